@@ -1,0 +1,51 @@
+/* What the built-in library asks of a target. Everything else is plain OpenCL C and LLVM's
+ * target-independent intrinsics. */
+#pragma once
+
+#define PURE __attribute__((const))
+#define COLLECTIVE __attribute__((convergent))
+
+/* `dim` is 0, 1 or 2, and a constant once calls are inlined. */
+PURE size_t __weft_global_id(uint dim);
+PURE size_t __weft_local_id(uint dim);
+PURE size_t __weft_group_id(uint dim);
+PURE size_t __weft_global_size(uint dim);
+PURE size_t __weft_local_size(uint dim);
+PURE size_t __weft_enqueued_local_size(uint dim);
+PURE size_t __weft_group_count(uint dim);
+PURE size_t __weft_global_offset(uint dim);
+PURE uint __weft_work_dim(void);
+
+/* Waits for the work-group, and orders all of its memory accesses. */
+COLLECTIVE void __weft_barrier(void);
+
+/* 8 bytes for each work-item of the group, for the work-group collectives. */
+PURE local ulong *__weft_group_scratch(void);
+
+/* A sub-group is a run of this many consecutive linear local ids: a constant power of two. */
+PURE uint __weft_sub_group_size(void);
+/* The `value` of lane `lane` of the caller's sub-group. Any value, if there is no such item. */
+COLLECTIVE uint __weft_shuffle(uint value, uint lane);
+/* Bit n is set if lane n exists and passed a `vote` other than 0. */
+COLLECTIVE uint __weft_ballot(uint vote);
+COLLECTIVE void __weft_sub_group_barrier(void);
+
+/* The address space behind a generic pointer: 0 for private, 1 for global, 3 for local. */
+PURE uint __weft_address_space(const generic void *pointer);
+
+/* Constants, which choose between two ways to write a function. */
+PURE bool __weft_has_fma(void);
+PURE bool __weft_is_gpu(void);
+
+/* 1 / sqrt(x) and 1 / x, to at least 11 bits for normal x and results; exact for 0 and infinity. */
+PURE float __weft_rsqrt_estimate(float x);
+PURE float __weft_reciprocal_estimate(float x);
+
+/* An image argument is a private pointer to this, whose `order` and `type` are constants.
+ * A sampler is a pointer whose value is its CLK_* bits, a constant too. */
+typedef struct {
+    global uchar *data;
+    ulong row_pitch, slice_pitch;
+    int width, height, depth, array_size;
+    int order, type;
+} weft_image;

@@ -1,0 +1,14 @@
+"""A translation unit or linked program, between the front end and a target."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Module:
+    """LLVM IR text for the spir64 triple, not optimized, with no builtin linked in yet.
+
+    It carries line tables, so that remarks and findings can name a source line.
+    """
+
+    text: str
+    denormals_are_zero: bool = False

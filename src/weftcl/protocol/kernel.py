@@ -1,0 +1,90 @@
+"""What the driver and the compiler tell each other about a kernel."""
+
+from typing import Literal, NamedTuple
+
+Size = tuple[int, int, int]
+ArgumentKind = Literal["value", "global", "constant", "local", "image", "sampler"]
+
+
+class Argument(NamedTuple):
+    """A kernel argument. Its slot in the launch block is `size` bytes at `offset`."""
+
+    name: str
+    kind: ArgumentKind
+    offset: int
+    size: int
+    type_name: str
+    type_qualifiers: tuple[str, ...] = ()
+    access: Literal["none", "read_only", "write_only", "read_write"] = "none"
+    is_integer: bool = False
+    """A scalar integer value: the only kind of value that a variant may fix."""
+
+
+class Kernel(NamedTuple):
+    """What is known of a kernel before any code is generated for it."""
+
+    name: str
+    arguments: tuple[Argument, ...]
+    launch_bytes: int
+    attributes: str = ""
+    required_local_size: Size | None = None
+    local_bytes: int = 0
+    private_bytes: int = 0
+    uniform_groups: bool = True
+    """The local size must divide the global size."""
+
+
+class Target(NamedTuple):
+    """The processor to generate code for, in LLVM's words."""
+
+    triple: str
+    cpu: str
+    features: tuple[str, ...] = ()
+
+
+class Variant(NamedTuple):
+    """What a launch promises about itself. Every variant of a kernel gives the same bits.
+
+    A kernel with images or samplers needs `image_formats` and `samplers`; a launch past
+    `launch.SMALL_LIMIT` needs `large`. The other promises only make the code faster.
+    """
+
+    large: bool = False
+    image_formats: tuple[tuple[int, int, int], ...] = ()
+    """(argument index, channel order, channel type) of each image argument."""
+    samplers: tuple[tuple[int, int], ...] = ()
+    """(argument index, CLK_* bits) of each sampler argument."""
+    local_size: Size | None = None
+    """The program's local size. It divides the global size."""
+    global_size: Size | None = None
+    zero_offset: bool = False
+    integers: tuple[tuple[int, int], ...] = ()
+    """(argument index, the slot's bytes as an unsigned number)."""
+    disjoint: bool = False
+    """No two memory arguments overlap, and the kernel reaches no memory by other means."""
+    check: Literal["", "default", "races"] = ""
+    width: int | None = None
+    """Forces the number of lanes, for tests and diagnosis."""
+
+
+class Code(NamedTuple):
+    """A variant of a kernel, ready to load: a shared object, or PTX text."""
+
+    image: bytes
+    symbol: str
+    width: int
+    remarks: str = ""
+    group_bytes: int = 0
+    """Arena bytes for each work-group; see `launch.arena_bytes`."""
+    item_bytes: int = 0
+    """Arena bytes for each work-item."""
+    free_tile: Size | None = None
+    """Set if the code cannot tell how work-items are grouped.
+
+    The device may then run any local size in place of the program's, of any number of items,
+    dividing the global size or not. Multiples of this tile run best.
+    """
+    printf_calls: tuple[tuple[bytes, tuple[str, ...]], ...] = ()
+    """For each printf call: its format, and how its arguments lie in a record."""
+    check_sites: str = ""
+    """JSON: what the checking mode needs to put a finding into words."""

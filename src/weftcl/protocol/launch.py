@@ -1,0 +1,54 @@
+"""The launch block: the bytes that describe one launch to generated code.
+
+It holds the header below and then each argument in its slot. It is aligned to 128 bytes, and
+kernels never write it. On the CPU a kernel is the C function
+
+    void entry(const void *launch, uint64_t first_group, uint64_t end_group, void *arena);
+
+which runs work-groups `first_group <= n < end_group`, numbered with dimension 0 fastest. The last
+group of a dimension is smaller if the local size does not divide the global size. `arena` is the
+calling thread's scratch memory: `arena_bytes` long, aligned to 128, with any contents.
+
+| kind of argument | its slot holds |
+|---|---|
+| value | the value |
+| global, constant | a 64-bit address |
+| local | a 64-bit offset into the arena, a multiple of 128 below `LOCAL_ARGUMENT_BYTES` |
+| sampler | the CLK_* bits, as a 64-bit number |
+| image | `IMAGE_FORMAT` |
+"""
+
+from weftcl.protocol.kernel import Code, Size
+
+# Offsets of 64-bit fields. The first four are followed by dimensions 1 and 2; dimensions that a
+# launch does not use have size 1 and offset 0.
+GLOBAL_SIZE = 0
+LOCAL_SIZE = 24
+GLOBAL_OFFSET = 48
+GROUP_COUNT = 72
+WORK_DIM = 96
+LOCAL_ARGUMENT_BYTES = 104
+PRINTF_BUFFER = 112
+PROGRAM_VARIABLES = 120
+CHECK_STATE = 128
+HEADER_BYTES = 144
+
+IMAGE_FORMAT = "=Q2Q6i"
+"""Address; row and slice pitch; width, height, depth, array size; channel order and type."""
+IMAGE_BYTES = 48
+
+SMALL_LIMIT = 2**31 - 2**24
+"""Code is faster if every global id, and the bytes of every allocation in reach, stay below this."""
+
+MAX_GROUP_ITEMS = 8192
+SUB_GROUP_SIZE = 8
+"""On the CPU. Sub-groups are runs of consecutive linear local ids."""
+STACK_BYTES = 256 * 1024
+"""The stack that a kernel may need. Larger private data goes into the arena."""
+
+
+def arena_bytes(code: Code, local_size: Size, local_argument_bytes: int) -> int:
+    """The arena holds local arguments, then what a group needs, then what each item needs."""
+    x, y, z = local_size
+    padded_x = -(-x // code.width) * code.width
+    return local_argument_bytes + code.group_bytes + code.item_bytes * padded_x * y * z
