@@ -1,0 +1,17 @@
+"""Turn the front end's spir64 IR into IR that belongs to no target, by edits to its text."""
+
+import re
+
+# Strings are matched first, so that nothing inside a user's literal is taken for syntax.
+_SPIR_ONLY = re.compile(
+    r'(c"[^"]*")'
+    r'|(target\("spirv\.[^)]*\))'
+    r"|(?<= )spir_(?:func|kernel) (?=[^=\n]*@)"
+    r"|^target (?:triple|datalayout) = .*",
+    re.MULTILINE,
+)
+
+
+def strip_spir(text: str) -> str:
+    """Drop the triple, layout and calling conventions. Images, samplers and events become `ptr`."""
+    return _SPIR_ONLY.sub(lambda match: match[1] or ("ptr" if match[2] else ""), text)
