@@ -1,0 +1,114 @@
+"""Constants of programs and kernels."""
+
+from weftcl.opencl.names import Names
+
+
+class ProgramInfo(Names):
+    _PREFIX = "CL_PROGRAM_"
+    REFERENCE_COUNT = 0x1160
+    CONTEXT = 0x1161
+    NUM_DEVICES = 0x1162
+    DEVICES = 0x1163
+    SOURCE = 0x1164
+    BINARY_SIZES = 0x1165
+    BINARIES = 0x1166
+    NUM_KERNELS = 0x1167
+    KERNEL_NAMES = 0x1168
+    IL = 0x1169
+    SCOPE_GLOBAL_CTORS_PRESENT = 0x116A
+    SCOPE_GLOBAL_DTORS_PRESENT = 0x116B
+
+
+class BuildInfo(Names):
+    _PREFIX = "CL_PROGRAM_"
+    BUILD_STATUS = 0x1181
+    BUILD_OPTIONS = 0x1182
+    BUILD_LOG = 0x1183
+    BINARY_TYPE = 0x1184
+    BUILD_GLOBAL_VARIABLE_TOTAL_SIZE = 0x1185
+
+
+class BinaryType(Names):
+    _PREFIX = "CL_PROGRAM_BINARY_TYPE_"
+    NONE = 0x0
+    COMPILED_OBJECT = 0x1
+    LIBRARY = 0x2
+    EXECUTABLE = 0x4
+    INTERMEDIATE = 0x40E1
+
+
+class BuildStatus(Names):
+    _PREFIX = "CL_BUILD_"
+    SUCCESS = 0
+    NONE = -1
+    ERROR = -2
+    IN_PROGRESS = -3
+
+
+class KernelInfo(Names):
+    _PREFIX = "CL_KERNEL_"
+    FUNCTION_NAME = 0x1190
+    NUM_ARGS = 0x1191
+    REFERENCE_COUNT = 0x1192
+    CONTEXT = 0x1193
+    PROGRAM = 0x1194
+    ATTRIBUTES = 0x1195
+
+
+class ArgInfo(Names):
+    _PREFIX = "CL_KERNEL_ARG_"
+    ADDRESS_QUALIFIER = 0x1196
+    ACCESS_QUALIFIER = 0x1197
+    TYPE_NAME = 0x1198
+    TYPE_QUALIFIER = 0x1199
+    NAME = 0x119A
+
+
+class ArgAddress(Names):
+    _PREFIX = "CL_KERNEL_ARG_ADDRESS_"
+    GLOBAL = 0x119B
+    LOCAL = 0x119C
+    CONSTANT = 0x119D
+    PRIVATE = 0x119E
+
+
+class ArgAccess(Names):
+    _PREFIX = "CL_KERNEL_ARG_ACCESS_"
+    READ_ONLY = 0x11A0
+    WRITE_ONLY = 0x11A1
+    READ_WRITE = 0x11A2
+    NONE = 0x11A3
+
+
+class ArgTypeQualifier(Names):
+    _PREFIX = "CL_KERNEL_ARG_TYPE_"
+    NONE = 0
+    CONST = 1 << 0
+    RESTRICT = 1 << 1
+    VOLATILE = 1 << 2
+    PIPE = 1 << 3
+
+
+class WorkGroupInfo(Names):
+    _PREFIX = "CL_KERNEL_"
+    WORK_GROUP_SIZE = 0x11B0
+    COMPILE_WORK_GROUP_SIZE = 0x11B1
+    LOCAL_MEM_SIZE = 0x11B2
+    PREFERRED_WORK_GROUP_SIZE_MULTIPLE = 0x11B3
+    PRIVATE_MEM_SIZE = 0x11B4
+    GLOBAL_WORK_SIZE = 0x11B5
+
+
+class SubGroupInfo(Names):
+    _PREFIX = "CL_KERNEL_"
+    MAX_SUB_GROUP_SIZE_FOR_NDRANGE = 0x2033
+    SUB_GROUP_COUNT_FOR_NDRANGE = 0x2034
+    LOCAL_SIZE_FOR_SUB_GROUP_COUNT = 0x11B8
+    MAX_NUM_SUB_GROUPS = 0x11B9
+    COMPILE_NUM_SUB_GROUPS = 0x11BA
+
+
+class KernelExecInfo(Names):
+    _PREFIX = "CL_KERNEL_EXEC_INFO_"
+    SVM_PTRS = 0x11B6
+    SVM_FINE_GRAIN_SYSTEM = 0x11B7
