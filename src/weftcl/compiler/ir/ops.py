@@ -1,0 +1,59 @@
+"""The kinds of instruction, and what they may do beside computing a value."""
+
+from weftcl.compiler.ir.values import Instruction, Value, number_of
+
+DIVISIONS = frozenset({"sdiv", "udiv", "srem", "urem"})
+BINARY = DIVISIONS | {
+    *("add", "sub", "mul", "shl", "lshr", "ashr", "and", "or", "xor"),
+    *("fadd", "fsub", "fmul", "fdiv", "frem"),
+}
+CASTS = frozenset(
+    {
+        *("trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp"),
+        *("ptrtoint", "ptrtoaddr", "inttoptr", "bitcast", "addrspacecast"),
+    }
+)
+ELEMENTWISE = BINARY | CASTS | {"icmp", "fcmp", "fneg", "select", "freeze", "gep"}
+ATOMICS = frozenset({"atomicrmw", "cmpxchg"})
+ACCESSES = ATOMICS | {"load", "store"}
+TERMINATORS = frozenset({"br", "ret", "unreachable"})
+_EFFECTS = ATOMICS | TERMINATORS | {"store", "fence", "set"}
+_NOT_MOVABLE = _EFFECTS | {"load", "phi", "alloca", "get"}
+
+
+def address_index(access: Instruction) -> int:
+    return 1 if access.op == "store" else 0
+
+
+def address(access: Instruction) -> Value:
+    return access.operands[address_index(access)]
+
+
+def accessed_value(access: Instruction) -> Value:
+    """A value of the type that the access moves."""
+    if access.op == "load":
+        return access
+    return access.operands[0 if access.op == "store" else 1]
+
+
+def is_plain_access(inst: Instruction) -> bool:
+    """A load or store that is neither atomic nor volatile."""
+    return inst.op in ("load", "store") and not inst.flags
+
+
+def has_effect(inst: Instruction) -> bool:
+    """Whether the instruction must stay even if nothing uses its result."""
+    if inst.op == "call":
+        return inst.flags != "pure"
+    return inst.op in _EFFECTS or (inst.op == "load" and bool(inst.flags))
+
+
+def can_trap(inst: Instruction) -> bool:
+    return inst.op in DIVISIONS and number_of(inst.operands[1]) in (None, 0, -1)
+
+
+def is_speculatable(inst: Instruction) -> bool:
+    """Whether the instruction is harmless on any operands, and depends on nothing else."""
+    if inst.op == "call":
+        return inst.flags == "pure"
+    return inst.op not in _NOT_MOVABLE and not can_trap(inst)

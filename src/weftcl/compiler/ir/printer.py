@@ -1,0 +1,109 @@
+"""Write a module or a function as LLVM text.
+
+Masks, and the operations `get` and `set`, exist only between our passes. They are printed too,
+for people to read.
+"""
+
+from weftcl.compiler.ir import ops
+from weftcl.compiler.ir.types import VOID, PointerType
+from weftcl.compiler.ir.values import Block, Constant, Function, Instruction, Module, Value
+
+
+def print_module(module: Module) -> str:
+    """LLVM declares its own intrinsics; any other callee is declared from its first call."""
+    defined = [function for function in module.functions.values() if function.blocks]
+    known = {function.name for function in defined}
+    lines = [*module.type_definitions]
+    lines += [variable.definition for variable in module.globals.values()]
+    for function in defined:
+        lines.append(print_function(function))
+        for inst in function.instructions():
+            callee = inst.detail
+            if inst.op == "call" and callee not in known:
+                known.add(callee)
+                if not callee.startswith(("llvm.", "asm ")):
+                    parameters = ", ".join(operand.type.text for operand in inst.arguments)
+                    lines.append(f"declare {inst.type.text} @{callee}({parameters})")
+    return "\n".join(lines) + "\n"
+
+
+def print_function(function: Function) -> str:
+    names = _Names()
+    parameters = ", ".join(
+        " ".join(filter(None, (parameter.type.text, parameter.attributes, names[parameter])))
+        for parameter in function.parameters
+    )
+    lines = [
+        f"define {function.linkage} {function.result.text} @{function.name}({parameters})"
+        f" {function.attributes} {{"
+    ]
+    for block in function.blocks:
+        lines.append(f"{names[block][1:]}:")
+        for inst in block.instructions:
+            text = _instruction(inst, names)
+            if inst.masked:
+                text += f" ; if {names[inst.operands[-1]]}"
+            lines.append(f"  {text}" if inst.type is VOID else f"  {names[inst]} = {text}")
+    lines.append("}")
+    return "\n".join(lines)
+
+
+class _Names(dict[Value | Block, str]):
+    def __missing__(self, key: Value | Block) -> str:
+        if isinstance(key, Constant):
+            name = key.text
+        else:
+            name = f"%b{len(self)}" if isinstance(key, Block) else f"%v{len(self)}"
+        self[key] = name
+        return name
+
+
+def _instruction(inst: Instruction, names: _Names) -> str:
+    op, operands = inst.op, inst.arguments
+    head = f"{op} {inst.flags}" if inst.flags else op
+    if op in ops.BINARY or op in ("icmp", "fcmp"):
+        left, right = operands
+        head = f"{head} {inst.detail}" if inst.detail else head
+        return f"{head} {left.type.text} {names[left]}, {names[right]}"
+    if op == "phi":
+        pairs = zip(operands, inst.blocks, strict=True)
+        return f"phi {inst.type.text} " + ", ".join(f"[{names[v]}, {names[b]}]" for v, b in pairs)
+    if op == "call":
+        return _call(inst, names)
+    listed = ", ".join([f"{operand.type.text} {names[operand]}" for operand in operands])
+    if op in ops.CASTS:
+        return f"{head} {listed} to {inst.type.text}"
+    if op == "gep":
+        unit = "i8" if inst.numbers[0] == 1 else f"[{inst.numbers[0]} x i8]"
+        return f"getelementptr {inst.flags} {unit}, {listed}"
+    if op in ops.ACCESSES:
+        what = f"{inst.type.text}," if op == "load" else inst.detail
+        stride = f" ; lanes {inst.numbers}" if inst.numbers else ""
+        words = filter(None, (head, what, listed, inst.ordering))
+        return f"{' '.join(words)}, align {inst.align}{stride}"
+    if op == "br":
+        labels = (f"label {names[target]}" for target in inst.blocks)
+        return "br " + ", ".join(filter(None, (listed, *labels)))
+    if op == "ret":
+        return f"ret {listed or 'void'}"
+    if op == "alloca":
+        return f"alloca [{inst.numbers[0]} x i8], align {inst.align}"
+    if op == "fence":
+        return f"fence {inst.ordering}"
+    if op == "shufflevector":
+        lanes = ", ".join("i32 poison" if lane < 0 else f"i32 {lane}" for lane in inst.numbers)
+        return f"{op} {listed}, <{len(inst.numbers)} x i32> <{lanes}>"
+    return ", ".join(filter(None, (f"{op} {listed}", *map(str, inst.numbers))))
+
+
+def _call(inst: Instruction, names: _Names) -> str:
+    """`align` on a call to an intrinsic holds for each of its pointers."""
+    aligned = inst.align and inst.detail.startswith("llvm.")
+    arguments = ", ".join(
+        f"{operand.type.text} align {inst.align} {names[operand]}"
+        if aligned and isinstance(operand.type.scalar, PointerType)
+        else f"{operand.type.text} {names[operand]}"
+        for operand in inst.arguments
+    )
+    callee = inst.detail if inst.detail.startswith("asm ") else f"@{inst.detail}"
+    return f"call {inst.type.text} {callee}({arguments})"
