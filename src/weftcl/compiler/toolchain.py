@@ -1,34 +1,103 @@
-"""The one place that runs clang and lld, both of which are inside the `zig` binary."""
+"""The one place that runs clang and lld, both of which are inside the `zig` binary.
+
+Tools read and write files in memory: they need no folder to write in, and they run beside the
+caller with no thread to feed their pipes.
+"""
 
 import functools
-import importlib.util
 import os
-import subprocess
-from collections.abc import Sequence
-from pathlib import Path
+import site
+import sys
+from _signal import SIGKILL  # type: ignore[import-not-found]
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import BinaryIO, NamedTuple
 
 from weftcl.compiler.errors import BuildError
+
+_running: set[int] = set()
+
+
+class Outcome(NamedTuple):
+    returncode: int
+    stdout: bytes
+    stderr: bytes
 
 
 @functools.cache
 def zig() -> str:
     if chosen := os.environ.get("WEFTCL_ZIG"):
         return chosen
-    package = importlib.util.find_spec("ziglang")
-    if package is None or package.origin is None:
-        raise BuildError("error: the ziglang package, which holds the compiler, is not installed")
-    return str(Path(package.origin).with_name("zig"))
+    for folder in _package_folders():
+        if os.path.isfile(path := os.path.join(folder, "ziglang", "zig")):
+            return os.path.abspath(path)
+    raise BuildError("error: the ziglang package, which holds the compiler, is not installed")
 
 
-def run(arguments: Sequence[str], stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def _package_folders() -> Iterator[str]:
+    yield from sys.path
+    if sys.flags.no_site:  # The compiler process starts without, to save time.
+        site.main()
+        yield from sys.path
+
+
+def _open_memory(content: bytes = b"", flags: int = os.MFD_CLOEXEC) -> BinaryIO:
+    file = open(os.memfd_create("weftcl", flags), "w+b")  # noqa: SIM115
+    file.write(content)
+    file.seek(0)
+    return file
+
+
+@contextmanager
+def memory_file(content: bytes = b"") -> Iterator[str]:
+    """A path that this process and its tools can open, for as long as the block lasts."""
+    with _open_memory(content, flags=0) as file:
+        yield f"/proc/self/fd/{file.fileno()}"
+
+
+class Job:
+    """A tool that has been started. Call `wait` or `output` once."""
+
+    def __init__(self, arguments: Sequence[str], stdin: bytes = b"") -> None:
+        self._tool = arguments[0]
+        self._streams = [_open_memory(stdin), _open_memory(), _open_memory()]
+        actions = [(os.POSIX_SPAWN_DUP2, file.fileno(), n) for n, file in enumerate(self._streams)]
+        try:
+            self._pid = os.posix_spawn(zig(), [zig(), *arguments], os.environ, file_actions=actions)
+        except OSError as error:
+            raise BuildError(f"error: cannot run {zig()}: {error.strerror}") from None
+        _running.add(self._pid)
+
+    def wait(self) -> Outcome:
+        _, status = os.waitpid(self._pid, 0)
+        _running.discard(self._pid)
+        stdin, stdout, stderr = self._streams
+        with stdin, stdout, stderr:
+            stdout.seek(0)
+            stderr.seek(0)
+            return Outcome(os.waitstatus_to_exitcode(status), stdout.read(), stderr.read())
+
+    def output(self) -> bytes:
+        """For input of our own making, on which a failure is our fault."""
+        done = self.wait()
+        if done.returncode != 0:
+            message = done.stderr.decode(errors="replace")[:4000]
+            how = f"was ended by signal {-done.returncode}" if done.returncode < 0 else "failed"
+            raise BuildError(f"internal compiler error: {self._tool} {how}:\n{message}")
+        return done.stdout
+
+
+def run(arguments: Sequence[str], stdin: bytes = b"") -> Outcome:
     """Run a tool. The caller judges its exit status."""
-    return subprocess.run([zig(), *arguments], input=stdin, capture_output=True, check=False)
+    return Job(arguments, stdin).wait()
 
 
 def pipe(arguments: Sequence[str], stdin: bytes = b"") -> bytes:
     """Run a tool on input of our own making, so that a failure is our fault."""
-    done = run(arguments, stdin)
-    if done.returncode != 0:
-        message = done.stderr.decode(errors="replace")[:4000]
-        raise BuildError(f"internal compiler error: {arguments[0]} failed:\n{message}")
-    return done.stdout
+    return Job(arguments, stdin).output()
+
+
+def stop_all() -> None:
+    for pid in list(_running):
+        with suppress(ProcessLookupError):
+            os.kill(pid, SIGKILL)

@@ -37,6 +37,7 @@ _EXTENSIONS = (
     "cl_khr_local_int32_base_atomics",
     "cl_khr_local_int32_extended_atomics",
     "cl_khr_spir",
+    "cl_khr_subgroups",
 )
 _C_FEATURES = (
     "__opencl_c_atomic_order_acq_rel",
@@ -52,7 +53,12 @@ _C_FEATURES = (
 )
 
 CPU = Features(
-    extensions=(*_EXTENSIONS, "cl_khr_3d_image_writes", "cl_khr_image2d_from_buffer"),
+    extensions=(
+        *_EXTENSIONS,
+        "cl_khr_3d_image_writes",
+        "cl_khr_depth_images",
+        "cl_khr_image2d_from_buffer",
+    ),
     c_features=(
         *_C_FEATURES,
         "__opencl_c_3d_image_writes",

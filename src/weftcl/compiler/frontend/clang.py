@@ -1,0 +1,83 @@
+"""Translate OpenCL C to LLVM IR."""
+
+import os
+import time
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from weftcl.compiler import toolchain
+from weftcl.compiler.builtins import HEADER
+from weftcl.compiler.errors import BuildError
+from weftcl.compiler.frontend import includes
+from weftcl.compiler.frontend.bitcode import SPIR
+from weftcl.protocol.features import Features
+from weftcl.protocol.program import FileStates, Options, Source
+
+_ALWAYS = (
+    *SPIR,
+    *("-x", "cl", "-fdeclare-opencl-builtins", "-cl-kernel-arg-info", "-O2"),
+    *("-emit-llvm", "-debug-info-kind=line-tables-only", "-discard-value-names"),
+    *("-disable-llvm-verifier", "-ferror-limit", "20"),
+    # Real kernels read floats through int pointers, and other platforms let them.
+    "-relaxed-aliasing",
+    # These were warnings in the compilers that most kernels were written for.
+    "-Wno-error=incompatible-pointer-types",
+    "-Wno-error=int-conversion",
+)
+_LOG_BYTES = 2**20
+
+
+class Translation(NamedTuple):
+    text: str
+    log: str
+    files: FileStates | None
+    """None if translating again might give something else, whatever the files hold."""
+
+
+def translate(
+    source: Source, options: Options, features: Features, meanwhile: Callable[[], object]
+) -> Translation:
+    """`meanwhile` is called while clang runs."""
+    started = time.time_ns()
+    folders = (*(["."] if source.headers else []), *options.include_folders, ".")
+    with ExitStack() as stack:
+        listing = stack.enter_context(toolchain.memory_file())
+        arguments = [
+            *_ALWAYS,
+            *_language(options.version, features),
+            *("-include", str(HEADER), "-header-include-file", listing, "-sys-header-deps"),
+            *includes.embed(source.headers, stack),
+            *(f"-I{folder}" for folder in folders),
+            *options.flags,
+        ]
+        job = toolchain.Job([*arguments, "-o", "-", "-"], _named(source))
+        try:
+            meanwhile()
+        finally:
+            done = job.wait()
+        included = includes.read_listing(listing)
+    log = done.stderr[:_LOG_BYTES].decode(errors="replace")
+    if done.returncode < 0:
+        log += f"internal compiler error: clang was ended by signal {-done.returncode}\n"
+    if done.returncode != 0:
+        raise BuildError(log)
+    # In C99 an `inline` function needs another definition somewhere, which programs never give.
+    text = done.stdout.decode().replace("\ndefine available_externally ", "\ndefine linkonce_odr ")
+    return Translation(text, log, includes.states(source, options, included, started))
+
+
+def _language(version: tuple[int, int], features: Features) -> Iterator[str]:
+    """Clang defines the macros of only those extensions and features that it knows."""
+    yield "-cl-std=CL{}.{}".format(*version)
+    names = [*features.extensions, *(features.c_features if version >= (2, 0) else ())]
+    yield "-cl-ext=-all," + ",".join(f"+{name}" for name in names)
+    yield from (f"-D{name}=1" for name in names)
+    if "__opencl_c_images" in features.c_features:
+        yield "-D__IMAGE_SUPPORT__=1"
+
+
+def _named(source: Source) -> bytes:
+    name = "".join(f"\\{byte:03o}" for byte in os.fsencode(source.name))
+    return f'#line 1 "{name}"\n'.encode() + source.text.removeprefix(BOM_UTF8)

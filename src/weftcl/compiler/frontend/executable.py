@@ -1,0 +1,22 @@
+"""A fully linked program: checked and described once, then cut down for one kernel at a time."""
+
+from weftcl.compiler.frontend import kernels, refusals, variables
+from weftcl.compiler.frontend.outline import Outline
+from weftcl.compiler.module import Module
+from weftcl.protocol.kernel import Kernel
+from weftcl.protocol.program import Source, Variables
+
+
+class Executable:
+    def __init__(self, text: str) -> None:
+        self._outline = Outline(text)
+        self._layout = variables.Layout(self._outline)
+
+    def describe(self, source: Source | None) -> tuple[tuple[Kernel, ...], Variables]:
+        """Raises BuildError if a kernel could not run."""
+        described = tuple(kernels.describe(self._outline, name) for name in self._outline.kernels)
+        refusals.refuse_unrunnable(self._outline, described, source)
+        return described, self._layout.initial_state()
+
+    def module_for(self, kernel: str, denormals_are_zero: bool) -> Module:
+        return Module(self._layout.rewrite(self._outline.text_for(kernel)), denormals_are_zero)

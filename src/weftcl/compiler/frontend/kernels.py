@@ -1,0 +1,111 @@
+"""Describe a module's kernels to the driver."""
+
+import re
+from typing import Any
+
+from weftcl.compiler.errors import BuildError
+from weftcl.compiler.frontend.outline import Outline, unescape
+from weftcl.compiler.ir.types import LOCAL, IntType, round_up, space_of
+from weftcl.compiler.ir.values import Function, Parameter
+from weftcl.protocol import launch
+from weftcl.protocol.kernel import Argument, ArgumentKind, Kernel
+
+IMAGE_TYPE = re.compile(r"image(?:1d|1d_array|1d_buffer|2d|2d_array|3d)(?:_depth)?_t")
+_POINTER_KINDS: dict[int, ArgumentKind] = {1: "global", 2: "constant", 3: "local"}
+_ITEM = re.compile(r'!"([^"]*)"|\bi32 (\d+)')
+_HINTED_TYPE = re.compile(r"!\{(?:<(\d+) x )?(\w+)>? \w+, i32 (\d)\}")
+_INTEGER_NAMES = {"i8": "char", "i16": "short", "i32": "int", "i64": "long"}
+_BLOCK_ALIGN = 128
+
+
+def describe(outline: Outline, name: str) -> Kernel:
+    symbol = outline.kernels[name]
+    function = outline.functions[symbol]
+    reached = outline.reachable([symbol])
+    arguments = _arguments(outline, function)
+    end = arguments[-1].offset + arguments[-1].size if arguments else launch.HEADER_BYTES
+    required = _items(outline, function, "reqd_work_group_size")
+    return Kernel(
+        name,
+        arguments,
+        launch_bytes=round_up(end, 8),
+        attributes=_attributes(outline, function),
+        required_local_size=(required[0], required[1], required[2]) if required else None,
+        local_bytes=_local_bytes(outline, reached),
+        private_bytes=_private_bytes(outline, reached),
+        uniform_groups='"uniform-work-group-size"="false"' not in function.attributes,
+    )
+
+
+def _items(outline: Outline, function: Function, attachment: str) -> list[Any]:
+    """The strings and numbers in a node that is attached to the function."""
+    if attachment not in function.metadata:
+        return []
+    node = outline.module.metadata[function.metadata[attachment]]
+    return [int(number) if number else unescape(text) for text, number in _ITEM.findall(node)]
+
+
+def _arguments(outline: Outline, function: Function) -> tuple[Argument, ...]:
+    columns = ("name", "addr_space", "access_qual", "type", "base_type", "type_qual")
+    blanks = [""] * len(function.parameters)  # SPIR need not name its arguments.
+    facts = [_items(outline, function, f"kernel_arg_{column}") or blanks for column in columns]
+    arguments, end = [], launch.HEADER_BYTES
+    for parameter, *row in zip(function.parameters, *facts, strict=True):
+        name, space, access, type_name, base_type, qualifiers = row
+        kind = _kind(space, base_type)
+        size, align = _slot(kind, parameter)
+        if "pipe" in qualifiers or base_type == "queue_t" or align > _BLOCK_ALIGN:
+            raise BuildError(
+                f"error: argument '{name}' of kernel '{unescape(function.name)}' is a pipe, a queue"
+                f" or aligned to more than {_BLOCK_ALIGN} bytes; none of these is supported"
+            )
+        offset = round_up(end, align)
+        end = offset + size
+        is_integer = kind == "value" and isinstance(parameter.type, IntType)
+        described = type_name, tuple(qualifiers.split()), access, is_integer
+        arguments.append(Argument(name, kind, offset, size, *described))
+    return tuple(arguments)
+
+
+def _kind(space: int, base_type: str) -> ArgumentKind:
+    if IMAGE_TYPE.fullmatch(base_type):
+        return "image"
+    return "sampler" if base_type == "sampler_t" else _POINTER_KINDS.get(space, "value")
+
+
+def _slot(kind: ArgumentKind, parameter: Parameter) -> tuple[int, int]:
+    """Size and alignment."""
+    if kind != "value":
+        return launch.IMAGE_BYTES if kind == "image" else 8, 8
+    type = parameter.byval or parameter.type
+    return type.size, max(type.align, parameter.align)
+
+
+def _attributes(outline: Outline, function: Function) -> str:
+    """As CL_KERNEL_ATTRIBUTES gives them."""
+    words = [
+        f"{name}({','.join(map(str, sizes))})"
+        for name in ("reqd_work_group_size", "work_group_size_hint")
+        if (sizes := _items(outline, function, name))
+    ]
+    node = outline.module.metadata.get(function.metadata.get("vec_type_hint", -1), "")
+    if hint := _HINTED_TYPE.match(node):
+        count, element, is_signed = hint.groups("")
+        sign = "u" if element in _INTEGER_NAMES and is_signed == "0" else ""
+        words.append(f"vec_type_hint({sign}{_INTEGER_NAMES.get(element, element)}{count})")
+    return " ".join(words)
+
+
+def _local_bytes(outline: Outline, reached: list[str]) -> int:
+    variables = filter(None, map(outline.module.globals.get, reached))
+    return sum(each.value_type.size for each in variables if space_of(each.type) == LOCAL)
+
+
+def _private_bytes(outline: Outline, reached: list[str]) -> int:
+    """Along the chain of calls that needs most."""
+    deepest: dict[str, int] = {}
+    for symbol in reached:
+        if function := outline.functions.get(symbol):
+            below = (deepest.get(callee, 0) for callee in outline.references[symbol])
+            deepest[symbol] = outline.frame_bytes(function) + max(below, default=0)
+    return deepest[reached[-1]]

@@ -1,0 +1,86 @@
+"""Who refers to whom in a module, found without parsing instructions: modules can be huge."""
+
+import functools
+import re
+from collections.abc import Iterable, Iterator
+
+from weftcl.compiler.ir.parse import parse
+from weftcl.compiler.ir.values import Function
+
+SYMBOL = r'@(?:[-\w$.]+|"[^"]*")'
+_IN_CODE = re.compile(SYMBOL)
+_IN_DATA = re.compile(rf'({SYMBOL})|"[^"]*"')
+_DEFINITION = re.compile(rf"\ndefine [^@\n]*({SYMBOL})")
+_DATA = re.compile(rf"\n({SYMBOL}) = (.*)")
+_ALLOCA = re.compile(r" = alloca (.*?)(?:, i\d+ \S+)?, align ")
+_ESCAPE = re.compile(rb"\\(\\|[0-9A-F]{2})")
+
+
+class Outline:
+    """Symbols are spelled as in the text, with their `@`."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.module = parse(text, bodies=())
+        self.functions = {f"@{name}": function for name, function in self.module.functions.items()}
+        self.kernels = {
+            unescape(function.name): symbol
+            for symbol, function in self.functions.items()
+            if "spir_kernel" in function.linkage and function.source
+        }
+        self.references: dict[str, list[str]] = {
+            symbol: list(dict.fromkeys(filter(None, _IN_DATA.findall(definition))))
+            for symbol, definition in _DATA.findall(text)
+        }
+        for symbol, function in self.functions.items():
+            self.references[symbol] = list(dict.fromkeys(_IN_CODE.findall(function.source)))
+
+    def reachable(self, roots: Iterable[str]) -> list[str]:
+        """The roots and all that they lead to, each after what it refers to (cycles aside)."""
+        order = []
+        seen = set()
+        path: list[tuple[str, Iterator[str]]] = [("", iter(roots))]
+        while path:
+            for symbol in path[-1][1]:
+                if symbol not in seen and symbol in self.references:
+                    seen.add(symbol)
+                    path.append((symbol, iter(self.references[symbol])))
+                    break
+            else:
+                order.append(path.pop()[0])
+        return order[:-1]
+
+    def frame_bytes(self, function: Function) -> int:
+        """The size of a function's own private variables."""
+        return sum(self._sizes[type] for type in _ALLOCA.findall(function.source))
+
+    @functools.cached_property
+    def _sizes(self) -> dict[str, int]:
+        """The size of each allocated type, as that of a variable of the type."""
+        types = list(set(_ALLOCA.findall(self.text)))
+        variables = [f"@{n} = external global {type}" for n, type in enumerate(types)]
+        sized = parse("\n".join([*self.module.type_definitions, *variables])).globals
+        return {type: sized[f"@{n}"].value_type.size for n, type in enumerate(types)}
+
+    def text_for(self, kernel: str) -> str:
+        """The module less the functions that a kernel has no use for."""
+        data = (symbol for symbol in self.references if symbol not in self.functions)
+        needed = set(self.reachable([self.kernels[kernel], *data]))
+        pieces, position = [], 0
+        for definition in _DEFINITION.finditer(self.text):
+            if definition[1] not in needed:
+                pieces.append(self.text[position : definition.start()])
+                position = self.text.index("\n}\n", definition.end()) + len("\n}")
+        return "".join([*pieces, self.text[position:]])
+
+
+def unescape_bytes(spelled: str) -> bytes:
+    """The content of one of LLVM's strings, with or without its quotes."""
+    return _ESCAPE.sub(
+        lambda match: b"\\" if match[1] == b"\\" else bytes.fromhex(match[1].decode()),
+        spelled.strip('"').encode(),
+    )
+
+
+def unescape(spelled: str) -> str:
+    return unescape_bytes(spelled).decode(errors="replace")

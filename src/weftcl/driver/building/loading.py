@@ -1,0 +1,56 @@
+"""Load generated code into the program."""
+
+import os
+from _ctypes import dlclose, dlopen, dlsym
+from itertools import count
+
+from weftcl.driver.building import cache
+from weftcl.driver.building.errors import BuildFailure
+from weftcl.protocol.features import is_cuda
+from weftcl.protocol.kernel import Code, Target
+
+_MODE = os.RTLD_NOW | os.RTLD_LOCAL
+_serials = count()
+
+
+class Loaded:
+    """A variant of a kernel. Its `entry` can be called for as long as this object lives.
+
+    For a GPU, `entry` is 0 and the device loads `code.image` itself.
+    """
+
+    def __init__(self, code: Code, target: Target, path: str | None) -> None:
+        self.code = code
+        self.entry = 0
+        self._library = 0
+        self._close = dlclose  # The module's names may go first when Python shuts down.
+        if not is_cuda(target):
+            self._library = _open(code, path)
+            self.entry = dlsym(self._library, code.symbol)
+
+    def __del__(self) -> None:
+        if self._library:
+            self._close(self._library)
+
+
+def _open(code: Code, path: str | None) -> int:
+    """A file in the cache is best, since debuggers and profilers can find it."""
+    if path is not None and cache.is_safe_to_open(path):
+        try:
+            return int(dlopen(path, _MODE))
+        except OSError:  # Just evicted, or on a noexec mount.
+            pass
+    try:
+        with open(os.memfd_create("weftcl-kernel"), "wb") as file:
+            file.write(code.image)
+            file.flush()
+            return int(dlopen(_unique_path(file.fileno()), _MODE))
+    except OSError as error:
+        raise BuildFailure(f"error: cannot load the code of a kernel: {error}") from None
+
+
+def _unique_path(descriptor: int) -> str:
+    """The loader takes two libraries with one path to be the same, and descriptors are reused.
+    So each path spells a serial number, in steps that lead nowhere."""
+    steps = "".join("./" if bit == "1" else "/" for bit in f"{next(_serials):b}")
+    return f"/proc/self/fd/{steps}{descriptor}"

@@ -1,0 +1,72 @@
+"""What the driver and the compiler tell each other about a whole program."""
+
+from typing import Any, Literal, NamedTuple
+
+from weftcl.protocol.kernel import Argument, Kernel, Variant
+
+Kind = Literal["object", "library", "executable", "intermediate"]
+
+FileStates = tuple[tuple[str, bytes | None], ...]
+"""The paths that a translation read or looked for, each with its `file_state`."""
+
+_RGBA, _FLOAT = 0x10B5, 0x10DE
+_CLAMPED_NEAREST = 0x12
+
+
+class Options(NamedTuple):
+    """Build options, checked. `flags` are words for clang that read and write no file."""
+
+    version: tuple[int, int]
+    flags: tuple[str, ...] = ()
+    include_folders: tuple[str, ...] = ()
+    denormals_are_zero: bool = False
+    create_library: bool = False
+
+
+class Source(NamedTuple):
+    """One translation unit, and the embedded headers that it may include."""
+
+    text: bytes
+    headers: tuple[tuple[str, bytes], ...] = ()
+    name: str = "<source>"
+
+
+class Variables(NamedTuple):
+    """The block of program-scope variables: `initial`, then zeros up to `size`."""
+
+    size: int = 0
+    initial: bytes = b""
+    pointers: tuple[tuple[int, int], ...] = ()
+    """(where a pointer lies in the block, where in the block it points)."""
+
+
+class Program(NamedTuple):
+    """Bitcode for the spir64 triple. Only an executable describes its kernels and variables."""
+
+    kind: Kind
+    bitcode: bytes
+    denormals_are_zero: bool = False
+    kernels: tuple[Kernel, ...] = ()
+    variables: Variables = Variables()
+
+
+def general_variant(kernel: Kernel) -> Variant:
+    """The variant that promises least. Common images and samplers stand in for a launch's."""
+    kinds = [argument.kind for argument in kernel.arguments]
+    return Variant(
+        image_formats=tuple((n, _RGBA, _FLOAT) for n, kind in enumerate(kinds) if kind == "image"),
+        samplers=tuple((n, _CLAMPED_NEAREST) for n, kind in enumerate(kinds) if kind == "sampler"),
+    )
+
+
+def kernel_from(fields: Any) -> Kernel:
+    """Rebuild a kernel that has been through `encoding.encode`."""
+    name, arguments, *rest = fields
+    return Kernel(name, tuple(Argument(*argument) for argument in arguments), *rest)
+
+
+def program_from(fields: Any) -> Program:
+    """Rebuild a program that has been through `encoding.encode`."""
+    kind, bitcode, denormals_are_zero, kernels, variables = fields
+    described = tuple(kernel_from(kernel) for kernel in kernels)
+    return Program(kind, bitcode, denormals_are_zero, described, Variables(*variables))
