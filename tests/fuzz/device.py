@@ -1,0 +1,137 @@
+"""Runs jobs on the device under test, in a worker process that may crash."""
+
+import ctypes
+import mmap
+import os
+import re
+import resource
+import struct
+import warnings
+from dataclasses import dataclass
+
+from tests.fuzz.language.kernel import Buffer
+from tests.support import build, open_queue
+
+_CANARY = b"\xa5"
+_PAGE = mmap.PAGESIZE
+_PROT_NONE = 0
+
+
+@dataclass(frozen=True)
+class Verdict:
+    kind: str
+    """ok, wrong, build, error, crash or hang."""
+    detail: str = ""
+    width: int | None = None
+    """The vector width that the build log names."""
+
+
+def serve(link, environment):
+    """Answer each Job with a Verdict. The platform reads the environment when it starts."""
+    os.environ.update(environment)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    warnings.simplefilter("ignore")
+    queue = open_queue()
+    link.send(queue.device.name)
+    while True:
+        link.send(_run(queue, link.recv()))
+
+
+def _run(queue, job):
+    import pyopencl as cl
+
+    try:
+        program = build(queue.context, job.source, "-w")
+    except cl.Error as error:
+        return Verdict("build", str(error))
+    log = program.get_build_info(queue.device, cl.program_build_info.LOG)
+    remark = re.search(r"successfully vectorized \((\d+)\)", log)
+    try:
+        problem = _launch(queue, cl.Kernel(program, "fuzz"), job)
+    except cl.Error as error:
+        return Verdict("error", str(error))
+    return Verdict("wrong" if problem else "ok", problem, int(remark[1]) if remark else None)
+
+
+def _launch(queue, kernel, job):
+    import pyopencl as cl
+
+    fence = _GuardPages if queue.device.type & cl.device_type.CPU else _SubBuffer
+    fenced = []
+    for index, argument in enumerate(job.arguments):
+        if isinstance(argument, Buffer):
+            fenced.append((argument, fence(queue, argument.initial)))
+            kernel.set_arg(index, fenced[-1][1].buffer)
+        else:
+            kernel.set_arg(index, cl.LocalMemory(argument) if type(argument) is int else argument)
+    geometry = job.geometry
+    cl.enqueue_nd_range_kernel(
+        queue, kernel, geometry.global_size, geometry.local_size, geometry.offset
+    ).wait()
+    problems = (_difference(buffer, *memory.read()) for buffer, memory in fenced)
+    return "; ".join(filter(None, problems))
+
+
+class _GuardPages:
+    """Host memory that ends at an unreadable page, and starts after canaries and another."""
+
+    def __init__(self, queue, contents):
+        import pyopencl as cl
+
+        self._queue, self._size = queue, len(contents)
+        pages = -(-self._size // _PAGE)
+        mapping = memoryview(mmap.mmap(-1, (pages + 2) * _PAGE))
+        self._usable = mapping[_PAGE:-_PAGE]
+        self._usable[:] = contents.rjust(pages * _PAGE, _CANARY)
+        for guard in (mapping[:_PAGE], mapping[-_PAGE:]):
+            address = ctypes.byref(ctypes.c_char.from_buffer(guard))
+            if ctypes.CDLL(None).mprotect(address, ctypes.c_size_t(_PAGE), _PROT_NONE):
+                raise OSError("mprotect failed")
+        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
+        self.buffer = cl.Buffer(queue.context, flags, hostbuf=self._usable[-self._size :])
+
+    def read(self):
+        """The contents and the canaries."""
+        return _download(self._queue, self.buffer), bytes(self._usable[: -self._size])
+
+
+class _SubBuffer:
+    """The middle of a larger buffer, with a page of canaries on each side."""
+
+    def __init__(self, queue, contents):
+        import pyopencl as cl
+
+        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+        margin = _CANARY * _PAGE
+        self._queue = queue
+        self._whole = cl.Buffer(queue.context, flags, hostbuf=margin + contents + margin)
+        self.buffer = self._whole.get_sub_region(_PAGE, len(contents))
+
+    def read(self):
+        whole = _download(self._queue, self._whole)
+        return whole[_PAGE:-_PAGE], whole[:_PAGE] + whole[-_PAGE:]
+
+
+def _download(queue, buffer):
+    import pyopencl as cl
+
+    contents = bytearray(buffer.size)
+    cl.enqueue_copy(queue, contents, buffer)
+    return bytes(contents)
+
+
+def _difference(buffer, contents, canaries):
+    if canaries.strip(_CANARY):
+        return f"a write outside {buffer.name}"
+    if contents == buffer.expected:
+        return ""
+    layout = struct.Struct("<" + buffer.element_codes)
+    expected, actual = (list(layout.iter_unpack(data)) for data in (buffer.expected, contents))
+    # Compared as numbers: the two zeros are equal.
+    wrong = [at for at in range(len(actual)) if actual[at] != expected[at]]
+    if not wrong:
+        return ""
+    return (
+        f"{len(wrong)} of {len(actual)} elements of {buffer.name} differ, at {wrong[:8]}:"
+        f" expected {expected[wrong[0]]}, actual {actual[wrong[0]]}"
+    )
