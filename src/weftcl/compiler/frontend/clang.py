@@ -79,5 +79,6 @@ def _language(version: tuple[int, int], features: Features) -> Iterator[str]:
 
 
 def _named(source: Source) -> bytes:
+    """Programs often count a string's terminator in its length."""
     name = "".join(f"\\{byte:03o}" for byte in os.fsencode(source.name))
-    return f'#line 1 "{name}"\n'.encode() + source.text.removeprefix(BOM_UTF8)
+    return f'#line 1 "{name}"\n'.encode() + source.text.removeprefix(BOM_UTF8).rstrip(b"\0")

@@ -1,0 +1,56 @@
+"""Build the shim and the built-in library, and let pyopencl's own ICD loader find the platform."""
+
+import hashlib
+import sys
+import sysconfig
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+ICD_FILE = "pyopencl/.libs/weftcl.icd"
+
+
+class NativeParts(BuildHookInterface):
+    def initialize(self, version, build_data):
+        self._scratch = TemporaryDirectory()
+        scratch = Path(self._scratch.name)
+        package = Path(self.root, "src", "weftcl")
+        icd = scratch / "weftcl.icd"
+        if version == "editable":
+            _build(package, package / "_built")
+            icd.write_text(f"{package}/_built/libweftcl.so\n")
+            build_data["force_include_editable"][str(icd)] = ICD_FILE
+        else:
+            built = scratch / "_built"
+            _build(package, built)
+            (built / "stamp").write_text(_stamp(package, built))
+            icd.write_text("$ORIGIN/../../weftcl/_built/libweftcl.so\n")
+            build_data["force_include"] |= {str(built): "weftcl/_built", str(icd): ICD_FILE}
+        # sysconfig follows _PYTHON_HOST_PLATFORM, which is how to build for another processor.
+        machine = sysconfig.get_platform().removeprefix("linux-")
+        build_data["tag"] = f"py3-none-manylinux_2_28_{machine}"
+        build_data["pure_python"] = False
+
+    def finalize(self, version, build_data, artifact_path):
+        self._scratch.cleanup()
+
+
+def _build(package, out_dir):
+    if sysconfig.get_platform() not in ("linux-x86_64", "linux-aarch64"):
+        sys.exit(f"WeftCL runs on Linux, on x86-64 and AArch64, not on {sysconfig.get_platform()}")
+    sys.path.insert(0, str(package.parent))
+    from weftcl.compiler.builtins import build as builtins
+    from weftcl.driver.native import build as native
+
+    builtins.build(out_dir)
+    native.build(out_dir)
+
+
+def _stamp(package, built):
+    """A digest of all that decides what the compiler makes. It goes into the driver's version."""
+    sources = [path for path in sorted(package.rglob("*")) if path.suffix in (".py", ".h")]
+    state = hashlib.sha256()
+    for path in [*sources, built / "builtins.bc"]:
+        state.update(path.name.encode() + path.read_bytes())
+    return state.hexdigest()

@@ -1,0 +1,124 @@
+"""`weftcl build`. The compiler runs in this process, with no cache, so that it can be watched."""
+
+import argparse
+import os
+import sys
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterator
+from pathlib import Path
+
+from weftcl.cli import CommandError
+from weftcl.compiler import operations
+from weftcl.compiler.errors import BuildError
+from weftcl.compiler.processor import resolve
+from weftcl.driver.building import InvalidOptions, options
+from weftcl.driver.identity import host_target
+from weftcl.protocol.features import MAX_SOURCE_BYTES, features_of
+from weftcl.protocol.kernel import Kernel, Target
+from weftcl.protocol.program import Options, Program, Source, general_variant
+
+_WIDTHS = (1, 2, 4, 8, 16, 32, 64)
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s FILE [options] [OpenCL build options]"
+    parser.allow_abbrev = False
+    parser.add_argument("file", metavar="FILE", help="OpenCL C source, or - for standard input")
+    for letter, metavar, meaning in (
+        ("D", "NAME[=VALUE]", "define a macro"),
+        ("U", "NAME", "undefine a macro"),
+        ("I", "DIR", "look for included files here"),
+    ):
+        parser.add_argument(
+            f"-{letter}",
+            dest="preprocessor",
+            action="append",
+            default=[],
+            type=f"-{letter}".__add__,
+            metavar=metavar,
+            help=meaning,
+        )
+    parser.add_argument("--kernel", metavar="NAME", help="compile only this kernel")
+    parser.add_argument("--cpu", metavar="NAME", help="compile for this processor, by LLVM's name")
+    parser.add_argument("--width", type=int, choices=_WIDTHS, help="force the number of lanes")
+    parser.add_argument(
+        "--show",
+        metavar="STAGE",
+        action="append",
+        default=[],
+        help="print the IR after a pass, the `assembly`, `all` of these, or the list of `stages`",
+    )
+    parser.set_defaults(other_options=[])
+    parser.epilog = (
+        "examples:\n"
+        "  weftcl build blur.cl -D RADIUS=3 -cl-std=CL3.0\n"
+        "  weftcl build blur.cl --kernel blur --show assembly"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    source = _read(args.file)
+    folder = os.path.dirname(args.file) or "."
+    try:
+        parsed = options.for_compiler([f"-I{folder}", *args.preprocessor, *args.other_options])
+    except InvalidOptions as error:
+        raise CommandError(str(error).removeprefix("error: ")) from None
+    try:
+        _compile(source, parsed, args)
+    except BuildError as error:
+        print(str(error).rstrip("\n"), file=sys.stderr)
+        return 1
+    return 0
+
+
+def _read(name: str) -> Source:
+    try:
+        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
+            text = file.read(MAX_SOURCE_BYTES + 1)
+    except OSError as error:
+        raise CommandError(f"cannot read {name}: {error.strerror}") from None
+    if len(text) > MAX_SOURCE_BYTES:
+        raise CommandError(f"{name} is larger than the limit of {MAX_SOURCE_BYTES} bytes")
+    if text.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        text = text.decode("utf-16", errors="replace").encode()
+    return Source(text, name="<stdin>" if name == "-" else name)
+
+
+def _compile(source: Source, parsed: Options, args: argparse.Namespace) -> None:
+    host = host_target()
+    target = resolve(Target(host.triple, args.cpu) if args.cpu else host)
+    program, log, _ = operations.translate(source, parsed, features_of(target), "executable")
+    print(log, end="", file=sys.stderr)
+    for kernel in _chosen(program, args.kernel, source.name):
+        stages = _generate(program, kernel, target, args)
+        if unknown := [name for name in args.show if name not in (*stages, "all", "stages")]:
+            raise CommandError(f"there is no stage {unknown[0]!r}; there are: {', '.join(stages)}")
+        if "stages" in args.show:
+            print("Stages:", ", ".join(stages))
+
+
+def _chosen(program: Program, name: str | None, file: str) -> Iterator[Kernel]:
+    names = [kernel.name for kernel in program.kernels]
+    if name is not None and name not in names:
+        raise CommandError(f"{file} has no kernel {name!r}; it has: {', '.join(names) or 'none'}")
+    if not names:
+        print(f"{file} has no kernel")
+    return (kernel for kernel in program.kernels if name in (None, kernel.name))
+
+
+def _generate(
+    program: Program, kernel: Kernel, target: Target, args: argparse.Namespace
+) -> list[str]:
+    """Print the stages that were asked for, then the remarks. Return the names of all stages."""
+    stages: dict[str, None] = {}
+
+    def observe(stage: str, text: str) -> None:
+        stages[stage] = None
+        if stage in args.show or "all" in args.show:
+            print(f"; {kernel.name}: {stage}\n{text}")
+
+    variant = general_variant(kernel)._replace(width=args.width)
+    module = program.bitcode, program.denormals_are_zero
+    code = operations.generate(*module, kernel, target, variant, observe if args.show else None)
+    print(code.remarks.rstrip("\n"), flush=True)
+    return list(stages)

@@ -1,0 +1,108 @@
+"""`weftcl run`."""
+
+import argparse
+import ctypes
+import os
+import signal
+import stat
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from weftcl.cli import CommandError
+from weftcl.cli._icd import ICD_NAME, SYSTEM_VENDORS, conda_vendors, replace_file, shim
+from weftcl.protocol.encoding import digest, encode
+
+_LOADER = "libOpenCL.so.1"
+_NOT_FOUND, _NOT_EXECUTABLE = 127, 126  # As shells have it.
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [options] -- PROGRAM [ARGUMENT ...]"
+    parser.add_argument("--only", action="store_true", help="hide the other platforms")
+    parser.add_argument("program", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    parser.epilog = "example: weftcl run --only -- clinfo -l"
+
+
+def run(args: argparse.Namespace) -> int:
+    program = args.program[1:] if args.program[:1] == ["--"] else args.program
+    if not program or not program[0]:
+        raise CommandError("name a program to run, as in `weftcl run -- clinfo -l`")
+    variables = environment(args.only)
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and exec keeps that.
+        signal.signal(number, signal.SIG_DFL)
+    try:
+        os.execvpe(program[0], program, variables)
+    except OSError as error:
+        print(f"weftcl run: cannot run {program[0]}: {error.strerror}", file=sys.stderr)
+        return _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_EXECUTABLE
+
+
+def environment(only: bool) -> dict[str, str]:
+    """Ours, changed so that a program finds WeftCL through any ICD loader, or without one."""
+    ours = os.fsencode(shim())
+    others = [] if only else list(dict.fromkeys(_other_platforms()))
+    folder = _vendors_folder([ours, *others])
+    variables = dict(os.environ)
+    variables["WEFTCL_PYTHON"] = sys.executable
+    variables["OCL_ICD_VENDORS"] = f"{folder}/"  # The CUDA toolkit's loader needs the slash.
+    if only:
+        variables.pop("OCL_ICD_FILENAMES", None)
+    if not _has_loader():
+        search = filter(None, [variables.get("LD_LIBRARY_PATH"), str(folder)])
+        variables["LD_LIBRARY_PATH"] = os.pathsep.join(search)
+    return variables
+
+
+def _other_platforms() -> Iterator[bytes]:
+    """The libraries that the program would have been given, less any copy of WeftCL."""
+    chosen = os.environ.get("OCL_ICD_VENDORS", "")
+    usual = Path(os.environ.get("OPENCL_VENDOR_PATH") or SYSTEM_VENDORS)
+    if chosen.endswith(".icd"):  # ocl-icd takes one file or one library in place of a folder.
+        files = [usual / chosen, Path(chosen)]
+    elif chosen and not os.path.isdir(chosen):
+        yield os.fsencode(chosen)
+        return
+    else:
+        conda = conda_vendors(os.environ.get("CONDA_PREFIX", ""))
+        folders = [Path(chosen)] if chosen else [usual, *filter(None, [conda])]
+        files = [file for folder in folders for file in sorted(folder.glob("*.icd"))]
+    for file in files:
+        with suppress(OSError):  # Loaders pass over such a file too.
+            library = file.read_bytes().partition(b"\n")[0]
+            if library and not library.endswith(b"/libweftcl.so"):
+                yield library
+
+
+def _vendors_folder(libraries: list[bytes]) -> Path:
+    """A folder of .icd files, which also holds the shim under the names of a loader.
+
+    It outlives this process, which becomes the program, so it is named after its contents.
+    """
+    try:
+        root = Path(tempfile.gettempdir(), f"weftcl-{os.geteuid()}")
+        root.mkdir(mode=0o700, exist_ok=True)
+        status = root.lstat()
+        if status.st_uid != os.geteuid() or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
+            raise CommandError(f"other users can write to {root}; remove it, or set TMPDIR")
+        folder = root / digest(encode(tuple(libraries))).hex()[:16]
+        folder.mkdir(mode=0o700, exist_ok=True)
+        for index, library in enumerate(libraries):
+            name = f"{index:02}-{'other.icd' if index else ICD_NAME}"
+            replace_file(folder / name, library + b"\n")
+        for name in (_LOADER, "libOpenCL.so"):
+            with suppress(FileExistsError):
+                (folder / name).symlink_to(shim())
+    except OSError as error:
+        raise CommandError(f"cannot make a temporary folder ({error}); set TMPDIR") from None
+    return folder
+
+
+def _has_loader() -> bool:
+    try:
+        ctypes.CDLL(_LOADER)
+    except OSError:
+        return False
+    return True
