@@ -2,12 +2,15 @@
 
 import functools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from weftcl.compiler.ir.parse import parse
 from weftcl.compiler.ir.values import Function
 
 SYMBOL = r'@(?:[-\w$.]+|"[^"]*")'
+KERNEL_BODY = "__clang_ocl_kern_imp_"
+"""A kernel calls a function whose name is its own with this in front."""
+
 _IN_CODE = re.compile(SYMBOL)
 _IN_DATA = re.compile(rf'({SYMBOL})|"[^"]*"')
 _DEFINITION = re.compile(rf"\ndefine [^@\n]*({SYMBOL})")
@@ -72,6 +75,11 @@ class Outline:
                 pieces.append(self.text[position : definition.start()])
                 position = self.text.index("\n}\n", definition.end()) + len("\n}")
         return "".join([*pieces, self.text[position:]])
+
+
+def replace_symbols(text: str, replacements: Mapping[str, str]) -> str:
+    """Strings stay as they are."""
+    return _IN_DATA.sub(lambda word: replacements.get(word[0], word[0]), text)
 
 
 def unescape_bytes(spelled: str) -> bytes:

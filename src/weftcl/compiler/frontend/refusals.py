@@ -6,12 +6,11 @@ from itertools import islice
 
 from weftcl.compiler.builtins import defined_names
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.frontend.outline import Outline, unescape
+from weftcl.compiler.frontend.outline import KERNEL_BODY, Outline, unescape
 from weftcl.protocol.features import MAX_PRIVATE_BYTES
 from weftcl.protocol.kernel import Kernel
 from weftcl.protocol.program import Source
 
-_KERNEL_BODY = "__clang_ocl_kern_imp_"
 _MANGLED = re.compile(r"_Z(\d+)(.*)")
 _PLACE = re.compile(r"!dbg !(\d+)")
 _MOST_ERRORS = 20
@@ -56,7 +55,7 @@ def _is_provided(name: str) -> bool:
 
 
 def _source_name(symbol: str) -> str:
-    name = unescape(symbol[1:]).removeprefix(_KERNEL_BODY)
+    name = unescape(symbol[1:]).removeprefix(KERNEL_BODY)
     mangled = _MANGLED.match(name)
     return mangled[2][: int(mangled[1])] if mangled else name
 

@@ -10,7 +10,7 @@ from collections import defaultdict
 
 from weftcl.compiler import toolchain
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.frontend.outline import SYMBOL, Outline
+from weftcl.compiler.frontend.outline import SYMBOL, Outline, replace_symbols
 from weftcl.compiler.ir.types import GLOBAL, round_up, space_of
 from weftcl.compiler.ir.values import Global
 from weftcl.compiler.passes.place_variables import BLOCK
@@ -18,7 +18,6 @@ from weftcl.protocol.features import MAX_VARIABLE_BYTES
 from weftcl.protocol.program import Variables
 
 _BLOCK_ALIGN = 128
-_SYMBOL_OR_STRING = re.compile(rf'{SYMBOL}|"[^"]*"')
 _DEFINITION = re.compile(rf"\n({SYMBOL}) = .*")
 _INITIALIZER = re.compile(r'\) (?:global|constant) (.*?)(?:, section "[^"]*")?, align \d+$')
 
@@ -64,10 +63,8 @@ class Layout:
             return "" if is_gone else definition[0]
 
         block = f"external addrspace(1) global [{self.size} x i8], align {_BLOCK_ALIGN}"
-        return f"{self._substitute(_DEFINITION.sub(keep_others, text))}\n{BLOCK} = {block}\n"
-
-    def _substitute(self, text: str) -> str:
-        return _SYMBOL_OR_STRING.sub(lambda word: self._addresses.get(word[0], word[0]), text)
+        text = replace_symbols(_DEFINITION.sub(keep_others, text), self._addresses)
+        return f"{text}\n{BLOCK} = {block}\n"
 
     def initial_state(self) -> Variables:
         types: list[str] = []
@@ -77,7 +74,8 @@ class Layout:
             if not _starts_as_zeros(variable):
                 padding = f"[{offset - end} x i8]"
                 types += padding, variable.value_type.text
-                values += f"{padding} zeroinitializer", self._substitute(_initializer(variable))
+                value = replace_symbols(_initializer(variable), self._addresses)
+                values += f"{padding} zeroinitializer", value
                 end = offset + variable.value_type.size
         if not values:
             return Variables(self.size)
