@@ -25,18 +25,24 @@ _recent: "dict[bytes, Executable]" = {}
 
 
 def translate(source: Source, options: Options, features: Features, kind: Kind) -> Result:
-    text, log, files = clang.translate(source, options, features, meanwhile=_import_the_rest)
-    return _program(text, kind, options.denormals_are_zero, source), log, files
+    given, flushing = (source, options, features), options.denormals_are_zero
+    if kind != "executable":
+        output, log, files = clang.translate(*given, "-emit-llvm-bc", meanwhile=_import_the_rest)
+        return Program(kind, output, flushing), log, files
+    output, log, files = clang.translate(*given, "-emit-llvm", meanwhile=_import_the_rest)
+    return _finish(output.decode(), flushing, source), log, files
 
 
 def link(inputs: Sequence[bytes], kind: Kind, denormals_are_zero: bool) -> Result:
-    return _program(bitcode.read(inputs), kind, denormals_are_zero), "", ()
+    if kind != "executable":
+        return Program(kind, bitcode.link(inputs), denormals_are_zero), "", ()
+    return _finish(bitcode.read(inputs), denormals_are_zero), "", ()
 
 
 def import_spir(data: bytes) -> Result:
     from weftcl.compiler.frontend.spir import modernize
 
-    return _program(modernize(data), "intermediate", False), "", ()
+    return Program("intermediate", bitcode.start_writing(modernize(data)).output()), "", ()
 
 
 def generate(
@@ -69,19 +75,15 @@ def _executable(text: str) -> "Executable":
     return Executable(text)
 
 
-def _program(
-    text: str, kind: Kind, denormals_are_zero: bool, source: Source | None = None
-) -> Program:
-    writing = bitcode.start_writing(text)
-    if kind != "executable":
-        return Program(kind, writing.output(), denormals_are_zero)
+def _finish(text: str, denormals_are_zero: bool, source: Source | None = None) -> Program:
+    executable = _executable(text)
+    writing = bitcode.start_writing(executable.text)
     try:
-        executable = _executable(text)
-        kernels, variables = executable.describe(source)
+        described = executable.describe(source)
     except Exception:
         writing.wait()
         raise
-    program = Program(kind, writing.output(), denormals_are_zero, kernels, variables)
+    program = Program("executable", writing.output(), denormals_are_zero, *described)
     _remember(program.bitcode, executable)
     return program
 

@@ -17,11 +17,19 @@ def start_writing(text: str) -> toolchain.Job:
 
 def read(inputs: Sequence[bytes]) -> str:
     """The text of the modules, linked into one."""
+    return _link(inputs, "-emit-llvm").decode()
+
+
+def link(inputs: Sequence[bytes]) -> bytes:
+    return _link(inputs, "-emit-llvm-bc")
+
+
+def _link(inputs: Sequence[bytes], form: str) -> bytes:
     first, *others = inputs
     with ExitStack() as stack:
         paths = [stack.enter_context(toolchain.memory_file(other)) for other in others]
         links = [word for path in paths for word in ("-mlink-bitcode-file", path)]
-        done = toolchain.run([*_CONVERT, "-emit-llvm", *links], first)
+        done = toolchain.run([*_CONVERT, form, *links], first)
     if done.returncode != 0:
         raise BuildError(done.stderr.decode(errors="replace") or "error: the bitcode is malformed")
-    return done.stdout.decode()
+    return done.stdout

@@ -5,7 +5,7 @@ import time
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from weftcl.compiler import toolchain
 from weftcl.compiler.builtins import HEADER
@@ -18,7 +18,7 @@ from weftcl.protocol.program import FileStates, Options, Source
 _ALWAYS = (
     *SPIR,
     *("-x", "cl", "-fdeclare-opencl-builtins", "-cl-kernel-arg-info", "-O2"),
-    *("-emit-llvm", "-debug-info-kind=line-tables-only", "-discard-value-names"),
+    *("-debug-info-kind=line-tables-only", "-discard-value-names"),
     *("-disable-llvm-verifier", "-ferror-limit", "20"),
     # Real kernels read floats through int pointers, and other platforms let them.
     "-relaxed-aliasing",
@@ -30,14 +30,18 @@ _LOG_BYTES = 2**20
 
 
 class Translation(NamedTuple):
-    text: str
+    output: bytes
     log: str
     files: FileStates | None
     """None if translating again might give something else, whatever the files hold."""
 
 
 def translate(
-    source: Source, options: Options, features: Features, meanwhile: Callable[[], object]
+    source: Source,
+    options: Options,
+    features: Features,
+    form: Literal["-emit-llvm", "-emit-llvm-bc"],
+    meanwhile: Callable[[], object],
 ) -> Translation:
     """`meanwhile` is called while clang runs."""
     started = time.time_ns()
@@ -52,7 +56,7 @@ def translate(
             *(f"-I{folder}" for folder in folders),
             *options.flags,
         ]
-        job = toolchain.Job([*arguments, "-o", "-", "-"], _named(source))
+        job = toolchain.Job([*arguments, form, "-o", "-", "-"], _named(source))
         try:
             meanwhile()
         finally:
@@ -63,9 +67,7 @@ def translate(
         log += f"internal compiler error: clang was ended by signal {-done.returncode}\n"
     if done.returncode != 0:
         raise BuildError(log)
-    # In C99 an `inline` function needs another definition somewhere, which programs never give.
-    text = done.stdout.decode().replace("\ndefine available_externally ", "\ndefine linkonce_odr ")
-    return Translation(text, log, includes.states(source, options, included, started))
+    return Translation(done.stdout, log, includes.states(source, options, included, started))
 
 
 def _language(version: tuple[int, int], features: Features) -> Iterator[str]:

@@ -9,7 +9,10 @@ from weftcl.protocol.program import Source, Variables
 
 class Executable:
     def __init__(self, text: str) -> None:
-        self._outline = Outline(text)
+        # C99 wants another definition of an `inline` function, which programs never give.
+        whole = Outline(text.replace("\ndefine available_externally ", "\ndefine internal "))
+        self.text = whole.text_for(whole.kernels)
+        self._outline = whole if self.text is whole.text else Outline(self.text)
         self._layout = variables.Layout(self._outline)
 
     def describe(self, source: Source | None) -> tuple[tuple[Kernel, ...], Variables]:
@@ -19,4 +22,4 @@ class Executable:
         return described, self._layout.initial_state()
 
     def module_for(self, kernel: str, denormals_are_zero: bool) -> Module:
-        return Module(self._layout.rewrite(self._outline.text_for(kernel)), denormals_are_zero)
+        return Module(self._layout.rewrite(self._outline.text_for([kernel])), denormals_are_zero)

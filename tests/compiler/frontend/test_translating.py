@@ -1,0 +1,129 @@
+import pytest
+
+from tests.support.building import build, result_of, storing
+from weftcl.driver import building
+from weftcl.driver.identity import host_target
+from weftcl.protocol.features import C_VERSIONS, CPU, MAX_SOURCE_BYTES
+from weftcl.protocol.launch import HEADER_BYTES
+
+
+def compile(source, options="", headers=()):
+    return building.compile(source.encode(), options, host_target(), headers)
+
+
+def link(*inputs, options=""):
+    return building.link(inputs, options, host_target())
+
+
+def failure(step, *arguments):
+    with pytest.raises(building.BuildFailure) as caught:
+        step(*arguments)
+    return str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("line", "message", "culprit"),
+    [
+        ("kernel void k() { oops; }", "use of undeclared identifier 'oops'", "oops"),
+        ("int f(); kernel void k() { f(); }", "undefined function 'f'", "f(); }"),
+        ("extern constant int c; kernel void k(global int *o) { *o = c; }", "variable 'c'", "c; }"),
+        ("void f() { f(); } kernel void k() { f(); }", "call of 'f' is recursive", "f(); } k"),
+    ],
+)
+def test_an_error_has_file_line_and_caret(line, message, culprit):
+    heading, quoted, caret = failure(build, f"// first\r\n{line}").splitlines()[:3]
+    assert heading.startswith(f"<source>:2:{line.index(culprit) + 1}: error: ")
+    assert message in heading
+    assert quoted[caret.index("^") :].startswith(culprit)
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("void g(); void f() { g(); } void g() { f(); } kernel void k() { f(); }", "recursive"),
+        ("void f() { int a[1 << 24]; } kernel void k() { f(); }", "bytes of private memory"),
+        ("global char big[1 << 29];", "variables take 536870912 bytes"),
+        ("#pragma clang __debug crash", "clang was ended by signal"),
+        (" " * (MAX_SOURCE_BYTES + 1), "the limit is"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_what_cannot_run_is_refused(source, words):
+    assert words in failure(build, source, "-cl-std=CL3.0")
+
+
+def test_sources_as_people_pass_them_build_cleanly():
+    unused = "int nowhere(); int unused() { return nowhere(); }"
+    source = storing("twice(sizeof(name))", f"{unused} inline int twice(int x) {{ return 2 * x; }}")
+    binary = build(f'\ufeffconstant char name[] = "@k é";\r\n{source}\0')
+    assert (binary.log, result_of(binary)) == ("", 12)
+
+
+def test_warnings_reach_the_log_and_obey_options():
+    assert "<source>:1:2: warning: careful" in compile("#warning careful").log
+    assert compile("#warning careful", "-w").log == ""
+    assert "error: careful" in failure(compile, "#warning careful", "-Werror")
+
+
+@pytest.mark.parametrize("version", C_VERSIONS)
+def test_macros_agree_with_the_device(version):
+    major, minor = version
+    names = [*CPU.extensions, *(CPU.c_features if major == 3 else ())]
+    conditions = [
+        *names,
+        *("__IMAGE_SUPPORT__", "__FAST_RELAXED_MATH__", "__OPENCL_VERSION__ == 300"),
+        *(f"__OPENCL_C_VERSION__ == {major}{minor}0", "!defined(__opencl_c_pipes)"),
+    ]
+    source = "".join(f"#if !({each})\n#error {each}\n#endif\n" for each in conditions)
+    assert compile(source, f"-cl-std=CL{major}.{minor} -cl-fast-relaxed-math").log == ""
+
+
+def test_kernels_are_described():
+    (kernel,) = build("""
+        typedef struct { char c; double d; } Pair;
+        typedef sampler_t Sampling;
+        int deep(int i) { int a[1000]; return a[i]; }
+        __attribute__((reqd_work_group_size(4, 2, 1), vec_type_hint(uint4)))
+        kernel void k(char c, float3 v, Pair pair, global const int *restrict in, local int *shared,
+                      write_only image2d_t image, Sampling sampler) {
+            local short tile[10];
+            tile[0] = deep(0) + deep(1);
+        }""").kernels
+    slots = [(each.kind, each.offset - HEADER_BYTES, each.size) for each in kernel.arguments]
+    assert slots == [
+        *(("value", 0, 1), ("value", 16, 16), ("value", 32, 16), ("global", 48, 8)),
+        *(("local", 56, 8), ("image", 64, 48), ("sampler", 112, 8)),
+    ]
+    assert [each.name for each in kernel.arguments if each.is_integer] == ["c"]
+    assert kernel.arguments[3][4:6] == ("int*", ("restrict", "const"))
+    assert kernel.arguments[5].access == "write_only"
+    assert kernel.attributes == "reqd_work_group_size(4,2,1) vec_type_hint(uint4)"
+    assert (kernel.required_local_size, kernel.local_bytes) == ((4, 2, 1), 20)
+    assert 4000 <= kernel.private_bytes < 4300
+    assert kernel.uniform_groups
+
+
+def test_embedded_headers_come_before_files_and_write_none(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.h").write_text("#error the file was read")
+    headers = [
+        ("a.h", b"#include <sub/b.h>"),
+        ("a.h", b"#error the second of a name was read"),
+        ("sub/b.h", b'#include "c.h"\n#include "../../up.h"'),
+        ("sub/c.h", b"#define C 5"),
+        ("../up.h", b"#define UP 20"),
+    ]
+    assert result_of(link(compile(storing("C + UP", '#include "a.h"'), "", headers))) == 25
+    assert [path.name for path in tmp_path.iterdir()] == ["a.h"]
+    assert not (tmp_path.parent / "up.h").exists()
+
+
+def test_objects_and_libraries_link():
+    shared = "inline int one() { return 1; } static int own() { return OWN; }"
+    helper = compile(f"{shared} int helper() {{ return one() + own(); }}", "-DOWN=10")
+    main = compile(storing("helper() + one() + own()", f"{shared} int helper();"), "-DOWN=100")
+    library = link(helper, options="-create-library")
+    assert library.kind == "library"
+    assert result_of(link(main, library)) == 112
+    assert "undefined function 'helper'" in failure(link, main)
+    assert "multiply defined" in failure(link, main, helper, library)
