@@ -1,7 +1,5 @@
 """Runs jobs on the device under test, in a worker process that may crash."""
 
-import ctypes
-import mmap
 import os
 import re
 import resource
@@ -10,11 +8,11 @@ import warnings
 from dataclasses import dataclass
 
 from tests.fuzz.language.kernel import Buffer
-from tests.support import build, open_queue
+from tests.support import between_guard_pages, build, open_queue
 
 _CANARY = b"\xa5"
-_PAGE = mmap.PAGESIZE
-_PROT_NONE = 0
+_MARGIN = 4096
+"""Bytes. A sub-buffer's origin must be a multiple of the device's alignment."""
 
 
 @dataclass(frozen=True)
@@ -79,14 +77,8 @@ class _GuardPages:
         import pyopencl as cl
 
         self._queue, self._size = queue, len(contents)
-        pages = -(-self._size // _PAGE)
-        mapping = memoryview(mmap.mmap(-1, (pages + 2) * _PAGE))
-        self._usable = mapping[_PAGE:-_PAGE]
-        self._usable[:] = contents.rjust(pages * _PAGE, _CANARY)
-        for guard in (mapping[:_PAGE], mapping[-_PAGE:]):
-            address = ctypes.byref(ctypes.c_char.from_buffer(guard))
-            if ctypes.CDLL(None).mprotect(address, ctypes.c_size_t(_PAGE), _PROT_NONE):
-                raise OSError("mprotect failed")
+        self._usable = between_guard_pages(self._size)
+        self._usable[:] = contents.rjust(len(self._usable), _CANARY)
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
         self.buffer = cl.Buffer(queue.context, flags, hostbuf=self._usable[-self._size :])
 
@@ -96,20 +88,20 @@ class _GuardPages:
 
 
 class _SubBuffer:
-    """The middle of a larger buffer, with a page of canaries on each side."""
+    """The middle of a larger buffer, with canaries on each side."""
 
     def __init__(self, queue, contents):
         import pyopencl as cl
 
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
-        margin = _CANARY * _PAGE
+        margin = _CANARY * _MARGIN
         self._queue = queue
         self._whole = cl.Buffer(queue.context, flags, hostbuf=margin + contents + margin)
-        self.buffer = self._whole.get_sub_region(_PAGE, len(contents))
+        self.buffer = self._whole.get_sub_region(_MARGIN, len(contents))
 
     def read(self):
         whole = _download(self._queue, self._whole)
-        return whole[_PAGE:-_PAGE], whole[:_PAGE] + whole[-_PAGE:]
+        return whole[_MARGIN:-_MARGIN], whole[:_MARGIN] + whole[-_MARGIN:]
 
 
 def _download(queue, buffer):

@@ -48,7 +48,7 @@ def _is_sequence(value):
 def _fewer_statements(tree):
     """Drop a statement or a case, or put one of a statement's blocks in its place."""
     for name, block in _fields(tree):
-        if name in ("body", "otherwise", "cases"):
+        if name in ("body", "otherwise", "cases") and _is_sequence(block):
             for at in reversed(range(len(block))):
                 for inner in [(), *_blocks(block[at])]:
                     yield replace(tree, **{name: (*block[:at], *inner, *block[at + 1 :])})

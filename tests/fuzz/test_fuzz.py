@@ -1,0 +1,89 @@
+"""A sample of the random kernels, and tests of the machinery that judges them."""
+
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from tests.fuzz.generator import generate
+from tests.fuzz.language.datatypes import INT, Undefined
+from tests.fuzz.language.expressions import Element, Id, Variable, binary, cast, compare, constant
+from tests.fuzz.language.kernel import Kernel
+from tests.fuzz.language.machine import Array, Geometry
+from tests.fuzz.language.statements import Assign, Barrier, If, Jump
+from tests.fuzz.shrink import shrink
+from tests.fuzz.workers import CPU_CONFIGURATIONS, Worker
+
+SEEDS_EACH = 9
+
+OUT = Array("out", "global", INT, contents=(0,), is_argument=True)
+TILE = Array("tile", "local", INT, 4)
+GID, LID = (cast(INT, Id(query, 0)) for query in ("global_id", "local_id"))
+ZERO, VALUE = constant(INT, 0), Variable("value", INT)
+BARRIER = Barrier("CLK_LOCAL_MEM_FENCE")
+WRITE_TILE = Assign(Element(INT, TILE, LID), GID)
+READ_NEIGHBOUR = Assign(Element(INT, OUT, GID), Element(INT, TILE, binary("^", LID, 1)))
+
+
+def job_of(*statements):
+    return Kernel(Geometry((8,), (4,), (0,)), statements).job()
+
+
+@pytest.mark.parametrize("configuration", CPU_CONFIGURATIONS)
+def test_random_kernels_agree_with_the_reference(device, configuration):
+    """Each configuration has seeds of its own, which finds more than repeating the same ones."""
+    first = SEEDS_EACH * CPU_CONFIGURATIONS.index(configuration)
+    with closing(Worker(configuration)) as worker:
+        for seed in range(first, first + SEEDS_EACH):
+            verdict = worker.run(generate(seed)[1])
+            again = f"python -m tests.fuzz --shrink {seed} --configs {configuration}"
+            assert verdict.kind == "ok", f"{verdict.detail}\n{again}"
+
+
+def test_a_seed_always_gives_the_same_job():
+    assert generate(1)[1] == generate(1)[1] != generate(2)[1]
+
+
+def test_the_reference_exchanges_values_at_a_barrier():
+    (out,) = job_of(WRITE_TILE, BARRIER, READ_NEIGHBOUR).arguments
+    assert out.expected == b"".join(map(INT.pack, [1, 0, 3, 2, 5, 4, 7, 6]))
+
+
+@pytest.mark.parametrize(
+    ("statements", "reason"),
+    [
+        ((WRITE_TILE, BARRIER, READ_NEIGHBOUR, WRITE_TILE), "race"),
+        ((Assign(Element(INT, OUT, LID), GID), BARRIER), "race"),
+        ((READ_NEIGHBOUR,), "read before any write"),
+        ((If(compare("<", LID, 2), (BARRIER,)),), "part of a group"),
+        ((Assign(Element(INT, TILE, GID), GID),), "out of bounds"),
+        ((Assign(VALUE, binary("+", GID, INT.highest)),), "signed overflow"),
+        ((Assign(VALUE, binary("/", GID, LID)),), "division by zero"),
+        ((If(ZERO, (Jump("nowhere"),)),), "no target"),
+    ],
+)
+def test_the_reference_refuses_kernels_with_no_single_result(statements, reason):
+    with pytest.raises(Undefined, match=reason):
+        job_of(*statements)
+
+
+def test_a_wrong_result_and_stray_writes_are_caught(device):
+    job = job_of(Assign(Element(INT, OUT, GID), GID))
+
+    def faulty(statement):
+        source = f"kernel void fuzz(global int *out) {{ int i = get_global_id(0); {statement} }}"
+        return worker.run(replace(job, source=source))
+
+    with closing(Worker("default")) as worker:
+        assert "at [5]" in faulty("out[i] = i + (i == 5);").detail
+        assert faulty("out[i] = i; if (!i) out[-1] = 0;").detail == "a write outside out"
+        assert faulty("out[i] = i; if (!i) out[8] = 0;").kind in ("crash", "wrong")
+        assert faulty("out[i] = i;").kind == "ok"
+
+
+def test_shrinking_keeps_only_what_the_failure_needs():
+    body = (WRITE_TILE, BARRIER, If(LID, (READ_NEIGHBOUR, Assign(VALUE, binary("%", GID, 3)))))
+    kernel = Kernel(Geometry((8,), (4,), (5,)), body)
+    *_, smallest = shrink(kernel, lambda job: "% 3" in job.source)
+    remainder = Assign(VALUE, binary("%", constant(INT, 1), 3))
+    assert smallest == Kernel(Geometry((4,), (4,), (0,)), (remainder,))
