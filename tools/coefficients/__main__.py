@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from mpmath import mpf
+from mpmath import mp, mpf
 
 from tools.coefficients import catalog
-from tools.coefficients.minimax import fit
+from tools.coefficients.minimax import WORKING_DIGITS, fit
 
 _FOLDER = Path(__file__).parents[2] / "src/weftcl/compiler/builtins/math"
 _LONGEST_CHAIN = 8
@@ -58,6 +58,7 @@ def _approximation(entry: catalog.Approximation, real: str) -> str:
     return f"{comment}{numerator}\n{denominator}"
 
 
+@mp.workdps(WORKING_DIGITS)
 def _header(real: str) -> str:
     constants = catalog.constants(real).items()
     parts = [

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from mpmath import mp, mpf
 
-mp.dps = 90
-
 Function = Callable[[mpf], mpf]
+
+# Normal equations in powers of x lose dozens of digits.
+WORKING_DIGITS = 90
 
 _SAMPLES = 120
 _PIN_WEIGHT = 1000
@@ -45,6 +46,7 @@ def rounded(value: mpf, bits: int) -> mpf:
         return +value
 
 
+@mp.workdps(WORKING_DIGITS)
 def fit(form: Form, numerator_terms: int, denominator_terms: int, bits: int) -> Fit:
     points = [*_samples(form), *map(mpf, form.pins)]
 

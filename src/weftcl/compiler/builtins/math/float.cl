@@ -22,7 +22,7 @@
 #include "remainder.inc"
 #include "mixed_overloads.inc"
 
-/* 1 - x * estimate^2. For an x of 0 or infinity that is a NaN, which becomes a positive number here,
+/* 1 - x * estimate^2. For an x of 0 or infinity that is a NaN, which becomes 1 here,
  * so that a correction in proportion to the estimate leaves the estimate as it is. */
 HELPER float rsqrt_miss(float x, float estimate) {
     float miss = mad(-x * estimate, estimate, 1.0f);

@@ -1,4 +1,4 @@
-/* The builtins that have a second result, or a scalar beside a vector. For half, float and double. */
+/* Builtins with a second result, or a scalar beside a vector. For half, float and double. */
 
 HELPER real modf_fraction(real x) { return copysign(fabs(x) == INF ? 0 : x - trunc(x), x); }
 

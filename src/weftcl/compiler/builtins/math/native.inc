@@ -11,7 +11,7 @@ INLINE_2(half_divide, float) { return x / y; }
 INLINE_2(half_powr, float) { return powr(x, y); }
 
 /* A GPU's estimates are nearly exact, and its divisions and roots are long sequences. A CPU's
- * estimates are too coarse for what programs expect, and its divider works beside the other units. */
+ * estimates are coarser than programs expect, and its divider works beside the other units. */
 INLINE_1(native_recip) { return __weft_is_gpu() ? __weft_reciprocal_estimate(x) : 1 / x; }
 INLINE_2(native_divide, float) { return __weft_is_gpu() ? x * native_recip(y) : x / y; }
 INLINE_1(native_sqrt) { return __weft_is_gpu() ? native_recip(__weft_rsqrt_estimate(x)) : sqrt(x); }

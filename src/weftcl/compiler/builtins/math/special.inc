@@ -8,7 +8,8 @@ CORE_1(erf) {
 
 CORE_1(erfc) {
     real size = at_most(fabs(x), ERFC_LIMIT);
-    real tail = scaled_exp(erfc_numerator(size) / erfc_denominator(size), exact_product(size, -size));
+    real ratio = erfc_numerator(size) / erfc_denominator(size);
+    real tail = scaled_exp(ratio, exact_product(size, -size));
     return x < 0 ? 2 - tail : tail;
 }
 
@@ -26,7 +27,8 @@ CORE_1(tgamma) {
     bool negative = x < 0;
     real reflected = sinpi(x) * ratio;
     real factor = (negative ? PI : ratio) / (negative ? reflected : a);
-    exponent = (extended){flip_sign(exponent.high, sign_of(x)), flip_sign(exponent.low, sign_of(x))};
+    exponent.high = flip_sign(exponent.high, sign_of(x));
+    exponent.low = flip_sign(exponent.low, sign_of(x));
     real result = scaled_exp(factor, exponent);
 
     /* Rounding makes the small factorials exact. */
@@ -49,10 +51,19 @@ HELPER real lgamma_of_positive(real x) {
     return x < STIRLING_START ? small : large;
 }
 
-/* Near its zeros on the negative axis, the error is small only in absolute terms. */
+/* The reflection formula's terms cancel among the zeros of lgamma, so there gamma itself is used.
+ * Close to a zero, the error is still small only in absolute terms. */
+SLOW_PATH real CORE(lgamma_of_negative)(real x) {
+    if (is_integer(x))
+        return INF;
+    if (x > -24)
+        return log(fabs(tgamma(x)));
+    return -log(fabs(x * sinpi(x)) * INVERSE_PI) - lgamma_of_positive(-x);
+}
+
 CORE_1(lgamma) {
-    real direct = lgamma_of_positive(fabs(x));
-    real reflected = -log(fabs(x * sinpi(x)) * INVERSE_PI) - direct;
-    reflected = is_integer(x) ? INF : reflected;
-    return x < -EPSILON ? reflected : direct;
+    real result = lgamma_of_positive(fabs(x));
+    if (RARELY(x < -EPSILON))
+        result = CORE(lgamma_of_negative)(x);
+    return result;
 }

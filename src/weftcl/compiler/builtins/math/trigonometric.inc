@@ -47,7 +47,8 @@ CORE_1(cos) {
 CORE_1(tan) {
     real size = fabs(x);
     real shifted = mad(size, 2 * INVERSE_PI, SHIFTER);
-    real result = reduced_tan(minus_half_turns(size, 0.5f * (shifted - SHIFTER)), as_word(shifted) & 1);
+    real rest = minus_half_turns(size, 0.5f * (shifted - SHIFTER));
+    real result = reduced_tan(rest, as_word(shifted) & 1);
     if (RARELY(size > REDUCTION_LIMIT))
         result = __weft_math_huge_tan((double)size);
     return flip_sign(result, sign_of(x));
