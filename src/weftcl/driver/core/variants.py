@@ -1,0 +1,107 @@
+"""Choose the code for a launch, and ask for better code once a kernel is hot.
+
+A launch is described by the `Variant` of everything that it could promise. It runs the general
+code until that has used `HOT_NS` of device time. Then the promises that all launches so far have
+kept are compiled in the background, and later launches that keep them run that code. Launches that
+do not keep them heat the general code again, and bring a variant that promises less.
+"""
+
+from weftcl.driver import settings
+from weftcl.driver.building import Binary, BuildFailure, Loaded
+from weftcl.driver.devices.interface import Meter
+from weftcl.protocol.kernel import Variant
+
+HOT_NS = 3_000_000
+POLL_NS = 500_000
+"""How much device time passes before a launch looks again for code that is being compiled."""
+MAX_VARIANTS = 4
+NEVER = 2**64
+
+
+class Family:
+    """The variants of a kernel that agree in their mandatory promises."""
+
+    def __init__(self, binary: Binary, name: str, general: Variant) -> None:
+        self._binary = binary
+        self._name = name
+        self._general_variant = general
+        self.general = binary.load(name, general)
+        self.general_meter = Meter()
+        self._special_meter = Meter()
+        self._hot_at = HOT_NS
+        self._common: Variant | None = None
+        self._asked: list[Variant] = []
+
+    def select(self, launch: Variant) -> tuple[Loaded, Meter, int]:
+        """The code, its meter, and the reading at which an equal launch should ask again."""
+        if settings.SPECIALIZE == "0":
+            return self.general, self.general_meter, NEVER
+        if settings.SPECIALIZE == "always":
+            return self._binary.load(self._name, launch), self._special_meter, NEVER
+        common = self._common
+        if common is None or not _keeps(launch, common):
+            common = self._common = _weaken(common or launch, launch)
+
+        now = self.general_meter.nanoseconds[0]
+        fitting = [variant for variant in self._asked if _keeps(launch, variant)]
+        if not fitting:
+            if len(self._asked) == MAX_VARIANTS or common == self._general_variant:
+                return self.general, self.general_meter, NEVER
+            if now < self._hot_at:
+                return self.general, self.general_meter, self._hot_at
+            self._asked.append(common)
+            self._hot_at = now + HOT_NS
+            fitting = [common]
+        for variant in fitting:
+            if loaded := self._load_soon(variant):
+                return loaded, self._special_meter, NEVER
+        return self.general, self.general_meter, now + POLL_NS
+
+    def _load_soon(self, variant: Variant) -> Loaded | None:
+        try:
+            return self._binary.load_soon(self._name, variant)
+        except BuildFailure:
+            return None
+
+
+class Variants:
+    """All the code of one kernel on one device, shared by its kernel objects."""
+
+    def __init__(self, binary: Binary, name: str) -> None:
+        self._binary = binary
+        self._name = name
+        self._families: dict[object, Family] = {}
+
+    def family(
+        self,
+        large: bool = False,
+        image_formats: tuple[tuple[int, int, int], ...] = (),
+        samplers: tuple[tuple[int, int], ...] = (),
+    ) -> Family:
+        """Waits for the compiler, if the general code has not been made before."""
+        key = large, image_formats, samplers
+        if key not in self._families:
+            general = Variant(*key, width=settings.WIDTH)
+            self._families.setdefault(key, Family(self._binary, self._name, general))
+        return self._families[key]
+
+
+def _keeps(launch: Variant, variant: Variant) -> bool:
+    return (
+        variant.local_size in (None, launch.local_size)
+        and variant.global_size in (None, launch.global_size)
+        and launch.zero_offset >= variant.zero_offset
+        and launch.disjoint >= variant.disjoint
+        and (variant.integers == launch.integers or {*variant.integers} <= {*launch.integers})
+    )
+
+
+def _weaken(variant: Variant, launch: Variant) -> Variant:
+    """The promises of `variant` that `launch` keeps."""
+    return variant._replace(
+        local_size=launch.local_size if launch.local_size == variant.local_size else None,
+        global_size=launch.global_size if launch.global_size == variant.global_size else None,
+        zero_offset=variant.zero_offset and launch.zero_offset,
+        integers=tuple(pair for pair in variant.integers if pair in launch.integers),
+        disjoint=variant.disjoint and launch.disjoint,
+    )
