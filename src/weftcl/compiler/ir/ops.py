@@ -57,3 +57,10 @@ def is_speculatable(inst: Instruction) -> bool:
     if inst.op == "call":
         return inst.flags == "pure"
     return inst.op not in _NOT_MOVABLE and not can_trap(inst)
+
+
+def drop_poison_flags(inst: Instruction) -> None:
+    """For an instruction that will also run where `nsw` and its kin do not hold."""
+    if inst.op in ELEMENTWISE:
+        inst.op = "add" if inst.op == "or" and inst.flags == "disjoint" else inst.op
+        inst.flags = ""

@@ -1,0 +1,84 @@
+"""Rewrite a varying counter with a uniform step as its varying start plus a uniform counter.
+
+The `i` of `for (i = get_global_id(0); i < n; i += stride)` is then a sum with a known distance
+between lanes, and after a barrier it is computed again rather than saved for each work-item.
+Needs: normal loops.
+"""
+
+from weftcl.compiler.analysis.divergence import Divergence, has_one_value
+from weftcl.compiler.ir.builder import Builder
+from weftcl.compiler.ir.cfg import Graph, Loop
+from weftcl.compiler.ir.edges import add_incoming
+from weftcl.compiler.ir.types import I64
+from weftcl.compiler.ir.values import (
+    Block,
+    Function,
+    Instruction,
+    Value,
+    constant,
+    is_undefined,
+    undefined,
+)
+
+
+def split_inductions(function: Function, graph: Graph, divergence: Divergence) -> None:
+    home: dict[Value, Block] = {inst: block for block in graph.order for inst in block.instructions}
+    replacements: dict[Value, Value] = {}
+    for loop in graph.loops:
+        for phi in loop.header.phis():
+            if divergence[phi] and (step := _step(phi, loop, divergence)):
+                replacements[phi] = _split(function, loop, phi, *step, home)
+    function.replace(replacements)
+
+
+def _step(
+    phi: Instruction, loop: Loop, divergence: Divergence
+) -> tuple[Instruction, Instruction | None] | None:
+    """The instruction that advances `phi` by a uniform amount, and the latch's phi of it."""
+    following, through = phi.operands[phi.blocks.index(loop.latches[0])], None
+    if following in loop.latches[0].phis():
+        assert isinstance(following, Instruction)
+        if not has_one_value(following):
+            return None
+        through, following = following, max(following.operands, key=lambda v: not is_undefined(v))
+    if not isinstance(following, Instruction) or following.op not in ("add", "sub", "gep"):
+        return None
+    left, right = following.operands
+    if following.op == "add" and right is phi:
+        left, right = right, left
+    return (following, through) if left is phi and not divergence[right] else None
+
+
+def _split(
+    function: Function,
+    loop: Loop,
+    phi: Instruction,
+    advance: Instruction,
+    through: Instruction | None,
+    home: dict[Value, Block],
+) -> Value:
+    latch = loop.latches[0]
+    entering = 1 - phi.blocks.index(latch)
+    start, amount = phi.operands[entering], advance.operands[advance.operands[0] is phi]
+    type = I64 if advance.op == "gep" else phi.type
+    counter = Instruction("phi", type, [constant(type, 0)], blocks=[phi.blocks[entering]])
+
+    build = Builder(function, Block())
+    op = "sub" if advance.op == "sub" else "add"
+    following = build.binary(op, counter, build.resize(amount, type, signed=True))
+    block = home[advance].instructions
+    block[block.index(advance) : block.index(advance)] = build.block.instructions
+    if through:
+        incoming = [
+            following if value is advance else undefined(type) for value in through.operands
+        ]
+        following = through.copy(incoming, type)
+        latch.instructions.insert(0, following)
+    add_incoming(counter, following, latch)
+
+    current = Instruction(
+        "gep" if advance.op == "gep" else "add", phi.type, [start, counter], numbers=advance.numbers
+    )
+    loop.header.instructions.insert(len(loop.header.phis()), current)
+    loop.header.instructions.insert(0, counter)
+    return current

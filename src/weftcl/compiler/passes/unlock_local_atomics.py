@@ -1,0 +1,43 @@
+"""Make atomics on local memory plain accesses: a work-group runs on one thread.
+
+Needs: widened code, in which lanes already take their turns.
+"""
+
+from weftcl.compiler.ir import ops
+from weftcl.compiler.ir.builder import Builder, rewrite
+from weftcl.compiler.ir.types import LOCAL, space_of
+from weftcl.compiler.ir.values import Function, Instruction, Value, undefined
+
+_INTRINSICS = {
+    **{"max": "smax", "min": "smin", "umax": "umax", "umin": "umin"},
+    **{"fmax": "maxnum", "fmin": "minnum"},
+}
+
+
+def unlock_local_atomics(function: Function) -> None:
+    if any(inst.op in ops.ATOMICS for inst in function.instructions()):
+        rewrite(function, _expand)
+
+
+def _expand(build: Builder, inst: Instruction) -> Value | None:
+    if inst.op not in ops.ATOMICS or space_of(inst.operands[0].type) != LOCAL:
+        return None
+    address, given = inst.operands[:2]
+    if inst.op == "atomicrmw" and inst.detail not in {"xchg", *_INTRINSICS, *ops.BINARY}:
+        return None
+    old = build.load(given.type, address, inst.align)
+    if inst.op == "cmpxchg":
+        matches = build.icmp("eq", old, given)
+        build.store(build.select(matches, inst.operands[2], old), address, inst.align)
+        pair: Value = undefined(inst.type)
+        for index, field in enumerate((old, matches)):
+            pair = build.append(
+                Instruction("insertvalue", inst.type, [pair, field], numbers=(index,))
+            )
+        return pair
+    if inst.detail in _INTRINSICS:
+        given = build.pure_call(f"llvm.{_INTRINSICS[inst.detail]}", old.type, old, given)
+    elif inst.detail != "xchg":
+        given = build.binary(inst.detail, old, given)
+    build.store(given, address, inst.align)
+    return old

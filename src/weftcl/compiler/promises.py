@@ -1,0 +1,123 @@
+"""A variant's promises as LLVM text, for `prepare` to add to a module."""
+
+import re
+
+from weftcl.compiler.ir.parse import parse
+from weftcl.compiler.ir.types import IntType
+from weftcl.compiler.ir.values import constant
+from weftcl.protocol import launch
+from weftcl.protocol.kernel import Kernel, Variant
+
+ENTRY = "weft.entry"
+QUERIES = (
+    *("global_id", "local_id", "group_id", "global_size"),
+    *("local_size", "enqueued_local_size", "group_count", "global_offset"),
+)
+_IMAGE_ORDER, _IMAGE_TYPE = launch.IMAGE_BYTES - 8, launch.IMAGE_BYTES - 4
+_CONSTANT = "nounwind willreturn speculatable memory(none)"
+
+
+def entry_function(text: str, kernel: Kernel, variant: Variant, disjoint: bool) -> str:
+    """A function with the kernel's parameters that calls it.
+
+    Images, and structs passed by value, are pointers to their slots in the launch block.
+    """
+    header = re.search(rf'^define [^@]*(@"?{re.escape(kernel.name)}"?)\(.*', text, re.MULTILINE)
+    symbol, signature = (header[1], header[0]) if header else _escaped_header(text, kernel.name)
+    types = "\n".join(re.findall(r"^%.* = type .*", text, re.MULTILINE))
+    (callee,) = parse(f"{types}\n{signature}\n}}\n").functions.values()
+    integers, samplers = dict(variant.integers), dict(variant.samplers)
+    formats = {index: (order, type) for index, order, type in variant.image_formats}
+    declared, passed, body = [], [], []
+    for index, parameter in enumerate(callee.parameters):
+        argument, type, value = kernel.arguments[index], parameter.type.text, f"%a{index}"
+        attributes = ""
+        if parameter.byval or argument.kind == "image":
+            align = parameter.align or 8
+            attributes = f"noalias readonly align {align} dereferenceable({argument.size})"
+        elif argument.kind in ("global", "constant") and (disjoint or parameter.attributes):
+            attributes = "noalias"
+        declared.append(f"{type} {attributes} {value}")
+        if parameter.byval:
+            type += f" byval({parameter.byval.text}) align {parameter.align or 1}"
+        elif index in integers and isinstance(parameter.type, IntType):
+            value = constant(parameter.type, integers[index]).text
+        elif index in samplers:
+            value = f"inttoptr (i64 {samplers[index]} to {type})"
+        elif index in formats:
+            body.append(_image_with_format(value, *formats[index]))
+            value += ".image"
+        passed.append(f"{type} {value}")
+    body.append(f"call void {symbol}({', '.join(passed)})\nret void")
+    return f"define void @{ENTRY}({', '.join(declared)}) convergent {{\n" + "\n".join(body) + "\n}"
+
+
+def _escaped_header(text: str, name: str) -> tuple[str, str]:
+    """LLVM writes the bytes of a name beyond ASCII in hexadecimal."""
+    spelled = "".join(chr(byte) if byte < 128 else f"\\{byte:02X}" for byte in name.encode())
+    symbol = f'@"{spelled}"'
+    return symbol, next(h for h in re.findall(r"^define .*", text, re.MULTILINE) if symbol in h)
+
+
+def _image_with_format(slot: str, order: int, type: int) -> str:
+    return f"""
+{slot}.image = alloca [{launch.IMAGE_BYTES} x i8], align 8
+call void @llvm.memcpy(ptr align 8 {slot}.image, ptr align 8 {slot}, i64 {_IMAGE_ORDER}, i1 false)
+{slot}.order = getelementptr i8, ptr {slot}.image, i64 {_IMAGE_ORDER}
+store i32 {order}, ptr {slot}.order
+{slot}.type = getelementptr i8, ptr {slot}.image, i64 {_IMAGE_TYPE}
+store i32 {type}, ptr {slot}.type"""
+
+
+def work_item_primitives(kernel: Kernel, variant: Variant) -> str:
+    index_type = "i64" if variant.large else "i32"
+    widen = "bitcast" if variant.large else "zext nneg"
+    lines = []
+    for query in QUERIES:
+        body = []
+        for dim in range(3):
+            low, end = _range(query, dim, kernel, variant)
+            name = f"@weft.{query}.{dim}"
+            lines.append(
+                f"declare range({index_type} {low}, {end}) {index_type} {name}() {_CONSTANT}"
+            )
+            source = (
+                f"add {index_type} {low}, 0" if end == low + 1 else f"call {index_type} {name}()"
+            )
+            body.append(f"%d{dim} = {source}\n%is{dim} = icmp eq i32 %dim, {dim}")
+        lines += [
+            f"define i64 @__weft_{query}(i32 %dim) alwaysinline {{",
+            *body,
+            f"%later = select i1 %is1, {index_type} %d1, {index_type} %d2",
+            f"%chosen = select i1 %is0, {index_type} %d0, {index_type} %later",
+            f"%wide = {widen} {index_type} %chosen to i64",
+            "ret i64 %wide\n}",
+        ]
+    return "\n".join(lines)
+
+
+def _range(query: str, dim: int, kernel: Kernel, variant: Variant) -> tuple[int, int]:
+    """The values that a query can give: from the first number up to, but not with, the second."""
+    limit = 2**63 - 1 if variant.large else launch.SMALL_LIMIT
+    enqueued = variant.local_size or kernel.required_local_size
+    local = enqueued[dim] if enqueued else None
+    items = variant.global_size[dim] if variant.global_size else None
+    groups = -(-items // local) if items and local else None
+    exact = {
+        "global_size": items,
+        "enqueued_local_size": local,
+        "local_size": local if variant.local_size or kernel.uniform_groups else None,
+        "group_count": groups,
+        "global_offset": 0 if variant.zero_offset else None,
+    }.get(query)
+    if exact is not None:
+        return exact, exact + 1
+    most_local = local or min(launch.MAX_GROUP_ITEMS, items or limit)
+    return {
+        "global_id": (0, items if items and variant.zero_offset else limit),
+        "local_id": (0, most_local),
+        "group_id": (0, groups or items or limit),
+        "local_size": (1, most_local + 1),
+        "enqueued_local_size": (1, launch.MAX_GROUP_ITEMS + 1),
+        "global_offset": (0, limit),
+    }.get(query, (1, limit))

@@ -1,0 +1,136 @@
+"""Choose the dimension that lanes run along and how many there are, by a rough count of operations."""
+
+from typing import NamedTuple
+
+from weftcl.compiler.analysis.affine import Affine
+from weftcl.compiler.analysis.divergence import Divergence
+from weftcl.compiler.analysis.spinning import find_spin_wait
+from weftcl.compiler.errors import NotVectorizableError
+from weftcl.compiler.ir import ops
+from weftcl.compiler.ir.cfg import Graph
+from weftcl.compiler.ir.types import VectorType
+from weftcl.compiler.ir.values import Instruction, Value
+from weftcl.compiler.lanes import LANE
+from weftcl.compiler.machine import Machine
+from weftcl.compiler.passes.bind_ids import Inputs
+from weftcl.compiler.passes.widen.sub_groups import SUB_GROUP_OPERATIONS
+from weftcl.protocol.kernel import Size, Variant
+from weftcl.protocol.launch import SUB_GROUP_SIZE
+
+_FREE = frozenset(
+    {"phi", "gep", "bitcast", "freeze", "addrspacecast", "sext", "zext", "trunc", "br"}
+)
+_ITERATIONS = 8
+_IDLE_LANES = 1.5
+"""The price of a loop that lanes leave at different times."""
+_WORTHWHILE = 0.9
+_MAX_PRIVATE_BYTES = 1 << 20
+
+
+class Lanes(NamedTuple):
+    width: int
+    dimensions: tuple[int, ...] | None = (0, 1, 2)
+    """Those of a tile's columns, rows and planes. None puts lanes along the linear local id."""
+    why_scalar: str = ""
+    place: int = 0
+
+
+def choose_lanes(
+    graph: Graph,
+    inputs: Inputs,
+    machine: Machine,
+    variant: Variant,
+    extent: Size | None,
+    may_turn: bool,
+) -> Lanes:
+    """`extent` is the size of what one call loops over. `may_turn` allows any dimension."""
+    instructions = [inst for block in graph.order for inst in block.instructions]
+    if any(inst.detail in SUB_GROUP_OPERATIONS for inst in instructions):
+        return Lanes(SUB_GROUP_SIZE, None)
+    if variant.width == 1:
+        return Lanes(1, why_scalar="a width of 1 was asked for")
+    if spin := find_spin_wait(graph):
+        raise NotVectorizableError("a work-item may wait here for another", spin.place)
+    if sum(inst.numbers[0] for inst in instructions if inst.op == "alloca") > _MAX_PRIVATE_BYTES:
+        raise NotVectorizableError("each lane would need over 1 MiB of private memory")
+
+    ids = inputs.local_ids()
+    options = []
+    for dim in sorted({0, *ids}):
+        width = variant.width or _width_for(machine, extent[dim] if extent else None)
+        if dim == 0 or may_turn or (extent and extent[dim] % width == 0):
+            cost = _Cost(graph, ids.get(dim) or Value(inputs.index_type), width, machine)
+            filled = min(1, extent[dim] / width) if extent else 1
+            # Rows are long in dimension 0, whatever else we know.
+            options.append((cost.vector / filled * (1.3 if dim else 1), dim, width, cost))
+    price, dim, width, cost = min(options, key=lambda option: option[:2])
+    others = sorted({0, 1, 2} - {dim}, key=lambda other: other not in ids)
+    if variant.width is None and price > _WORTHWHILE * cost.scalar:
+        reason = "one work-item at a time is faster: " + cost.main_cause(extent and extent[dim] < 4)
+        return Lanes(1, why_scalar=reason, place=cost.worst_place)
+    return Lanes(width, (dim, *others))
+
+
+def _width_for(machine: Machine, items: int | None) -> int:
+    if items is None:
+        return machine.natural_width
+    return min(machine.natural_width, max(4, 1 << (items - 1).bit_length()))
+
+
+class _Cost:
+    """Operations for each work-item, with `lane` across a vector and without vectors."""
+
+    def __init__(self, graph: Graph, lane: Value, width: int, machine: Machine) -> None:
+        self.width, self.machine = width, machine
+        self.divergence = Divergence(graph, {lane: LANE})
+        self.affine = Affine(self.divergence, lane)
+        self.vector = self.scalar = self.gathers = 0.0
+        self.worst_place = 0
+        worst = 0.0
+        for block in graph.order:
+            weight = idle = 1.0
+            loop = graph.loop_of.get(block)
+            while loop:
+                weight *= _ITERATIONS
+                if self.divergence[loop.latches[0].terminator]:
+                    idle = _IDLE_LANES
+                loop = loop.parent
+            for inst in block.instructions:
+                if inst.op in _FREE:
+                    continue
+                type = ops.accessed_value(inst).type if inst.op in ops.ACCESSES else inst.type
+                self.scalar += weight * machine.registers_for(type.bits)
+                share = weight * idle * self._for_vector(inst) / width
+                self.vector += share
+                if inst.op in ops.ACCESSES:
+                    self.gathers += share
+                    if share > worst:
+                        worst, self.worst_place = share, inst.place
+
+    def main_cause(self, short_rows: object) -> str:
+        if short_rows:
+            return "the work-groups are too small to fill a vector"
+        if self.gathers > self.vector / 2:
+            return "neighbouring work-items use memory that lies far apart"
+        return "the kernel's own vector types fill the registers"
+
+    def _for_vector(self, inst: Instruction) -> float:
+        if not self.divergence[inst] & LANE:
+            return 1
+        type = ops.accessed_value(inst).type if inst.op in ops.ACCESSES else inst.type
+        count = type.count if isinstance(type, VectorType) else 1
+        whole = count * self.machine.registers_for(self.width * type.scalar.bits)
+        if inst.op in ("extractelement", "insertelement", "shufflevector"):
+            return 0
+        if inst.op not in ops.ACCESSES:
+            return whole
+        root, total = self.affine.of_address(ops.address(inst), 32)
+        private = isinstance(root, Instruction) and root.op == "alloca"
+        stride = self.affine.likely_stride(total)
+        if not ops.is_plain_access(inst):
+            return self.width
+        if stride == 0 and (private or not self.divergence[root]):
+            return whole
+        if stride is not None and not private and 0 < abs(stride) <= 4 * type.size:
+            return whole * (1 if abs(stride) == type.scalar.size else 3)
+        return min(count, 4) * self.width * (1.5 if inst.op == "store" else 1)

@@ -1,0 +1,168 @@
+"""Choose how many vectors a region interleaves, by a rough model of its hottest code.
+
+More vectors hide the latency of dependent chains, and share what does not differ between them.
+They also need more registers, make longer code, and idle more in loops that lanes leave one by one.
+"""
+
+from collections import Counter
+
+from weftcl.compiler.analysis.divergence import Divergence
+from weftcl.compiler.ir import ops
+from weftcl.compiler.ir.cfg import Graph, Loop
+from weftcl.compiler.ir.types import I1, FloatType, VectorType
+from weftcl.compiler.ir.values import Block, Constant, Instruction, Value
+from weftcl.compiler.lanes import COLUMN, LANE, ROW, Tile
+from weftcl.compiler.machine import Machine
+
+_SHAPES = [(2, 1), (1, 2), (4, 1), (2, 2), (1, 4), (8, 1), (4, 2), (2, 4), (1, 8), (4, 4), (2, 8)]
+_OPERATIONS_PER_CYCLE = 2
+_REORDER_WINDOW = 80
+_GAIN = 0.93
+"""A larger tile must bring the time down to this."""
+_ITERATIONS = 16
+_FREE = frozenset({"phi", "gep", "bitcast", "freeze", "addrspacecast", "br", "ret", "extractvalue"})
+_CHEAP_IF_SCALAR = _FREE | {"sext", "zext", "trunc", "add", "or", "shl", "mul", "icmp"}
+
+
+def choose_tile(
+    graph: Graph,
+    divergence: Divergence,
+    width: int,
+    machine: Machine,
+    extent: tuple[int | None, int | None],
+    budget: int,
+) -> Tile:
+    """`extent` has the columns and rows of work-items, where known; `budget` counts instructions."""
+    pieces = [
+        _Piece(loop.blocks, loop, divergence, width, machine)
+        for loop in graph.loops
+        if loop.is_innermost
+    ]
+    outside = [
+        b for b in graph.order if b not in graph.loop_of or not graph.loop_of[b].is_innermost
+    ]
+    pieces.append(_Piece(outside, None, divergence, width, machine))
+    sizes = Counter(divergence[inst] for block in graph.order for inst in block.instructions)
+
+    def time(tile: Tile) -> float:
+        return sum(piece.time(tile) for piece in pieces) / tile.vectors
+
+    best = Tile(width)
+    for columns, rows in _SHAPES:
+        tile = Tile(width, columns, rows)
+        fits = all(
+            not n or n % step == 0 or n > 16 * step
+            for n, step in zip(extent, (width * columns, rows), strict=True)
+        )
+        size = sum(count * tile.copies(varies) for varies, count in sizes.items())
+        gain = _GAIN if tile.vectors > best.vectors else 0.99
+        if fits and size <= budget and time(tile) < gain * time(best):
+            best = tile
+    return best
+
+
+class _Piece:
+    """An innermost loop, or all the code outside of them."""
+
+    def __init__(
+        self,
+        blocks: list[Block],
+        loop: Loop | None,
+        divergence: Divergence,
+        width: int,
+        machine: Machine,
+    ) -> None:
+        self.divergence, self.width, self.machine = divergence, width, machine
+        self.weight = _ITERATIONS**loop.depth if loop else 1
+        self.diverges = bool(loop and divergence[loop.latches[0].terminator])
+        code = [inst for block in blocks for inst in block.instructions]
+        self.work: Counter[int] = Counter()
+        """Quarter operations, by the axes along which they differ."""
+        for inst in code:
+            self.work[divergence[inst] & (COLUMN | ROW)] += self._quarters(inst)
+        self.path = _longest_path(code, None)
+        self.carried = _longest_path(code, loop.header.phis()) if loop else 0
+        self.live = self._peak_registers(code, loop)
+
+    def time(self, tile: Tile) -> float:
+        operations = sum(count * tile.copies(axes) for axes, count in self.work.items()) / 4
+        registers = sum(count * tile.copies(axes) for axes, count in self.live.items())
+        spilled = max(0, registers - self.machine.registers) / max(1, registers)
+        overlapped = self.path * operations / (operations + _REORDER_WINDOW)
+        cycles = max(operations * (1 + spilled) / _OPERATIONS_PER_CYCLE, self.carried, overlapped)
+        idle = 1 + 0.15 * (tile.vectors - 1) if self.diverges else 1
+        return float(self.weight * idle * cycles)
+
+    def _registers(self, value: Value) -> int:
+        if value.type is I1 and self.machine.has_mask_registers:
+            return 0
+        if self.width > 1 and self.divergence[value] & LANE:
+            return self.machine.registers_for(self.width * value.type.bits)
+        is_vector = isinstance(value.type, VectorType | FloatType)
+        return self.machine.registers_for(value.type.bits) if is_vector else 0
+
+    def _quarters(self, inst: Instruction) -> int:
+        if inst.op in _FREE:
+            return 0
+        value = ops.accessed_value(inst) if inst.op in ops.ACCESSES else inst
+        if inst.detail == "gather" or (inst.op in ops.ACCESSES and not ops.is_plain_access(inst)):
+            return 4 * self.width
+        if inst.op == "load":
+            return 3 * max(1, self._registers(value))
+        if not self._registers(value):
+            return 1 if inst.op in _CHEAP_IF_SCALAR and value.type is not I1 else 2
+        slow = inst.op == "fdiv" or inst.detail == "llvm.sqrt"
+        return (64 if slow else 4) * self._registers(value)
+
+    def _peak_registers(self, code: list[Instruction], loop: Loop | None) -> Counter[int]:
+        """By axes, at the point where most are live. Values from outside count throughout."""
+        inside = set(code)
+        live: set[Value] = set()
+        if loop:
+            live = {
+                v for inst in code for v in inst.operands if v not in inside and inst.op != "phi"
+            }
+            live.update(v for phi in loop.header.phis() for v in phi.operands if v in inside)
+        now: Counter[int] = Counter()
+        live = {value for value in live if not isinstance(value, Constant)}
+        for value in live:
+            now[self.divergence[value] & (COLUMN | ROW)] += self._registers(value)
+        peak = Counter(now)
+        for inst in reversed(code):
+            if inst.op == "phi":
+                continue
+            if inst in live:
+                live.remove(inst)
+                now[self.divergence[inst] & (COLUMN | ROW)] -= self._registers(inst)
+            for operand in inst.operands:
+                if operand in inside and operand not in live:
+                    assert isinstance(operand, Instruction)
+                    if operand.op != "load":  # It can be an instruction's memory operand.
+                        live.add(operand)
+                        now[self.divergence[operand] & (COLUMN | ROW)] += self._registers(operand)
+            if now[COLUMN | ROW] + now[COLUMN] > peak[COLUMN | ROW] + peak[COLUMN]:
+                peak = Counter(now)
+        return peak
+
+
+def _longest_path(code: list[Instruction], phis: list[Instruction] | None) -> int:
+    """Cycles along dependent instructions: any, or from a loop's phis round to them again."""
+    finish: dict[Value, int] = dict.fromkeys(phis or (), 0)
+    for inst in code:
+        ready = [finish[operand] for operand in inst.operands if operand in finish]
+        if inst not in finish and (ready or phis is None):
+            finish[inst] = max(ready, default=0) + _latency(inst)
+    ends = [operand for phi in phis for operand in phi.operands] if phis else code
+    return max((finish.get(end, 0) for end in ends), default=0)
+
+
+def _latency(inst: Instruction) -> int:
+    if inst.op in _FREE:
+        return 0
+    if inst.op == "fdiv" or inst.detail in ("llvm.sqrt", "gather"):
+        return 20
+    if inst.op == "load":
+        return 6
+    if inst.op == "mul":
+        return 8
+    return 4 if isinstance(inst.type.scalar, FloatType) or inst.op == "fcmp" else 1

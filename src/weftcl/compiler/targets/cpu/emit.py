@@ -1,0 +1,33 @@
+"""Have LLVM optimize the widened module, and link it into a shared object."""
+
+from collections.abc import Callable
+
+from weftcl.compiler import toolchain
+from weftcl.compiler.ir.printer import print_module
+from weftcl.compiler.ir.values import Module
+from weftcl.compiler.machine import Machine
+from weftcl.protocol.kernel import Target
+
+
+def emit_shared_object(
+    module: Module, target: Target, machine: Machine, observe: Callable[[str, str], None] | None
+) -> bytes:
+    features = list(target.features)
+    if machine.is_x86 and machine.register_bits >= 256:
+        features.append("+fast-gather")  # LLVM's alternative is a branch for each lane.
+    attributes = (
+        f' nounwind "target-cpu"="{target.cpu}" "target-features"="{",".join(features)}"'
+        f' "prefer-vector-width"="{machine.register_bits}"'
+    )
+    for function in module.functions.values():
+        function.attributes = ("noinline" if "noinline" in function.attributes else "") + attributes
+    text = print_module(module).encode()
+    compile = [
+        *("-cc1", "-triple", target.triple, "-target-cpu", target.cpu, "-w", "-x", "ir"),
+        *("-O2", "-ffp-contract=off", "-mrelocation-model", "pic", "-", "-o", "-"),
+    ]
+    if observe:
+        observe("optimize", toolchain.pipe([*compile, "-emit-llvm"], text).decode())
+        observe("assembly", toolchain.pipe([*compile, "-S"], text).decode())
+    with toolchain.memory_file(toolchain.pipe([*compile, "-emit-obj"], text)) as path:
+        return toolchain.pipe(["ld.lld", "-shared", "-Bsymbolic", "--threads=1", path, "-o", "-"])

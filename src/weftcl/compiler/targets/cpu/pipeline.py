@@ -1,0 +1,119 @@
+"""The order of the passes that take a prepared kernel to regions ready for widening."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from weftcl.compiler.analysis.divergence import Divergence
+from weftcl.compiler.ir.values import Function, Parameter
+from weftcl.compiler.lanes import EVERY_ITEM, Position, PrivateLayout
+from weftcl.compiler.machine import Machine
+from weftcl.compiler.passes.bind_ids import Inputs
+from weftcl.compiler.passes.expand_block_moves import expand_block_moves
+from weftcl.compiler.passes.normalize_loops import normalize_loops
+from weftcl.compiler.passes.place_lanes import place_lanes
+from weftcl.compiler.passes.place_private import place_private
+from weftcl.compiler.passes.scalarize import scalarize
+from weftcl.compiler.passes.split_inductions import split_inductions
+from weftcl.compiler.passes.split_regions import Regions, has_barrier, split_regions
+from weftcl.compiler.targets.cpu.choose_lanes import Lanes, choose_lanes
+from weftcl.compiler.targets.cpu.versions import Setting, Versions, make_versions
+from weftcl.protocol.kernel import Kernel, Size, Variant
+
+# The instructions that a kernel's interior versions may have. The general variant is built while
+# the program waits; a specialized one is known to be hot, and is built on the side.
+_GENERAL_BUDGET = 1200
+_HOT_BUDGET = 16000
+_MAX_STACK_VARIABLES = 2048
+
+
+class Plan(NamedTuple):
+    parameters: list[Parameter]
+    inputs: Inputs
+    lanes: Lanes
+    local_size: Size | None
+    is_free: bool
+    """Whether the kernel cannot tell how its work-items are grouped."""
+    item_bytes: int
+    regions: Regions
+    versions: list[Versions]
+    setting: Setting
+
+
+def plan_kernel(
+    function: Function,
+    inputs: Inputs,
+    kernel: Kernel,
+    variant: Variant,
+    machine: Machine,
+    after_pass: Callable[[str, Function], None],
+    fallback: Lanes | None = None,
+) -> Plan:
+    """With `fallback`, do only what every kernel allows: one work-item at a time."""
+    barriers = has_barrier(function)
+    local_arguments = any(argument.kind == "local" for argument in kernel.arguments)
+    is_free = not (barriers or local_arguments or inputs.sees_groups)
+    required = kernel.required_local_size if kernel.uniform_groups else None
+    local_size = None if is_free else variant.local_size or required
+    extent = variant.global_size if is_free else local_size
+
+    if not fallback:
+        expand_block_moves(function)
+    graph = normalize_loops(function)
+    ids = dict.fromkeys(inputs.local_ids().values(), EVERY_ITEM)
+    split_inductions(function, graph, Divergence(graph, ids))
+    after_pass("split_inductions", function)
+    lanes = fallback or choose_lanes(graph, inputs, machine, variant, extent, not barriers)
+
+    position, layout = Position.create(inputs.index_type), PrivateLayout()
+    if lanes.width > 1:
+        scalarize(function)
+        after_pass("scalarize", function)
+    private_bytes = sum(inst.numbers[0] for inst in function.instructions() if inst.op == "alloca")
+    stays_on_stack = lanes.width == 1 and private_bytes <= _MAX_STACK_VARIABLES
+    if barriers or inputs.asks_address_space or not stays_on_stack:
+        place_private(function, position, lanes.width, layout)
+        after_pass("place_private", function)
+    place_lanes(function, inputs, position, lanes.dimensions, local_size)
+
+    regions = split_regions(function, position, lanes.width, layout)
+    is_hot = (
+        variant._replace(large=False, image_formats=(), samplers=(), width=None, check="")
+        != Variant()
+    )
+    budget = 0 if fallback else _HOT_BUDGET if is_hot else _GENERAL_BUDGET
+    total = sum(1 for region in regions.regions for _ in region.function.instructions())
+    setting = Setting(
+        position=position,
+        remaining=Parameter(inputs.index_type),
+        width=lanes.width,
+        machine=machine,
+        large=variant.large,
+        extent=_columns_and_rows(extent, lanes, inputs),
+        is_exact=local_size is not None,
+        budget=budget if total <= budget else 0,
+        after_pass=after_pass,
+    )
+    versions = []
+    for region in regions.regions:
+        after_pass("split_regions", region.function)
+        versions.append(make_versions(region.function, setting))
+    return Plan(
+        function.parameters,
+        inputs,
+        lanes,
+        local_size,
+        is_free,
+        layout.item_bytes,
+        regions,
+        versions,
+        setting,
+    )
+
+
+def _columns_and_rows(
+    extent: Size | None, lanes: Lanes, inputs: Inputs
+) -> tuple[int | None, int | None]:
+    if not lanes.dimensions:
+        return extent and extent[0] * extent[1] * extent[2], 1
+    columns, rows = (extent and extent[dim] for dim in lanes.dimensions[:2])
+    return columns, rows if lanes.dimensions[1] in inputs.local_ids() else 1

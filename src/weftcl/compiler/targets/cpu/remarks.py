@@ -1,0 +1,63 @@
+"""Tell the author of a kernel what became of it, by source line."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from weftcl.compiler.ir import ops
+from weftcl.compiler.ir.types import StructType
+from weftcl.compiler.ir.values import Instruction, Module
+from weftcl.compiler.lanes import LANE
+from weftcl.compiler.passes.widen.memory import is_shuffled
+from weftcl.compiler.targets.cpu.pipeline import Plan
+
+
+def write_remarks(name: str, plan: Plan, module: Module) -> str:
+    lanes = plan.lanes
+    if lanes.width == 1:
+        file, line, _ = module.locate(lanes.place)
+        where = f" ({file}:{line})" if line else ""
+        return f"Kernel {name} was not vectorized: {lanes.why_scalar}{where}\n"
+    lines = [f"Kernel {name} was successfully vectorized ({lanes.width})"]
+    if lanes.dimensions and lanes.dimensions[0]:
+        lines.append(f"  lanes run along dimension {lanes.dimensions[0]}")
+    if tiles := {
+        v.interior.tile for v in plan.versions if v.interior and v.interior.tile.vectors > 1
+    }:
+        tile = max(tiles, key=lambda tile: tile.vectors)
+        lines.append(
+            f"  up to {tile.vectors} vectors are interleaved ({tile.columns} x {tile.rows})"
+        )
+    found = Counter((*module.locate(place)[:2], remark) for place, remark in _findings(plan))
+    for (file, line, remark), count in sorted(found.items()):
+        times = f" ({count} times)" if count > 1 and remark != "masked region" else ""
+        lines.append(f"  {file}:{line}: {remark}{times}" if line else f"  {remark}{times}")
+    return "\n".join(lines) + "\n"
+
+
+def _findings(plan: Plan) -> Iterator[tuple[int, str]]:
+    """In the version of each region that most work-items run."""
+    for versions in plan.versions:
+        version = versions.interior or versions.edge
+        assert version is not None
+        for inst in version.function.instructions():
+            if inst.op == "any" and inst.numbers[0] == version.tile.axes and inst.place:
+                yield inst.place, "masked region"
+            elif ops.is_plain_access(inst):
+                if remark := _on_access(inst):
+                    yield inst.place, remark
+            elif version.divergence[inst] & LANE and ops.has_effect(inst) and inst.op != "br":
+                yield inst.place, "lanes take turns"
+
+
+def _on_access(inst: Instruction) -> str:
+    name = "gather" if inst.op == "load" else "scatter"
+    if inst.detail == "gather":
+        return f"{name}, unless the lanes turn out to be neighbours" if inst.numbers else name
+    if inst.detail != "strided":
+        return ""
+    moved = ops.accessed_value(inst).type
+    fields = moved.fields if isinstance(moved, StructType) else (moved,)
+    stride, size = inst.numbers[0], fields[0].size
+    if abs(stride) == size or is_shuffled(stride, size, len(fields)):
+        return ""
+    return f"{name}, with a stride of {stride} bytes"
