@@ -71,7 +71,7 @@ def host_target() -> Target:
     triple = f"{os.uname().machine}-unknown-linux-gnu"
     if chosen := os.environ.get("WEFTCL_CPU"):
         return Target(triple, chosen)
-    model = tuple(_processor().get(field) for field in _MODEL_FIELDS)
+    model = tuple(cpu_info().get(field) for field in _MODEL_FIELDS)
     return Target(triple, "native", (digest(encode((model, _flags()))).hex(),))
 
 
@@ -82,12 +82,12 @@ def host_vector_bytes() -> int:
 
 
 def _flags() -> tuple[str, ...]:
-    fields = _processor()
+    fields = cpu_info()
     return tuple(fields.get("flags", fields.get("Features", "")).split())
 
 
 @cache
-def _processor() -> dict[str, str]:
+def cpu_info() -> dict[str, str]:
     """The first processor in /proc/cpuinfo. The kernel is slow to list them all."""
     fields = {}
     with open("/proc/cpuinfo", "rb", buffering=1024) as file:

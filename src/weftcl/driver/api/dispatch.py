@@ -95,10 +95,10 @@ def _make_good(name: str, arguments: tuple[int, ...]) -> None:
 
 
 def _tell_context(arguments: tuple[int, ...], sentence: str) -> None:
-    from weftcl.driver.core.context import CONTEXTS
+    from weftcl.driver.core.context import Context
     from weftcl.driver.core.objects import find_object
 
     found = find_object(arguments[0]) if arguments else None
-    context = getattr(found, "context", None) or (found and CONTEXTS.get(found.handle))
-    if context and context.on_error:
+    context = getattr(found, "context", found)
+    if isinstance(context, Context) and context.on_error:
         context.on_error(sentence)

@@ -12,10 +12,8 @@ from weftcl.driver.core.memory import MEMORIES, Memory
 from weftcl.driver.core.queue import QUEUES, Queue
 from weftcl.driver.devices.interface import Place
 from weftcl.driver.errors import CLError
-from weftcl.opencl import CommandType, MemType, Status
+from weftcl.opencl import ChannelOrder, CommandType, MemType, Status
 from weftcl.protocol.kernel import Size
-
-_COLOR_BYTES = 16
 
 
 def _find_image(queue: Queue, handle: int) -> Memory:
@@ -113,7 +111,8 @@ def clEnqueueFillImage(queue_handle: int, handle: int, *arguments: int) -> None:
     checks.require(color, "fill_color")
     to, extent = _window(image, origin, region)
     layout = layout_of(image)
-    pixel = formats.encode_pixel(layout.order, layout.type, _native.read(color, _COLOR_BYTES))
+    channels = _native.read(color, 4) * 4 if layout.order == ChannelOrder.DEPTH else None
+    pixel = formats.encode_pixel(layout.order, layout.type, channels or _native.read(color, 16))
     command = queue.stream.fill(to, pixel, extent, read_waits(queue, count, wait_list))
     publish(queue, CommandType.FILL_IMAGE, command, event)
 

@@ -80,7 +80,7 @@ def _create(
 ) -> int:
     context.require_images()
     buffers.check_flags(flags)
-    order, channel_type = _read_format(format)
+    order, channel_type = _read_format(format, wanted.type)
     sizes = _check_sizes(wanted)
     buffers.check_host_pointer(flags, pointer)
     if (wanted.row_pitch or wanted.slice_pitch) and not (pointer or wanted.parent):
@@ -118,14 +118,14 @@ def _bad_descriptor(sentence: str) -> CLError:
     return CLError(Status.INVALID_IMAGE_DESCRIPTOR, sentence)
 
 
-def _read_format(pointer: int) -> tuple[int, int]:
+def _read_format(pointer: int, image_type: int) -> tuple[int, int]:
     checks.require(pointer, "image_format", Status.INVALID_IMAGE_FORMAT_DESCRIPTOR)
     order, type = _FORMAT.unpack(_native.read(pointer, _FORMAT.size))
-    if (order, type) in formats.PIXEL_BYTES:
+    if (order, type) in formats.offered(image_type):
         return order, type
     name = f"{ChannelOrder.name_of(order)} with {ChannelType.name_of(type)}"
     if formats.is_valid(order, type):
-        raise CLError(Status.IMAGE_FORMAT_NOT_SUPPORTED, f"{name} is not offered")
+        raise CLError(Status.IMAGE_FORMAT_NOT_SUPPORTED, f"{name} is not offered for this image")
     raise CLError(Status.INVALID_IMAGE_FORMAT_DESCRIPTOR, f"{name} is not an image format")
 
 
@@ -187,7 +187,7 @@ def clGetSupportedImageFormats(
         raise CLError(Status.INVALID_VALUE, f"image_type {type:#x} is not a kind of image")
     if array and not room:
         raise CLError(Status.INVALID_VALUE, "image_formats is given, but num_entries is 0")
-    offered = list(formats.PIXEL_BYTES) if any(d.has_images for d in context.devices) else []
+    offered = formats.offered(type) if any(d.has_images for d in context.devices) else []
     if array:
         _native.write(array, b"".join(_FORMAT.pack(*format) for format in offered[:room]))
     checks.write_count(count_pointer, len(offered))

@@ -24,6 +24,7 @@ _CHANNELS = {
     _O.A: (3,),
     _O.INTENSITY: (0,),
     _O.LUMINANCE: (0,),
+    _O.DEPTH: (0,),
     _O.RG: (0, 1),
     _O.RA: (0, 3),
     _O.RGBA: (0, 1, 2, 3),
@@ -53,6 +54,8 @@ def is_valid(order: int, type: int) -> bool:
         return False
     if order in (_O.RGB, _O.RGBx) or type in _PACKED:
         return order in (_O.RGB, _O.RGBx) and type in _PACKED
+    if order == _O.DEPTH:
+        return type in (_T.UNORM_INT16, _T.FLOAT)
     if order in (_O.INTENSITY, _O.LUMINANCE):
         return type in _NORMALIZED or type in _FLOATING
     if order in (_O.BGRA, _O.ARGB, _O.ABGR):
@@ -67,6 +70,11 @@ PIXEL_BYTES = {
     if is_valid(order, type)
 }
 """Of each format that is offered."""
+
+
+def offered(image_type: int) -> list[tuple[int, int]]:
+    has_depth = image_type in (MemType.IMAGE2D, MemType.IMAGE2D_ARRAY)
+    return [format for format in PIXEL_BYTES if has_depth or format[0] != _O.DEPTH]
 
 
 def encode_pixel(order: int, type: int, color: bytes) -> bytes:

@@ -140,8 +140,8 @@ def build(out_dir: Path, compiler: Sequence[str] | None = None) -> Path:
             *("-fvisibility=hidden", "-Wl,-Bsymbolic", "-Wl,-z,nodelete"),
             f"-Wl,--version-script={scratch / 'versions.map'}",
             *(f"-I{_HERE}", f"-I{scratch}"),
-            *(*sorted(_HERE.glob("*.c")), scratch / "entry_points.c"),
-            *("-ldl", "-lpthread", "-o", scratch / library.name),
+            *map(str, [*sorted(_HERE.glob("*.c")), scratch / "entry_points.c"]),
+            *("-ldl", "-lpthread", "-o", str(scratch / library.name)),
         ]
         subprocess.run(command, check=True)
         os.replace(scratch / library.name, library)

@@ -107,6 +107,12 @@ METHOD(reopen_after_fork)
     return new_reference(py.none);
 }
 
+METHOD(commit)
+{
+    note_commitment();
+    return new_reference(py.none);
+}
+
 METHOD(drain)
 {
     void *state = py.PyEval_SaveThread();
@@ -120,5 +126,5 @@ PyMethodDef memory_methods[] = {
     ENTRY(read_range),    ENTRY(write),       ENTRY(write_word),     ENTRY(view),
     ENTRY(allocate),      ENTRY(call),        ENTRY(dispatch_table), ENTRY(platform_handle),
     ENTRY(device_handle), ENTRY(cpu_name),    ENTRY(drain),          ENTRY(reopen_after_fork),
-    {0},
+    ENTRY(commit),        {0},
 };

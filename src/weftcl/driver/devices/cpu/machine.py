@@ -58,12 +58,6 @@ def last_cache() -> tuple[int, int]:
     return kibibytes * 1024, _number(_read(f"{folder}/coherency_line_size")) or 64
 
 
-def cpu_info() -> dict[str, str]:
-    """The first processor's entry in /proc/cpuinfo."""
-    lines = _read("/proc/cpuinfo").partition("\n\n")[0].splitlines()
-    return {key.strip(): value.strip() for key, _, value in (x.partition(":") for x in lines)}
-
-
 def clock_mhz(info: dict[str, str]) -> int:
     kilohertz = _number(_read("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq"))
     return round(kilohertz / 1000 or float(info.get("cpu MHz", 0)))

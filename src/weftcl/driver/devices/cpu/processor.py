@@ -9,7 +9,7 @@ from weftcl.driver.devices.cpu.stream import CpuStream, Epilogue, Prepared
 from weftcl.driver.devices.interface import Facts, Launch, Processor, Stream
 from weftcl.driver.devices.storage import Storage
 from weftcl.driver.errors import CLError
-from weftcl.driver.identity import host_target, host_vector_bytes
+from weftcl.driver.identity import cpu_info, host_target, host_vector_bytes
 from weftcl.opencl import DeviceType, Status, SvmCapability
 from weftcl.protocol import features
 from weftcl.protocol import launch as layout
@@ -83,7 +83,7 @@ class Cpu(Processor):
 
 
 def _describe_machine() -> Facts:
-    info = machine.cpu_info()
+    info = cpu_info()
     vendor = info.get("vendor_id", "ARM")
     memory = machine.usable_memory()
     cache_bytes, cache_line_bytes = machine.last_cache()
