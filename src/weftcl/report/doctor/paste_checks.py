@@ -1,0 +1,204 @@
+"""Checks of a paste: its gaps, and the prompts, messages and logs around its report."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from weftcl.report.doctor.finding import EXAMINE, Finding, finding
+from weftcl.report.gaps import find_gaps
+from weftcl.report.model import Report, ReportError
+from weftcl.report.reading import salvage
+
+_CRASH = (
+    r"(?i:segmentation fault|segfault|core dumped)|LLVM ERROR|Bus error|Illegal instruction"
+    r"|^Aborted\b|registered more than once|\bSIG(?:SEGV|ABRT|BUS)\b|double free or corruption"
+)
+_COMMAND = re.compile(r"(?:^|[$#%>] ?)(sudo (?:\S+ ){0,4})?\S{0,200}?(?:clinfo|weftcl info)(?: |$)")
+_ROOT_PROMPT = re.compile(r"(?:\[?root@\S+(?: \S+\])? ?#|#) ")
+_MOST_RUNS = 16
+_SCANNED = 1000
+
+
+class Paste(NamedTuple):
+    lines: list[str]
+    report: Report
+
+    def grep(self, pattern: str) -> list[str]:
+        """The lines outside the report that match."""
+        expression = re.compile(pattern)
+        return [line for line in self.report.unparsed if expression.search(line, 0, _SCANNED)]
+
+
+def check_no_platform(paste: Paste) -> Iterator[Finding]:
+    if paste.report.platform_count == 0:
+        yield finding(
+            "no-platform",
+            "error",
+            "The loader finds no OpenCL platform. A paste cannot tell the causes apart: no driver "
+            "or .icd file is installed (in a container, too); an .icd file names a library that "
+            "does not load; or the user may not open the file or the device. The next command can.",
+            ["Number of platforms 0", *paste.grep(r"\.icd\b|renderD\d|/dev/kfd|OCL_ICD")],
+            EXAMINE,
+        )
+
+
+def check_sudo(paste: Paste) -> Iterator[Finding]:
+    """Compare a run as the user with a run as root."""
+    starts = [i for i, line in enumerate(paste.lines) if _COMMAND.search(line, 0, 300)][:_MOST_RUNS]
+    runs: dict[bool, tuple[int, str]] = {}
+    for start, end in zip(starts, [*starts[1:], None], strict=False):
+        command = paste.lines[start].strip()
+        is_root = "sudo " in command or bool(_ROOT_PROMPT.match(command))
+        if "|" not in command and not re.search(r"\b(?:install|apt|dnf|pacman)\b", command):
+            runs[is_root] = _count_devices(paste.lines[start + 1 : end]), command
+    if len(runs) == 2 and runs[True][0] > runs[False][0]:
+        yield _no_access([f"{command}: {count} device(s)" for count, command in runs.values()])
+    elif denied := paste.grep(r"(?:/dev/(?:dri|kfd|nvidia|mali)|\.icd\b).*Permission denied"):
+        yield _no_access(denied)
+
+
+def _count_devices(lines: list[str]) -> int:
+    try:
+        return len(salvage("".join(f"{line}\n" for line in lines)).devices)
+    except ReportError:
+        return 0
+
+
+def _no_access(evidence: list[str]) -> Finding:
+    return finding(
+        "permissions",
+        "error",
+        "Root may open the device or its .icd file, and the user may not. Join the group that owns "
+        "/dev/dri/renderD* and /dev/kfd and log in again; in a container, pass the node and its "
+        "numeric group.",
+        evidence,
+        'sudo usermod -aG render,video "$USER"',
+    )
+
+
+def check_libraries(paste: Paste) -> Iterator[Finding]:
+    unversioned = paste.grep(r"libOpenCL\S*: no version information available")
+    unlinkable = paste.grep(
+        r"(?:relocation|symbol lookup) error.*(?:libOpenCL|\bcl[A-Z])|version .?OPENCL_\S+ not"
+    )
+    if unversioned or unlinkable:
+        effect = "The program cannot start." if unlinkable else "Newer calls may be missing."
+        yield finding(
+            "wrong-loader",
+            "error" if unlinkable else "warning",
+            f"The libOpenCL of an SDK or a vendor hides the system's loader. {effect} "
+            "Take its folder out of LD_LIBRARY_PATH or /etc/ld.so.conf.d.",
+            [*unversioned, *unlinkable],
+            'ldd "$(command -v clinfo)" | grep libOpenCL; echo "$LD_LIBRARY_PATH"',
+        )
+    if missing := paste.grep(
+        r"cannot open shared object|(?:GLIBCXX|CXXABI)_\S+ not found|=> not f"
+    ):
+        yield finding(
+            "library-missing",
+            "warning" if paste.report.devices else "error",
+            "A library did not load. If a driver needs it, that driver's platform is left out.",
+            missing,
+            EXAMINE,
+        )
+
+
+def check_crash_or_cut(paste: Paste) -> Iterator[Finding]:
+    report = paste.report
+    has_report = report.platform_count is not None or bool(report.platforms)
+    gaps = find_gaps(report) if has_report else []
+    crashes = [*report.failures, *paste.grep(_CRASH + (r"|\^C$" if gaps else ""))]
+    is_about_opencl = has_report or paste.grep("(?i)clinfo|opencl")
+    if crashes and is_about_opencl:
+        has_stopped = bool(gaps or report.failures) or not report.devices
+        what = (
+            "A driver crashed or hung"
+            if has_stopped
+            else "The report is whole, but a program crashed"
+        )
+        yield finding(
+            "crash",
+            "error" if has_stopped else "warning",
+            f"{what}. One driver is faulty, or two clash over LLVM in one process. "
+            "The next command tries each driver alone, with a time limit.",
+            crashes,
+            EXAMINE,
+        )
+    if gaps:
+        yield finding(
+            "truncated",
+            "note",
+            'The report is cut. What it leaves out is unknown, and never means "No".',
+            (f"missing: {gap}" for gap in gaps),
+            "weftcl info > report.txt",
+        )
+
+
+def check_build_logs(paste: Paste) -> Iterator[Finding]:
+    headings = paste.grep(r"(?i)build log\b|^ERROR: clBuildProgram")
+    errors = paste.grep(r":\d+: (?:fatal )?error\b|^(?:fatal )?error:|^ERROR: clBuildProgram")
+    successes = paste.grep(r"successfully vectorized|(?:Compilation|Linking|build) done")
+    if headings and errors:
+        yield finding(
+            "cannot-compile",
+            "error",
+            "A kernel failed to build. The log's first error says whether the fault is in its "
+            "source or in the driver; the next command builds a kernel that is known to be good.",
+            errors,
+            EXAMINE,
+        )
+    elif headings and successes:
+        yield finding(
+            "build-log",
+            "note",
+            "The build log has no error: the kernel compiled and linked. "
+            "This driver writes a log even when a build succeeds.",
+            sorted(dict.fromkeys(successes), key=len)[:4],
+            EXAMINE,
+        )
+
+
+def check_test_failures(paste: Paste) -> Iterator[Finding]:
+    """Torch's tester prints "violation val=..., condition=..." for a failed comparison."""
+    _, *failures = re.split(r"violation\s+val=", "\n".join(paste.report.unparsed))
+    same: list[str] = []
+    different: list[str] = []
+    for failure in failures:
+        left, separator, right = failure.partition(", condition=")
+        if separator:
+            actual = " ".join(left.split())
+            expected = _leading_lines(right, len(actual.split()))
+            is_same = expected == actual or (actual.endswith("]") and expected.startswith(actual))
+            (same if is_same else different).append(f"val= {actual} , condition= {expected}")
+    if same:
+        yield finding(
+            "test-whitespace",
+            "note",
+            f"In {len(same)} failed comparison(s) both sides read the same, so they differ only in "
+            "whitespace, such as tabs or line ends. The device computed the right values.",
+            same,
+            "weftcl test",
+        )
+    if different:
+        verdict = f"In {len(different)} failed comparison(s) the values really differ."
+        yield finding("wrong-result", "warning", verdict, different, "weftcl test")
+
+
+def _leading_lines(text: str, count: int) -> str:
+    """As many whole lines as it takes to have this many words."""
+    words: list[str] = []
+    for line in text.split("\n"):
+        words += line.split()
+        if len(words) >= count:
+            break
+    return " ".join(words)
+
+
+CHECKS: tuple[Callable[[Paste], Iterator[Finding]], ...] = (
+    check_no_platform,
+    check_sudo,
+    check_libraries,
+    check_crash_or_cut,
+    check_build_logs,
+    check_test_failures,
+)

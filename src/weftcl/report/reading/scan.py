@@ -1,0 +1,105 @@
+"""Find the labelled entries in lines, by words alone: a paste may have lost all its layout."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from weftcl.report.properties.rows import QUERY_ERROR
+from weftcl.report.reading.labels import Label, Role, label_at
+
+_TAG = re.compile(r"(?<!\S)\[([^\s/\[\]]{0,32}/(?:\*|-?\d{1,4}))\](?=\s+(?:CL_|#))")
+_WORD = re.compile(rf"{QUERY_ERROR.pattern}|\S+")
+_LIST_ITEM = re.compile(r"\s(?=Platform #\d+: |[`+]?-- (?:Offline )?Device #\d+: )")
+
+
+class Piece(NamedTuple):
+    """A line, or a part of a line into which several were run together."""
+
+    text: str
+    indent: int = 0
+    tag: str | None = None
+    """In raw output, what stands in brackets before the label: "POCL/0"."""
+    label: Label | None = None
+
+    def __str__(self) -> str:
+        return " ".join((f"[{self.tag}] {self.text}" if self.tag else self.text).split())
+
+
+@dataclass
+class Entry:
+    """A label and its value. `parts` has the value's text by the index of each piece."""
+
+    label: Label
+    first: Piece
+    parts: dict[int, str]
+
+    @property
+    def text(self) -> str:
+        return " ".join([self.label.value, *self.parts.values()]).strip()
+
+    @property
+    def name(self) -> str | None:
+        """The CL_* name of the first property."""
+        row = self.label.row
+        return row.properties[0].name if row and row.properties else None
+
+    def without_last_line(self) -> "Entry":
+        return Entry(self.label, self.first, dict(list(self.parts.items())[:-1]))
+
+
+def split_pieces(lines: list[str]) -> list[Piece]:
+    pieces = []
+    for line in lines:
+        indent = len(line) - len(line.lstrip())
+        untagged, *tagged = _TAG.split(line)
+        for tag, part in ((None, untagged), *zip(tagged[::2], tagged[1::2], strict=True)):
+            for item in _LIST_ITEM.split(part):
+                pieces += [Piece(text, indent, tag, label) for text, label in _split_line(item)]
+    return pieces
+
+
+def find_entries(pieces: list[Piece]) -> list[Entry]:
+    """A line that a driver prints in the middle of a value does not end the value."""
+    entries: list[Entry] = []
+    continuation = None
+    for index, piece in enumerate(pieces):
+        if continuation and re.fullmatch(continuation, piece.text):
+            entries[-1].parts[index] = piece.text
+        elif piece.label:
+            length = len(piece.label.text.split())
+            value = "".join(piece.text.split(None, length)[length:])
+            entries.append(Entry(piece.label, piece, {index: value}))
+            continuation = piece.label.continuation
+    return entries
+
+
+def _split_line(line: str) -> Iterator[tuple[str, Label | None]]:
+    matches = list(_WORD.finditer(line))
+    if not matches:
+        return
+    labels = dict(_find_labels([match[0] for match in matches]))
+    if 0 not in labels and len(labels) < 3:  # Prose, unless a label is unmistakable.
+        labels = {i: label for i, label in labels.items() if _stands_out(label, matches, i)}
+    starts = sorted({0, *labels})
+    ends = [*(matches[start].start() for start in starts[1:]), len(line)]
+    for start, end in zip(starts, ends, strict=True):
+        yield line[matches[start].start() : end].rstrip(), labels.get(start)
+
+
+def _find_labels(words: list[str]) -> Iterator[tuple[int, Label]]:
+    """Labels of one style: "Version:" is one of AMD's, and only a word in another's value."""
+    index, style = 0, None
+    while index < len(words):
+        label = label_at(words, index)
+        if label and style in (None, label.style):
+            yield index, label
+            index, style = index + len(label.text.split()), label.style
+        else:
+            index += 1
+
+
+def _stands_out(label: Label, words: list[re.Match[str]], start: int) -> bool:
+    end = start + len(label.text.split())
+    is_aligned = end < len(words) and words[end].start() - words[end - 1].end() > 3
+    return label.role is Role.PLATFORM_COUNT or (is_aligned and end - start > 1)
