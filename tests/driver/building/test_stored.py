@@ -60,7 +60,7 @@ def test_a_later_format_is_named(stored):
 
 def test_bad_bitcode_under_a_right_checksum_is_refused():
     content = FORMAT_1.read_bytes()[:-32]
-    content = content[:200] + bytes(100) + content[300:]
+    content = content[:100] + b"\xff" * 400 + content[500:]
     with pytest.raises(building.InvalidBinary):
         read(content + digest(content))
 

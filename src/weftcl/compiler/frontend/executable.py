@@ -1,8 +1,9 @@
 """A fully linked program: checked and described once, then cut down for one kernel at a time."""
 
 from weftcl.compiler.frontend import kernels, refusals, variables
-from weftcl.compiler.frontend.outline import Outline
+from weftcl.compiler.frontend.outline import Outline, replace_symbols
 from weftcl.compiler.module import Module
+from weftcl.compiler.passes.lower_printf import PRINTF
 from weftcl.protocol.kernel import Kernel
 from weftcl.protocol.program import Source, Variables
 
@@ -22,4 +23,8 @@ class Executable:
         return described, self._layout.initial_state()
 
     def module_for(self, kernel: str, denormals_are_zero: bool) -> Module:
-        return Module(self._layout.rewrite(self._outline.text_for([kernel])), denormals_are_zero)
+        text = self._layout.rewrite(self._outline.text_for([kernel]))
+        if (printf := self._outline.functions.get("@printf")) and not printf.source:
+            # LLVM would take it for the C library's, and turn some calls into `puts`.
+            text = replace_symbols(text, {"@printf": f"@{PRINTF}"})
+        return Module(text, denormals_are_zero)

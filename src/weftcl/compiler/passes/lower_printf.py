@@ -26,6 +26,9 @@ from weftcl.protocol import launch
 from weftcl.protocol.features import PRINTF_BUFFER_BYTES
 from weftcl.protocol.printf import CONVERSION, FORMAT, FULL, SLOT_BYTES, STRING
 
+PRINTF = "__weft_printf"
+"""What the front end renames printf to."""
+
 Call = tuple[bytes, tuple[str, ...]]
 
 
@@ -34,7 +37,7 @@ def lower_printf(function: Function) -> tuple[Call, ...]:
     calls: list[Call] = []
 
     def expand(build: Builder, inst: Instruction) -> Value | None:
-        if not inst.calls("printf"):
+        if not inst.calls(PRINTF):
             return None
         format, *values = inst.operands
         text = _literal(format)
@@ -44,7 +47,7 @@ def lower_printf(function: Function) -> tuple[Call, ...]:
         calls.append((text or b"", tuple(forms)))
         return _append_record(build, len(calls) - 1, forms, values)
 
-    if any(inst.calls("printf") for inst in function.instructions()):
+    if any(inst.calls(PRINTF) for inst in function.instructions()):
         rewrite(function, expand)
     return tuple(calls)
 
