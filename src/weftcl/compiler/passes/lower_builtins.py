@@ -16,8 +16,11 @@ def lower_builtins(function: Function, machine: Machine) -> None:
             inst.detail = "llvm.fma"
         elif inst.calls("__weft_sub_group_barrier"):  # A sub-group is one vector.
             return undefined(VOID)
-        elif inst.op in ("load", "store") and space_of(ops.address(inst).type) in (PRIVATE, LOCAL):
-            inst.flags = inst.ordering = ""  # No other thread sees this memory.
+        elif inst.op in ("load", "store"):
+            if space_of(ops.address(inst).type) in (PRIVATE, LOCAL):
+                inst.flags = inst.ordering = ""  # No other thread sees this memory.
+            else:  # Programs pass host memory that is less aligned than their vector types.
+                inst.align = min(inst.align, ops.accessed_value(inst).type.scalar.align)
         return None
 
     rewrite(function, expand)
