@@ -1,0 +1,71 @@
+"""How a kernel's coordinates become positions in its operands.
+
+Sizes and strides are arguments. The source depends only on whether, along the innermost axis,
+each operand's stride is 0, 1 or something else: that decides between a vector load and a gather.
+"""
+
+from collections.abc import Sequence
+from math import prod
+
+import numpy as np
+
+from weftcl.tensor._engine.layout import Shape
+from weftcl.tensor._runtime.memory import Memory
+from weftcl.tensor._runtime.program import Argument
+from weftcl.tensor._runtime.runtime import Runtime
+
+
+class Coordinate:
+    """A variable of the kernel that runs along some axes, given as (size, operands' strides)."""
+
+    def __init__(
+        self,
+        runtime: Runtime,
+        name: str,
+        axes: Sequence[tuple[int, Shape]],
+        operands: int,
+        *,
+        innermost: bool = False,
+    ) -> None:
+        self.size = prod(size for size, _ in axes)
+        self.parameters = [f"long {name}_size"]
+        self.arguments: list[Argument] = [self.size]
+        self.setup = ""  # statements to run once the variable is set
+        self.terms: list[str] = []  # what it adds to each operand's position
+        if len(axes) > 1:
+            self._look_up_in_table(runtime, name, axes)
+            return
+        for operand, stride in enumerate(axes[0][1] if axes else (0,) * operands):
+            if innermost and stride in (0, 1):
+                self.terms.append(name if stride else "")
+            else:
+                self.parameters.append(f"long {name}_stride{operand}")
+                self.arguments.append(stride)
+                self.terms.append(f"{name} * {name}_stride{operand}")
+
+    def _look_up_in_table(
+        self, runtime: Runtime, name: str, axes: Sequence[tuple[int, Shape]]
+    ) -> None:
+        """Split the variable over any number of axes, so that one kernel serves every rank."""
+        table = np.array([(size, *strides) for size, strides in reversed(axes)], np.int64)
+        self.parameters += [f"global const long *{name}_table", f"long {name}_axes"]
+        self.arguments += [Memory.holding(runtime, table), len(axes)]
+        self.terms = [f"{name}_part{operand}" for operand in range(table.shape[1] - 1)]
+        advances = " ".join(
+            f"{term} += rest % row[0] * row[{column}];" for column, term in enumerate(self.terms, 1)
+        )
+        self.setup = f"""long {", ".join(f"{term} = 0" for term in self.terms)};
+    for (long axis = 0, rest = {name}; axis < {name}_axes; axis++) {{
+        global const long *row = {name}_table + axis * {table.shape[1]};
+        {advances}
+        rest /= row[0];
+    }}"""
+
+
+def positions(coordinates: Sequence[Coordinate]) -> str:
+    """Statements that define i0, i1, ...: where each operand's current element is."""
+    statements = []
+    for operand, terms in enumerate(zip(*(each.terms for each in coordinates), strict=True)):
+        total = " + ".join([f"offset{operand}", *filter(None, terms)])
+        statements.append(f"const long i{operand} = {total};")
+    return "\n    ".join(statements)

@@ -1,0 +1,153 @@
+"""What each element-wise operation computes. NumPy's ufuncs decide the types."""
+
+from typing import Any
+
+import numpy as np
+
+from weftcl.tensor._dtypes import DType, bool_, real_dtype, uint64
+from weftcl.tensor._engine.loops import Operation, Rule
+
+OPERATIONS: dict[str, Operation] = {}
+
+
+def _define(name: str, rule: np.ufunc | Rule | None = None, **bodies: str) -> None:
+    OPERATIONS[name] = Operation(name, rule or getattr(np, name), **bodies)
+
+
+def _unchanged(dtype: DType) -> tuple[DType, ...]:
+    return dtype, dtype
+
+
+def _component(dtype: DType) -> tuple[DType, ...]:
+    return dtype, real_dtype(dtype)
+
+
+def _choice(condition: Any, *choices: Any) -> tuple[DType, ...]:
+    common = np.result_type(*(each if isinstance(each, np.dtype) else each() for each in choices))
+    return bool_, common, common, common
+
+
+# Signed overflow is undefined in OpenCL C, so integers wrap around in an unsigned type.
+_define("add", b="a | b", iu="($U)a + ($U)b", fc="a + b")
+_define("subtract", iu="($U)a - ($U)b", fc="a - b")
+_define("multiply", b="a & b", iu="($U)a * ($U)b", f="a * b", c="${T}_multiply(a, b)")
+_define("square", iu="($U)a * ($U)a", f="a * a", c="${T}_multiply(a, a)")
+_define("negative", iu="-($U)a", fc="-a")
+_define("positive", iufc="a")
+_define("abs", bu="a", i="a < 0 ? -($U)a : ($U)a", f="fabs(a)", c="hypot(a.x, a.y)")
+_define("divide", f="a / b", c="${T}_divide(a, b)")
+_define(
+    "reciprocal",
+    i="a == 1 || a == -1 ? a : 0",
+    u="a == 1",
+    f="1 / a",
+    c="${T}_divide(($T)(1, 0), a)",
+)
+_define(
+    "floor_divide",
+    u="b == 0 ? 0 : a / b",
+    i="""
+    if (b == 0 || b == -1) return ($U)a * ($U)b;
+    return a / b - (a % b != 0 && (a < 0) != (b < 0));""",
+    f="""
+    if (b == 0 || isinf(a) || isinf(b)) return a / b;
+    const $T rest = fmod(a, b);
+    const $T whole = rint((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0));
+    return whole == 0 ? copysign(whole, a / b) : whole;""",
+)
+_define(
+    "remainder",
+    u="b == 0 ? 0 : a % b",
+    i="""
+    if (b == 0 || b == -1) return 0;
+    const $T rest = a % b;
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;""",
+    f="""
+    const $T rest = fmod(a, b);
+    if (rest == 0) return copysign(rest, b);
+    return (rest < 0) != (b < 0) ? rest + b : rest;""",
+)
+_define(
+    "pow",
+    iu="""
+    if (b < 0 && a != 1 && a != ($T)-1) return 0;
+    $U power = 1, base = a;
+    for ($U bits = b; bits != 0; bits >>= 1, base *= base)
+        if (bits & 1) power *= base;
+    return power;""",
+    f="pow(a, b)",
+    c="${T}_pow(a, b)",
+)
+_define(
+    "sign", u="a != 0", i="(a > 0) - (a < 0)", f="a != a ? a : (a > 0) - (a < 0)", c="${T}_sign(a)"
+)
+_define("maximum", biu="max(a, b)", f="a > b || a != a ? a : b")
+_define("minimum", biu="min(a, b)", f="a < b || a != a ? a : b")
+
+for _name in (
+    *("sqrt", "exp", "expm1", "log", "log1p", "log2", "log10"),
+    *("sin", "cos", "tan", "asin", "acos", "atan"),
+    *("sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
+):
+    _define(_name, f=f"{_name}(a)", c=f"${{T}}_{_name}(a)")
+for _name in ("atan2", "copysign", "hypot", "nextafter"):
+    _define(_name, f=f"{_name}(a, b)")
+_define(
+    "logaddexp",
+    f="""
+    const $T gap = a == b ? 0 : fabs(a - b);
+    return fmax(a, b) + log1p(exp(-gap));""",
+)
+_define(
+    "sigmoid",
+    lambda dtype: np.exp.resolve_dtypes((dtype, None)),
+    f="""
+    const $T small = exp(-fabs(a));
+    return (a < 0 ? small : 1) / (1 + small);""",
+)
+
+for _name in ("ceil", "floor", "trunc"):
+    _define(_name, _unchanged, biu="a", f=f"{_name}(a)")
+_define("round", _unchanged, biu="a", fc="rint(a)")
+
+_define("conj", iuf="a", c="($T)(a.x, -a.y)")
+_define("real", _component, biuf="a", c="a.x")
+_define("imag", _component, biuf="0", c="a.y")
+
+_define("isfinite", biu="1", f="isfinite(a) != 0", c="all(isfinite(a))")
+_define("isinf", biu="0", f="isinf(a) != 0", c="any(isinf(a))")
+_define("isnan", biu="0", f="a != a", c="any(a != a)")
+_define("signbit", f="signbit(a) != 0")
+
+for _name, _sign, _complex in (
+    ("equal", "==", {"c": "all(a == b)"}),
+    ("not_equal", "!=", {"c": "any(a != b)"}),
+    ("less", "<", {}),
+    ("less_equal", "<=", {}),
+    ("greater", ">", {}),
+    ("greater_equal", ">=", {}),
+):
+    _mixed = f"a < 0 ? 0 {_sign} 1 : b < 0 ? 1 {_sign} 0 : (ulong)a {_sign} (ulong)b"
+    _define(_name, None, biuf=f"a {_sign} b", m=_mixed, **_complex)
+
+for _name, _sign in (("and", "&"), ("or", "|"), ("xor", "^")):
+    _define(f"bitwise_{_name}", biu=f"a {_sign} b")
+    _define(f"logical_{_name}", lambda *dtypes: (bool_,) * 3, b=f"a {_sign} b")
+_define("logical_not", lambda dtype: (bool_, bool_), b="!a")
+_define("bitwise_invert", b="!a", iu="~a")
+# OpenCL C takes the count modulo the width; NumPy shifts everything out.
+_define("bitwise_left_shift", iu="($U)b < $BITS ? ($U)a << b : 0")
+_define("bitwise_right_shift", u="b < $BITS ? a >> b : 0", i="a >> min(($U)b, ($U)($BITS - 1))")
+
+_define("where", _choice, biufc="a ? b : c")
+
+# An integer with the same order as the value. The zeros are equal, and NaN comes last.
+_define(
+    "sort_key",
+    lambda dtype: (dtype, uint64),
+    bu="a",
+    i="(ulong)a ^ (1UL << 63)",
+    f="""
+    const $U bits = a == 0 ? 0 : as_$U(a), top = ($U)1 << ($BITS - 1);
+    return a != a ? ULONG_MAX : bits & top ? ~bits : bits | top;""",
+)

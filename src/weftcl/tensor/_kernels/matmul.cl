@@ -1,0 +1,61 @@
+// Batched matrix products. Both operands are first packed into zero-padded panels, laid out as
+// [batch][panel][k][lane], so that the inner loop reads in order and needs no bounds.
+#define ROWS $rows    // of a work-item's tile, which stays in registers
+#define WIDTH $width  // of a vector; a tile is two vectors wide
+#define SIDE $side    // a work-group has SIDE x SIDE work-items, and one panel of each operand
+#define EACH_ROW(X) $each_row
+
+typedef $T$width Vector;
+
+kernel void pack(global const $T *in, long offset, long batch_stride, long lane_stride,
+                 long k_stride, long size, long depth, long lanes, long panels, global $T *out) {
+    const long lane = get_global_id(0), k = get_global_id(1), panel = get_global_id(2);
+    if (lane >= lanes || k >= depth) return;
+    const long index = panel % panels * lanes + lane;
+    const long start = offset + panel / panels * batch_stride + k * k_stride;
+    $T value = 0;
+    if (index < size) value = in[start + index * lane_stride];
+    out[(panel * depth + k) * lanes + lane] = value;
+}
+
+// With few tiles, the depth is split into parts of `span`, each with a result of its own.
+kernel void multiply(global const $T *left, global const Vector *right, global $T *out, long m,
+                     long n, long depth, long batches, long span) {
+    const long batch = get_global_id(2) % batches, start = get_global_id(2) / batches * span;
+    const long steps = min(span, depth - start);
+    const long row = get_global_id(0) * ROWS, column = get_global_id(1) * 2 * WIDTH;
+    if (row >= m || column >= n) return;
+    const long left_panel = batch * (get_global_size(0) / SIDE) + get_global_id(0) / SIDE;
+    const long right_panel = batch * (get_global_size(1) / SIDE) + get_global_id(1) / SIDE;
+    left += ((left_panel * depth + start) * SIDE + get_global_id(0) % SIDE) * ROWS;
+    right += ((right_panel * depth + start) * SIDE + get_global_id(1) % SIDE) * 2;
+
+#define DECLARE(i) Vector low##i = 0, high##i = 0;
+#define ACCUMULATE(i) low##i += left[i] * low; high##i += left[i] * high;
+#define COLLECT(i) vstore$width(low##i, 0, tile[i]); vstore$width(high##i, 1, tile[i]);
+    EACH_ROW(DECLARE)
+    for (long k = 0; k < steps; k++, left += SIDE * ROWS, right += SIDE * 2) {
+        const Vector low = right[0], high = right[1];
+        EACH_ROW(ACCUMULATE)
+    }
+    $T tile[ROWS][2 * WIDTH];
+    EACH_ROW(COLLECT)
+
+    out += (get_global_id(2) * m + row) * n + column;
+    for (long i = 0; i < min((long)ROWS, m - row); i++, out += n) {
+        if (column + 2 * WIDTH <= n) {
+            vstore$width(vload$width(0, tile[i]), 0, out);
+            vstore$width(vload$width(1, tile[i]), 1, out);
+        } else {
+            for (long j = 0; j < n - column; j++) out[j] = tile[i][j];
+        }
+    }
+}
+
+kernel void add_parts(global const $T *parts, long count, long size, global $T *out) {
+    const long i = get_global_id(0);
+    if (i >= size) return;
+    $T total = 0;
+    for (long part = 0; part < count; part++) total += parts[part * size + i];
+    out[i] = total;
+}

@@ -1,0 +1,79 @@
+// Reduce an expression. x and y run over the result; r and s over what is reduced, r fastest.
+// That range is cut into chunks of r_span by s_span. With more than one chunk, each leaves a
+// partial result for `combine`.
+$preamble
+
+$accumulator
+
+#define LANES $lanes
+#define ROWS $rows
+
+#define PARAMETERS                                                                          \
+    $parameters, global Result *result, global Accumulator *partials, Result divisor, \
+    long chunks, long r_chunks, long r_span, long s_span
+
+static inline void deliver(Accumulator total, long output, long outputs, long chunk, long chunks,
+                           global Result *result, global Accumulator *partials, Result divisor) {
+    if (chunks == 1) result[output] = finish(total, divisor);
+    else partials[chunk * outputs + output] = total;
+}
+
+// A work-item for each result: for short ranges, and where neighbouring results read neighbours.
+kernel void by_item(PARAMETERS) {
+    const long x = get_global_id(0), y = get_global_id(1), chunk = get_global_id(2);
+    if (x >= x_size || y >= y_size) return;
+    $y_setup
+    long r_start = 0, s_start = 0;
+    if (chunks > 1) r_start = chunk % r_chunks * r_span, s_start = chunk / r_chunks * s_span;
+    const long r_stop = min(r_start + r_span, r_size), s_stop = min(s_start + s_span, s_size);
+    Accumulator total = identity();
+    for (long s = s_start; s < s_stop; s++) {
+        $s_setup
+        for (long r = r_start; r < r_stop; r++) {
+            $code
+            total = include(total, $value, s * r_size + r);
+        }
+    }
+    deliver(total, y * x_size + x, y_size * x_size, chunk, chunks, result, partials, divisor);
+}
+
+// A row of LANES work-items for each result, which read neighbours along r.
+kernel void by_row(PARAMETERS) {
+    local Accumulator totals[ROWS][LANES];
+    const int lane = get_local_id(0), row = get_local_id(1);
+    const long outputs = y_size * x_size, tasks = outputs * chunks;
+    const long task = min((long)get_global_id(1), tasks - 1);
+    const long output = task / chunks, chunk = task % chunks;
+    const long x = output % x_size, y = output / x_size;
+    $y_setup
+    const long r_start = chunk % r_chunks * r_span, s_start = chunk / r_chunks * s_span;
+    const long r_stop = min(r_start + r_span, r_size), s_stop = min(s_start + s_span, s_size);
+    Accumulator total = identity();
+    for (long s = s_start; s < s_stop && get_global_id(1) < tasks; s++) {
+        $s_setup
+        for (long first = r_start; first < r_stop; first += LANES) {
+            const long r = first + lane;
+            if (r < r_stop) {
+                $code
+                total = include(total, $value, s * r_size + r);
+            }
+        }
+    }
+    totals[row][lane] = total;
+    for (int reach = LANES / 2; reach > 0; reach /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (lane < reach) totals[row][lane] = merge(totals[row][lane], totals[row][lane + reach]);
+    }
+    if (lane == 0 && get_global_id(1) < tasks)
+        deliver(totals[row][0], output, outputs, chunk, chunks, result, partials, divisor);
+}
+
+kernel void combine(global Result *result, global const Accumulator *partials, Result divisor,
+                    long outputs, long chunks) {
+    const long output = get_global_id(0);
+    if (output >= outputs) return;
+    Accumulator total = partials[output];
+    for (long chunk = 1; chunk < chunks; chunk++)
+        total = merge(total, partials[chunk * outputs + output]);
+    result[output] = finish(total, divisor);
+}
