@@ -13,7 +13,6 @@ import functools
 import os
 import sys
 import tempfile
-from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
 from rich.console import Console
@@ -69,22 +68,20 @@ def progress_bar():
 
 def check_seeds(args):
     check = functools.partial(check_seed, configurations=args.configs, time_limit=args.timeout)
-    widths = {name: Counter() for name in args.configs}
+    vectorized = 0
     failed = []
     with ProcessPoolExecutor(args.jobs) as pool:
         results = zip(args.seeds, pool.map(check, args.seeds), strict=True)
         with progress_bar() as progress:
             for seed, verdicts in progress.track(results, len(args.seeds), description="seeds"):
+                vectorized += any(verdict.vectorized for verdict in verdicts.values())
                 for name, verdict in verdicts.items():
-                    widths[name][verdict.width or 1] += 1
                     if verdict.kind != "ok":
                         detail = " ".join(verdict.detail.split())[:400]
                         print(f"seed {seed} [{name}] {verdict.kind}: {detail}", flush=True)
                 if any(verdict.kind != "ok" for verdict in verdicts.values()):
                     failed.append(seed)
-    for name, counts in widths.items():
-        print(f"[{name}]", ", ".join(f"{n} at width {w}" for w, n in sorted(counts.items())))
-    print(f"{len(args.seeds)} kernels, {len(failed)} failed", *failed)
+    print(f"{len(args.seeds)} kernels, {vectorized} vectorized, {len(failed)} failed", *failed)
     return 1 if failed else 0
 
 

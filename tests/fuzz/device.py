@@ -1,7 +1,6 @@
 """Runs jobs on the device under test, in a worker process that may crash."""
 
 import os
-import re
 import resource
 import struct
 import warnings
@@ -20,8 +19,8 @@ class Verdict:
     kind: str
     """ok, wrong, build, error, crash or hang."""
     detail: str = ""
-    width: int | None = None
-    """The vector width that the build log names."""
+    vectorized: bool = False
+    """As the build log says. A compiler that gave up on every kernel would still be right."""
 
 
 def serve(link, environment):
@@ -41,14 +40,13 @@ def _run(queue, job):
     try:
         program = build(queue.context, job.source, "-w")
     except cl.Error as error:
-        return Verdict("build", str(error))
+        return Verdict("build", str(error).split(">:\n", 1)[-1])  # without pyopencl's preface
     log = program.get_build_info(queue.device, cl.program_build_info.LOG)
-    remark = re.search(r"successfully vectorized \((\d+)\)", log)
     try:
         problem = _launch(queue, cl.Kernel(program, "fuzz"), job)
     except cl.Error as error:
         return Verdict("error", str(error))
-    return Verdict("wrong" if problem else "ok", problem, int(remark[1]) if remark else None)
+    return Verdict("wrong" if problem else "ok", problem, "successfully vectorized" in log)
 
 
 def _launch(queue, kernel, job):
