@@ -6,7 +6,7 @@ comes out as calls such as `weft.local_id.0`, which return i32, or i64 in a larg
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from weftcl.compiler import builtins, toolchain
 from weftcl.compiler.ir import values
@@ -32,7 +32,7 @@ _SYNCHRONIZATION = re.compile(
 _TIDY = "instcombine<no-verify-fixpoint>,simplifycfg"
 # No jump threading, unswitching or widening of counters: they hide what the vectorizer looks for.
 _PASSES = (
-    f"internalize<preserve-gv={ENTRY}>,globaldce,"
+    f"internalize<preserve-gv={ENTRY}>,globaldce,forceattrs,forceattrs,"
     f"cgscc(inline,function(lower-expect,sroa,early-cse,{_TIDY})),globaldce,"
     "function("
     f"loop-mssa(loop-rotate,licm),{_TIDY},loop(loop-unroll-full),"
@@ -48,11 +48,17 @@ def synchronizes(module: Module) -> bool:
 
 
 def prepare(
-    module: Module, kernel: Kernel, target: Target, variant: Variant, answers: Mapping[str, str]
+    module: Module,
+    kernel: Kernel,
+    target: Target,
+    variant: Variant,
+    answers: Mapping[str, str],
+    outlined: Sequence[str] = (),
 ) -> values.Module:
     """The module in which `ENTRY` is the kernel, with all but `noinline` builtins inlined.
 
     `answers` gives the typed constants that the target's constant primitives return.
+    `outlined` names further functions of the library that are not to be inlined.
     """
     text = _make_predictable(strip_spir(module.text))
     shared = synchronizes(module)
@@ -78,6 +84,8 @@ def prepare(
                 *(path, "-o", "-", f"--lto-newpm-passes={_PASSES}"),
                 *("--disable-verify", "-mllvm", "-inline-threshold=100000000"),
                 *("-mllvm", f"-unroll-threshold={unroll_limit}"),
+                *(f"--mllvm=-force-remove-attribute={name}:alwaysinline" for name in outlined),
+                *(f"--mllvm=-force-attribute={name}:noinline" for name in outlined),
             ]
         )
     return parse(toolchain.pipe([*read_ir, "-emit-llvm", "-", "-o", "-"], prepared).decode())

@@ -16,7 +16,7 @@ def in_turn(
     mask = operands.pop() if inst.masked else None
     single = inst.copy(operands)
     single.masked = False
-    if vectors.width == 1 or (inst.flags == "pure" and not any(wide)):
+    if vectors.width == 1:
         return _if(vectors, mask, single)
     if mask and not wide[-1]:
         mask = vectors.splat(mask)

@@ -133,4 +133,4 @@ class _Cost:
             return whole
         if stride is not None and not private and 0 < abs(stride) <= 4 * type.size:
             return whole * (1 if abs(stride) == type.scalar.size else 3)
-        return min(count, 4) * self.width * (1.5 if inst.op == "store" else 1)
+        return min(count, 4) * self.width * (3 if inst.op == "store" else 2)

@@ -16,13 +16,10 @@ from weftcl.compiler.passes.scalarize import scalarize
 from weftcl.compiler.passes.split_inductions import split_inductions
 from weftcl.compiler.passes.split_regions import Regions, has_barrier, split_regions
 from weftcl.compiler.targets.cpu.choose_lanes import Lanes, choose_lanes
+from weftcl.compiler.targets.cpu.effort import effort_for
 from weftcl.compiler.targets.cpu.versions import Setting, Versions, make_versions
 from weftcl.protocol.kernel import Kernel, Size, Variant
 
-# The instructions that a kernel's interior versions may have. The general variant is built while
-# the program waits; a specialized one is known to be hot, and is built on the side.
-_GENERAL_BUDGET = 1200
-_HOT_BUDGET = 16000
 _MAX_STACK_VARIABLES = 2048
 
 
@@ -76,11 +73,7 @@ def plan_kernel(
     place_lanes(function, inputs, position, lanes.dimensions, local_size)
 
     regions = split_regions(function, position, lanes.width, layout)
-    is_hot = (
-        variant._replace(large=False, image_formats=(), samplers=(), width=None, check="")
-        != Variant()
-    )
-    budget = 0 if fallback else _HOT_BUDGET if is_hot else _GENERAL_BUDGET
+    budget = 0 if fallback else effort_for(variant).interior_instructions
     total = sum(1 for region in regions.regions for _ in region.function.instructions())
     setting = Setting(
         position=position,

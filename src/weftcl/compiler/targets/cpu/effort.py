@@ -1,0 +1,21 @@
+"""How much compile time to spend on a variant.
+
+The general variant is built while the program waits. A specialized one is known to be hot, and is
+built on the side.
+"""
+
+from typing import NamedTuple
+
+from weftcl.protocol.kernel import Variant
+
+
+class Effort(NamedTuple):
+    interior_instructions: int
+    """The most that a kernel may have to get interior versions, and that one may grow to."""
+    inlined_math_calls: int
+
+
+def effort_for(variant: Variant) -> Effort:
+    promises = (variant.local_size, variant.global_size, variant.integers)
+    is_hot = any(promises) or variant.zero_offset or variant.disjoint
+    return Effort(16000, 48) if is_hot else Effort(600, 8)
