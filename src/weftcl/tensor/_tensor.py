@@ -85,11 +85,15 @@ class Tensor(Operators):
 
     # The storage underneath
 
+    def _unchecked_view(self) -> View:
+        """Also for a tensor whose storage has shrunk under it, so that it can be repaired."""
+        return self._value if isinstance(self._value, View) else fusion.evaluate(self)
+
     def storage(self) -> xp.Storage:
-        return xp.Storage._behind(fusion.evaluate(self))
+        return xp.Storage._behind(self._unchecked_view())
 
     def storage_offset(self) -> int:
-        return fusion.evaluate(self).offset
+        return self._unchecked_view().offset
 
     def stride(self, axis: int | None = None) -> Any:
         """The distance in elements between neighbours, along each axis or along one."""

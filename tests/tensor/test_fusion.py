@@ -1,0 +1,231 @@
+"""Fusion saves kernels and memory, and changes no result."""
+
+import gc
+import threading
+
+import numpy as np
+import pytest
+from hypothesis import strategies as st
+
+import weftcl.tensor as xp
+from tests.tensor.helpers import assert_same, for_all, pair
+from weftcl.tensor._engine.fusion import MOST_PENDING
+
+
+def chain(a, b, c):
+    return xp.sqrt(a * a + b * b) * 0.5 + c * a - b
+
+
+def floats(shape):
+    return [xp.asarray(each) for each in np.random.default_rng(0).random((3, *shape), "float32")]
+
+
+def test_a_chain_is_one_kernel_and_allocates_only_its_result():
+    a, b, c = floats((1000,))
+    with xp.profile() as run:
+        result = chain(a, b, c)
+    assert run.count("kernel") == 1
+    assert [each.nbytes for each in run.events if each.kind == "allocate"] == [result.nbytes]
+
+
+def test_a_chain_and_its_reduction_are_one_kernel():
+    a, b, c = floats((30, 100))
+    with xp.profile() as run:
+        result = xp.sum(chain(a, b, c), axis=1)
+    assert run.count("kernel") == 1
+    assert [each.nbytes for each in run.events if each.kind == "allocate"] == [result.nbytes]
+
+
+def test_fused_results_have_the_bits_of_separate_ones():
+    a, b, c = floats((1000,))
+    product = a * b
+    xp.synchronize()
+    assert_same(a * b + c, (product + c).numpy())
+
+
+def test_new_shapes_build_nothing():
+    def work(shape):
+        a, b, c = floats(shape)
+        return chain(a, b, c).numpy(), float(xp.sum(a * b))
+
+    work((10,))
+    with xp.profile() as run:
+        for shape in [(1,), (17,), (3, 5), (2, 3, 4, 5), (300_000,)]:
+            work(shape)
+    assert run.count("build") == 0
+
+
+def test_a_loop_that_carries_values_stops_building():
+    (weights, a), (gradient, g) = pair((9,), "float32"), pair((9,), "float32", 1)
+    velocity, v, rate, r = xp.zeros_like(weights), np.zeros_like(a), xp.ones(1, dtype=a.dtype), 1
+
+    def steps(count):
+        nonlocal weights, velocity, rate, a, v, r
+        for _ in range(count):
+            velocity, v = 0.5 * velocity + gradient, 0.5 * v + g
+            rate, r = rate * 0.5, r * 0.5
+            weights, a = weights - rate * velocity, a - r * v
+            assert_same(weights, a)
+
+    steps(1)
+    with xp.profile() as run:
+        steps(10)
+    assert run.count("build") == 0
+
+
+def test_a_value_that_is_only_ever_reduced_does_not_grow():
+    x, a = pair((9,))
+    with xp.profile() as run:
+        for _ in range(20):
+            x, a = x + 1, a + 1
+            assert int(xp.max(x)) == a.max()
+    assert run.count("build") <= 3
+
+
+def test_a_long_chain_is_cut_and_a_shared_operand_is_computed_once():
+    x, a = pair((5,))
+    for _ in range(1000):
+        x, a = x + x + 1, a + a + 1
+    assert_same(x, a)
+
+
+def test_few_tensors_are_ever_pending():
+    x, a = pair((3,))
+    xp.synchronize()
+    results = [x + step for step in range(3 * MOST_PENDING)]
+    assert sum(not hasattr(each._value, "memory") for each in results) < MOST_PENDING
+    assert_same(results[-1], a + len(results) - 1)
+
+
+def test_a_write_through_a_view_does_not_reach_earlier_results():
+    x, a = pair((6,))
+    before = x + 1
+    x[2:4] = 100
+    assert_same(before, a + 1)
+
+
+def test_a_view_of_a_pending_result_shares_it():
+    x, a = pair((6,))
+    y = x + 1
+    y[1:][0] = 50
+    assert y.tolist() == [a[0] + 1, 50, *(a[2:] + 1)]
+
+
+def test_overlapping_operands_are_read_before_they_are_written():
+    x, a = pair((70, 70))
+    for each in (x, a):
+        each += each.T
+        flat = each.reshape(-1)
+        flat[1:] += flat[:-1]
+        flat[...] = flat[::-1]
+    assert_same(x, a)
+
+
+def test_memory_shared_with_numpy_behaves_as_if_nothing_waited(host_memory):
+    array = np.arange(100_000, dtype="int32")
+    x = xp.from_dlpack(array)
+    before = x + 1
+    array[:] = 7
+    x += 1
+    assert (array == 8).all()
+    assert_same(before, np.arange(1, 100_001, dtype="int32"))
+
+
+def test_lending_memory_first_runs_what_reads_it(host_memory):
+    x, a = pair((8,))
+    before = x + 1
+    lent = np.from_dlpack(x)
+    during = x + 1
+    lent[:] = 0
+    assert_same(before, a + 1)
+    assert_same(during, a + 1)
+    del lent
+    gc.collect()
+    with xp.profile() as run:
+        after = x + x + 1
+    assert run.count("kernel") == 1
+    assert after.tolist() == [1] * 8
+
+
+def test_two_tensors_over_one_array_may_overlap(host_memory):
+    array = np.arange(5000, dtype="int32")
+    expected = array.copy()
+    expected[1:] += expected[:-1]
+    xp.from_dlpack(array[1:]).add_(xp.from_dlpack(array[:-1]))
+    np.testing.assert_array_equal(array, expected)
+
+
+def test_threads_share_a_device(current_device):
+    counter, totals = xp.zeros(64, dtype=xp.int32), []
+
+    def work():
+        for _ in range(100):
+            counter.add_(1)
+            totals.append(len(set((counter + 1).tolist())))
+
+    threads = [threading.Thread(target=work) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert counter.tolist() == [400] * 64
+    assert totals == [1] * 400
+
+
+SIDE = 4
+WINDOWS = [slice(0, 2), slice(1, 3), slice(2, 4), slice(None, None, 2), slice(3, 1, -1)]
+
+
+def act(action, left, right, rows, columns, share):
+    """One step of a random program, on two tensors or two arrays. It may give a new value."""
+    window = (rows, columns)
+    if action == "add":
+        return left + right
+    if action == "transpose":
+        return left.T
+    if action == "reverse":
+        return left[::-1]
+    if action == "copy":
+        return left.copy()
+    if action == "share":
+        return share(left)
+    if action == "add in place":
+        left += right
+    elif action == "add row":
+        left += right[rows.start or 0]
+    elif action == "assign":
+        left[window] = right[columns, rows]
+    elif action == "assign sum":
+        left[...] = left + right
+    elif action == "assign rows":
+        left[[2, 0]] = right[rows].copy() if isinstance(right, np.ndarray) else right[rows]
+    elif action == "fill":
+        left[window] = rows.stop or 9
+    return None
+
+
+ACTIONS = [
+    *("add", "add", "transpose", "reverse", "copy", "share"),
+    *("add in place", "add row", "assign", "assign sum", "assign rows", "fill"),
+]
+STEP = st.tuples(
+    st.sampled_from(ACTIONS), *[st.integers(1, 4)] * 2, *[st.sampled_from(WINDOWS)] * 2
+)
+
+
+@pytest.mark.sample("sharing", [False], [True])
+def test_random_sequences_of_views_and_writes(examples, current_device, sharing):
+    def share(x):
+        can = sharing and current_device._runtime.shares_host_memory
+        return xp.from_dlpack(np.from_dlpack(x)) if can else x[...]
+
+    @for_all(examples(12), st.lists(STEP, min_size=6, max_size=14))
+    def check(steps):
+        pairs = [pair((SIDE, SIDE), seed=seed) for seed in (0, 1)]
+        for action, first, second, *window in steps:
+            (x, a), (y, b) = pairs[-first % len(pairs)], pairs[-second % len(pairs)]
+            made = act(action, x, y, *window, share), act(action, a, b, *window, np.ndarray.view)
+            if made[0] is not None:
+                pairs.append(made)
+        for x, a in pairs:
+            assert_same(x, a)
