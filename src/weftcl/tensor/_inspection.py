@@ -1,5 +1,7 @@
-"""Asking about devices, and waiting for them."""
+"""Asking about devices, waiting for them and testing them."""
 
+import subprocess
+import sys
 from typing import Any
 
 import numpy as np
@@ -57,3 +59,10 @@ def synchronize(device: DeviceLike = None, /) -> None:
     for runtime in RUNTIMES if device is None else [get_device(device)._runtime]:
         evaluate_all(runtime)
         runtime.wait()
+
+
+def test(device: DeviceLike = None, /) -> bool:
+    """Run the storage and tensor checks of `weftcl test`, and say whether they passed."""
+    place = all_devices().index(get_device(device))
+    command = ["-m", "weftcl", "test", f"--device={place}", "storage", "tensor"]
+    return subprocess.run([sys.executable, *command], check=False).returncode == 0

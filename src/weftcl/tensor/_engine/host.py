@@ -56,7 +56,9 @@ def borrow(runtime: Runtime, array: NDArray[Any]) -> View:
     shape = layout.as_shape(array.shape)
     strides = tuple(stride // array.itemsize for stride in array.strides)
     start, stop = layout.extent(shape, strides, 0)
-    ascending = np.flip(array[None], tuple(axis for axis, step in enumerate(strides, 1) if step < 0))
+    ascending = np.flip(
+        array[None], tuple(axis for axis, step in enumerate(strides, 1) if step < 0)
+    )
     span = as_strided(ascending, (stop - start,), (array.itemsize,)).view(np.uint8)
     memory = Memory(runtime, span.size, Block.over(runtime.context, span))
     return View(memory, as_dtype(array.dtype), shape, strides, -start)
