@@ -5,7 +5,6 @@ vectors, side by side (columns) and above one another (rows), whose instructions
 Scalar code learns where it stands from the parameters of `Position`.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from weftcl.compiler.ir.types import PTR, Type
@@ -35,8 +34,7 @@ class Tile(NamedTuple):
         return (self.columns if varies & COLUMN else 1) * (self.rows if varies & ROW else 1)
 
 
-@dataclass(frozen=True)
-class Position:
+class Position(NamedTuple):
     """A work-item's local id along the lane axis is `column + lane`."""
 
     lane: Parameter

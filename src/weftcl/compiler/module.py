@@ -1,10 +1,9 @@
 """A translation unit or linked program, between the front end and a target."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Module:
+class Module(NamedTuple):
     """LLVM IR text for the spir64 triple, not optimized, with no builtin linked in yet.
 
     It carries line tables, so that remarks and findings can name a source line.

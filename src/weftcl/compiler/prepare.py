@@ -72,11 +72,12 @@ def prepare(
     for name, answer in answers.items():
         pieces.append(f"define {answer.split()[0]} @{name}() alwaysinline {{ ret {answer} }}")
     read_ir = ["-cc1", "-triple", target.triple, "-w", "-x", "ir", "-disable-llvm-passes"]
-    library = ["-mlink-builtin-bitcode", str(builtins.LIBRARY)]
+    parts = builtins.libraries_for(re.findall(r"\ndeclare [^@\n]*@(\w+)\(", text))
+    library = [word for part in parts for word in ("-mlink-builtin-bitcode", part)]
     linked = toolchain.pipe(
         [*read_ir, *library, "-emit-llvm-bc", "-", "-o", "-"], "\n".join(pieces).encode()
     )
-    unroll_limit = 1200 if variant.integers or variant.local_size else 300
+    unroll_limit = 500 if variant.integers or variant.local_size else 300
     with toolchain.memory_file(linked) as path:
         prepared = toolchain.pipe(
             [

@@ -52,7 +52,7 @@ def address_steps(address: Value) -> tuple[Value, list[tuple[Value, int]]]:
 
 class Affine:
     def __init__(self, divergence: Divergence, lane: Value) -> None:
-        self._divergence = divergence
+        self.divergence = divergence
         self._lane = lane
         self._sums: dict[tuple[Value, int], Sum] = {}
 
@@ -85,7 +85,7 @@ class Affine:
     def stride(self, total: Sum) -> int | None:
         """The distance between neighbouring lanes, if it is certain."""
         for term in total.terms:
-            if term is not self._lane and self._divergence[term] & LANE:
+            if term is not self._lane and self.divergence[term] & LANE:
                 return None
         return total.terms.get(self._lane, 0)
 
@@ -100,7 +100,7 @@ class Affine:
         return stride
 
     def _guess(self, value: Value, depth: int) -> int | None:
-        if not self._divergence[value] & LANE:
+        if not self.divergence[value] & LANE:
             return 0
         if value is self._lane:
             return 1

@@ -1,7 +1,6 @@
 """The control-flow graph: orders, dominators and loops. Nothing here recurses."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
 
 from weftcl.compiler.ir.values import Block, Function
 
@@ -22,15 +21,15 @@ def reverse_postorder(entry: Block) -> list[Block]:
     return order[::-1]
 
 
-@dataclass(eq=False)
 class Loop:
-    header: Block
-    latches: list[Block]
-    parent: "Loop | None" = None
-    depth: int = 1
-    blocks: list[Block] = field(default_factory=list)
-    """In the graph's order, with those of inner loops."""
-    is_innermost: bool = True
+    def __init__(self, header: Block, latches: list[Block]) -> None:
+        self.header = header
+        self.latches = latches
+        self.parent: Loop | None = None
+        self.depth = 1
+        self.is_innermost = True
+        self.blocks: list[Block] = []
+        """In the graph's order, with those of inner loops."""
 
 
 class Graph:

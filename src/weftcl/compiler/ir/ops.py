@@ -17,7 +17,7 @@ ELEMENTWISE = BINARY | CASTS | {"icmp", "fcmp", "fneg", "select", "freeze", "gep
 ATOMICS = frozenset({"atomicrmw", "cmpxchg"})
 ACCESSES = ATOMICS | {"load", "store"}
 TERMINATORS = frozenset({"br", "ret", "unreachable"})
-_EFFECTS = ATOMICS | TERMINATORS | {"store", "fence", "set"}
+_EFFECTS = ATOMICS | TERMINATORS | {"store", "fence", "prefetch", "set"}
 _NOT_MOVABLE = _EFFECTS | {"load", "phi", "alloca", "get"}
 
 

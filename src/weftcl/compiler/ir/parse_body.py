@@ -254,7 +254,10 @@ class _Reader:
                 inst.detail = _TYPE_SUFFIX.sub("", callee.name)
             # A function of the library may loop or fault on arguments that no caller passes.
             if "memory(none)" in callee.attributes and not callee.source:
-                inst.flags = "" if "convergent" in callee.attributes else "pure"
+                is_collective = (
+                    callee.name.startswith("llvm.") and "convergent" in callee.attributes
+                )
+                inst.flags = "" if is_collective else "pure"
         tokens.take()
         while not tokens.accept(")"):
             type = tokens.type()

@@ -12,7 +12,6 @@ This is LLVM's IR with less in it:
 import functools
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 
 from weftcl.compiler.ir.types import I1, VOID, IntType, Type, VectorType, vector
 
@@ -232,20 +231,28 @@ class Block:
         return self.instructions[:count]
 
 
-@dataclass(eq=False)
 class Function:
     """A definition, or with no blocks a declaration. The first block is the entry."""
 
-    name: str
-    result: Type = VOID
-    parameters: list[Parameter] = field(default_factory=list)
-    blocks: list[Block] = field(default_factory=list)
-    linkage: str = "internal"
-    """All that LLVM writes between `define` and the result type."""
-    attributes: str = ""
-    metadata: dict[str, int] = field(default_factory=dict)
-    source: str = ""
-    """The body as it was read."""
+    def __init__(
+        self,
+        name: str,
+        result: Type = VOID,
+        parameters: Sequence[Parameter] = (),
+        blocks: Sequence[Block] = (),
+        linkage: str = "internal",
+        attributes: str = "",
+    ) -> None:
+        """`linkage` is all that LLVM writes between `define` and the result type."""
+        self.name = name
+        self.result = result
+        self.parameters = list(parameters)
+        self.blocks = list(blocks)
+        self.linkage = linkage
+        self.attributes = attributes
+        self.metadata: dict[str, int] = {}
+        self.source = ""
+        """The body as it was read."""
 
     def instructions(self) -> Iterator[Instruction]:
         for block in self.blocks:
@@ -273,13 +280,13 @@ def resolve(value: Value, replacements: Mapping[Value, Value]) -> Value:
     return value
 
 
-@dataclass(eq=False)
 class Module:
-    type_definitions: list[str] = field(default_factory=list)
-    globals: dict[str, Global] = field(default_factory=dict)
-    functions: dict[str, Function] = field(default_factory=dict)
-    metadata: dict[int, str] = field(default_factory=dict)
-    """Numbered nodes, as text. They are for look-up and are not printed."""
+    def __init__(self, metadata: Mapping[int, str] | None = None) -> None:
+        self.type_definitions: list[str] = []
+        self.globals: dict[str, Global] = {}
+        self.functions: dict[str, Function] = {}
+        self.metadata = dict(metadata or {})
+        """Numbered nodes, as text. They are for look-up and are not printed."""
 
     def locate(self, place: int) -> tuple[str, int, int]:
         """The file, line and column of an instruction's `place`. The line is 0 if unknown."""

@@ -13,7 +13,7 @@ Needs: linearized code, in blocks with definitions before uses.
 """
 
 import math
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from weftcl.compiler.analysis.affine import Affine, Sum, address_steps
 from weftcl.compiler.analysis.divergence import Divergence
@@ -37,14 +37,13 @@ _SMALL_OFFSET = 1 << 22
 _MAX_FIELDS = 16
 
 
-@dataclass
-class _Group:
+class _Group(NamedTuple):
     """Accesses with one stride, by their constant offset."""
 
     root: Value
     rest: dict[Value, int]
     stride: int
-    members: dict[int, Instruction] = field(default_factory=dict)
+    members: dict[int, Instruction]
 
 
 def plan_accesses(
@@ -88,7 +87,7 @@ class _Planner:
                 rest = {
                     term: factor for term, factor in total.terms.items() if term is not self.lane
                 }
-                group = _Group(root, rest, stride)
+                group = _Group(root, rest, stride, {})
                 open_groups = {key: group} if kind == "store" else open_groups | {key: group}
             group.members[total.offset] = inst
             self.groups[inst] = group

@@ -5,7 +5,8 @@ between lanes, and after a barrier it is computed again rather than saved for ea
 Needs: normal loops.
 """
 
-from weftcl.compiler.analysis.divergence import Divergence, has_one_value
+from weftcl.compiler.analysis.divergence import Divergence
+from weftcl.compiler.analysis.loop_steps import through_latch
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph, Loop
 from weftcl.compiler.ir.edges import add_incoming
@@ -16,7 +17,6 @@ from weftcl.compiler.ir.values import (
     Instruction,
     Value,
     constant,
-    is_undefined,
     undefined,
 )
 
@@ -35,12 +35,9 @@ def _step(
     phi: Instruction, loop: Loop, divergence: Divergence
 ) -> tuple[Instruction, Instruction | None] | None:
     """The instruction that advances `phi` by a uniform amount, and the latch's phi of it."""
-    following, through = phi.operands[phi.blocks.index(loop.latches[0])], None
-    if following in loop.latches[0].phis():
-        assert isinstance(following, Instruction)
-        if not has_one_value(following):
-            return None
-        through, following = following, max(following.operands, key=lambda v: not is_undefined(v))
+    at_latch = phi.operands[phi.blocks.index(loop.latches[0])]
+    following = through_latch(at_latch) if at_latch in loop.latches[0].phis() else at_latch
+    through = at_latch if following is not at_latch and isinstance(at_latch, Instruction) else None
     if not isinstance(following, Instruction) or following.op not in ("add", "sub", "gep"):
         return None
     left, right = following.operands

@@ -6,7 +6,8 @@ order of preference, computed again, kept once for the group in a *cell*, or kep
 work-item in its private memory.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.early import early_costs, recompute
@@ -26,8 +27,7 @@ FINISHED = 0
 _RECOMPUTE_LIMIT = 16
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     """A value of the whole group. Regions write it at `address` and see it as it was at their start."""
 
     address: Parameter
@@ -38,19 +38,17 @@ class Cell:
         return cls(Parameter(PTR), Parameter(type))
 
 
-@dataclass
-class Region:
+class Region(NamedTuple):
     function: Function
     successors: list[int]
     """If there are several, the region writes the one to take, unless it is `FINISHED`."""
-    reads: list[Cell] = field(default_factory=list)
+    reads: Sequence[Cell] = ()
 
 
-@dataclass
-class Regions:
-    regions: list[Region] = field(default_factory=list)
-    cells: list[Cell] = field(default_factory=list)
-    next_region: Parameter = field(default_factory=lambda: Parameter(PTR))
+class Regions(NamedTuple):
+    regions: list[Region]
+    cells: list[Cell]
+    next_region: Parameter
     """The address of an i32 that holds `FINISHED` at the start of each region."""
 
 
@@ -63,7 +61,7 @@ def split_regions(
 ) -> Regions:
     """Needs normal loops."""
     if not has_barrier(function):
-        return Regions([Region(function, [FINISHED])])
+        return Regions([Region(function, [FINISHED])], [], Parameter(PTR))
     divergence = Divergence(Graph(function), position.sources)
     return _Splitter(function, divergence, position, width, layout).run()
 
@@ -79,7 +77,7 @@ class _Splitter:
     ) -> None:
         self.function, self.divergence = function, divergence
         self.position, self.width, self.layout = position, width, layout
-        self.result = Regions()
+        self.next_region = Parameter(PTR)
         self.numbers: dict[Block, int] = {}
         """The region that starts at each block behind a barrier."""
         self.cells: dict[Value, Cell] = {}
@@ -112,10 +110,8 @@ class _Splitter:
         return build.block is not block
 
     def run(self) -> Regions:
-        for start in [self.function.blocks[0], *self.numbers]:
-            self.result.regions.append(self._region(start))
-        self.result.cells = list(self.cells.values())
-        return self.result
+        regions = [self._region(start) for start in [self.function.blocks[0], *self.numbers]]
+        return Regions(regions, list(self.cells.values()), self.next_region)
 
     def _region(self, start: Block) -> Region:
         region = Function(f"region{self.numbers.get(start, 0)}")
@@ -150,7 +146,7 @@ class _Splitter:
             if self.waiting_at:
                 self._save(build, self.waiting_at, number)
             if len(successors) > 1:
-                build.store(number, self.result.next_region)
+                build.store(number, self.next_region)
             build.ret()
         _read_through_variables(twins, variables, copies)
         rebuild_ssa(region)

@@ -6,7 +6,8 @@ They also need more registers, make longer code, and idle more in loops that lan
 
 from collections import Counter
 
-from weftcl.compiler.analysis.divergence import Divergence
+from weftcl.compiler.analysis.affine import Affine
+from weftcl.compiler.analysis.loop_steps import is_far, step_in
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph, Loop
 from weftcl.compiler.ir.types import I1, FloatType, VectorType
@@ -20,13 +21,15 @@ _REORDER_WINDOW = 80
 _GAIN = 0.93
 """A larger tile must bring the time down to this."""
 _ITERATIONS = 16
+_FAR_STEP_CYCLES = 30
+"""For each jump to another page. Longer runs between the jumps make it count less."""
 _FREE = frozenset({"phi", "gep", "bitcast", "freeze", "addrspacecast", "br", "ret", "extractvalue"})
 _CHEAP_IF_SCALAR = _FREE | {"sext", "zext", "trunc", "add", "or", "shl", "mul", "icmp"}
 
 
 def choose_tile(
     graph: Graph,
-    divergence: Divergence,
+    affine: Affine,
     width: int,
     machine: Machine,
     extent: tuple[int | None, int | None],
@@ -34,15 +37,15 @@ def choose_tile(
 ) -> Tile:
     """`extent` has the columns and rows of work-items, where known; `budget` counts instructions."""
     pieces = [
-        _Piece(loop.blocks, loop, divergence, width, machine)
+        _Piece(loop.blocks, loop, affine, width, machine)
         for loop in graph.loops
         if loop.is_innermost
     ]
     outside = [
         b for b in graph.order if b not in graph.loop_of or not graph.loop_of[b].is_innermost
     ]
-    pieces.append(_Piece(outside, None, divergence, width, machine))
-    sizes = Counter(divergence[inst] for block in graph.order for inst in block.instructions)
+    pieces.append(_Piece(outside, None, affine, width, machine))
+    sizes = Counter(affine.divergence[inst] for block in graph.order for inst in block.instructions)
 
     def time(tile: Tile) -> float:
         return sum(piece.time(tile) for piece in pieces) / tile.vectors
@@ -68,14 +71,25 @@ class _Piece:
         self,
         blocks: list[Block],
         loop: Loop | None,
-        divergence: Divergence,
+        affine: Affine,
         width: int,
         machine: Machine,
     ) -> None:
-        self.divergence, self.width, self.machine = divergence, width, machine
+        divergence = self.divergence = affine.divergence
+        self.width, self.machine = width, machine
         self.weight = _ITERATIONS**loop.depth if loop else 1
         self.diverges = bool(loop and divergence[loop.latches[0].terminator])
         code = [inst for block in blocks for inst in block.instructions]
+        self.gathers: set[Instruction] = set()
+        self.far_steps = 0
+        for inst in code:
+            if inst.op in ops.ACCESSES and width > 1:
+                address = affine.of_address(ops.address(inst), 32)[1]
+                stride = affine.likely_stride(address)
+                if stride is None or abs(stride) > 64 or not ops.is_plain_access(inst):
+                    self.gathers.add(inst)
+                elif loop and stride and is_far(step_in(loop, address)):
+                    self.far_steps += 1
         self.work: Counter[int] = Counter()
         """Quarter operations, by the axes along which they differ."""
         for inst in code:
@@ -90,7 +104,10 @@ class _Piece:
         spilled = max(0, registers - self.machine.registers) / max(1, registers)
         overlapped = self.path * operations / (operations + _REORDER_WINDOW)
         cycles = max(operations * (1 + spilled) / _OPERATIONS_PER_CYCLE, self.carried, overlapped)
-        idle = 1 + 0.15 * (tile.vectors - 1) if self.diverges else 1
+        cycles += self.far_steps * tile.rows * _FAR_STEP_CYCLES
+        idle = 1.0
+        if self.diverges and not self.far_steps:  # Squarer tiles of work-items agree more.
+            idle += 0.15 * (tile.columns - 1) + 0.1 * (tile.rows - 1)
         return float(self.weight * idle * cycles)
 
     def _registers(self, value: Value) -> int:
@@ -105,7 +122,7 @@ class _Piece:
         if inst.op in _FREE:
             return 0
         value = ops.accessed_value(inst) if inst.op in ops.ACCESSES else inst
-        if inst.detail == "gather" or (inst.op in ops.ACCESSES and not ops.is_plain_access(inst)):
+        if inst in self.gathers:
             return 4 * self.width
         if inst.op == "load":
             return 3 * max(1, self._registers(value))
@@ -159,7 +176,7 @@ def _longest_path(code: list[Instruction], phis: list[Instruction] | None) -> in
 def _latency(inst: Instruction) -> int:
     if inst.op in _FREE:
         return 0
-    if inst.op == "fdiv" or inst.detail in ("llvm.sqrt", "gather"):
+    if inst.op == "fdiv" or inst.detail == "llvm.sqrt":
         return 20
     if inst.op == "load":
         return 6

@@ -13,9 +13,10 @@ class Effort(NamedTuple):
     interior_instructions: int
     """The most that a kernel may have to get interior versions, and that one may grow to."""
     inlined_math_calls: int
+    unrolls: bool
 
 
 def effort_for(variant: Variant) -> Effort:
     promises = (variant.local_size, variant.global_size, variant.integers)
     is_hot = any(promises) or variant.zero_offset or variant.disjoint
-    return Effort(16000, 48) if is_hot else Effort(600, 8)
+    return Effort(16000, 48, True) if is_hot else Effort(600, 8, False)

@@ -10,7 +10,11 @@ from weftcl.protocol.kernel import Target
 
 
 def emit_shared_object(
-    module: Module, target: Target, machine: Machine, observe: Callable[[str, str], None] | None
+    module: Module,
+    target: Target,
+    machine: Machine,
+    unroll: bool,
+    observe: Callable[[str, str], None] | None,
 ) -> bytes:
     features = list(target.features)
     if machine.is_x86 and machine.register_bits >= 256:
@@ -24,7 +28,16 @@ def emit_shared_object(
     text = print_module(module).encode()
     compile = [
         *("-cc1", "-triple", target.triple, "-target-cpu", target.cpu, "-w", "-x", "ir"),
-        *("-O2", "-ffp-contract=off", "-mrelocation-model", "pic", "-", "-o", "-"),
+        *(
+            "-O2",
+            *(["-funroll-loops"] if unroll else []),
+            "-ffp-contract=off",
+            "-mrelocation-model",
+            "pic",
+            "-",
+            "-o",
+            "-",
+        ),
     ]
     if observe:
         observe("optimize", toolchain.pipe([*compile, "-emit-llvm"], text).decode())

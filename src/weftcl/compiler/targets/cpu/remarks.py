@@ -45,7 +45,7 @@ def _findings(plan: Plan) -> Iterator[tuple[int, str]]:
             elif ops.is_plain_access(inst):
                 if remark := _on_access(inst):
                     yield inst.place, remark
-            elif version.divergence[inst] & LANE and ops.has_effect(inst) and inst.op != "br":
+            elif version.divergence[inst] & LANE and ops.has_effect(inst) and inst.op != "prefetch":
                 yield inst.place, "lanes take turns"
 
 

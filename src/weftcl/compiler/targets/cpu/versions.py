@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from weftcl.compiler.analysis.affine import Affine
 from weftcl.compiler.analysis.clipping import Bound, find_bounds
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.ir.cfg import Graph
@@ -16,6 +17,7 @@ from weftcl.compiler.passes.linearize import linearize
 from weftcl.compiler.passes.mask_tail import mask_tail
 from weftcl.compiler.passes.normalize_loops import normalize_loops
 from weftcl.compiler.passes.plan_accesses import plan_accesses
+from weftcl.compiler.passes.prefetch import prefetch
 from weftcl.compiler.passes.simplify import simplify
 from weftcl.compiler.targets.cpu.choose_tile import choose_tile
 
@@ -93,8 +95,9 @@ def _interior(
         divergence = Divergence(graph, position.sources, LANE | COLUMN | ROW)
         # Scalar code is better off with its branches than with masks.
         if setting.width > 1 or not divergence.partial:
+            affine = Affine(divergence, position.lane)
             tile = choose_tile(
-                graph, divergence, setting.width, setting.machine, setting.extent, setting.budget
+                graph, affine, setting.width, setting.machine, setting.extent, setting.budget
             )
     return _lower(region, tile, setting), test and _analysed(test, tile, position)
 
@@ -113,7 +116,12 @@ def _lower(region: Function, tile: Tile, setting: Setting) -> Version:
     divergence = _analysed(region, tile, position).divergence
     plan_accesses(region, divergence, position.lane, tile, setting.large)
     after_pass("plan_accesses", region)
-    return _analysed(region, tile, position)
+    graph = Graph(region)
+    divergence = Divergence(graph, position.sources, branch_axes=0)
+    if prefetch(region, graph, Affine(divergence, position.lane), tile):
+        after_pass("prefetch", region)
+        return _analysed(region, tile, position)
+    return Version(region, tile, divergence)
 
 
 def _analysed(function: Function, tile: Tile, position: Position) -> Version:
