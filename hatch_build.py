@@ -51,6 +51,6 @@ def _stamp(package, built):
     """A digest of all that decides what the compiler makes. It goes into the driver's version."""
     sources = [path for path in sorted(package.rglob("*")) if path.suffix in (".py", ".h")]
     state = hashlib.sha256()
-    for path in [*sources, built / "builtins.bc"]:
+    for path in [*sources, *sorted(built.rglob("*.bc"))]:
         state.update(path.name.encode() + path.read_bytes())
     return state.hexdigest()

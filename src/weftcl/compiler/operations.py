@@ -1,7 +1,7 @@
 """What the compiler can be asked to do.
 
-Imports of the parser and the targets are put off until clang is running: in a new process they
-take about as long as it does, and can use that time.
+Imports of the parser and the targets are put off until a tool is running: in a new process they
+take longer than it does, and can use that time.
 """
 
 import importlib
@@ -27,9 +27,9 @@ _recent: "dict[bytes, Executable]" = {}
 def translate(source: Source, options: Options, features: Features, kind: Kind) -> Result:
     given, flushing = (source, options, features), options.denormals_are_zero
     if kind != "executable":
-        output, log, files = clang.translate(*given, "-emit-llvm-bc", meanwhile=_import_the_rest)
+        output, log, files = clang.translate(*given, "-emit-llvm-bc", meanwhile=_import_parser)
         return Program(kind, output, flushing), log, files
-    output, log, files = clang.translate(*given, "-emit-llvm", meanwhile=_import_the_rest)
+    output, log, files = clang.translate(*given, "-emit-llvm", meanwhile=_import_parser)
     return _finish(output.decode(), flushing, source), log, files
 
 
@@ -64,9 +64,8 @@ def generate(
     return code
 
 
-def _import_the_rest() -> None:
+def _import_parser() -> None:
     importlib.import_module("weftcl.compiler.frontend.executable")
-    importlib.import_module("weftcl.compiler.targets.cpu")
 
 
 def _executable(text: str) -> "Executable":
@@ -80,6 +79,7 @@ def _finish(text: str, denormals_are_zero: bool, source: Source | None = None) -
     writing = bitcode.start_writing(executable.text)
     try:
         described = executable.describe(source)
+        importlib.import_module("weftcl.compiler.targets.cpu")
     except Exception:
         writing.wait()
         raise

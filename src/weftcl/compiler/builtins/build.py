@@ -3,17 +3,20 @@
 The bitcode is not optimized: a kernel takes the few functions it calls and optimizes them in place.
 """
 
+import functools
 import hashlib
 import os
-import re
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from weftcl.compiler import toolchain
-from weftcl.compiler.builtins import HEADER, LIBRARY, NAMES, SOURCES
+from weftcl.compiler.builtins import BUILT, HEADER, INDEX, PARTS, SOURCES
 from weftcl.compiler.errors import BuildError
+from weftcl.compiler.frontend.outline import Outline
 from weftcl.compiler.retarget import strip_spir
 
 _CLANG = ["-cc1", "-triple", "spir64-unknown-unknown", "-disable-llvm-passes"]
@@ -25,7 +28,6 @@ _OPENCL = [
     *("-ferror-limit", "5"),
 ]
 _TO_BITCODE = [*_CLANG, "-x", "ir", "-emit-llvm-bc", "-w", "-o", "-", "-"]
-_DEFINITION = re.compile(r"^define (?!internal)[^@\n]*@(\w+)\(", re.MULTILINE)
 
 
 def build(out_dir: Path, cache: Path | None = None) -> None:
@@ -34,29 +36,65 @@ def build(out_dir: Path, cache: Path | None = None) -> None:
         with TemporaryDirectory() as scratch:
             build(out_dir, Path(scratch))
         return
-    out_dir.mkdir(parents=True, exist_ok=True)
     cache.mkdir(parents=True, exist_ok=True)
+    sources = sorted(Path(SOURCES).rglob("*.cl"))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        parts = list(
-            pool.map(lambda source: _compile(source, cache), sorted(SOURCES.rglob("*.cl")))
-        )
-    links = [word for part in parts for word in ("-mlink-bitcode-file", str(part))]
-    _replace(out_dir / LIBRARY.name, toolchain.pipe([*_TO_BITCODE, *links]))
-    names = b"".join(part.with_suffix(".names").read_bytes() for part in parts)
-    _replace(out_dir / NAMES.name, names)
+        parts = list(pool.map(lambda source: _compile(source, cache), sources))
+    _install(dict(zip((source.stem for source in sources), parts, strict=True)), out_dir)
+
+
+def _install(parts: dict[str, Path], out_dir: Path) -> None:
+    home, callees = {}, {}
+    for part, bitcode in parts.items():
+        for line in bitcode.with_suffix(".calls").read_text().splitlines():
+            name, *called = line.split()
+            home[name], callees[name] = part, called
+
+    users: dict[str, list[str]] = {part: [] for part in parts}
+    for name, part in home.items():
+        for callee in filter(home.__contains__, callees[name]):
+            users[home[callee]].append(part)
+    try:
+        order = list(TopologicalSorter(users).static_order())
+    except CycleError as cycle:
+        raise BuildError(f"error: these files call each other: {cycle.args[1]}") from None
+    label = {part: f"{position:02}-{part}" for position, part in enumerate(order)}
+
+    @functools.cache
+    def needs(name: str) -> frozenset[str]:
+        further = map(needs, filter(home.__contains__, callees[name]))
+        return frozenset({label[home[name]]}).union(*further)
+
+    folder = out_dir / PARTS
+    folder.mkdir(parents=True, exist_ok=True)
+    for part, bitcode in parts.items():
+        _replace(folder / f"{label[part]}.bc", bitcode.read_bytes())
+    lines = (" ".join([name, *sorted(needs(name))]) + "\n" for name in home)
+    _replace(out_dir / INDEX, "".join(lines).encode())
+    for file in folder.glob("*.bc"):
+        if file.stem not in label.values():
+            file.unlink()
 
 
 def _compile(source: Path, cache: Path) -> Path:
-    """Return the file's bitcode. The names that it defines lie beside it."""
-    arguments = [*_OPENCL, "-I", str(SOURCES), "-include", str(HEADER), str(source), "-o", "-"]
+    """Return the file's bitcode. What its functions call lies beside it."""
+    arguments = [*_OPENCL, "-I", SOURCES, "-include", HEADER, str(source), "-o", "-"]
     key = hashlib.sha256(repr(arguments).encode() + toolchain.pipe([*arguments, "-E"]))
     part = cache / f"{source.stem}-{key.hexdigest()[:16]}.bc"
-    if not part.exists():
+    if not part.with_suffix(".calls").exists():
         text = strip_spir(toolchain.pipe([*arguments, "-emit-llvm"]).decode())
-        names = "".join(f"{name}\n" for name in _DEFINITION.findall(text))
-        _replace(part.with_suffix(".names"), names.encode())
         _replace(part, toolchain.pipe(_TO_BITCODE, text.encode()))
+        _replace(part.with_suffix(".calls"), "".join(_outside_calls(Outline(text))).encode())
     return part
+
+
+def _outside_calls(outline: Outline) -> Iterator[str]:
+    """A line for each exported function: its name, then those it reaches in other files."""
+    declared = {symbol for symbol, function in outline.functions.items() if not function.source}
+    for symbol, function in outline.functions.items():
+        if symbol not in declared and not function.linkage:
+            outside = (each[1:] for each in outline.reachable([symbol]) if each in declared)
+            yield " ".join([function.name, *outside]) + "\n"
 
 
 def _replace(path: Path, content: bytes) -> None:
@@ -67,6 +105,6 @@ def _replace(path: Path, content: bytes) -> None:
 
 if __name__ == "__main__":
     try:
-        build(LIBRARY.parent, cache=SOURCES.parents[3] / "build" / "builtins")
+        build(Path(BUILT), cache=Path(SOURCES).parents[3] / "build" / "builtins")
     except BuildError as error:
         sys.exit(str(error))

@@ -51,7 +51,7 @@ def translate(
         arguments = [
             *_ALWAYS,
             *_language(options.version, features),
-            *("-include", str(HEADER), "-header-include-file", listing, "-sys-header-deps"),
+            *("-include", HEADER, "-header-include-file", listing, "-sys-header-deps"),
             *includes.embed(source.headers, stack),
             *(f"-I{folder}" for folder in folders),
             *options.flags,

@@ -40,7 +40,7 @@ def read_listing(path: str) -> set[str]:
     with open(path, "rb") as listing:
         lines = listing.read().splitlines()
     paths = {os.fsdecode(re.sub(rb"\\(.)", rb"\1", line)) for line in lines}
-    return {path for path in paths if os.path.dirname(path) != str(SOURCES)}
+    return {path for path in paths if os.path.dirname(path) != SOURCES}
 
 
 def states(source: Source, options: Options, included: set[str], since: int) -> FileStates | None:

@@ -1,10 +1,11 @@
 """Refuse, with a place in the source, what clang accepts but no device can run."""
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from weftcl.compiler.builtins import defined_names
+from weftcl.compiler.builtins import libraries_for
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.frontend.outline import KERNEL_BODY, Outline, unescape
 from weftcl.protocol.features import MAX_PRIVATE_BYTES
@@ -50,8 +51,9 @@ def _bad_references(outline: Outline) -> Iterator[tuple[str, str, str]]:
         finished.add(user)
 
 
+@functools.cache
 def _is_provided(name: str) -> bool:
-    return name == "printf" or name.startswith(("llvm.", "__weft_")) or name in defined_names()
+    return name == "printf" or name.startswith(("llvm.", "__weft_")) or bool(libraries_for([name]))
 
 
 def _source_name(symbol: str) -> str:
