@@ -13,7 +13,8 @@
 
 #include "primitives.h"
 
-#define BUILTIN __attribute__((overloadable, always_inline))
+#define INLINE __attribute__((always_inline))
+#define BUILTIN INLINE __attribute__((overloadable))
 #define HELPER static inline BUILTIN
 
 #define PASTE(a, b) a##b
@@ -60,16 +61,25 @@
 #define SIGNED_double long
 
 #define BITS(T) (8 * (int)sizeof(T))
+#define IS_SIGNED(T) ((T)-1 < 0)
+#define HIGHEST(T) ((T)(ULONG_MAX >> (64 - BITS(T) + IS_SIGNED(T))))
+#define LOWEST(T) ((T)~HIGHEST(T))
+
 #define AS(TYPE, x) __builtin_astype((x), TYPE)
 
 /* C's conversion of each element: CAST(int, 4, x). */
-#define CAST(T, N, x) JOIN(CAST_, N)(T##N, x)
+#define CAST(T, N, x) JOIN(CAST_, N)(JOIN(T, N), x)
 #define CAST_(TYPE, x) ((TYPE)(x))
 #define CAST_2(TYPE, x) __builtin_convertvector((x), TYPE)
 #define CAST_3 CAST_2
 #define CAST_4 CAST_2
 #define CAST_8 CAST_2
 #define CAST_16 CAST_2
+
+/* For every type and width, whatever overloads a file has defined. */
+#define MIN __builtin_elementwise_min
+#define MAX __builtin_elementwise_max
+#define ABS __builtin_elementwise_abs
 
 /* `M(..., 0), M(..., 1), ...` for each element of a vector. */
 
