@@ -24,7 +24,7 @@ def covariance(samples):
 
 
 def run(client):
-    on_host = da.random.default_rng(0).random((ROWS, COLUMNS), np.float32, (CHUNK_ROWS, COLUMNS))
+    on_host = da.random.default_rng(0).random((ROWS, COLUMNS), np.float32, chunks=(CHUNK_ROWS, -1))
     on_devices = on_host.map_blocks(xp.asarray)
     result = covariance(on_devices).compute()
     error = np.abs(result.numpy() - covariance(on_host).compute()).max()

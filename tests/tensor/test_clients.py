@@ -95,3 +95,12 @@ def test_tensors_are_chunks_on_a_local_cluster(environment):
     output = run_example("dask_cluster.py", environment)
     assert "2 workers gave a Tensor of shape (16, 16)" in output
     assert float(output.split()[-1]) < 1e-5
+
+
+def test_the_manuals_examples_run_and_it_lists_every_method():
+    manual = (ROOT / "docs" / "tensors.md").read_text(encoding="utf-8")
+    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
+    standard = {"T", "mT", "shape", "ndim", "to_device"}
+    for kind in (xp.Tensor, xp.Storage, xp.random.Generator):
+        methods = {name for name in dir(kind) if not name.startswith("_")} - standard
+        assert {name for name in methods if not re.search(rf"`{name}[`(]", manual)} == set()
