@@ -1,7 +1,10 @@
 /* convert_<type>[_sat][_<rounding>], from type S to type T.
  *
- * Each pair of types has a helper, `to_<type>` and perhaps `saturate_<type>`, that takes the rounding
- * mode as a constant. The named functions at the end only call those. */
+ * Each pair of types has a helper, `to_<type>` and perhaps `saturate_<type>`, that takes the
+ * rounding mode as a constant. The named functions only call those. There are thousands of them,
+ * so each T has a file of its own, and a kernel loads only the files that it needs. */
+#pragma once
+
 #include "overloads.h"
 
 typedef enum { RTE, RTZ, RTP, RTN } rounding;
@@ -11,13 +14,6 @@ typedef enum { RTE, RTZ, RTP, RTN } rounding;
 
 /* HIGHEST(T) + 1, which is exact in floating type F. */
 #define PAST_HIGHEST(F, T) ((F)(HIGHEST(T) / 2 + 1) * 2)
-
-/* A macro cannot expand inside itself, so sources need a list of their own. */
-#define FROM_INTEGERS(M, ...) \
-    M(__VA_ARGS__, char) M(__VA_ARGS__, uchar) M(__VA_ARGS__, short) M(__VA_ARGS__, ushort) \
-    M(__VA_ARGS__, int) M(__VA_ARGS__, uint) M(__VA_ARGS__, long) M(__VA_ARGS__, ulong)
-#define FROM_FLOATS(M, ...) M(__VA_ARGS__, half) M(__VA_ARGS__, float) M(__VA_ARGS__, double)
-#define FROM_TYPES(...) FROM_INTEGERS(__VA_ARGS__) FROM_FLOATS(__VA_ARGS__)
 
 #define EXACT(T, S, N) \
     HELPER T##N to_##T(S##N x, rounding mode) { return CAST(T, N, x); }
@@ -31,7 +27,6 @@ typedef enum { RTE, RTZ, RTP, RTN } rounding;
         const S high = MIN((ulong)HIGHEST(T), (ulong)HIGHEST(S)); \
         return CAST(T, N, MIN(MAX(x, (S##N)low), (S##N)high)); \
     }
-FOR_INTEGERS(FROM_INTEGERS, FOR_WIDTHS, INTEGER_FROM_INTEGER)
 
 /* RTZ is left to the cast that follows. */
 #define WHOLE(S, N) \
@@ -52,15 +47,12 @@ FOR_WIDTHS(WHOLE, double)
         T##N result = to_##T(x < high ? x : low, mode); \
         return CONDITION(T, N, x < high) ? result : (T##N)HIGHEST(T); \
     }
-FOR_INTEGERS(FOR_WIDTHS, INTEGER_FROM_FLOAT, float)
-FOR_INTEGERS(FOR_WIDTHS, INTEGER_FROM_FLOAT, double)
 
 #define INTEGER_FROM_HALF(T, N) \
     HELPER T##N to_##T(half##N x, rounding mode) { return to_##T(CAST(float, N, x), mode); } \
     HELPER T##N saturate_##T(half##N x, rounding mode) { \
         return saturate_##T(CAST(float, N, x), mode); \
     }
-FOR_INTEGERS(FOR_WIDTHS, INTEGER_FROM_HALF)
 
 /* To floating types. The processor rounds to nearest; the other modes then correct by one step. */
 
@@ -85,8 +77,6 @@ FOR_FLOATS(FOR_WIDTHS, CORRECTION)
         SIGNED(T, N) too_high = CONDITION(T, N, back > x) | (nearest >= PAST_HIGHEST(T, S)); \
         return corrected(nearest, CONDITION(T, N, back < x), too_high, mode); \
     }
-FOR_INTEGERS(FOR_WIDTHS, FLOAT_FROM_INTEGER, float)
-FOR_INTEGERS(FOR_WIDTHS, FLOAT_FROM_INTEGER, double)
 
 #define NARROWING(T, S, N) \
     HELPER T##N to_##T(S##N x, rounding mode) { \
@@ -94,27 +84,19 @@ FOR_INTEGERS(FOR_WIDTHS, FLOAT_FROM_INTEGER, double)
         S##N back = CAST(S, N, nearest); \
         return corrected(nearest, CONDITION(T, N, back < x), CONDITION(T, N, back > x), mode); \
     }
-FOR_WIDTHS(NARROWING, float, double)
-FOR_WIDTHS(NARROWING, half, float)
-FOR_WIDTHS(EXACT, half, half)
-FOR_WIDTHS(EXACT, float, half)
-FOR_WIDTHS(EXACT, float, float)
-FROM_FLOATS(FOR_WIDTHS, EXACT, double)
 
 /* An integer that float must round is far beyond half's range. */
 #define HALF_FROM_INTEGER(S, N) \
     HELPER half##N to_half(S##N x, rounding mode) { return to_half(CAST(float, N, x), mode); }
-FOR_INTEGERS(FOR_WIDTHS, HALF_FROM_INTEGER)
 
-/* Few processors go from double to half at once. A float whose last bit says "inexact" rounds as the
- * double would. */
+/* Few processors go from double to half at once. A float whose last bit says "inexact" rounds
+ * as the double would. */
 #define HALF_FROM_DOUBLE(S, N) \
     HELPER half##N to_half(S##N x, rounding mode) { \
         float##N cut = to_float(x, RTZ); \
         int##N inexact = CONDITION(float, N, CAST(S, N, cut) != x) & 1; \
         return to_half(AS(float##N, AS(int##N, cut) | inexact), mode); \
     }
-FOR_WIDTHS(HALF_FROM_DOUBLE, double)
 
 /* The named functions */
 
@@ -129,5 +111,14 @@ FOR_WIDTHS(HALF_FROM_DOUBLE, double)
     EVERY_ROUNDING(convert_##T##N, to_##T, RTZ, T##N, S##N) \
     EVERY_ROUNDING(convert_##T##N##_sat, saturate_##T, RTZ, T##N, S##N)
 #define TO_FLOAT(T, S, N) EVERY_ROUNDING(convert_##T##N, to_##T, RTE, T##N, S##N)
-FOR_INTEGERS(FROM_TYPES, FOR_WIDTHS, TO_INTEGER)
-FOR_FLOATS(FROM_TYPES, FOR_WIDTHS, TO_FLOAT)
+
+#define CONVERSIONS_TO_INTEGER(T) \
+    FOR_INTEGERS(FOR_WIDTHS, INTEGER_FROM_INTEGER, T) \
+    FOR_WIDTHS(INTEGER_FROM_FLOAT, float, T) \
+    FOR_WIDTHS(INTEGER_FROM_FLOAT, double, T) \
+    FOR_WIDTHS(INTEGER_FROM_HALF, T) \
+    FOR_TYPES(FOR_WIDTHS, TO_INTEGER, T)
+
+#define FLOAT_FROM_INTEGERS(T) \
+    FOR_INTEGERS(FOR_WIDTHS, INTEGER_FROM_FLOAT, T) \
+    FOR_INTEGERS(FOR_WIDTHS, FLOAT_FROM_INTEGER, T)

@@ -1,0 +1,3 @@
+#include "conversions.h"
+
+CONVERSIONS_TO_INTEGER(uint)
