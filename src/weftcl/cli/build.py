@@ -17,7 +17,7 @@ from weftcl.protocol.features import MAX_SOURCE_BYTES, features_of
 from weftcl.protocol.kernel import Kernel, Target
 from weftcl.protocol.program import Options, Program, Source, general_variant
 
-_WIDTHS = (1, 2, 4, 8, 16, 32, 64)
+_WIDTHS = (1, 2, 4, 8, 16, 32)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

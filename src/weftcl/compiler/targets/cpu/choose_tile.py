@@ -21,6 +21,8 @@ _REORDER_WINDOW = 80
 _GAIN = 0.93
 """A larger tile must bring the time down to this."""
 _ITERATIONS = 16
+_GATHER_CYCLES = 60
+"""Until its slowest lane arrives, which is seldom from the first-level cache."""
 _FAR_STEP_CYCLES = 30
 """For each jump to another page. Longer runs between the jumps make it count less."""
 _FREE = frozenset({"phi", "gep", "bitcast", "freeze", "addrspacecast", "br", "ret", "extractvalue"})
@@ -94,8 +96,8 @@ class _Piece:
         """Quarter operations, by the axes along which they differ."""
         for inst in code:
             self.work[divergence[inst] & (COLUMN | ROW)] += self._quarters(inst)
-        self.path = _longest_path(code, None)
-        self.carried = _longest_path(code, loop.header.phis()) if loop else 0
+        self.path = _longest_path(code, None, self.gathers)
+        self.carried = _longest_path(code, loop.header.phis(), self.gathers) if loop else 0
         self.live = self._peak_registers(code, loop)
 
     def time(self, tile: Tile) -> float:
@@ -162,13 +164,17 @@ class _Piece:
         return peak
 
 
-def _longest_path(code: list[Instruction], phis: list[Instruction] | None) -> int:
+def _longest_path(
+    code: list[Instruction], phis: list[Instruction] | None, gathers: set[Instruction]
+) -> int:
     """Cycles along dependent instructions: any, or from a loop's phis round to them again."""
     finish: dict[Value, int] = dict.fromkeys(phis or (), 0)
     for inst in code:
         ready = [finish[operand] for operand in inst.operands if operand in finish]
         if inst not in finish and (ready or phis is None):
-            finish[inst] = max(ready, default=0) + _latency(inst)
+            finish[inst] = max(ready, default=0) + (
+                _GATHER_CYCLES if inst in gathers else _latency(inst)
+            )
     ends = [operand for phi in phis for operand in phi.operands] if phis else code
     return max((finish.get(end, 0) for end in ends), default=0)
 

@@ -1,8 +1,9 @@
 """Have LLVM optimize the widened module, and link it into a shared object."""
 
+import re
 from collections.abc import Callable
 
-from weftcl.compiler import toolchain
+from weftcl.compiler import builtins, toolchain
 from weftcl.compiler.ir.printer import print_module
 from weftcl.compiler.ir.values import Module
 from weftcl.compiler.machine import Machine
@@ -26,19 +27,12 @@ def emit_shared_object(
     for function in module.functions.values():
         function.attributes = ("noinline" if "noinline" in function.attributes else "") + attributes
     text = print_module(module).encode()
-    compile = [
-        *("-cc1", "-triple", target.triple, "-target-cpu", target.cpu, "-w", "-x", "ir"),
-        *(
-            "-O2",
-            *(["-funroll-loops"] if unroll else []),
-            "-ffp-contract=off",
-            "-mrelocation-model",
-            "pic",
-            "-",
-            "-o",
-            "-",
-        ),
-    ]
+    compile = ["-cc1", "-triple", target.triple, "-target-cpu", target.cpu, "-w", "-x", "ir", "-"]
+    compile += ["-O2", "-ffp-contract=off", "-mrelocation-model", "pic", "-o", "-"]
+    if unroll:
+        compile.append("-funroll-loops")
+    if machine.is_x86 and re.search(rb"\bhalf\b", text):  # LLVM may convert these by a call.
+        compile += ["-mlink-bitcode-file", *builtins.libraries_for(["__truncdfhf2"])]
     if observe:
         observe("optimize", toolchain.pipe([*compile, "-emit-llvm"], text).decode())
         observe("assembly", toolchain.pipe([*compile, "-S"], text).decode())
