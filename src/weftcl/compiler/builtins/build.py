@@ -68,11 +68,11 @@ def _install(parts: dict[str, Path], out_dir: Path) -> None:
     folder = out_dir / PARTS
     folder.mkdir(parents=True, exist_ok=True)
     for part, bitcode in parts.items():
-        _replace(folder / f"{label[part]}.bc", bitcode.read_bytes())
+        _replace(folder / f"{part}.bc", bitcode.read_bytes())
     lines = (" ".join([name, *sorted(needs(name))]) + "\n" for name in home)
     _replace(out_dir / INDEX, "".join(lines).encode())
     for file in folder.glob("*.bc"):
-        if file.stem not in label.values():
+        if file.stem not in parts:
             file.unlink()
 
 
