@@ -61,15 +61,19 @@ CASES = {
 }
 
 
-def runner(xp, case, arrays):
-    """A function that computes the case with a library, and returns once it is done."""
+def runner(xp, case, arrays, batch=1):
+    """A function that computes the case `batch` times with a library, and then waits."""
     operands = [xp.asarray(each) for each in arrays]
     if xp.__name__ == "cupy":
         wait = xp.cuda.runtime.deviceSynchronize
     else:
         wait = getattr(xp, "synchronize", lambda: None)
+    # A result that nobody uses would never be computed.
+    start = xp.Tensor.storage_offset if xp is weftcl.tensor else id
 
     def run():
+        for _ in range(batch - 1):
+            start(case.compute(xp, *operands))
         result = case.compute(xp, *operands)
         wait()
         return result
@@ -86,15 +90,15 @@ def median_seconds(run):
     return float(np.median(times))
 
 
-def measure(case, peer, rounds):
+def measure(case, peer, rounds, batch):
     rng = np.random.default_rng(0)
     arrays = [rng.random(shape, np.float32) for shape in case.shapes]
-    runs = [runner(xp, case, arrays) for xp in (weftcl.tensor, peer)]
+    runs = [runner(xp, case, arrays, batch) for xp in (weftcl.tensor, peer)]
     np.testing.assert_allclose(runs[0]().numpy(), case.compute(np, *arrays), rtol=1e-3, atol=1e-6)
     best = [float("inf")] * 2
     for _ in range(rounds):
         for side, run in enumerate(runs):
-            best[side] = min(best[side], median_seconds(run))
+            best[side] = min(best[side], median_seconds(run) / batch)
             time.sleep(0.15)  # OpenBLAS's threads spin for about 0.1 s after their work
     return best
 
@@ -107,6 +111,7 @@ def main():
     parser.add_argument("--device", default="cpu", help="as for weftcl.tensor.get_device")
     parser.add_argument("--peer", choices=("numpy", "cupy"), default="numpy")
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--batch", type=int, default=1, help="results to compute for each wait")
     args = parser.parse_args()
     if unknown := set(args.cases) - set(CASES):
         sys.exit(f"no case is named {min(unknown)}")
@@ -115,7 +120,7 @@ def main():
         print(f"{device}, beside {args.peer} {peer.__version__}")
         print(f"{'case':12} {'ours, us':>10} {args.peer + ', us':>10} {'speed':>7} {'goal':>5}")
         for name in args.cases or CASES:
-            ours, theirs = measure(CASES[name], peer, args.rounds)
+            ours, theirs = measure(CASES[name], peer, args.rounds, args.batch)
             goal = (peer is np and CASES[name].goal) or ""
             print(
                 f"{name:12} {ours * 1e6:10.1f} {theirs * 1e6:10.1f} {theirs / ours:6.2f}x {goal:5}"

@@ -48,6 +48,7 @@ class Tensor(Operators):
 
     __slots__ = ()
     __module__ = "weftcl.tensor"
+    __array_priority__ = 100  # Dask picks the library for mixed chunks by it
     __hash__ = None  # type: ignore[assignment]
 
     def __init__(
@@ -264,6 +265,7 @@ class Tensor(Operators):
     mean = _method("mean")
     min = _method("min")
     prod = _method("prod")
+    squeeze = _method("squeeze")
     std = _method("std")
     sum = _method("sum")
     var = _method("var")

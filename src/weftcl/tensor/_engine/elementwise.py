@@ -26,7 +26,7 @@ _MOVES = {
 
 
 def compute(trace: Trace, kept: tuple[int, ...], outputs: list[View]) -> None:
-    """Write the values of the steps `kept` to `outputs`."""
+    """Write the values of the steps `kept`, and then that of the last step, to `outputs`."""
     _for_each(_storing, (tuple(trace.steps), kept), trace.views + outputs, trace.scalars)
 
 
@@ -66,7 +66,7 @@ def remember(runtime: Runtime, key: Any, plan: Any) -> None:
 
 def _storing(steps: Sequence[Step], kept: Sequence[int]) -> Body:
     body = computing(steps)
-    for position in kept:
+    for position in (*kept, len(steps) - 1):
         operand = len(body.pointers)
         body.pointers.append(C_TYPES[steps[position][0].dtype])
         body.statements.append(f"p{operand}[i{operand}] = v{position};")

@@ -130,7 +130,7 @@ def evaluate(cell: Cell) -> View:
         runtime, trace = cell._runtime, Trace(value)
         result = View.empty(runtime, value.dtype, value.shape)
         if len(trace.nodes) == 1:
-            elementwise.compute(trace, (len(trace.steps) - 1,), [result])
+            elementwise.compute(trace, (), [result])
         else:
             _compute_with_companions(runtime, trace, result)
         cell._value = result
@@ -157,7 +157,7 @@ def _compute_with_companions(runtime: Runtime, trace: Trace, result: View) -> No
             outputs.append(View.empty(runtime, node.dtype, node.shape))
         else:
             others.append(owner)
-    elementwise.compute(trace, (*kept, len(trace.steps) - 1), [*outputs, result])
+    elementwise.compute(trace, tuple(kept), [*outputs, result])
     for owner, output in zip(companions, outputs, strict=True):
         owner._value = output
     for owner in reversed(others):
@@ -258,7 +258,7 @@ def store(target: View, value: Value) -> None:
     elif isinstance(value, View):
         elementwise.copy(target, value)
     else:
-        elementwise.compute(trace, (len(trace.steps) - 1,), [target])
+        elementwise.compute(trace, (), [target])
 
 
 def _waiting(runtime: Runtime) -> list[Cell]:

@@ -9,6 +9,7 @@ from weftcl.tensor._runtime.memory import Memory
 from weftcl.tensor._runtime.program import Grid, Program, build, ceil_divide, covering
 from weftcl.tensor._runtime.runtime import Runtime
 
+_PACKING_RUN = 16  # steps of k that one work-item copies
 _SHORTEST_PART = 1024
 _GROUPS_PER_UNIT = 8
 
@@ -26,7 +27,9 @@ def multiply(left: View, right: View) -> View:
     n = right.shape[2]
     rows, width, side = tiling = _tiling(runtime, dtype)
     each_row = " ".join(f"X({row})" for row in range(rows))
-    source = kernel_source("matmul", T=C_TYPES[dtype], each_row=each_row, **tiling._asdict())
+    source = kernel_source(
+        "matmul", T=C_TYPES[dtype], each_row=each_row, run=_PACKING_RUN, **tiling._asdict()
+    )
     program = build(runtime, source, "matmul")
 
     result = View.empty(runtime, dtype, (batches, m, n))
@@ -62,7 +65,7 @@ def _pack(program: Program, view: View, lanes: int) -> tuple[Memory, int]:
     panels = ceil_divide(size, lanes)
     packed = Memory(runtime, batches * panels * depth * lanes * view.dtype.itemsize)
     program["pack"](
-        covering(runtime, lanes, depth, batches * panels),
+        covering(runtime, lanes, ceil_divide(depth, _PACKING_RUN), batches * panels),
         [view.memory, view.offset, *view.strides, size, depth, lanes, panels, packed],
     )
     return packed, panels

@@ -28,7 +28,8 @@ _SHORT_RANGE = 64  # below this, merging a row of work-items costs more than it 
 _FEW_RESULTS = 8
 _SMALL_JOB = 1 << 16  # elements that are not worth a second launch
 _LONGEST_RUN = 1024  # of additions in one accumulator, beyond which float32 loses digits
-_CPU_STREAMS = 32  # rows that a work-item walks down before the prefetcher loses track
+_CPU_STREAMS = 24  # rows that a work-item walks down before the prefetcher loses track
+_SHORTEST_GPU_RUN = 32
 _GPU_WORK_ITEMS = 1 << 17
 
 
@@ -141,11 +142,12 @@ def _chunk_length(runtime: Runtime, outputs: int, length: int, lanes: int) -> in
     run = max(1, ceil_divide(length, lanes))
     if outputs * length <= _SMALL_JOB and run <= _LONGEST_RUN:
         return run * lanes
-    balanced = isqrt(run)  # as many chunks as elements in each: the least rounding error
+    # Merging the chunks is a run of additions too: beyond a point, both grow alike.
+    balanced = min(isqrt(run), run // _LONGEST_RUN)
     if not runtime.is_cpu:
         filling = ceil_divide(run * outputs * lanes, _GPU_WORK_ITEMS)
-        wanted = min(max(filling, _CPU_STREAMS), _LONGEST_RUN)
-    elif lanes == 1 and run > 4 * _CPU_STREAMS:
+        wanted = min(max(filling, _SHORTEST_GPU_RUN), _LONGEST_RUN)
+    elif lanes == 1 and run > 2 * _CPU_STREAMS:
         wanted = _CPU_STREAMS
     else:
         wanted = _LONGEST_RUN

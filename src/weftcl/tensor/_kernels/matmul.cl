@@ -9,13 +9,19 @@ typedef $T$width Vector;
 
 kernel void pack(global const $T *in, long offset, long batch_stride, long lane_stride,
                  long k_stride, long size, long depth, long lanes, long panels, global $T *out) {
-    const long lane = get_global_id(0), k = get_global_id(1), panel = get_global_id(2);
-    if (lane >= lanes || k >= depth) return;
-    const long index = panel % panels * lanes + lane;
-    const long start = offset + panel / panels * batch_stride + k * k_stride;
-    $T value = 0;
-    if (index < size) value = in[start + index * lane_stride];
-    out[(panel * depth + k) * lanes + lane] = value;
+    const long lane = get_global_id(0), first = get_global_id(1) * $run, panel = get_global_id(2);
+    if (lane >= lanes || first >= depth) return;
+    const uint batch = (uint)panel / (uint)panels;
+    const long index = (panel - batch * panels) * lanes + lane, stop = min(first + $run, depth);
+    in += offset + batch * batch_stride;
+    out += panel * depth * lanes + lane;
+    if (index >= size) {
+        for (long k = first; k < stop; k++) out[k * lanes] = 0;
+    } else if (lane_stride == 1) {
+        for (long k = first; k < stop; k++) out[k * lanes] = in[index + k * k_stride];
+    } else {
+        for (long k = first; k < stop; k++) out[k * lanes] = in[index * lane_stride + k * k_stride];
+    }
 }
 
 // With few tiles, the depth is split into parts of `span`, each with a result of its own.

@@ -37,7 +37,7 @@ class Memory:
 
     def __init__(self, runtime: Runtime, nbytes: int, borrowed: Block | None = None) -> None:
         self.is_borrowed = True  # until there is a block to give back
-        self.block = borrowed or runtime.allocate(nbytes)
+        self.block = borrowed or runtime.pool.reuse(nbytes) or runtime.allocate(nbytes)
         self.is_borrowed = borrowed is not None
         self.runtime = runtime
         self.nbytes = nbytes

@@ -6,6 +6,7 @@ its memory is a NumPy array of ours.
 """
 
 from collections import defaultdict
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -47,8 +48,10 @@ class Pool:
         self.has_grown = False
 
     def reuse(self, nbytes: int) -> Block | None:
-        blocks = self._idle.get(_capacity_for(nbytes))
-        return blocks.pop() if blocks else None
+        try:
+            return self._idle[_capacity_for(nbytes)].pop()  # atomic, so it needs no lock
+        except IndexError:
+            return None
 
     def create(self, nbytes: int) -> Block:
         if nbytes > self._largest:
@@ -80,6 +83,7 @@ class Pool:
         return idle
 
 
+@lru_cache(maxsize=1024)
 def _capacity_for(nbytes: int) -> int:
     """Round up by at most an eighth, so that similar sizes share blocks."""
     if nbytes <= _SMALLEST_BLOCK:

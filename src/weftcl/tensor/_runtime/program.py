@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 from struct import Struct
 from time import perf_counter
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import pyopencl as cl
 
@@ -64,6 +64,9 @@ class Launcher:
         self._runtime = runtime
         self._kernel = kernel
         self._label = label
+        # What pyopencl's own generated callers use. set_arg finds out that a value is not a
+        # buffer by catching C++ exceptions, which takes longer than a whole launch.
+        self._set_bytes = cast(Any, kernel)._set_arg_buf
         self._last: list[object] = [None] * kernel.num_args
 
     def __call__(self, grid: Grid, arguments: Sequence[Argument]) -> None:
@@ -81,8 +84,8 @@ class Launcher:
                         last[index] = block.token
                 elif last[index] != argument:
                     last[index] = None
-                    data: Any = argument if type(argument) is bytes else _pack_long(argument)
-                    kernel.set_arg(index, data)
+                    data = argument if type(argument) is bytes else _pack_long(argument)
+                    self._set_bytes(index, data)
                     last[index] = argument
             runtime.queued += 1
             event = cl.enqueue_nd_range_kernel(runtime.queue, kernel, grid[0], grid[1])

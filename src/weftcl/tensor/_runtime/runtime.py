@@ -54,10 +54,8 @@ class Runtime:
                     self._free_idle_blocks()
 
     def allocate(self, nbytes: int) -> Block:
+        """A new block, for when the pool has none to reuse."""
         with LOCK:
-            block = self.pool.reuse(nbytes)
-            if block is not None:
-                return block
             if self.pool.is_overfull():
                 self._free_idle_blocks()
             try:
