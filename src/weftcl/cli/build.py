@@ -117,7 +117,7 @@ def _generate(
         if stage in args.show or "all" in args.show:
             print(f"; {kernel.name}: {stage}\n{text}")
 
-    variant = general_variant(kernel)._replace(width=args.width)
+    variant = general_variant(kernel, args.width)
     module = program.bitcode, program.denormals_are_zero
     code = operations.generate(*module, kernel, target, variant, observe if args.show else None)
     print(code.remarks.rstrip("\n"), flush=True)

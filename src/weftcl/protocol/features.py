@@ -26,12 +26,15 @@ class Features(NamedTuple):
 
 
 _EXTENSIONS = (
+    "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
+    "cl_khr_depth_images",
     "cl_khr_fp16",
     "cl_khr_fp64",
     "cl_khr_global_int32_base_atomics",
     "cl_khr_global_int32_extended_atomics",
     "cl_khr_icd",
+    "cl_khr_image2d_from_buffer",
     "cl_khr_int64_base_atomics",
     "cl_khr_int64_extended_atomics",
     "cl_khr_local_int32_base_atomics",
@@ -40,33 +43,28 @@ _EXTENSIONS = (
     "cl_khr_subgroups",
 )
 _C_FEATURES = (
+    "__opencl_c_3d_image_writes",
     "__opencl_c_atomic_order_acq_rel",
     "__opencl_c_atomic_order_seq_cst",
     "__opencl_c_atomic_scope_all_devices",
     "__opencl_c_atomic_scope_device",
     "__opencl_c_fp64",
     "__opencl_c_generic_address_space",
+    "__opencl_c_images",
     "__opencl_c_int64",
     "__opencl_c_program_scope_global_variables",
+    "__opencl_c_read_write_images",
     "__opencl_c_subgroups",
     "__opencl_c_work_group_collective_functions",
 )
 
-CPU = Features(
-    extensions=(
-        *_EXTENSIONS,
-        "cl_khr_3d_image_writes",
-        "cl_khr_depth_images",
-        "cl_khr_image2d_from_buffer",
-    ),
-    c_features=(
-        *_C_FEATURES,
-        "__opencl_c_3d_image_writes",
-        "__opencl_c_images",
-        "__opencl_c_read_write_images",
-    ),
-)
-CUDA = Features(extensions=_EXTENSIONS, c_features=_C_FEATURES)
+CPU = Features(_EXTENSIONS, _C_FEATURES)
+CUDA = Features((*_EXTENSIONS, "cl_nv_device_attribute_query"), _C_FEATURES)
+
+
+def cuda_target(architecture: str) -> Target:
+    """PTX 8.1 is the first in which a kernel's parameters may take more than 4 KiB."""
+    return Target("nvptx64-nvidia-cuda", architecture, ("+ptx81",))
 
 
 def is_cuda(target: Target) -> bool:

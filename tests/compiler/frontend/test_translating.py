@@ -127,3 +127,14 @@ def test_objects_and_libraries_link():
     assert result_of(link(main, library)) == 112
     assert "undefined function 'helper'" in failure(link, main)
     assert "multiply defined" in failure(link, main, helper, library)
+
+
+def test_every_advertised_extension_can_be_enabled_quietly():
+    source = "".join(f"#pragma OPENCL EXTENSION {name} : enable\n" for name in CPU.extensions)
+    assert compile(source).log == ""
+
+
+def test_an_executable_keeps_nothing_that_no_kernel_reaches():
+    unused = "".join(f"int unused{n}(int x) {{ return x * {n}; }}\n" for n in range(200))
+    sizes = [len(build(storing(1, before)).to_bytes()) for before in ("", unused)]
+    assert sizes[1] < sizes[0] + 100

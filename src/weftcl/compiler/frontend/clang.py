@@ -25,6 +25,8 @@ _ALWAYS = (
     # These were warnings in the compilers that most kernels were written for.
     "-Wno-error=incompatible-pointer-types",
     "-Wno-error=int-conversion",
+    # Clang would warn of enabling any extension that needs no pragma, or that it does not know.
+    "-Wno-ignored-pragmas",
 )
 _LOG_BYTES = 2**20
 
@@ -78,6 +80,8 @@ def _language(version: tuple[int, int], features: Features) -> Iterator[str]:
     yield from (f"-D{name}=1" for name in names)
     if "__opencl_c_images" in features.c_features:
         yield "-D__IMAGE_SUPPORT__=1"
+    if "cl_nv_device_attribute_query" in features.extensions:
+        yield "-Dasm=__asm__"  # Programs that find NVIDIA's name use inline PTX.
 
 
 def _named(source: Source) -> bytes:

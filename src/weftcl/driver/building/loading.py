@@ -2,7 +2,9 @@
 
 import os
 from _ctypes import dlclose, dlopen, dlsym
+from collections.abc import Callable
 from itertools import count
+from typing import Any
 
 from weftcl.driver.building import cache
 from weftcl.driver.building.errors import BuildFailure
@@ -12,11 +14,14 @@ from weftcl.protocol.kernel import Code, Target
 _MODE = os.RTLD_NOW | os.RTLD_LOCAL
 _serials = count()
 
+GPU_LOADERS: dict[Target, Callable[["Loaded"], object]] = {}
+"""A GPU in use loads code as it is made, so that this is part of a build and not of a launch."""
+
 
 class Loaded:
     """A variant of a kernel. Its `entry` can be called for as long as this object lives.
 
-    For a GPU, `entry` is 0 and the device loads `code.image` itself.
+    For a GPU, `entry` is 0 and each device keeps what it has made of the code in `on_gpus`.
     """
 
     def __init__(self, code: Code, target: Target, path: str | None) -> None:
@@ -24,7 +29,10 @@ class Loaded:
         self.entry = 0
         self._library = 0
         self._close = dlclose  # The module's names may go first when Python shuts down.
-        if not is_cuda(target):
+        self.on_gpus: dict[object, Any] = {}
+        if target in GPU_LOADERS:
+            GPU_LOADERS[target](self)
+        elif not is_cuda(target):
             self._library = _open(code, path)
             self.entry = dlsym(self._library, code.symbol)
 

@@ -38,6 +38,8 @@ _WITHOUT_EFFECT = (
     "-cl-no-subgroup-ifp",
     "-spir-std=1.2",
 )
+# Programs pass these to any device whose vendor is NVIDIA.
+_NVIDIA_HINTS = ("-cl-nv-verbose", "-cl-nv-maxrregcount=", "-cl-nv-opt-level=")
 _DENORMALS = "-cl-denorms-are-zero"
 _FOR_LINKER = (
     *_MATH,
@@ -113,7 +115,7 @@ def for_compiler(words: Iterable[str]) -> Options:
         elif word.startswith("-cl-std="):
             known = ", ".join(sorted(name.partition("=")[2] for name in _STANDARDS))
             raise InvalidOptions(f"error: {word!r} names no language of this device ({known})")
-        elif word not in _WITHOUT_EFFECT:
+        elif word not in _WITHOUT_EFFECT and not word.startswith(_NVIDIA_HINTS):
             raise InvalidOptions(f"error: {word!r} is not an option of the OpenCL compiler")
     return Options(version, tuple(flags), tuple(folders), denormals_are_zero)
 

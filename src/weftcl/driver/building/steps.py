@@ -6,6 +6,7 @@ from weftcl.driver.building import cache, options, settings, stored
 from weftcl.driver.building.binary import Binary
 from weftcl.driver.building.errors import BuildFailure, InvalidBinary
 from weftcl.driver.building.process import FOREGROUND
+from weftcl.driver.settings import WIDTH
 from weftcl.protocol.encoding import file_state
 from weftcl.protocol.features import MAX_SOURCE_BYTES, features_of
 from weftcl.protocol.kernel import Target
@@ -106,13 +107,13 @@ def _ready(binary: Binary) -> Binary:
     """Generate code now where that wastes little, so that a failure is a failure of the build."""
     if settings.wants_remarks():
         for kernel in binary.kernels:
-            remarks = binary.load(kernel.name, general_variant(kernel)).code.remarks
+            remarks = binary.load(kernel.name, general_variant(kernel, WIDTH)).code.remarks
             binary.log += remarks.rstrip("\n") + "\n"
     elif (
         len(binary.kernels) <= _FEW_KERNELS and len(binary.program.bitcode) <= _SMALL_BITCODE_BYTES
     ):
         for kernel in binary.kernels:
-            variant = general_variant(kernel)
+            variant = general_variant(kernel, WIDTH)
             if not variant.image_formats and not variant.samplers:
                 binary.load(kernel.name, variant)
     return binary
