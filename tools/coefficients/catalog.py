@@ -198,7 +198,8 @@ def constants(real: str) -> dict[str, mpf]:
     short = bits - {"float": 9, "double": 12}[real]
 
     def split(name: str, value: mpf, high_bits: int) -> dict[str, mpf]:
-        high = rounded(value, high_bits)
+        """Both parts have one sign, so that they can scale an infinity."""
+        high = mp.fadd(+value, 0, prec=high_bits, rounding="d")
         return {f"{name}_HIGH": high, f"{name}_LOW": value - high}
 
     values = {

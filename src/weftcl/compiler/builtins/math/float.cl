@@ -31,11 +31,22 @@ HELPER float rsqrt_miss(float x, float estimate) {
 
 /* Newton's step would leave up to 6 ULP of an 11-bit estimate's error, so the series
  * (1 - miss)^(-1/2) = 1 + miss / 2 + 3 miss^2 / 8 + ... is taken one term further. */
-INLINE_1(rsqrt) {
-    float boost = x < SMALLEST_NORMAL ? 0x1p12f : 1.0f;
-    float estimate = __weft_rsqrt_estimate(x * boost * boost) * boost;
-    float miss = rsqrt_miss(x, estimate);
+HELPER float refine_rsqrt(float estimate, float miss) {
     return mad(estimate * miss, mad(miss, 0.375f, 0.5f), estimate);
+}
+
+INLINE_1(rsqrt) {
+    if (__weft_is_gpu()) /* Its estimate is within 2 ULP for every x. */
+        return __weft_rsqrt_estimate(x);
+    float estimate = __weft_rsqrt_estimate(x);
+    float root = x * estimate;
+    float result = refine_rsqrt(estimate, mad(-root, estimate, 1.0f));
+    /* Zero, infinity, a negative number, or a denormal that the estimate took for zero. */
+    if (RARELY(!(root < INF))) {
+        estimate = __weft_rsqrt_estimate(x * 0x1p24f) * 0x1p12f;
+        result = refine_rsqrt(estimate, rsqrt_miss(x, estimate));
+    }
+    return result;
 }
 
 #include "native.inc"

@@ -18,14 +18,26 @@ HELPER real without_exponent(real x, word field) {
 /* field + SHIFTER */
 HELPER real shifted_field(word field) { return as_real(field | as_word(SHIFTER)); }
 
-/* Gives nonsense unless x is finite and positive. */
+HELPER bool is_positive_normal(real x) {
+    return as_word(x) - as_word(SMALLEST_NORMAL) < as_word(INF) - as_word(SMALLEST_NORMAL);
+}
+
+/* `ordinary`, unless the logarithm of x is infinite or not a number. */
+HELPER real unless_log_is_special(real x, real ordinary) {
+    real result = x < INF ? ordinary : x;
+    result = x == 0 ? -INF : result;
+    return x < 0 ? NOT_A_NUMBER : result;
+}
+
+/* Where log(x) is infinite or not a number, so is the exponent. f is always finite. */
 HELPER log_argument reduce_for_log(real x) {
-    bool tiny = x < SMALLEST_NORMAL;
-    real enlarged = x * TWO_TO(FRACTION_BITS);
-    x = tiny ? enlarged : x;
+    real offset = -(SHIFTER + BIAS);
+    if (RARELY(!is_positive_normal(x))) {
+        offset = unless_log_is_special(x, offset - FRACTION_BITS);
+        x *= TWO_TO(FRACTION_BITS);
+    }
     word field = nearest_exponent_field(x);
-    real offset = tiny ? SHIFTER + (BIAS + FRACTION_BITS) : SHIFTER + BIAS;
-    return (log_argument){shifted_field(field) - offset, without_exponent(x, field) - 1};
+    return (log_argument){shifted_field(field) + offset, without_exponent(x, field) - 1};
 }
 
 /* log(1 + f) - f. A division pays in double, where it saves a dozen terms. */
@@ -38,27 +50,20 @@ HELPER real log_correction(real f) {
 #endif
 }
 
-/* `ordinary`, unless the logarithm of x is infinite or not a number. */
-HELPER real unless_log_is_special(real x, real ordinary) {
-    real result = x < INF ? ordinary : x;
-    result = x == 0 ? -INF : result;
-    return as_real(as_word(result) | (x < 0 ? ~(word)0 : 0));
-}
-
 CORE_1(log) {
     log_argument a = reduce_for_log(x);
-    return unless_log_is_special(x, mad(a.exponent, LN_2, a.f + log_correction(a.f)));
+    return mad(a.exponent, LN_2, a.f + log_correction(a.f));
 }
 
 CORE_1(log2) {
     log_argument a = reduce_for_log(x);
-    return unless_log_is_special(x, a.exponent + mad(a.f, LOG2_E, log_correction(a.f) * LOG2_E));
+    return a.exponent + mad(a.f, LOG2_E, log_correction(a.f) * LOG2_E);
 }
 
 CORE_1(log10) {
     log_argument a = reduce_for_log(x);
     real small = mad(log_correction(a.f), LOG10_E, a.exponent * LOG10_2_LOW);
-    return unless_log_is_special(x, mad(a.exponent, LOG10_2_HIGH, mad(a.f, LOG10_E, small)));
+    return mad(a.exponent, LOG10_2_HIGH, mad(a.f, LOG10_E, small));
 }
 
 /* log(1 + x) + doublings * log(2) */
@@ -97,7 +102,7 @@ CORE_1(atanh) {
     return size > 1 ? NOT_A_NUMBER : result;
 }
 
-/* log(x) for a finite and positive x, with 7 or more bits beyond the type's own. It sums the series
+/* log(x) with about 5 bits more than float has, or 7 more than double. It sums the series
  * u + u^3 / 12 + ... of u = f / (1 + f / 2), and keeps the rounding errors that matter. */
 HELPER extended extended_log(real x) {
     log_argument a = reduce_for_log(x);

@@ -3,7 +3,7 @@
 /* y log(x), including what that gives for zeros, infinities and a negative x. */
 HELPER extended log_of_power(real x, real y) {
     extended logarithm = extended_log(x);
-    extended product = exact_product(unless_log_is_special(x, logarithm.high), y);
+    extended product = exact_product(logarithm.high, y);
     return (extended){product.high, mad(logarithm.low, y, product.low)};
 }
 
@@ -19,11 +19,14 @@ HELPER extended log_of_power(real x, real y, real excess) {
 PURE real CORE(pow)(real x, real y) {
     y = within(y, HUGE_EXPONENT);
     real result = scaled_exp(1, log_of_power(fabs(x), y));
-    bool integer = is_integer(y);
-    bool odd = integer & !is_integer(0.5f * y);
-    result = flip_sign(result, odd ? sign_of(x) : 0);
-    result = ((x < 0) & (x > -INF) & !integer) ? NOT_A_NUMBER : result;
-    return ((x == 1) | (y == 0)) ? 1 : result;
+    if (RARELY(!is_positive_normal(x) | is_nan(y))) {
+        bool integer = is_integer(y);
+        bool odd = integer & !is_integer(0.5f * y);
+        result = flip_sign(result, odd ? sign_of(x) : 0);
+        result = ((x < 0) & (x > -INF) & !integer) ? NOT_A_NUMBER : result;
+        result = ((x == 1) | (y == 0)) ? 1 : result;
+    }
+    return result;
 }
 
 PURE real CORE(pown)(real x, int y) {
