@@ -132,8 +132,12 @@ class Builder:
     def jump(self, target: Block) -> None:
         self.append(Instruction("br", blocks=[target]))
 
-    def branch(self, condition: Value, if_true: Block, if_false: Block) -> None:
-        self.append(Instruction("br", operands=[condition], blocks=[if_true, if_false]))
+    def branch(
+        self, condition: Value, if_true: Block, if_false: Block, likely: bool | None = None
+    ) -> None:
+        """`likely` is what the condition nearly always is."""
+        rare = () if likely is None else (int(likely),)
+        self.append(Instruction("br", VOID, [condition], numbers=rare, blocks=[if_true, if_false]))
 
     def ret(self, *value: Value) -> None:
         self.append(Instruction("ret", operands=value))
@@ -146,11 +150,9 @@ class Builder:
         likely: bool | None = None,
     ) -> list[Value]:
         """Branch to code that the two functions build, and merge the values that they return."""
-        if likely is not None:
-            condition = self.pure_call("llvm.expect", I1, condition, constant(I1, likely))
         arms = [self.function.new_block(), self.function.new_block()]
         join = self.function.new_block()
-        self.branch(condition, *arms)
+        self.branch(condition, arms[0], arms[1], likely)
         ends = []
         for self.block, build in zip(arms, (if_true, if_false), strict=True):
             ends.append([(value, self.block) for value in build()])

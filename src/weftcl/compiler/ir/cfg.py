@@ -79,6 +79,18 @@ class Graph:
             inner = inner.parent
         return inner is loop
 
+    def rare_blocks(self) -> set[Block]:
+        """Those behind a branch that the source says is rarely taken."""
+        rare: set[Block] = set()
+        for block in self.order:
+            branch = block.terminator
+            if branch.numbers and branch.operands and block not in rare:
+                side = branch.blocks[branch.numbers[0]]
+                loop = self.loop_of.get(block)
+                if self.predecessors[side] == [block] and (not loop or self.contains(loop, side)):
+                    rare.update(self.dominated(side))
+        return rare
+
     def frontiers(self) -> defaultdict[Block, list[Block]]:
         """For each block, the joins where its dominance ends."""
         frontiers: defaultdict[Block, list[Block]] = defaultdict(list)

@@ -58,10 +58,18 @@ def parse_body(
             if not any(hint in line for hint in _HINTS):
                 code, _, attached = line.partition(", !")
                 place = attached.partition("dbg !")[2].partition(",")[0]
-                reader.read_instruction(Tokens(code, named_type), int(place or 0))
+                inst = reader.read_instruction(Tokens(code, named_type), int(place or 0))
+                if inst.op == "br" and inst.operands and "prof !" in attached:
+                    inst.numbers = _rare_side(module, attached)
         elif line and line[0] != ";":
             reader.start_block("%" + Tokens(line, named_type).take())
     reader.finish()
+
+
+def _rare_side(module: Module, attached: str) -> tuple[int, ...]:
+    node = module.metadata[int(attached.partition("prof !")[2].partition(",")[0])]
+    weights = [int(weight) % 2**32 for weight in re.findall(r"i32 (-?\d+)", node)]
+    return tuple(side for side in range(2) if weights[side] * 100 < weights[1 - side])
 
 
 class _Reader:
@@ -89,7 +97,7 @@ class _Reader:
                 }
                 phi.blocks, phi.operands = list(incoming), list(incoming.values())
 
-    def read_instruction(self, tokens: Tokens, place: int) -> None:
+    def read_instruction(self, tokens: Tokens, place: int) -> Instruction:
         name = ""
         if tokens.words[1] == "=":
             name, tokens.at = tokens.words[0], 2
@@ -103,6 +111,7 @@ class _Reader:
                     setattr(announced, field, getattr(inst, field))
                 inst = announced
         self.block.instructions.append(inst)
+        return inst
 
     def _operation(self, tokens: Tokens, earlier: list[Instruction]) -> Instruction:
         """Read one operation. If it takes several instructions, the others join `earlier`."""

@@ -8,6 +8,10 @@ from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.types import VOID, PointerType
 from weftcl.compiler.ir.values import Block, Constant, Function, Instruction, Module, Value
 
+_WEIGHTS = [
+    f'!prof !{{!"branch_weights", {pair}}}' for pair in ("i32 1, i32 999", "i32 999, i32 1")
+]
+
 
 def print_module(module: Module) -> str:
     """LLVM declares its own intrinsics; any other callee is declared from its first call."""
@@ -83,7 +87,8 @@ def _instruction(inst: Instruction, names: _Names) -> str:
         return f"{' '.join(words)}, align {inst.align}{stride}"
     if op == "br":
         labels = (f"label {names[target]}" for target in inst.blocks)
-        return "br " + ", ".join(filter(None, (listed, *labels)))
+        weights = _WEIGHTS[inst.numbers[0]] if inst.numbers and listed else ""
+        return "br " + ", ".join(filter(None, (listed, *labels, weights)))
     if op == "ret":
         return f"ret {listed or 'void'}"
     if op == "alloca":

@@ -137,7 +137,7 @@ class Instruction(Value):
 
     detail:  a predicate, a callee, an atomic operation
     flags:   `nsw`, `inbounds`, `volatile`, `atomic`, `pure` (a call without effects) and the like
-    numbers: a scale, a size, a shuffle's lanes, an aggregate's indices
+    numbers: a scale, a size, a shuffle's lanes, an aggregate's indices, a branch's rare side
     blocks:  a branch's targets (true first), or the predecessor for each operand of a phi
     place:   the number of the DILocation, or 0
     """

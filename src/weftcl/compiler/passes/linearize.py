@@ -58,6 +58,7 @@ class _Linearizer:
         }
         self.owed_outside: dict[Loop, set[Block]] = {}
         self.may_be_empty: set[Block] = set()
+        self.rare = graph.rare_blocks()
         self.straight = {b for b in graph.order if len(b.successors) == 1 and not graph.children[b]}
         self.replacements: dict[Value, Value] = {}
 
@@ -100,7 +101,8 @@ class _Linearizer:
         if block in self.may_be_empty and not self._is_cheap(block, body):
             self.may_be_empty.remove(block)
             inside = self.function.new_block()
-            build.branch(self._any(build, mask), inside, self._next(self.owed[block], None))
+            likely = False if block in self.rare and dominator not in self.rare else None
+            build.branch(self._any(build, mask), inside, self._next(self.owed[block], None), likely)
             build.block = inside
         return mask
 
@@ -111,7 +113,7 @@ class _Linearizer:
 
     def _is_cheap(self, block: Block, body: list[Instruction]) -> bool:
         short = len(body) <= _CHEAPER_THAN_A_BRANCH and block in self.straight
-        return short and all(map(ops.is_speculatable, body))
+        return short and block not in self.rare and all(map(ops.is_speculatable, body))
 
     def _emit(self, build: Builder, inst: Instruction, mask: Value) -> None:
         if mask is not TRUE:

@@ -90,7 +90,8 @@ class _Cost:
         self.worst_place = 0
         worst = 0.0
         taken = _taken_by_one_item(graph, self.divergence)
-        for block in graph.order:
+        rare = graph.rare_blocks()
+        for block in (block for block in graph.order if block not in rare):
             weight = idle = 1.0
             loop = graph.loop_of.get(block)
             while loop:

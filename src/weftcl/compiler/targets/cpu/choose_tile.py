@@ -38,15 +38,13 @@ def choose_tile(
     budget: int,
 ) -> Tile:
     """`extent` has the columns and rows of work-items, where known; `budget` counts instructions."""
-    pieces = [
-        _Piece(loop.blocks, loop, affine, width, machine)
-        for loop in graph.loops
-        if loop.is_innermost
-    ]
-    outside = [
-        b for b in graph.order if b not in graph.loop_of or not graph.loop_of[b].is_innermost
-    ]
-    pieces.append(_Piece(outside, None, affine, width, machine))
+    rare = graph.rare_blocks()
+    parts: dict[Loop | None, list[Block]] = {}
+    for block in graph.order:
+        loop = graph.loop_of.get(block)
+        if block not in rare:
+            parts.setdefault(loop if loop and loop.is_innermost else None, []).append(block)
+    pieces = [_Piece(blocks, loop, affine, width, machine) for loop, blocks in parts.items()]
     sizes = Counter(affine.divergence[inst] for block in graph.order for inst in block.instructions)
 
     def time(tile: Tile) -> float:
@@ -99,6 +97,8 @@ class _Piece:
         self.path = _longest_path(code, None, self.gathers)
         self.carried = _longest_path(code, loop.header.phis(), self.gathers) if loop else 0
         self.live = self._peak_registers(code, loop)
+        if self.diverges:  # The mask, and a result that is kept for the lanes that have left.
+            self.live[COLUMN | ROW] += 1 if machine.has_mask_registers else 2
 
     def time(self, tile: Tile) -> float:
         operations = sum(count * tile.copies(axes) for axes, count in self.work.items()) / 4

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from weftcl.compiler.ir import ops
+from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.types import StructType
 from weftcl.compiler.ir.values import Instruction, Module
 from weftcl.compiler.lanes import LANE
@@ -39,9 +40,13 @@ def _findings(plan: Plan) -> Iterator[tuple[int, str]]:
     for versions in plan.versions:
         version = versions.interior or versions.edge
         assert version is not None
-        for inst in version.function.instructions():
-            if inst.op == "any" and inst.numbers[0] == version.tile.axes and inst.place:
-                yield inst.place, "masked region"
+        rare = Graph(version.function).rare_blocks()
+        usual = (block for block in version.function.blocks if block not in rare)
+        for inst in (inst for block in usual for inst in block.instructions):
+            if inst.op == "br":
+                test = inst.operands[0] if inst.operands and not inst.numbers else None
+                if isinstance(test, Instruction) and test.op == "any" and test.place:
+                    yield test.place, "masked region"
             elif ops.is_plain_access(inst):
                 if remark := _on_access(inst):
                     yield inst.place, remark
