@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 from weftcl.compiler.analysis.affine import Affine
+from weftcl.compiler.analysis.data_branches import depth_under_data_branches
 from weftcl.compiler.analysis.divergence import Divergence
-from weftcl.compiler.analysis.early import early_costs
 from weftcl.compiler.analysis.spinning import find_spin_wait
 from weftcl.compiler.errors import NotVectorizableError
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.types import VectorType
-from weftcl.compiler.ir.values import Block, Instruction, Value
+from weftcl.compiler.ir.values import Instruction, Value
 from weftcl.compiler.lanes import LANE
 from weftcl.compiler.machine import Machine
 from weftcl.compiler.passes.bind_ids import Inputs
@@ -25,6 +25,7 @@ _ITERATIONS = 8
 _IDLE_LANES = 1.5
 """The price of a loop that lanes leave at different times."""
 _TAKEN = 0.7
+"""How often one work-item takes a side of a branch on data, for each time that a vector does."""
 _WORTHWHILE = 0.9
 _MAX_PRIVATE_BYTES = 1 << 20
 
@@ -89,7 +90,7 @@ class _Cost:
         self.vector = self.scalar = self.gathers = 0.0
         self.worst_place = 0
         worst = 0.0
-        taken = _taken_by_one_item(graph, self.divergence)
+        depths = depth_under_data_branches(graph, self.divergence)
         rare = graph.rare_blocks()
         for block in (block for block in graph.order if block not in rare):
             weight = idle = 1.0
@@ -103,7 +104,7 @@ class _Cost:
                 if inst.op in _FREE:
                     continue
                 type = ops.accessed_value(inst).type if inst.op in ops.ACCESSES else inst.type
-                self.scalar += weight * taken[block] * machine.registers_for(type.bits)
+                self.scalar += weight * _TAKEN ** depths[block] * machine.registers_for(type.bits)
                 share = weight * idle * self._for_vector(inst) / width
                 self.vector += share
                 if inst.op in ops.ACCESSES:
@@ -138,20 +139,3 @@ class _Cost:
         if stride is not None and not private and 0 < abs(stride) <= 4 * type.size:
             return whole * (1 if abs(stride) == type.scalar.size else 3)
         return min(count, 4) * self.width * (3 if inst.op == "store" else 2)
-
-
-def _taken_by_one_item(graph: Graph, divergence: Divergence) -> dict[Block, float]:
-    """How often one work-item runs each block, for each time that a whole vector does.
-
-    A branch on data splits a vector. One on ids alone mostly does not.
-    """
-    on_ids = early_costs((inst for block in graph.order for inst in block.instructions), 64)
-    taken = dict.fromkeys(graph.order, 1.0)
-    for block in graph.order[1:]:
-        dominator = graph.idom[block]
-        taken[block] = taken[dominator]
-        branch = dominator.terminator
-        is_side = graph.predecessors[block] == [dominator] and block in divergence.partial
-        if is_side and divergence[branch] and branch.operands[0] not in on_ids:
-            taken[block] *= _TAKEN
-    return taken

@@ -7,11 +7,12 @@ They also need more registers, make longer code, and idle more in loops that lan
 from collections import Counter
 
 from weftcl.compiler.analysis.affine import Affine
+from weftcl.compiler.analysis.data_branches import depth_under_data_branches
 from weftcl.compiler.analysis.loop_steps import is_far, step_in
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph, Loop
 from weftcl.compiler.ir.types import I1, FloatType, VectorType
-from weftcl.compiler.ir.values import Block, Constant, Instruction, Value
+from weftcl.compiler.ir.values import Block, Instruction, Value
 from weftcl.compiler.lanes import COLUMN, LANE, ROW, Tile
 from weftcl.compiler.machine import Machine
 
@@ -21,6 +22,7 @@ _REORDER_WINDOW = 80
 _GAIN = 0.93
 """A larger tile must bring the time down to this."""
 _ITERATIONS = 16
+_SHARED_REGISTERS = 3
 _GATHER_CYCLES = 60
 """Until its slowest lane arrives, which is seldom from the first-level cache."""
 _FAR_STEP_CYCLES = 30
@@ -39,11 +41,13 @@ def choose_tile(
 ) -> Tile:
     """`extent` has the columns and rows of work-items, where known; `budget` counts instructions."""
     rare = graph.rare_blocks()
+    if width == 1:
+        depths = depth_under_data_branches(graph, affine.divergence)
+        rare.update(block for block in graph.order if depths[block] > 1)
     parts: dict[Loop | None, list[Block]] = {}
     for block in graph.order:
-        loop = graph.loop_of.get(block)
         if block not in rare:
-            parts.setdefault(loop if loop and loop.is_innermost else None, []).append(block)
+            parts.setdefault(graph.loop_of.get(block), []).append(block)
     pieces = [_Piece(blocks, loop, affine, width, machine) for loop, blocks in parts.items()]
     sizes = Counter(affine.divergence[inst] for block in graph.order for inst in block.instructions)
 
@@ -65,7 +69,7 @@ def choose_tile(
 
 
 class _Piece:
-    """An innermost loop, or all the code outside of them."""
+    """A loop without its inner loops, or the code outside of all loops."""
 
     def __init__(
         self,
@@ -130,20 +134,19 @@ class _Piece:
             return 3 * max(1, self._registers(value))
         if not self._registers(value):
             return 1 if inst.op in _CHEAP_IF_SCALAR and value.type is not I1 else 2
-        slow = inst.op == "fdiv" or inst.detail == "llvm.sqrt"
-        return (64 if slow else 4) * self._registers(value)
+        if inst.op == "fdiv" or inst.detail == "llvm.sqrt":
+            return 64 * self._registers(value)
+        return (2 if inst.op in ("and", "or", "xor") else 4) * self._registers(value)
 
     def _peak_registers(self, code: list[Instruction], loop: Loop | None) -> Counter[int]:
-        """By axes, at the point where most are live. Values from outside count throughout."""
+        """By axes, at the point where most are live.
+
+        Values from outside a loop do not count: instructions can read them from the stack.
+        """
         inside = set(code)
-        live: set[Value] = set()
-        if loop:
-            live = {
-                v for inst in code for v in inst.operands if v not in inside and inst.op != "phi"
-            }
-            live.update(v for phi in loop.header.phis() for v in phi.operands if v in inside)
-        now: Counter[int] = Counter()
-        live = {value for value in live if not isinstance(value, Constant)}
+        phis = loop.header.phis() if loop else []
+        live = {operand for phi in phis for operand in phi.operands if operand in inside}
+        now: Counter[int] = Counter({0: _SHARED_REGISTERS})
         for value in live:
             now[self.divergence[value] & (COLUMN | ROW)] += self._registers(value)
         peak = Counter(now)

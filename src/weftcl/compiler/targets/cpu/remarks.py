@@ -7,7 +7,7 @@ from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.types import StructType
 from weftcl.compiler.ir.values import Instruction, Module
-from weftcl.compiler.lanes import LANE
+from weftcl.compiler.lanes import LANE, Tile
 from weftcl.compiler.passes.widen.memory import is_shuffled
 from weftcl.compiler.targets.cpu.pipeline import Plan
 
@@ -17,22 +17,25 @@ def write_remarks(name: str, plan: Plan, module: Module) -> str:
     if lanes.width == 1:
         file, line, _ = module.locate(lanes.place)
         where = f" ({file}:{line})" if line else ""
-        return f"Kernel {name} was not vectorized: {lanes.why_scalar}{where}\n"
+        return f"Kernel {name} was not vectorized: {lanes.why_scalar}{where}\n" + _on_tiles(plan)
     lines = [f"Kernel {name} was successfully vectorized ({lanes.width})"]
     if lanes.dimensions and lanes.dimensions[0]:
         lines.append(f"  lanes run along dimension {lanes.dimensions[0]}")
-    if tiles := {
-        v.interior.tile for v in plan.versions if v.interior and v.interior.tile.vectors > 1
-    }:
-        tile = max(tiles, key=lambda tile: tile.vectors)
-        lines.append(
-            f"  up to {tile.vectors} vectors are interleaved ({tile.columns} x {tile.rows})"
-        )
+    lines += _on_tiles(plan).splitlines()
     found = Counter((*module.locate(place)[:2], remark) for place, remark in _findings(plan))
     for (file, line, remark), count in sorted(found.items()):
         times = f" ({count} times)" if count > 1 and remark != "masked region" else ""
         lines.append(f"  {file}:{line}: {remark}{times}" if line else f"  {remark}{times}")
     return "\n".join(lines) + "\n"
+
+
+def _on_tiles(plan: Plan) -> str:
+    tiles = [versions.interior.tile for versions in plan.versions if versions.interior]
+    tile = max(tiles, key=lambda tile: tile.vectors, default=Tile(1))
+    if tile.vectors == 1:
+        return ""
+    unit = "vectors" if tile.width > 1 else "work-items"
+    return f"  up to {tile.vectors} {unit} are interleaved ({tile.columns} x {tile.rows})\n"
 
 
 def _findings(plan: Plan) -> Iterator[tuple[int, str]]:

@@ -94,7 +94,9 @@ def _interior(
         graph = normalize_loops(region)
         divergence = Divergence(graph, position.sources, LANE | COLUMN | ROW)
         # Scalar code is better off with its branches than with masks.
-        if setting.width > 1 or not divergence.partial:
+        vector_bits = min(256, setting.machine.register_bits)
+        has_vectors = any(inst.type.bits >= vector_bits for inst in region.instructions())
+        if setting.width > 1 or has_vectors or not divergence.partial:
             affine = Affine(divergence, position.lane)
             tile = choose_tile(
                 graph, affine, setting.width, setting.machine, setting.extent, setting.budget

@@ -1,0 +1,23 @@
+"""How deep each block lies under branches on work-items' own data.
+
+Such a branch splits a vector, where one on ids alone mostly does not. So a vector nearly always
+runs both sides, and a single work-item only one.
+"""
+
+from weftcl.compiler.analysis.divergence import Divergence
+from weftcl.compiler.analysis.early import early_costs
+from weftcl.compiler.ir.cfg import Graph
+from weftcl.compiler.ir.values import Block
+
+
+def depth_under_data_branches(graph: Graph, divergence: Divergence) -> dict[Block, int]:
+    in_order = (inst for block in graph.order for inst in block.instructions)
+    on_ids = early_costs(in_order, 64, lambda value: not divergence[value])
+    depths = dict.fromkeys(graph.order, 0)
+    for block in graph.order[1:]:
+        dominator = graph.idom[block]
+        branch = dominator.terminator
+        is_side = graph.predecessors[block] == [dominator] and block in divergence.partial
+        on_data = is_side and divergence[branch] and branch.operands[0] not in on_ids
+        depths[block] = depths[dominator] + bool(on_data)
+    return depths
