@@ -1,7 +1,6 @@
 /* C11 atomics. Every scope is served as the widest, and floating values move as their bits. */
 #include "overloads.h"
 
-#define LIST(...) __VA_ARGS__
 #define BITS_AT(T, space, p) ((space UNSIGNED(T, ) *)p)
 #define BITS_OF(T, x) AS(UNSIGNED(T, ), x)
 
@@ -17,7 +16,8 @@
     BUILTIN bool name##_explicit(volatile space atomic_##T *p, expected_space T *expected, T x, \
                                  memory_order success, memory_order failure) { \
         UNSIGNED(T, ) seen = BITS_OF(T, *expected); \
-        bool swapped = compare_exchange(BITS_AT(T, space, p), &seen, BITS_OF(T, x), success, failure); \
+        bool swapped = \
+            compare_exchange(BITS_AT(T, space, p), &seen, BITS_OF(T, x), success, failure); \
         if (!swapped) *expected = AS(T, seen); \
         return swapped; \
     } \
@@ -48,7 +48,8 @@
 
 #define INTEGER_ATOMIC(T, space) \
     ANY_ATOMIC(T, space) \
-    FETCH(add, T, T, space) FETCH(sub, T, T, space) FETCH(min, T, T, space) FETCH(max, T, T, space) \
+    FETCH(add, T, T, space) FETCH(sub, T, T, space) \
+    FETCH(min, T, T, space) FETCH(max, T, T, space) \
     FETCH(and, T, T, space) FETCH(or, T, T, space) FETCH(xor, T, T, space)
 
 /* Clang branches on both orders, so this large function is kept to one for each size. */

@@ -4,7 +4,9 @@
 #include "overloads.h"
 
 #define UPDATE(name, primitive, T, space) \
-    BUILTIN T name(volatile space T *p, T x) { return primitive((space T *)p, x, __ATOMIC_RELAXED); }
+    BUILTIN T name(volatile space T *p, T x) { \
+        return primitive((space T *)p, x, __ATOMIC_RELAXED); \
+    }
 
 #define ATOMICS(prefix, T, space) \
     UPDATE(prefix##_add, __atomic_fetch_add, T, space) \

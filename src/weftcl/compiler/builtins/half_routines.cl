@@ -3,6 +3,7 @@
  * They work on the bits, since a conversion in here would call itself. */
 #include "overloads.h"
 
+#define HALF_NORMAL 0x0400
 #define HALF_INFINITY 0x7c00
 #define HALF_QUIET_NAN 0x7e00
 #define HALF_SIGN 0x8000
@@ -12,7 +13,8 @@ float __extendhfsf2(half x) {
     uint normal = (size << 13) + ((127 - 15) << 23);
     uint subnormal = as_uint((float)size * 0x1p-24f);
     uint not_finite = size << 13 | as_uint(INFINITY);
-    return as_float(sign << 16 | (size >= HALF_INFINITY ? not_finite : size < 0x400 ? subnormal : normal));
+    uint result = size >= HALF_INFINITY ? not_finite : size < HALF_NORMAL ? subnormal : normal;
+    return as_float(sign << 16 | result);
 }
 
 half __truncdfhf2(double x) {

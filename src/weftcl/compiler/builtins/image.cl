@@ -19,8 +19,6 @@ HANDLE(sampler_t)
 
 /* Reads. `sampler_t s,` and its value come as arguments, since a read may have no sampler. */
 
-#define LIST(...) __VA_ARGS__
-
 #define NEAREST(name, T, COORDINATE, KIND, parameter, sampler, dims, N, position, layer) \
     BUILTIN T##4 name(KIND img, LIST parameter COORDINATE##N c) { \
         uint4 channels = fetch(IMAGE(img), dims, sampler, (COORDINATE##3)position, layer); \
@@ -29,7 +27,8 @@ HANDLE(sampler_t)
 
 #define FILTERED(KIND, dims, N, position, layer) \
     BUILTIN float4 read_imagef(KIND img, sampler_t s, float##N c) { \
-        return to_color(IMAGE(img), sample_##dims(IMAGE(img), SAMPLER(s), (float3)position, layer)); \
+        float4 channels = sample_##dims(IMAGE(img), SAMPLER(s), (float3)position, layer); \
+        return to_color(IMAGE(img), channels); \
     }
 
 #define UNSAMPLED_READS(KIND, dims, N, ...) \
@@ -90,7 +89,8 @@ ALL_ACCESS(image3d_t, VOLUME)
 
 #define DEPTH_READ(KIND, parameter, sampler, dims, N, position, layer) \
     BUILTIN float read_imagef(KIND img, LIST parameter int##N c) { \
-        return decode_float(IMAGE(img), fetch(IMAGE(img), dims, sampler, (int3)position, layer)).x; \
+        uint4 channels = fetch(IMAGE(img), dims, sampler, (int3)position, layer); \
+        return decode_float(IMAGE(img), channels).x; \
     }
 #define DEPTH_WRITE(KIND, dims, N, position, layer) \
     BUILTIN void write_imagef(KIND img, int##N c, float depth) { \

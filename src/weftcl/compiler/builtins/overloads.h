@@ -19,6 +19,8 @@
 
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
+/* `LIST x` takes the parentheses off a macro argument x. */
+#define LIST(...) __VA_ARGS__
 
 /* Types and address spaces */
 

@@ -37,7 +37,8 @@ PURE uint __weft_address_space(const generic void *pointer);
 PURE bool __weft_has_fma(void);
 PURE bool __weft_is_gpu(void);
 
-/* 1 / sqrt(x) and 1 / x, to at least 11 bits for normal x and results; exact for 0 and infinity. */
+/* 1 / sqrt(x) and 1 / x, to at least 11 bits for normal x and results; exact for 0 and infinity.
+ * A denormal x gives either a good estimate or that of a zero. */
 PURE float __weft_rsqrt_estimate(float x);
 PURE float __weft_reciprocal_estimate(float x);
 

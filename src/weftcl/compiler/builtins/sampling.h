@@ -26,7 +26,8 @@ HELPER int layer_at(image img, float index) {
 /* The channels of one texel. Those of the border are 0, in every format. */
 HELPER uint4 fetch(image img, int dims, uint sampler, int3 at, int layer) {
     int3 size = extent(img, dims);
-    if (addresses(sampler, CLK_ADDRESS_REPEAT)) at = at < 0 ? at + size : at >= size ? at - size : at;
+    if (addresses(sampler, CLK_ADDRESS_REPEAT))
+        at = at < 0 ? at + size : at >= size ? at - size : at;
     int3 within = clamp(at, (int3)0, size - 1);
     uint4 words = load_words(img, row_at(img, within.y, within.z + layer), within.x);
     bool is_border = addresses(sampler, CLK_ADDRESS_CLAMP) && !is_inside(at, size);
@@ -47,7 +48,8 @@ HELPER int3 to_index(int dims, float3 whole) {
 }
 
 HELPER uint4 fetch(image img, int dims, uint sampler, float3 at, int layer) {
-    return fetch(img, dims, sampler, to_index(dims, floor(in_texels(img, dims, sampler, at))), layer);
+    int3 nearest = to_index(dims, floor(in_texels(img, dims, sampler, at)));
+    return fetch(img, dims, sampler, nearest, layer);
 }
 
 /* Linear filtering: `filter_<n>` blends the 2^n texels from `corner` on. */

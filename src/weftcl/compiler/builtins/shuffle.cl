@@ -6,7 +6,8 @@
 #define SHUFFLE(T, M, N) \
     BUILTIN T##N shuffle(T##M x, UNSIGNED(T, N) mask) { return (T##N)(ELEMENTS(N, PICK, M)); } \
     BUILTIN T##N shuffle2(T##M x, T##M y, UNSIGNED(T, N) mask) { \
-        return (mask & (UNSIGNED(T, N))M) != (UNSIGNED(T, N))0 ? shuffle(y, mask) : shuffle(x, mask); \
+        const UNSIGNED(T, N) second = M; \
+        return (mask & second) == second ? shuffle(y, mask) : shuffle(x, mask); \
     }
 #define FROM(T, M) SHUFFLE(T, M, 2) SHUFFLE(T, M, 4) SHUFFLE(T, M, 8) SHUFFLE(T, M, 16)
 #define SHUFFLES(T) FROM(T, 2) FROM(T, 4) FROM(T, 8) FROM(T, 16)

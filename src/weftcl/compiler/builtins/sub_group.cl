@@ -3,16 +3,21 @@
 
 #define LANES __weft_sub_group_size()
 
+HELPER uint sub_groups_for(uint items) { return (items + LANES - 1) / LANES; }
+
 HELPER uint enqueued_item_count(void) {
     return get_enqueued_local_size(0) * get_enqueued_local_size(1) * get_enqueued_local_size(2);
 }
 
 BUILTIN uint get_sub_group_id(void) { return item_index() / LANES; }
 BUILTIN uint get_sub_group_local_id(void) { return item_index() % LANES; }
-BUILTIN uint get_sub_group_size(void) { return min(LANES, item_count() - get_sub_group_id() * LANES); }
 BUILTIN uint get_max_sub_group_size(void) { return min(LANES, enqueued_item_count()); }
-BUILTIN uint get_num_sub_groups(void) { return (item_count() + LANES - 1) / LANES; }
-BUILTIN uint get_enqueued_num_sub_groups(void) { return (enqueued_item_count() + LANES - 1) / LANES; }
+BUILTIN uint get_num_sub_groups(void) { return sub_groups_for(item_count()); }
+BUILTIN uint get_enqueued_num_sub_groups(void) { return sub_groups_for(enqueued_item_count()); }
+
+BUILTIN uint get_sub_group_size(void) {
+    return min(LANES, item_count() - get_sub_group_id() * LANES);
+}
 
 SHARED int sub_group_any(int predicate) { return __weft_ballot(predicate) != 0; }
 SHARED int sub_group_all(int predicate) { return __weft_ballot(!predicate) == 0; }
@@ -50,6 +55,7 @@ FOR_COLLECTIVE_TYPES(BROADCAST)
         return lane == 0 ? (T)identity : before; \
     } \
     SHARED T sub_group_reduce_##operation(T x) { \
-        return sub_group_broadcast(sub_group_scan_inclusive_##operation(x), get_sub_group_size() - 1); \
+        uint last = get_sub_group_size() - 1; \
+        return sub_group_broadcast(sub_group_scan_inclusive_##operation(x), last); \
     }
 FOR_REDUCTIONS(SCANS)

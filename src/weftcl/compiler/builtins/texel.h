@@ -18,14 +18,18 @@ HELPER int channel_count(image img) {
 
 HELPER uint channel_bits(image img) {
     switch (img->type) {
-    case CLK_SNORM_INT8: case CLK_UNORM_INT8: case CLK_SIGNED_INT8: case CLK_UNSIGNED_INT8: return 8;
+    case CLK_SNORM_INT8: case CLK_UNORM_INT8:
+    case CLK_SIGNED_INT8: case CLK_UNSIGNED_INT8: return 8;
     case CLK_SIGNED_INT32: case CLK_UNSIGNED_INT32: case CLK_FLOAT: return 32;
     default: return 16;
     }
 }
 
 HELPER uint channel_mask(image img) { return UINT_MAX >> (32 - channel_bits(img)); }
-HELPER bool is_snorm(image img) { return img->type == CLK_SNORM_INT8 || img->type == CLK_SNORM_INT16; }
+
+HELPER bool is_snorm(image img) {
+    return img->type == CLK_SNORM_INT8 || img->type == CLK_SNORM_INT16;
+}
 
 /* The channel value that stands for 1.0 in a normalized format. */
 HELPER float full_scale(image img) { return channel_mask(img) >> is_snorm(img); }

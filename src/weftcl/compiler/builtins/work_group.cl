@@ -25,7 +25,8 @@ FOR_COLLECTIVE_TYPES(BROADCASTS)
     SHARED_HELPER void scan_in_turn_##operation(local T *values) { \
         if (item_index() == 0) { \
             T total = values[0]; \
-            for (uint i = 1; i < item_count(); i++) values[i] = total = operation(total, values[i]); \
+            for (uint i = 1; i < item_count(); i++) \
+                values[i] = total = operation(total, values[i]); \
         } \
         __weft_barrier(); \
     } \

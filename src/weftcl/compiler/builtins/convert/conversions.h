@@ -57,7 +57,8 @@ FOR_WIDTHS(WHOLE, double)
 /* To floating types. The processor rounds to nearest; the other modes then correct by one step. */
 
 #define CORRECTION(T, N) \
-    HELPER T##N corrected(T##N nearest, SIGNED(T, N) too_low, SIGNED(T, N) too_high, rounding mode) { \
+    HELPER T##N corrected(T##N nearest, SIGNED(T, N) too_low, SIGNED(T, N) too_high, \
+                          rounding mode) { \
         const SIGNED(T, N) zero = 0, one = 1; \
         SIGNED(T, N) bits = AS(SIGNED(T, N), nearest); \
         SIGNED(T, N) upward = bits < zero ? -one : one; \
