@@ -18,7 +18,7 @@ ATOMICS = frozenset({"atomicrmw", "cmpxchg"})
 ACCESSES = ATOMICS | {"load", "store"}
 TERMINATORS = frozenset({"br", "ret", "unreachable"})
 _EFFECTS = ATOMICS | TERMINATORS | {"store", "fence", "prefetch", "set"}
-_NOT_MOVABLE = _EFFECTS | {"load", "phi", "alloca", "get"}
+_NOT_MOVABLE = _EFFECTS | {"load", "phi", "alloca", "get", "any"}
 
 
 def address_index(access: Instruction) -> int:

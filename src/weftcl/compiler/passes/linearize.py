@@ -118,7 +118,9 @@ class _Linearizer:
     def _emit(self, build: Builder, inst: Instruction, mask: Value) -> None:
         if mask is not TRUE:
             ops.drop_poison_flags(inst)
-            if ops.can_trap(inst) and self._varies(inst):
+            if inst.op == "any":
+                inst.operands[0] = build.binary("and", mask, inst.operands[0])
+            elif ops.can_trap(inst) and self._varies(inst):
                 inst.operands[1] = build.select(mask, inst.operands[1], 1)
             elif inst.op in ops.ACCESSES or (inst.op == "call" and inst.flags != "pure"):
                 inst.operands.append(mask)

@@ -84,6 +84,7 @@ def plan_kernel(
         extent=_columns_and_rows(extent, lanes, inputs),
         is_exact=local_size is not None,
         budget=budget if total <= budget else 0,
+        unrolls=effort_for(variant).unrolls,
         after_pass=after_pass,
     )
     versions = []

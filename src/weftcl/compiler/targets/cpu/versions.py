@@ -16,6 +16,7 @@ from weftcl.compiler.passes.expand_division import expand_division
 from weftcl.compiler.passes.linearize import linearize
 from weftcl.compiler.passes.mask_tail import mask_tail
 from weftcl.compiler.passes.normalize_loops import normalize_loops
+from weftcl.compiler.passes.peel_full_iterations import peel_full_iterations
 from weftcl.compiler.passes.plan_accesses import plan_accesses
 from weftcl.compiler.passes.prefetch import prefetch
 from weftcl.compiler.passes.simplify import simplify
@@ -54,6 +55,7 @@ class Setting(NamedTuple):
     """Whether `extent` is certain, and not only a guide."""
     budget: int
     """The most instructions to spend on a region's interior."""
+    unrolls: bool
     after_pass: Callable[[str, Function], None]
 
 
@@ -101,16 +103,20 @@ def _interior(
             tile = choose_tile(
                 graph, affine, setting.width, setting.machine, setting.extent, setting.budget
             )
-    return _lower(region, tile, setting), test and _analysed(test, tile, position)
+    return _lower(region, tile, setting, setting.unrolls), test and _analysed(test, tile, position)
 
 
-def _lower(region: Function, tile: Tile, setting: Setting) -> Version:
+def _lower(region: Function, tile: Tile, setting: Setting, peel: bool = False) -> Version:
     position, after_pass = setting.position, setting.after_pass
     if not tile.axes:
         return _analysed(region, tile, position)
     graph = normalize_loops(region)
     after_pass("normalize_loops", region)
     divergence = Divergence(graph, position.sources, tile.axes)
+    if peel and peel_full_iterations(region, graph, divergence, tile.axes):
+        graph = normalize_loops(region)
+        after_pass("peel_full_iterations", region)
+        divergence = Divergence(graph, position.sources, tile.axes)
     if tile.width > 1 and expand_division(region, divergence):
         divergence = Divergence(graph, position.sources, tile.axes)
     linearize(region, graph, divergence, tile.axes)
