@@ -88,3 +88,5 @@ class Code(NamedTuple):
     """For each printf call: its format, and how its arguments lie in a record."""
     check_sites: str = ""
     """JSON: what the checking mode needs to put a finding into words."""
+    is_loop_free: bool = False
+    """No work-item runs a loop, so a launch of few items is brief."""
