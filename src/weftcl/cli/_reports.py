@@ -1,7 +1,6 @@
 """What the commands that handle reports share."""
 
 import argparse
-import os
 import re
 import sys
 from collections.abc import Iterator
@@ -41,13 +40,10 @@ def warn(command: str, message: str) -> None:
 
 
 def write(text: str) -> None:
-    """Neither a reader that stops early nor a terminal that lacks a character is an error."""
+    """A character that the terminal's encoding lacks is spelled out."""
     encoding = sys.stdout.encoding or "utf-8"
-    try:
-        sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    sys.stdout.flush()
 
 
 def device_number(text: str) -> tuple[int, int]:

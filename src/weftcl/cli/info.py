@@ -36,10 +36,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_timeout(parser)
     add("-?", action="help", help=argparse.SUPPRESS)
     add("-v", "--version", action="version", version=f"weftcl {__version__}")
-    parser.set_defaults(raw=False)
+    parser.set_defaults(raw=False, other_options=[])
 
 
 def run(args: argparse.Namespace) -> int:
+    for word in args.other_options:
+        if not word.startswith("-"):
+            raise CommandError(f"{word!r} is not an option; a saved report goes after --from")
+        warn("info", f"ignoring the unknown option {word!r}, as clinfo does")
     selection = Selection(
         frozenset(map(device_number, args.device)), (*map(_name_part, args.prop),)
     )

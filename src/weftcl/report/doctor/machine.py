@@ -56,11 +56,17 @@ def _probe(found: Survey, timeout: float) -> Machine:
         if id(device) in numbers and device.flag("CL_DEVICE_COMPILER_AVAILABLE") is not False
     }
     python_jobs = [partial(jobs.load_after, _CXX_RUNTIME, driver.source) for driver in working]
+    own_jobs = [
+        partial(jobs.list_devices_aloud, driver.source)
+        for driver in working
+        if any(platform.name == "WeftCL" for platform in driver.platforms)
+    ]
     run = partial(run_isolated, timeout=timeout)
     with ThreadPoolExecutor(MOST_PROCESSES) as pool:
         kernel_runs = dict(zip(kernel_jobs, pool.map(run, kernel_jobs.values()), strict=True))
         python_loads = list(zip(working, pool.map(run, python_jobs), strict=True))
-    return Machine(found, kernel_runs, python_loads, _system_loader(timeout))
+        own_output = [line for outcome in pool.map(run, own_jobs) for line in outcome.output]
+    return Machine(found, kernel_runs, python_loads, _system_loader(timeout), own_output)
 
 
 def _system_loader(timeout: float) -> Outcome | None:

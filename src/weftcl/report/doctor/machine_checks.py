@@ -3,7 +3,7 @@
 import grp
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from shlex import quote as shell_word
 from typing import NamedTuple
@@ -36,6 +36,8 @@ class Machine(NamedTuple):
     python_loads: list[tuple[Driver, Outcome]]
     """Each working driver, loaded after the system's libstdc++."""
     system_loader: Outcome | None
+    own_output: Sequence[str] = ()
+    """What WeftCL prints as it lists its devices, when it is asked to explain."""
 
 
 def variables(pattern: str = "") -> list[str]:
@@ -244,6 +246,13 @@ def check_silent_platforms(machine: Machine) -> Iterator[Finding]:
             yield finding("empty-platform", "note", verdict, reasons, "weftcl info --list")
 
 
+def check_gpus_left_out(machine: Machine) -> Iterator[Finding]:
+    for line in machine.own_output:
+        if reason := line.partition("weftcl: GPU left out: ")[2]:
+            verdict = f"WeftCL leaves a GPU out, because {reason}."
+            yield finding("gpu-left-out", "warning", verdict, [line], "nvidia-smi")
+
+
 def check_kernels(machine: Machine) -> Iterator[Finding]:
     devices = machine.survey.report.numbered_devices()
     for number, run in machine.kernel_runs.items():
@@ -272,6 +281,7 @@ CHECKS: tuple[Callable[[Machine], Iterator[Finding]], ...] = (
     check_together,
     check_permissions,
     check_silent_platforms,
+    check_gpus_left_out,
     check_kernels,
 )
 

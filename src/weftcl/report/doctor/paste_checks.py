@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from weftcl.report.doctor.finding import EXAMINE, Finding, finding
@@ -13,8 +14,9 @@ _CRASH = (
     r"(?i:segmentation fault|segfault|core dumped)|LLVM ERROR|Bus error|Illegal instruction"
     r"|^Aborted\b|registered more than once|\bSIG(?:SEGV|ABRT|BUS)\b|double free or corruption"
 )
-_COMMAND = re.compile(r"(?:^|[$#%>] ?)(sudo (?:\S+ ){0,4})?\S{0,200}?(?:clinfo|weftcl info)(?: |$)")
-_ROOT_PROMPT = re.compile(r"(?:\[?root@\S+(?: \S+\])? ?#|#) ")
+_COMMAND = re.compile(
+    r"(?P<prompt>.*[$#%] ?)?(?P<sudo>sudo (?:\S+ ){0,4})?\S*(?:clinfo|weftcl info)(?: -\S+)*"
+)
 _MOST_RUNS = 16
 _SCANNED = 1000
 
@@ -44,24 +46,34 @@ def check_no_platform(paste: Paste) -> Iterator[Finding]:
 
 def check_sudo(paste: Paste) -> Iterator[Finding]:
     """Compare a run as the user with a run as root."""
-    starts = [i for i, line in enumerate(paste.lines) if _COMMAND.search(line, 0, 300)][:_MOST_RUNS]
-    runs: dict[bool, tuple[int, str]] = {}
-    for start, end in zip(starts, [*starts[1:], None], strict=False):
-        command = paste.lines[start].strip()
-        is_root = "sudo " in command or bool(_ROOT_PROMPT.match(command))
-        if "|" not in command and not re.search(r"\b(?:install|apt|dnf|pacman)\b", command):
-            runs[is_root] = _count_devices(paste.lines[start + 1 : end]), command
-    if len(runs) == 2 and runs[True][0] > runs[False][0]:
-        yield _no_access([f"{command}: {count} device(s)" for count, command in runs.values()])
+    runs = dict(_runs(paste.lines))
+    if len(runs) == 2 and runs[True][1] > runs[False][1]:
+        yield _no_access([f"{command}: {count} device(s)" for command, count in runs.values()])
     elif denied := paste.grep(r"(?:/dev/(?:dri|kfd|nvidia|mali)|\.icd\b).*Permission denied"):
         yield _no_access(denied)
+    elif paste.report.devices and len(runs) < 2:  # The commands may be told only in words.
+        empty = paste.grep(r"^Number of (?:platforms|devices):? 0$|clGetPlatformIDs\(-1001\)")
+        if empty and (as_root := paste.grep(r"(?i)\b(?:as root|(?:with|using) sudo)\b")):
+            yield _no_access([*empty, *as_root])
 
 
-def _count_devices(lines: list[str]) -> int:
-    try:
-        return len(salvage("".join(f"{line}\n" for line in lines)).devices)
-    except ReportError:
-        return 0
+def _runs(lines: list[str]) -> Iterator[tuple[bool, tuple[str, int]]]:
+    """For each command in a transcript: whether root ran it, its text, and its devices."""
+    matches = (
+        _COMMAND.fullmatch(line.strip(" `")[:200]) if "info" in line else None for line in lines
+    )
+    commands = [(index, match) for index, match in enumerate(matches) if match][:_MOST_RUNS]
+    ends = [*(index for index, _ in commands[1:]), len(lines)]
+    for (start, command), end in zip(commands, ends, strict=False):
+        if len(commands) < 2 or re.search(r"\b(?:install|apt|dnf|pacman)\b", command[0]):
+            continue
+        with suppress(ReportError):
+            report = salvage("".join(f"{line}\n" for line in lines[start + 1 : end]))
+            prompt = (command["prompt"] or "").strip()
+            # Without a prompt and without output, the word is a heading.
+            if report.platform_count is not None or prompt.endswith(("$", "%")):
+                is_root = bool(command["sudo"]) or prompt.endswith("#")
+                yield is_root, (command[0], len(report.devices))
 
 
 def _no_access(evidence: list[str]) -> Finding:

@@ -19,6 +19,7 @@ _MOST_COMPARED = 64
 
 
 def check_empty_platforms(report: Report) -> Iterator[Finding]:
+    has_others = bool(report.devices)
     for platform in report.platforms:
         if platform.device_count != 0:
             continue
@@ -27,11 +28,12 @@ def check_empty_platforms(report: Report) -> Iterator[Finding]:
         if (platform.name or "").lower() == "rusticl":
             cause = "Rusticl offers none until RUSTICL_ENABLE names the GPU's Mesa driver."
             command = "RUSTICL_ENABLE=radeonsi,iris,nouveau,panfrost,freedreno weftcl info --list"
-        harmless = " This is harmless if another platform has the device that you want."
+        if has_others:
+            cause += " This is harmless if another platform has the device that you want."
         yield finding(
             "empty-platform",
-            "note" if report.devices else "error",
-            f"{sentence(title(platform))} has no device. {cause}{harmless * bool(report.devices)}",
+            "note" if has_others else "error",
+            f"{sentence(title(platform))} has no device. {cause}",
             [*quote(platform, "CL_PLATFORM_NAME"), "Number of devices 0"],
             command,
         )

@@ -1,5 +1,6 @@
 """The jobs that run in processes of their own. The last argument of each is `post`."""
 
+import os
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -82,6 +83,15 @@ def examine_loader(with_null_calls: bool, post: Post) -> None:
     if with_null_calls and listed:
         post(STEP, "answering calls that name no platform")
         post("null_calls", list(null_calls(api, listed)))
+
+
+def list_devices_aloud(source: Source, post: Post) -> None:
+    """Have WeftCL print why it leaves a GPU out."""
+    os.environ["WEFTCL_LOG"] = "errors"
+    api = _open(source, post)
+    with suppress(CallError):
+        for api.platform in api.platforms():
+            list_devices(api)
 
 
 def run_kernel(source: Source, platform: int, number: int, post: Post) -> None:

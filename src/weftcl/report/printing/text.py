@@ -58,6 +58,7 @@ def _human_lines(report: Report, selection: Selection) -> Iterator[str]:
                 ("Number of devices", "Number of offine devices (AMD)"),
                 lambda _, device: human_rows(DEVICE_ROWS, device),
             )
+            yield from _stray_blank(report, number, selection)
     if selection.is_everything:
         yield from _closing_sections(report)
 
@@ -77,6 +78,7 @@ def _raw_lines(report: Report, selection: Selection) -> Iterator[str]:
     for (number, platform), suffix in zip(platforms, suffixes, strict=True):
         if _has_device_section(platform):
             yield from _raw_platform(platform, number, selection, suffix, width)
+            yield from _stray_blank(report, number, selection)
     if selection.has_loader:
         yield from _raw_rows(LOADER_PROPERTIES, report.loader, selection, "[OCLICD/*] ")
 
@@ -145,6 +147,13 @@ def _devices(
             yield from describe(index * direction, device)
         if selection.is_everything:
             yield ""
+
+
+def _stray_blank(report: Report, number: int, selection: Selection) -> list[str]:
+    """clinfo takes platform 2n's device count for platform n's, and so doubles a blank line."""
+    own = len(report.platforms[number].devices)
+    taken = sum(len(platform.devices) for platform in report.platforms[2 * number : 2 * number + 1])
+    return [""] if selection.is_everything and own and not 0 < taken <= own else []
 
 
 def _closing_sections(report: Report) -> Iterator[str]:

@@ -194,10 +194,10 @@ VERSION = PackedVersion()
 class NamedVersions(Kind[list[dict[str, str]]]):
     """An array of cl_name_version."""
 
-    continuation = r"(?:OpenCL\s+C|\S+?)\s*(?:0x[0-9a-f]{1,8}|0)\s+\([\d.]+\)"
+    continuation = r"(?:OpenCL\s+C|\S+)\s+(?:0x[0-9a-f]{1,8}|0)\s+\([\d.\s]+\)"
     _ITEM = re.compile(
         r"\s*([^\s:][^:]{0,63}?)"
-        rf"(?::({_VERSION})(?!\S)|\s+(?:0x[0-9a-f]{{1,8}}|0) \(({_VERSION})\))"
+        rf"(?::({_VERSION})(?!\S)| (0x[0-9a-f]{{1,8}}|0) \([\d. ]+\))"
     )
 
     def decode(self, data: bytes) -> list[dict[str, str]]:
@@ -238,7 +238,7 @@ class NamedVersions(Kind[list[dict[str, str]]]):
 
 
 TEXT = Text()
-EXTENSIONS = Text(continuation=r"cl(?:es)?_\w+(?:\s+\w+_\w+)*")
+EXTENSIONS = Text(continuation=r"cl(?:es)?_\w+(?:\s+[a-z]+_\w+)*")
 """A long line that mail programs and terminals wrap."""
 BOOL = Boolean()
 ENDIAN = Boolean("Big-Endian", "Little-Endian")

@@ -169,16 +169,14 @@ class NvidiaTopology(Row):
 
 
 class Heading(Row):
-    """Says why the rows below it are there: "(core)" if `core` is stated, and its extension."""
+    """Says why the rows below it are there, going by the first property of each reason."""
 
-    def __init__(self, label: str, extension: str, core: str = "") -> None:
+    def __init__(self, label: str, reasons: dict[str, str]) -> None:
         super().__init__(label)
-        self._extension = extension
-        self._core = core
+        self._reasons = reasons
 
     def show(self, section: Section) -> str | None:
-        reasons = ["core"] if self._core in section else []
-        reasons += extensions_of(section, [self._extension])
+        reasons = [why for why, name in self._reasons.items() if f"CL_DEVICE_{name}" in section]
         return f"({', '.join(reasons)})" if reasons else None
 
     def read(self, text: str, section: Section) -> None:

@@ -210,12 +210,14 @@ class ImageFormats(Kind[Records]):
     """Each record says that every combination of its four lists is supported."""
 
     FIELDS = ("images", "access", "orders", "types")
-    continuation = r"[123]D[\w|]*(?::[\w|]+){3}"
+    continuation = rf"(?:{'|'.join(FIELDS)})\s+\w+(?:,\s+\w+)*"
 
     def decode(self, data: bytes) -> Records:
         return self.parse(data.decode())
 
     def parse(self, text: str) -> Records:
+        text = " ".join(text.split()).replace(", ", "|")
+        text = re.sub(r" (?:access|orders|types) ", ":", text).replace("images ", "")
         return [
             {key: names.split("|") for key, names in zip(self.FIELDS, record, strict=True)}
             for record in _split_records(text)
@@ -225,4 +227,5 @@ class ImageFormats(Kind[Records]):
         return " ".join(":".join("|".join(record[key]) for key in self.FIELDS) for record in value)
 
     def human(self, value: Records) -> str:
-        return NEXT_LINE.join(self.raw([record]) for record in value)
+        lines = (f"{key:<8}{', '.join(record[key])}" for record in value for key in self.FIELDS)
+        return NEXT_LINE.join(lines)

@@ -201,7 +201,7 @@ class _Builder:
         if not self._report.null_platform or self._report.loader.properties:
             return False
         call = self._report.null_platform[-1]
-        success = re.fullmatch(r"Success\s+\((\d{1,6})\)", call.result)
+        success = re.fullmatch(r"(?:Success|CL_SUCCESS)\s+\((\d{1,6})\)", call.result)
         if entry.name == "CL_PLATFORM_NAME":
             return success is not None and call.platform is None
         return success is not None and entry.name in _NAMES and len(call.devices) < int(success[1])

@@ -46,6 +46,7 @@ class Label(NamedTuple):
 _OLDER_LABELS = {
     "Available core IDs": "Available core IDs (ARM)",
     "Base address for 2D image buffer": "Base address alignment for 2D image buffers",
+    "CL_DEVICE_TERMINATE_CAPABILITY_KHR_2x": "CL_DEVICE_TERMINATE_CAPABILITY_KHR",
     "Core temperature (Altera)": "Core Temperature (Altera)",
     "Externa memory padding (QCOM)": "External memory padding (QCOM)",
     "Externa memory padding (QUALCOMM)": "External memory padding (QCOM)",

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from weftcl.report.properties.rows import QUERY_ERROR
+from weftcl.report.properties.kinds import Number
+from weftcl.report.properties.rows import QUERY_ERROR, Line
 from weftcl.report.reading.labels import Label, Role, label_at
 
 _TAG = re.compile(r"(?<!\S)\[([^\s/\[\]]{0,32}/(?:\*|-?\d{1,4}))\](?=\s+(?:CL_|#))")
@@ -48,6 +49,11 @@ class Entry:
         return Entry(self.label, self.first, dict(list(self.parts.items())[:-1]))
 
 
+def starts_with_label(line: str) -> bool:
+    words = line[:120].split()
+    return bool(words and (label_at(words, 0) or _TAG.match(line.lstrip())))
+
+
 def split_pieces(lines: list[str]) -> list[Piece]:
     pieces = []
     for line in lines:
@@ -71,7 +77,14 @@ def find_entries(pieces: list[Piece]) -> list[Entry]:
             value = "".join(piece.text.split(None, length)[length:])
             entries.append(Entry(piece.label, piece, {index: value}))
             continuation = piece.label.continuation
+        elif entries and entries[-1].parts == {index - 1: ""} and _needs_value(entries[-1].label):
+            entries[-1].parts[index] = piece.text  # A mail program wrapped the line.
     return entries
+
+
+def _needs_value(label: Label) -> bool:
+    row = label.row
+    return isinstance(row, Line) and (isinstance(row.kind, Number) or row.name.endswith("_NAME"))
 
 
 def _split_line(line: str) -> Iterator[tuple[str, Label | None]]:

@@ -5,14 +5,20 @@ import os
 import re
 import sys
 from collections import Counter
+from itertools import pairwise
+from math import inf
 
 from weftcl.report.controls import printable
 from weftcl.report.model import ReportError
+from weftcl.report.reading.scan import starts_with_label
 
 MAX_BYTES = 16 * 2**20
 TOO_LARGE = "the input is over 16 MiB, which no clinfo report is"
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "latin_1"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+"""Of those that fit, the first counts. UTF-16 without a mark loses its zero bytes later."""
+_NARROWEST_TERMINAL = 60
+_VERSIONED_ITEM = re.compile(r"\(\d+\.\d+\.\d+\)$")
 _QUOTES = re.compile(r"(?:\s*>)+")
 _FENCE = re.compile(r"\s*(?:```+|~~~+)[\w+-]*")
 _MARKUP = re.compile(
@@ -44,8 +50,8 @@ def decode(data: bytes) -> str:
     if len(data) > MAX_BYTES:
         raise ReportError(TOO_LARGE)
     # A report is mostly symbols and spaces, which the default threshold takes for noise.
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
-    return str(matches.best() or "")
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
+    return str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=""))
 
 
 def plain_lines(text: str) -> list[str]:
@@ -66,7 +72,23 @@ def unwrap(lines: list[str]) -> list[str]:
             part = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _MARKUP.sub("", part))
             unmarked.append(printable(part).replace("\xa0", " ").strip("`").rstrip("` \t"))
     prefix = _log_prefix(unmarked)
-    return [prefix.sub("", line) for line in unmarked] if prefix else unmarked
+    return _rejoin([prefix.sub("", line) for line in unmarked] if prefix else unmarked)
+
+
+def _rejoin(lines: list[str]) -> list[str]:
+    """Undo a terminal's wrapping, which cuts long lines at one column, also inside a word."""
+    width = max((len(line) for line in lines if starts_with_label(line)), default=0)
+    cuts = {
+        index
+        for index, (line, following) in enumerate(pairwise(lines))
+        # A line that is one short has lost the space at which it was cut.
+        if width - 1 <= len(line) <= width and following and not starts_with_label(following)
+        if not _VERSIONED_ITEM.search(line[-30:])
+    }
+    if width < _NARROWEST_TERMINAL or sum(len(lines[index]) == width for index in cuts) < 3:
+        return lines
+    ended = (line.ljust(width) if i in cuts else f"{line}\n" for i, line in enumerate(lines))
+    return "".join(ended).split("\n")
 
 
 def _log_prefix(lines: list[str]) -> re.Pattern[str] | None:
