@@ -18,9 +18,13 @@ def read(data):
     return building.read_binary(data, host_target())
 
 
+def store():
+    return build(storing(11)).to_bytes()
+
+
 @pytest.fixture(scope="module")
 def stored():
-    return build(storing(11)).to_bytes()
+    return call_in_child(store)
 
 
 def run_stored(data):
@@ -29,7 +33,7 @@ def run_stored(data):
 
 def test_a_stored_binary_runs_with_no_compiler(stored):
     assert call_in_child(run_stored, stored) == (11, [])
-    assert read(stored).to_bytes() == stored
+    assert read(store()).to_bytes() == store()
 
 
 def test_a_binary_of_the_first_release_still_runs():

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from weftcl.compiler import toolchain
 from weftcl.compiler.builtins import HEADER
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.frontend import includes
+from weftcl.compiler.frontend import includes, inline_ptx
 from weftcl.compiler.frontend.bitcode import SPIR
 from weftcl.protocol.features import Features
 from weftcl.protocol.program import FileStates, Options, Source
@@ -29,6 +29,8 @@ _ALWAYS = (
     "-Wno-ignored-pragmas",
 )
 _LOG_BYTES = 2**20
+_NVIDIA = "cl_nv_device_attribute_query"
+"""Programs that find NVIDIA's name on a device use inline PTX."""
 
 
 class Translation(NamedTuple):
@@ -53,16 +55,21 @@ def translate(
         arguments = [
             *_ALWAYS,
             *_language(options.version, features),
-            *("-include", HEADER, "-header-include-file", listing, "-sys-header-deps"),
+            *("-header-include-file", listing, "-sys-header-deps"),
             *includes.embed(source.headers, stack),
             *(f"-I{folder}" for folder in folders),
             *options.flags,
         ]
-        job = toolchain.Job([*arguments, form, "-o", "-", "-"], _named(source))
+        compile = [*arguments, "-include", HEADER, form, "-o", "-", "-"]
+        job = toolchain.Job(compile, _named(source))
         try:
             meanwhile()
         finally:
             done = job.wait()
+        if done.returncode and _NVIDIA in features.extensions and inline_ptx.REFUSAL in done.stderr:
+            expanded = toolchain.run([*arguments, "-imacros", HEADER, "-E", "-"], _named(source))
+            if expanded.returncode == 0:
+                done = toolchain.run(compile, inline_ptx.disguise(expanded.stdout))
         included = includes.read_listing(listing)
     log = done.stderr[:_LOG_BYTES].decode(errors="replace")
     if done.returncode < 0:
@@ -80,8 +87,8 @@ def _language(version: tuple[int, int], features: Features) -> Iterator[str]:
     yield from (f"-D{name}=1" for name in names)
     if "__opencl_c_images" in features.c_features:
         yield "-D__IMAGE_SUPPORT__=1"
-    if "cl_nv_device_attribute_query" in features.extensions:
-        yield "-Dasm=__asm__"  # Programs that find NVIDIA's name use inline PTX.
+    if _NVIDIA in features.extensions:
+        yield "-Dasm=__asm__"
 
 
 def _named(source: Source) -> bytes:

@@ -2,6 +2,7 @@
 
 from weftcl.compiler.frontend import kernels, refusals, variables
 from weftcl.compiler.frontend.outline import Outline, replace_symbols
+from weftcl.compiler.frontend.prune import prune
 from weftcl.compiler.module import Module
 from weftcl.compiler.passes.lower_printf import PRINTF
 from weftcl.protocol.kernel import Kernel
@@ -11,9 +12,8 @@ from weftcl.protocol.program import Source, Variables
 class Executable:
     def __init__(self, text: str) -> None:
         # C99 wants another definition of an `inline` function, which programs never give.
-        whole = Outline(text.replace("\ndefine available_externally ", "\ndefine internal "))
-        self.text = whole.text_for(whole.kernels)
-        self._outline = whole if self.text is whole.text else Outline(self.text)
+        self.text = prune(text.replace("\ndefine available_externally ", "\ndefine internal "))
+        self._outline = Outline(self.text)
         self._layout = variables.Layout(self._outline)
 
     def describe(self, source: Source | None) -> tuple[tuple[Kernel, ...], Variables]:
@@ -23,7 +23,7 @@ class Executable:
         return described, self._layout.initial_state()
 
     def module_for(self, kernel: str, denormals_are_zero: bool) -> Module:
-        text = self._layout.rewrite(self._outline.text_for([kernel]))
+        text = self._layout.rewrite(prune(self.text, kernel))
         if (printf := self._outline.functions.get("@printf")) and not printf.source:
             # LLVM would take it for the C library's, and turn some calls into `puts`.
             text = replace_symbols(text, {"@printf": f"@{PRINTF}"})

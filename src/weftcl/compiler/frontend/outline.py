@@ -13,10 +13,7 @@ KERNEL_BODY = "__clang_ocl_kern_imp_"
 
 _IN_CODE = re.compile(SYMBOL)
 _IN_DATA = re.compile(rf'({SYMBOL})|"[^"]*"')
-_DEFINITION = re.compile(rf"\ndefine [^@\n]*({SYMBOL})")
 _DATA = re.compile(rf"\n({SYMBOL}) = (.*)")
-_NODE = re.compile(r"!(\d+)")
-_NODE_DEFINITION = re.compile(r"\n!\d+ = ")
 _ALLOCA = re.compile(r" = alloca (.*?)(?:, i\d+ \S+)?, align ")
 _ESCAPE = re.compile(rb"\\(\\|[0-9A-F]{2})")
 
@@ -66,31 +63,6 @@ class Outline:
         variables = [f"@{n} = external global {type}" for n, type in enumerate(types)]
         sized = parse("\n".join([*self.module.type_definitions, *variables])).globals
         return {type: sized[f"@{n}"].value_type.size for n, type in enumerate(types)}
-
-    def text_for(self, kernels: Iterable[str]) -> str:
-        """The module less the functions that these kernels have no use for, and their metadata."""
-        data = (symbol for symbol in self.references if symbol not in self.functions)
-        needed = set(self.reachable([*map(self.kernels.__getitem__, kernels), *data]))
-        pieces, position = [], 0
-        for definition in _DEFINITION.finditer(self.text):
-            if definition[1] not in needed:
-                pieces.append(self.text[position : definition.start()])
-                position = self.text.index("\n}\n", definition.end()) + len("\n}")
-        if not pieces:
-            return self.text
-        first_node = _NODE_DEFINITION.search(self.text, position)  # LLVM prints the nodes last.
-        pieces.append(self.text[position : first_node and first_node.start()])
-        code = "".join(pieces)
-        nodes = self.module.metadata
-        return "".join([code, *(f"\n!{n} = {nodes[n]}" for n in self._nodes_used_by(code)), "\n"])
-
-    def _nodes_used_by(self, code: str) -> list[int]:
-        nodes = self.module.metadata
-        used: set[int] = set()
-        while found := {n for n in map(int, _NODE.findall(code)) if n in nodes} - used:
-            used |= found
-            code = " ".join(nodes[n] for n in found)
-        return sorted(used)
 
 
 def replace_symbols(text: str, replacements: Mapping[str, str]) -> str:
