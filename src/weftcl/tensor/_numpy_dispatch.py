@@ -25,7 +25,7 @@ _FUNCTIONS = {
         *("std", "sum", "var", "cumulative_prod", "cumulative_sum", "diff", "nonzero"),
         *("broadcast_to", "concat", "expand_dims", "flip", "moveaxis", "permute_dims"),
         *("repeat", "reshape", "roll", "squeeze", "stack", "tile", "tril", "triu"),
-        *("empty_like", "full_like", "ones_like", "zeros_like", "imag", "real", "round"),
+        *("full_like", "ones_like", "zeros_like", "imag", "real", "round"),
         *("searchsorted", "take", "take_along_axis", "tensordot"),
     )
 } | {np.amax: "max", np.amin: "min"}
@@ -43,6 +43,8 @@ def call_ufunc(ufunc: np.ufunc, method: str, inputs: Any, options: dict[str, Any
         function = getattr(xp, _UFUNCS[ufunc])
         if not options:
             return function(*inputs)
+        if options.keys() == {"dtype"} and (result := function(*inputs)).dtype == options["dtype"]:
+            return result
         if options.keys() == {"out"} and isinstance(outputs[0], Tensor) and not ufunc.signature:
             return function(*inputs, out=outputs[0])
     return _on_host(getattr(ufunc, method), inputs, options)

@@ -19,6 +19,8 @@ _PICKLE_VERSION = 1
 def save(path: str | os.PathLike[str], x: Tensor, /) -> None:
     """Write a .npy file at exactly this path. A failure leaves the old file as it was."""
     array, target = as_tensor(x).numpy(), Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise ValueError(f"cannot save to {os.fspath(path)}: it is not a regular file")
     partial = target.with_name(f".{secrets.token_hex(8)}.partial")
     try:
         with partial.open("xb") as file:

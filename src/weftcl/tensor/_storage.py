@@ -61,6 +61,10 @@ class Storage:
         steps = layout.dense_strides(sizes) if strides is None else layout.as_integers(strides)
         if len(steps) != len(sizes):
             raise ValueError(f"shape {sizes} and strides {steps} differ in length")
+        # Only an axis of one element could have a stride too large for a kernel's argument.
+        steps = tuple(
+            s if abs(s) <= len(self) or n > 1 else 0 for n, s in zip(sizes, steps, strict=True)
+        )
         view = View(self._memory, self._dtype, sizes, steps, offset)
         view.check_bounds()
         return view

@@ -11,7 +11,7 @@ from weftcl.tensor._engine import layout
 from weftcl.tensor._engine.loops import Operation
 from weftcl.tensor._engine.view import View
 from weftcl.tensor._functions.data_types import astype
-from weftcl.tensor._functions.elementwise import add, apply, cos, less, log, sqrt
+from weftcl.tensor._functions.elementwise import apply, cos, less, log, sqrt
 from weftcl.tensor._functions.sorting import argsort
 from weftcl.tensor._kernels import kernel_source
 from weftcl.tensor._runtime.device import DeviceLike, get_device
@@ -51,7 +51,7 @@ class Generator:
         self, low: Any = 0.0, high: Any = 1.0, size: Any = None, dtype: Any = None
     ) -> Tensor:
         """Uniform between `low` and `high`."""
-        return add(self.random(_size(size, low, high), dtype) * (high - low), low)
+        return _scaled(self.random(_size(size, low, high), dtype), high - low, low)
 
     def standard_normal(self, size: Any = None, dtype: Any = None) -> Tensor:
         """Normal, with mean 0 and deviation 1."""
@@ -64,7 +64,7 @@ class Generator:
         """Normal, with mean `loc` and deviation `scale`."""
         if not isinstance(scale, Tensor) and np.any(np.less(scale, 0)):
             raise ValueError(f"the scale cannot be negative: {scale}")
-        return add(self.standard_normal(_size(size, loc, scale), dtype) * scale, loc)
+        return _scaled(self.standard_normal(_size(size, loc, scale), dtype), scale, loc)
 
     def bernoulli(self, p: Any = 0.5, size: Any = None) -> Tensor:
         """True with probability `p`."""
@@ -111,6 +111,10 @@ class Generator:
 def default_rng(seed: Any = None, *, device: DeviceLike = None) -> Generator:
     """A generator for a device. Without a seed, the operating system supplies one."""
     return Generator(seed, device=device)
+
+
+def _scaled(values: Tensor, scale: Any, shift: Any) -> Tensor:
+    return astype(values * scale + shift, values.dtype, copy=False)
 
 
 def _size(size: Any, *parameters: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 from weftcl.tensor._dtypes import C_TYPES
 from weftcl.tensor._engine.body import Body, computing, operand_arguments
 from weftcl.tensor._engine.coordinates import Coordinate, positions
-from weftcl.tensor._engine.expression import Scalar, Step, Trace
+from weftcl.tensor._engine.expression import Loop, Scalar, Step, Trace
 from weftcl.tensor._engine.layout import broadcast_strides, merge_axes
 from weftcl.tensor._engine.view import View
 from weftcl.tensor._kernels import kernel_source
@@ -28,6 +28,11 @@ _MOVES = {
 def compute(trace: Trace, kept: tuple[int, ...], outputs: list[View]) -> None:
     """Write the values of the steps `kept`, and then that of the last step, to `outputs`."""
     _for_each(_storing, (tuple(trace.steps), kept), trace.views + outputs, trace.scalars)
+
+
+def compute_on_views(loop: Loop, views: list[View]) -> None:
+    """One operation on views, written to the last: the commonest case needs no trace."""
+    _for_each(_applying, (loop,), views)
 
 
 def fill(target: View, scalar: Scalar) -> None:
@@ -71,6 +76,11 @@ def _storing(steps: Sequence[Step], kept: Sequence[int]) -> Body:
         body.pointers.append(C_TYPES[steps[position][0].dtype])
         body.statements.append(f"p{operand}[i{operand}] = v{position};")
     return body
+
+
+def _applying(loop: Loop) -> Body:
+    loads = [("view", dtype) for dtype in loop.sources]
+    return _storing([*loads, (loop, *range(len(loads)))], ())
 
 
 def _moving(move: str, itemsize: int) -> Body:

@@ -69,15 +69,15 @@ def express(operation: Operation | Loop, operands: Sequence[Any]) -> tuple[Runti
             types += (type(operand),)
             continue
         value = operand._value
-        if isinstance(value, Node):
-            cost += value.cost
-            bits |= value.bits
-        else:
+        if isinstance(value, View):
             memory = value.memory
             cost += VIEW_COST
             bits |= memory.bit | _EXPOSED if memory.exposures else memory.bit
             if memory.has_shrunk:
                 value.check_bounds()
+        else:
+            cost += value.cost
+            bits |= value.bits
         if runtime is None:
             runtime, shape = operand._runtime, value.shape
         else:
@@ -88,11 +88,11 @@ def express(operation: Operation | Loop, operands: Sequence[Any]) -> tuple[Runti
         values.append(value)
         types += (value.dtype.type,)
 
-    if isinstance(operation, Loop):
-        loop = operation
+    if isinstance(operation, Operation):
+        loop = operation.loops[runtime.has_double].get(types)
+        loop = loop or operation.loop(runtime.has_double, *types)
     else:
-        key = (runtime.has_double, *types)
-        loop = operation.loops.get(key) or operation.loop(*key)
+        loop = operation
     if has_numbers:
         for index, operand in enumerate(operands):
             if not isinstance(operand, Cell):
@@ -127,12 +127,14 @@ def evaluate(cell: Cell) -> View:
             if value.memory.has_shrunk:
                 value.check_bounds()
             return value
-        runtime, trace = cell._runtime, Trace(value)
-        result = View.empty(runtime, value.dtype, value.shape)
-        if len(trace.nodes) == 1:
-            elementwise.compute(trace, (), [result])
+        result = View.empty(cell._runtime, value.dtype, value.shape)
+        views: list[Any] = [*value.operands, result]
+        for view in views:
+            if type(view) is not View:
+                _compute_with_companions(cell._runtime, Trace(value), result)
+                break
         else:
-            _compute_with_companions(runtime, trace, result)
+            elementwise.compute_on_views(value.loop, views)
         cell._value = result
         return result
 

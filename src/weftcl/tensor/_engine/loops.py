@@ -38,15 +38,16 @@ class Operation:
     def __init__(self, name: str, rule: np.ufunc | Rule, **bodies: str) -> None:
         self.name = name
         self.ufunc = rule if isinstance(rule, np.ufunc) else None
-        self.loops: dict[tuple[Any, ...], Loop] = {}  # by (has_double, *operand types)
+        self.loops: dict[bool, dict[tuple[type, ...], Loop]] = {False: {}, True: {}}
         self._rule = rule
         self._bodies = {kind: body for kinds, body in bodies.items() for kind in kinds}
 
     def loop(self, has_double: bool, *types: type) -> Loop:
-        key = (has_double, *types)
-        if key not in self.loops:
-            self.loops[key] = self._make_loop(has_double, types)
-        return self.loops[key]
+        """The loop for operands of these scalar types, on a device with doubles or without."""
+        known = self.loops[has_double]
+        if types not in known:
+            known[types] = self._make_loop(has_double, types)
+        return known[types]
 
     def _make_loop(self, has_double: bool, types: Sequence[type]) -> Loop:
         given: list[Any] = [each if each in _PYTHON_NUMBERS else as_dtype(each) for each in types]

@@ -6,7 +6,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from weftcl.tensor._engine import fusion
-from weftcl.tensor._engine.loops import Operation
+from weftcl.tensor._engine.expression import Loop
+from weftcl.tensor._engine.loops import Operation, conversion
 from weftcl.tensor._engine.operations import OPERATIONS
 from weftcl.tensor._functions.data_types import astype
 from weftcl.tensor._tensor import Tensor, as_tensor, together
@@ -22,7 +23,7 @@ class _Binary(Protocol):
     def __call__(self, x1: Any, x2: Any, /, *, out: Tensor | None = None) -> Tensor: ...
 
 
-def apply(operation: Operation, *operands: Any, out: Tensor | None = None) -> Tensor:
+def apply(operation: Operation | Loop, *operands: Any, out: Tensor | None = None) -> Tensor:
     """`operation` on tensors, numbers and host data."""
     if out is not None and not isinstance(out, Tensor):
         raise TypeError(f"out must be a Tensor, not {type(out).__name__}")
@@ -116,7 +117,9 @@ def clip(x: Any, /, min: Any = None, max: Any = None, *, out: Tensor | None = No
         result = minimum(result, max)
     if result.dtype.kind == x.dtype.kind:
         result = astype(result, x.dtype, copy=False)
-    return real(result, out=out) if result is x or out is not None else result
+    if out is None:
+        return x.clone() if result is x else result
+    return apply(conversion(result.dtype, result.dtype), result, out=out)
 
 
 def addcmul(x: Any, a: Any, b: Any, /, *, value: Any = 1, out: Tensor | None = None) -> Tensor:
