@@ -54,7 +54,7 @@ def end(user_command: CommandCapsule, status: int, /) -> int:
     """Gives 0 if it had ended already."""
 
 def cancel(command: CommandCapsule, status: int, /) -> int:
-    """Gives 0 if the work has begun."""
+    """Make a transfer fail unrun. If it has begun, wait for its end, and give 0."""
 
 def status(command: CommandCapsule, /) -> int: ...
 def times(command: CommandCapsule, /) -> tuple[int, int, int, int]: ...
@@ -75,3 +75,25 @@ def collect() -> None:
 
 def collect_promptly(change: int, /) -> None:
     """While the changes add up to more than 0, do so as soon as a command ends."""
+
+def gpus() -> tuple[tuple[int, bytes], ...]:
+    """The CUdevice and name of each GPU that we can use. The first call starts NVIDIA's driver."""
+
+def locate(data: bytes, /) -> int:
+    """The address of these bytes, for as long as they live."""
+
+def cuda_function(name_address: int, /) -> int: ...
+def cuda_call(context: int, function: int, blocks: bool, /, *arguments: int | None) -> int:
+    """Call with up to six arguments, in `context` unless that is 0, without the GIL if it `blocks`.
+
+    None stands for a pointer to the result. A failure gives minus its CUresult.
+    """
+
+def cuda_launch(context: int, stream: int, grid: bytes, offsets: bytes, /) -> int:
+    """`offsets` has 32 bits for each parameter: its place in `grid`. Gives a CUresult."""
+
+def cuda_wait(context: int, query: int, handle: int, patience_ns: int, /) -> int:
+    """Ask until a stream or event is ready, or patience ends. Gives the last CUresult.
+
+    A patience of 0 never ends, but gives -1 if a signal handler of the program has raised.
+    """

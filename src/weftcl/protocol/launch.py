@@ -18,6 +18,8 @@ calling thread's scratch memory: `arena_bytes` long, aligned to 128, with any co
 | image | `IMAGE_FORMAT` |
 """
 
+from struct import Struct
+
 from weftcl.protocol.kernel import Code, Size
 
 # Offsets of 64-bit fields. The first four are followed by dimensions 1 and 2; dimensions that a
@@ -45,6 +47,16 @@ SUB_GROUP_SIZE = 8
 """On the CPU. Sub-groups are runs of consecutive linear local ids."""
 STACK_BYTES = 256 * 1024
 """The stack that a kernel may need. Larger private data goes into the arena."""
+
+
+_SIZES = Struct("=13Q")
+
+
+def write_sizes(block: bytearray, size: Size, local: Size, offset: Size, dimensions: int) -> int:
+    """Fill in the header from GLOBAL_SIZE to WORK_DIM. Gives the number of work-groups."""
+    x, y, z = -(-size[0] // local[0]), -(-size[1] // local[1]), -(-size[2] // local[2])
+    _SIZES.pack_into(block, GLOBAL_SIZE, *size, *local, *offset, x, y, z, dimensions)
+    return x * y * z
 
 
 def arena_bytes(code: Code, local_size: Size, local_argument_bytes: int) -> int:

@@ -7,7 +7,6 @@ from weftcl.driver.api import checks, encode
 from weftcl.driver.core import limits
 from weftcl.driver.core.context import CONTEXTS, Context
 from weftcl.driver.core.memory import MEMORIES, Memory
-from weftcl.driver.devices.cpu import copy_now
 from weftcl.driver.devices.storage import Storage
 from weftcl.driver.errors import CLError
 from weftcl.opencl import BufferCreateType, MemFlag, MemInfo, MemType, Status
@@ -89,7 +88,7 @@ def clCreateBufferWithProperties(
         return Memory(context, flags, storage, pointer, properties=given).handle
     storage = Storage.allocate(size)
     if pointer:
-        copy_now((storage, 0, 0, 0), (None, pointer, 0, 0), (size, 1, 1))
+        context.copy_now((storage, 0, 0, 0), (None, pointer, 0, 0), (size, 1, 1))
     return Memory(context, flags or MemFlag.READ_WRITE, storage, properties=given).handle
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from weftcl.driver import _native, building
 from weftcl.driver.api import checks, encode
 from weftcl.driver.core.context import CONTEXTS, Context
-from weftcl.driver.core.device import DEVICES, ROOT_DEVICES, Device
+from weftcl.driver.core.device import CPU_DEVICE, DEVICES, Device, gpu_devices
 from weftcl.driver.errors import CLError
 from weftcl.opencl import ContextInfo, ContextProperty, DeviceType, Status
 
@@ -23,11 +23,9 @@ def clCreateContextFromType(properties: int, type: int, notify: int, user_data: 
     checks.require_callback(notify, user_data)
     if type == 0 or (type != DeviceType.ALL and type >= 2 * DeviceType.CUSTOM):
         raise CLError(Status.INVALID_DEVICE_TYPE, f"{type:#x} is not a set of device types")
-    devices = [
-        device
-        for device in ROOT_DEVICES
-        if type & device.facts.type or (type & DeviceType.DEFAULT and device is ROOT_DEVICES[0])
-    ]
+    devices = [CPU_DEVICE] if type & (DeviceType.CPU | DeviceType.DEFAULT) else []
+    if type & DeviceType.GPU:
+        devices += gpu_devices()
     if not devices:
         raise CLError(Status.DEVICE_NOT_FOUND, f"there is no {DeviceType.name_of(type)} device")
     return _create(devices, given, notify, user_data)
@@ -46,6 +44,8 @@ def _read_properties(pointer: int) -> tuple[int, ...]:
 
 def _create(devices: list[Device], properties: Sequence[int], notify: int, user_data: int) -> int:
     building.expect_builds(devices[0].processor.target)
+    for device in devices:
+        device.processor.wake()
     on_error = partial(_tell, notify, user_data) if notify else None
     return Context(devices, properties, on_error).handle
 

@@ -212,6 +212,8 @@ def _read_partition(device: Device, properties: int) -> tuple[list[int], list[in
         if not 1 <= each <= units:
             sentence = f"a part must have from 1 to {units} compute units, not {each}"
             raise CLError(Status.INVALID_VALUE, sentence)
+        if each == units:
+            raise CLError(Status.DEVICE_PARTITION_FAILED, "such a part would be the whole device")
         return [each] * (units // each), [scheme, each, 0]
     counts: list[int] = []
     while sum(counts) <= units and (count := _native.read_word(properties + 8 * len(counts) + 8)):

@@ -8,7 +8,6 @@ from weftcl.driver.api import buffers, checks, encode
 from weftcl.driver.core import formats
 from weftcl.driver.core.context import CONTEXTS, Context
 from weftcl.driver.core.memory import MEMORIES, ImageLayout, Memory
-from weftcl.driver.devices.cpu import copy_now
 from weftcl.driver.devices.storage import Storage
 from weftcl.driver.errors import CLError
 from weftcl.opencl import ChannelOrder, ChannelType, ImageInfo, MemFlag, MemType, Status
@@ -104,7 +103,8 @@ def _create(
         layout = _with_pitches(tight, 0, 0)
         storage = Storage.allocate(layout.size)
         if pointer:
-            copy_now((storage, 0, layout.row_pitch, layout.slice_pitch), host, layout.extent)
+            inside = storage, 0, layout.row_pitch, layout.slice_pitch
+            context.copy_now(inside, host, layout.extent)
         pointer = 0
     flags = flags or MemFlag.READ_WRITE
     return Memory(context, flags, storage, pointer, parent, wanted.type, layout, properties).handle

@@ -1,11 +1,13 @@
 """Kernels: creating them, setting their arguments, and queries."""
 
+import math
 from typing import NamedTuple
 
 from weftcl.driver import _native
 from weftcl.driver.api import checks, encode
+from weftcl.driver.core.binding import SvmPointer
 from weftcl.driver.core.device import DEVICES, Device
-from weftcl.driver.core.kernel import KERNELS, Kernel, SvmPointer
+from weftcl.driver.core.kernel import KERNELS, Kernel
 from weftcl.driver.core.memory import MEMORIES, SAMPLERS
 from weftcl.driver.core.program import PROGRAMS
 from weftcl.driver.errors import CLError
@@ -91,7 +93,7 @@ def clSetKernelArg(handle: int, index: int, size: int, pointer: int) -> None:
             raise _bad_argument(Status.INVALID_ARG_VALUE, kernel, index, "takes NULL, and a size")
         if not size:
             raise _bad_argument(Status.INVALID_ARG_SIZE, kernel, index, "cannot have size 0")
-        kernel.set(index, size)
+        kernel.values[index] = size
         return
     wanted = argument.size if kind == "value" else _HANDLE_BYTES
     if size != wanted:
@@ -104,13 +106,13 @@ def clSetKernelArg(handle: int, index: int, size: int, pointer: int) -> None:
             if memory.layout or memory.context is not kernel.context:
                 problem = "takes a buffer of the kernel's context"
                 raise _bad_argument(Status.INVALID_MEM_OBJECT, kernel, index, problem)
-        kernel.set(index, memory_handle)
+        kernel.values[index] = memory_handle
     elif not pointer:
         raise _bad_argument(Status.INVALID_ARG_VALUE, kernel, index, "cannot be NULL")
     elif kind == "value":
-        kernel.set(index, _native.read(pointer, size))
+        kernel.values[index] = _native.read(pointer, size)
     elif kind == "sampler":
-        kernel.set(index, SAMPLERS[_native.read_word(pointer)].bits)
+        kernel.values[index] = SAMPLERS[_native.read_word(pointer)].bits
     else:
         _set_image(kernel, index, _native.read_word(pointer))
 
@@ -124,7 +126,7 @@ def _set_image(kernel: Kernel, index: int, handle: int) -> None:
     if flag := image.flags & _FORBIDDING_FLAGS.get(argument.access, 0):
         problem = f"is {argument.access}, but the image has {MemFlag.name_of(flag)}"
         raise _bad_argument(Status.INVALID_ARG_VALUE, kernel, index, problem)
-    kernel.set(index, handle)
+    kernel.values[index] = handle
 
 
 def _svm_kernel(handle: int) -> Kernel:
@@ -138,14 +140,14 @@ def clSetKernelArgSVMPointer(handle: int, index: int, pointer: int) -> None:
     kernel = _svm_kernel(handle)
     if _argument(kernel, index).kind not in ("global", "constant"):
         raise _bad_argument(Status.INVALID_ARG_VALUE, kernel, index, "does not take a pointer")
-    kernel.set(index, SvmPointer(pointer))
+    kernel.values[index] = SvmPointer(pointer)
 
 
 def clSetKernelExecInfo(handle: int, name: int, size: int, value: int) -> None:
     kernel = _svm_kernel(handle)
     if name == KernelExecInfo.SVM_PTRS and size % 8 == 0 and (value or not size):
         kernel.indirect_pointers = _native.read_words(value, size // 8)
-        kernel.forget_launch()
+        kernel.forget_launches()
     elif name != KernelExecInfo.SVM_FINE_GRAIN_SYSTEM or size != 4 or not value:
         sentence = f"{KernelExecInfo.name_of(name)} cannot be set to these {size} bytes"
         raise CLError(Status.INVALID_VALUE, sentence)
@@ -180,8 +182,13 @@ _ARGUMENT_QUERIES: checks.Queries[Argument] = {
 
 
 def clGetKernelArgInfo(handle: int, index: int, name: int, *answer: int) -> None:
-    argument = _argument(KERNELS[handle], index)
-    checks.answer(checks.look_up(_ARGUMENT_QUERIES, argument, name, ArgInfo), *answer)
+    kernel = KERNELS[handle]
+    data = checks.look_up(_ARGUMENT_QUERIES, _argument(kernel, index), name, ArgInfo)
+    builds = kernel.program.builds.values()
+    if kernel.program.source and not any("-cl-kernel-arg-info" in b.options for b in builds):
+        sentence = "the program was not built with -cl-kernel-arg-info"
+        raise CLError(Status.KERNEL_ARG_INFO_NOT_AVAILABLE, sentence)
+    checks.answer(data, *answer)
 
 
 class _OnDevice(NamedTuple):
@@ -232,15 +239,13 @@ def clGetKernelSubGroupInfo(handle: int, device: int, name: int, *arguments: int
     elif name == SubGroupInfo.COMPILE_NUM_SUB_GROUPS:
         numbers = [0]
     elif name == SubGroupInfo.MAX_SUB_GROUP_SIZE_FOR_NDRANGE:
-        _read_input(input, input_size, 3)
-        numbers = [lanes]
+        numbers = [min(lanes, math.prod(_read_input(input, input_size, 3)))]
     elif name == SubGroupInfo.SUB_GROUP_COUNT_FOR_NDRANGE:
-        x, y, z = (*_read_input(input, input_size, 3), 1, 1)[:3]
-        numbers = [-(-x * y * z // lanes) % 2**64]
+        numbers = [-(-math.prod(_read_input(input, input_size, 3)) // lanes) % 2**64]
     elif name == SubGroupInfo.LOCAL_SIZE_FOR_SUB_GROUP_COUNT:
         (count,) = _read_input(input, input_size, 1)
         size = on.description.required_local_size or (count * lanes, 1, 1)
-        items = size[0] * size[1] * size[2]
+        items = math.prod(size)
         possible = 0 < items <= on.max_items and -(-items // lanes) == count
         numbers = list(size if possible else (0, 0, 0))[: max(room // 8, 1) if value else 3]
     else:

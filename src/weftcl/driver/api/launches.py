@@ -7,21 +7,27 @@ from weftcl.driver.api.buffers import find_buffer
 from weftcl.driver.api.enqueue import publish, read_waits
 from weftcl.driver.core.kernel import KERNELS
 from weftcl.driver.core.queue import QUEUES
-from weftcl.driver.core.ranges import PACKED_RANGE
 from weftcl.driver.errors import CLError
 from weftcl.opencl import CommandType, Status
 
-_ONE_ITEM = PACKED_RANGE.pack(1, False, True, True, *(0, 0, 0), *(1, 0, 0), *(1, 0, 0))
 
-
-def _launch(
-    queue_handle: int, handle: int, range: bytes, count: int, wait_list: int, event: int, type: int
+def clEnqueueNDRangeKernel(
+    queue_handle: int,
+    handle: int,
+    dimensions: int,
+    offset: int,
+    global_size: int,
+    local_size: int,
+    count: int,
+    wait_list: int,
+    event: int,
+    type: int = CommandType.NDRANGE_KERNEL,
 ) -> None:
     queue, kernel = QUEUES[queue_handle], KERNELS[handle]
     if kernel.context is not queue.context:
         queue.context.require_own(kernel.context, "kernel")
     waits = read_waits(queue, count, wait_list) if count or wait_list else ()
-    prepared = kernel.prepare(queue.device, range)
+    prepared = kernel.prepare(queue.device, read_range(dimensions, offset, global_size, local_size))
     if prepared is None:
         publish(queue, type, queue.stream.share((), type, 0, waits), event)
         return
@@ -30,23 +36,10 @@ def _launch(
         publish(queue, type, command, event)
 
 
-def clEnqueueNDRangeKernel(
-    queue: int,
-    kernel: int,
-    dimensions: int,
-    offset: int,
-    global_size: int,
-    local_size: int,
-    count: int,
-    wait_list: int,
-    event: int,
-) -> None:
-    range = read_range(dimensions, offset, global_size, local_size)
-    _launch(queue, kernel, range, count, wait_list, event, CommandType.NDRANGE_KERNEL)
-
-
 def clEnqueueTask(queue: int, kernel: int, count: int, wait_list: int, event: int) -> None:
-    _launch(queue, kernel, _ONE_ITEM, count, wait_list, event, CommandType.TASK)
+    one, _owner = _native.allocate(8)
+    _native.write_word(one, 1)
+    clEnqueueNDRangeKernel(queue, kernel, 1, 0, one, one, count, wait_list, event, CommandType.TASK)
 
 
 def clEnqueueNativeKernel(handle: int, function: int, pointer: int, size: int, *rest: int) -> None:

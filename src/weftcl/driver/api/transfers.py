@@ -42,10 +42,10 @@ def exchange(
     """Read or write, as `type` says."""
     if type in _READS:
         _refuse_host(memory, _NO_READING)
-        command = queue.stream.copy(host, inside, extent, waits)
+        command = queue.stream.copy(host, inside, extent, waits, blocking != 0)
     else:
         _refuse_host(memory, _NO_WRITING)
-        command = queue.stream.copy(inside, host, extent, waits)
+        command = queue.stream.copy(inside, host, extent, waits, blocking != 0)
     publish(queue, type, command, event, blocking)
 
 
@@ -176,7 +176,8 @@ def map_part(
         _refuse_host(memory, _NO_READING)
     if flags & _WRITING:
         _refuse_host(memory, _NO_WRITING)
-    publish(queue, type, queue.stream.share([part], type, flags, waits), event, blocking)
+    command = queue.stream.share([part], type, flags, waits, blocking != 0)
+    publish(queue, type, command, event, blocking)
     memory.maps.append((part, flags))
     return part.address
 

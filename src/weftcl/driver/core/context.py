@@ -30,6 +30,7 @@ class Context(Object):
         self.on_error = on_error
         self.destructors: list[Callable[[], None]] = []
         self.max_allocation_bytes = max(device.facts.max_allocation_bytes for device in devices)
+        self.copy_now = devices[0].processor.copy_now
         self.svm = SharedMemory()
         self.prepared_kernels: set[Kernel] = set()
         super().__init__(*devices)
@@ -49,7 +50,7 @@ class Context(Object):
     def forget_launches(self) -> None:
         """Memory has come or gone, and prepared launches may hold it or assume things of it."""
         for kernel in tuple(self.prepared_kernels):
-            kernel.forget_launch()
+            kernel.forget_launches()
 
     def destroy(self) -> None:
         for destructor in reversed(self.destructors):

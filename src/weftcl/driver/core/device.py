@@ -8,7 +8,16 @@ from weftcl.driver.devices.cpu import Cpu
 from weftcl.driver.devices.interface import Processor
 from weftcl.opencl import Status
 
-DEVICES: "Table[Device]" = Table("device", Status.INVALID_DEVICE)
+
+class _Devices(Table["Device"]):
+    """The shim hands out the GPUs' handles by itself. Their objects are made when first met."""
+
+    def __missing__(self, handle: int) -> "Device":
+        found = (gpu for gpu in gpu_devices() if gpu.handle == handle)
+        return next(found, None) or super().__missing__(handle)
+
+
+DEVICES = _Devices("device", Status.INVALID_DEVICE)
 
 
 class Device(Object):
@@ -44,5 +53,13 @@ class Device(Object):
             device = device.parent
 
 
-ROOT_DEVICES = (Device(Cpu(), handle=_native.device_handle(0)),)
-"""In the order of the shim's handles. The first is the default device."""
+CPU_DEVICE = Device(Cpu(), handle=_native.device_handle(0))
+"""Also the default device."""
+
+
+def gpu_devices() -> Sequence[Device]:
+    if not _native.gpus():
+        return ()
+    from weftcl.driver.core.gpus import GPU_DEVICES
+
+    return GPU_DEVICES

@@ -55,6 +55,7 @@ class Memory(Object):
         self.context = context
         self.flags = flags
         self.storage = storage
+        storage.flags = flags
         self.host_address = host_address
         self.parent = parent
         self.type = type

@@ -25,6 +25,10 @@ class Queue(Object):
         self.timed = bool(flags & QueueProperty.PROFILING_ENABLE)
         in_order = not flags & QueueProperty.OUT_OF_ORDER_EXEC_MODE_ENABLE
         self.stream = device.processor.open_stream(in_order, self.timed)
+        if device.facts.is_host and not all(other.facts.is_host for other in context.devices):
+            from weftcl.driver.devices.cuda.beside import BesideGpus
+
+            self.stream = BesideGpus(self.stream)
         super().__init__(context, device)
 
 

@@ -7,18 +7,17 @@ from weftcl.driver.errors import CLError
 from weftcl.opencl import Status
 from weftcl.protocol.kernel import Kernel, Size
 
-PACKED_RANGE = Struct("=I3?x9Q")
+_PACKED_RANGE = Struct("=I3?x9Q")
 """Dimensions; whether the offset, global size and local size were given; and those three."""
 _SIZE_LIMIT = 2**64
 _ITEM_LIMIT = 2**63
 
 
 def parse_range(packed: bytes, kernel: Kernel, processor: Processor) -> Range:
-    dimensions, _, has_global, has_local, *numbers = PACKED_RANGE.unpack(packed)
+    """A global size that is not given counts as 0, and runs nothing."""
+    dimensions, _, _, has_local, *numbers = _PACKED_RANGE.unpack(packed)
     if not 1 <= dimensions <= 3:
         raise CLError(Status.INVALID_WORK_DIMENSION, f"work_dim is {dimensions}, not 1, 2 or 3")
-    if not has_global:
-        raise CLError(Status.INVALID_GLOBAL_WORK_SIZE, "global_work_size is NULL")
     offset = numbers[0], numbers[1], numbers[2]
     size = _padded(numbers[3:6], dimensions)
     if size[0] * size[1] * size[2] >= _ITEM_LIMIT:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from weftcl.driver import _native
-from weftcl.driver.devices.interface import INTERRUPTED, Command
+from weftcl.driver.devices.interface import Command
 from weftcl.opencl import Status
 
 if TYPE_CHECKING:
@@ -28,9 +28,10 @@ class HostCommand(Command):
         return status
 
     def cancel(self) -> None:
-        if not _native.cancel(self.capsule, Status.INVALID_OPERATION):
-            while self.wait() == INTERRUPTED:  # A transfer that has begun soon ends.
-                pass
+        if _native.cancel(self.capsule, Status.INVALID_OPERATION):
+            # The command keeps its place in the queue, but nobody need wait for its turn.
+            self.capsule = _native.new_user_command()
+            _native.end(self.capsule, Status.INVALID_OPERATION)
 
     def times(self) -> tuple[int, int, int, int]:
         return _native.times(self.capsule)

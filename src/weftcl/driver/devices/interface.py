@@ -5,12 +5,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from weftcl.driver import _native
+from weftcl.driver.building import Loaded
 from weftcl.driver.devices.storage import Storage
 from weftcl.protocol.features import Features
 from weftcl.protocol.kernel import Code, Kernel, Size, Target
 
 if TYPE_CHECKING:
-    from weftcl.driver.building import Loaded
     from weftcl.driver.devices.host import HostCommand
 
 INTERRUPTED = 1
@@ -40,7 +40,7 @@ class Meter:
 
 class Launch(NamedTuple):
     kernel: Kernel
-    loaded: "Loaded"
+    loaded: Loaded
     range: Range
     local_size: Size
     """The program's, or else the processor's choice."""
@@ -88,7 +88,10 @@ class Stream(ABC):
         """Run what `Processor.prepare` gave. Unless `tracked`, there need be no command."""
 
     @abstractmethod
-    def copy(self, to: Place, source: Place, extent: Size, waits: Waits) -> Command: ...
+    def copy(
+        self, to: Place, source: Place, extent: Size, waits: Waits, blocking: bool = False
+    ) -> Command:
+        """If `blocking`, the caller is about to wait for the command, and may as well run it."""
 
     @abstractmethod
     def fill(self, to: Place, pattern: bytes, extent: Size, waits: Waits) -> Command: ...
@@ -106,7 +109,14 @@ class Stream(ABC):
         """Run Python as a command."""
 
     @abstractmethod
-    def share(self, storages: Sequence[Storage], reason: int, flags: int, waits: Waits) -> Command:
+    def share(
+        self,
+        parts: Sequence[Storage],
+        reason: int,
+        flags: int,
+        waits: Waits,
+        blocking: bool = False,
+    ) -> Command:
         """A map, unmap or migration: `reason` is the CommandType, and `flags` are that call's.
 
         An unmap has the flags of its map, and both have just the part that is mapped.
@@ -164,12 +174,19 @@ class Processor(ABC):
         """Where this processor's kernels find a storage, for as long as it lives."""
 
     @abstractmethod
+    def copy_now(self, to: Place, source: Place, extent: Size) -> None:
+        """Give a new storage its first contents, outside any queue."""
+
+    @abstractmethod
     def choose_local_size(self, global_size: Size, code: Code) -> Size:
         """A local size that divides `global_size`, for a launch that names none."""
 
     @abstractmethod
     def prepare(self, launch: Launch) -> Any:
         """Do once what need not be done for each of many equal launches."""
+
+    def wake(self) -> None:  # noqa: B027
+        """A context is being made that holds this processor."""
 
     def max_group_items(self, kernel: Kernel) -> int:
         return self.facts.max_group_items

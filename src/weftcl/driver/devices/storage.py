@@ -1,14 +1,19 @@
 """The memory behind buffers, images and SVM allocations."""
 
+from typing import TYPE_CHECKING
+
 from weftcl.driver import _native
 from weftcl.driver.errors import CLError
 from weftcl.opencl import Status
+
+if TYPE_CHECKING:
+    from weftcl.driver.devices.cuda.residence import Residence
 
 
 class Storage:
     """Bytes of host memory. Commands hold the storage that they use, so it outlives them."""
 
-    __slots__ = ("address", "finalizer", "offset", "owner", "parent", "size")
+    __slots__ = ("address", "finalizer", "flags", "offset", "owner", "parent", "residence", "size")
 
     def __init__(self, address: int, size: int, owner: object = None) -> None:
         self.address = address
@@ -17,6 +22,10 @@ class Storage:
         self.parent: Storage | None = None
         self.offset = 0
         self.finalizer: object = None
+        self.flags = 0
+        """Those of its memory object, if it has one."""
+        self.residence: Residence | None = None
+        """In a context with a GPU: where the bytes of a whole allocation are."""
 
     @classmethod
     def allocate(cls, size: int) -> "Storage":

@@ -163,7 +163,6 @@ static void after_fork_in_child(void)
 {
     gate = FORKED;
     thread.role = UNKNOWN;
-    mailbox_restart();
     pool_restart();
     if (forking.told) {
         py.PyOS_AfterFork_Child();
@@ -177,7 +176,8 @@ void reopen_after_fork(void) { gate = OPEN; }
 static void run_exit_functions(void)
 {
     int gil;
-    if (!enter_python(&gil))
+    bool from_signal_handler = thread.depth > 0; /* and then we may hold any lock */
+    if (from_signal_handler || !enter_python(&gil))
         return;
     if (dispatch)
         py.Py_DecRef(py.PyObject_CallMethod(dispatch, "run_exit_functions", NULL));
@@ -199,7 +199,8 @@ static PyObject *import_dispatch(void)
 {
     PyObject *native = py.PyImport_AddModule("weftcl.driver._native");
     if (!native || py.PyModule_AddFunctions(native, memory_methods) < 0 ||
-        py.PyModule_AddFunctions(native, command_methods) < 0)
+        py.PyModule_AddFunctions(native, command_methods) < 0 ||
+        py.PyModule_AddFunctions(native, cuda_methods) < 0)
         return NULL;
     PyObject *names = py.Py_BuildValue("{sOsy}", "__builtins__", py.PyEval_GetBuiltins(), "folder",
                                        package_folder());
@@ -292,12 +293,18 @@ static Outcome call(Function *function, const uint64_t *words)
 {
     bool outer_committed = thread.committed;
     thread.committed = false;
+    /* A destructor may call us while an exception of the program's is on its way up. */
+    Exception unwinding = {0};
+    if (py.PyErr_Occurred())
+        py.PyErr_Fetch(&unwinding.type, &unwinding.value, &unwinding.traceback);
     Outcome outcome = attempt(function, words);
     if (outcome.interrupted && !thread.committed && !function->is_release)
         outcome = attempt(function, words);
     else if (outcome.interrupted && !function->returns_pointer)
         outcome.status = CL_SUCCESS;
     thread.committed = outer_committed;
+    if (unwinding.type)
+        py.PyErr_Restore(unwinding.type, unwinding.value, unwinding.traceback);
     return outcome;
 }
 

@@ -30,11 +30,12 @@ void drain_at_exit(void);
 /* Python has made itself whole in a forked child. */
 void reopen_after_fork(void);
 
-/* module.c and module_commands.c: the functions of weftcl.driver._native. */
-extern PyMethodDef memory_methods[], command_methods[];
+/* module*.c: the functions of weftcl.driver._native. */
+extern PyMethodDef memory_methods[], command_methods[], cuda_methods[];
 
 /* platform.c */
 extern const void *const dispatch_table[];
 const void *platform_handle(void);
 const void *device_handle(unsigned index);
 const char *cpu_name(void);
+bool logs_errors(void);

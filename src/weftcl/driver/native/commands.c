@@ -11,9 +11,6 @@
 
 #include "tables.h"
 
-/* A transfer of up to this size costs less than telling another thread about it. */
-enum { IMMEDIATE_BYTES = 32 << 10 };
-
 static Command *unblocked;
 static _Atomic(Command *) retired;
 static int retirement_listeners;
@@ -158,6 +155,13 @@ void command_work_done(Command *command)
     release_unblocked();
 }
 
+void command_ends(Command *command, int status)
+{
+    command->failure = status;
+    retire(command);
+    release_unblocked();
+}
+
 static void add_edge(Command *earlier, Command *command, Edge *edge, bool passes_failure)
 {
     *edge = (Edge){earlier, command, earlier->dependents, passes_failure};
@@ -179,15 +183,10 @@ static void join_queue(Command *command, Edge *spare_edge)
     queue->last = command;
 }
 
-static bool is_small_transfer(const Work *work)
-{
-    return (work->kind == WORK_COPY || work->kind == WORK_FILL) && work->units == 1 &&
-           work->transfer.width * work->transfer.rows * work->transfer.slices <= IMMEDIATE_BYTES;
-}
-
 void command_submit(Command *command, size_t wait_count)
 {
     static uint64_t submitted;
+    bool immediate = command->work.duration == IMMEDIATE && has_stack_for(&command->work);
     stamp(command, QUEUED_AT);
     pool_lock();
     command->number = ++submitted;
@@ -199,7 +198,7 @@ void command_submit(Command *command, size_t wait_count)
             command->failure = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     }
     join_queue(command, &command->edges[wait_count]);
-    if (!command->blockers && is_small_transfer(&command->work)) {
+    if (!command->blockers && immediate) {
         make_ready(command);
         pool_run_now(command);
     } else {
@@ -223,11 +222,8 @@ bool command_end(Command *command, int status)
 {
     pool_lock();
     bool was_open = !has_ended(command);
-    if (was_open) {
-        command->failure = status;
-        retire(command);
-        release_unblocked();
-    }
+    if (was_open)
+        command_ends(command, status);
     pool_unlock();
     return was_open;
 }

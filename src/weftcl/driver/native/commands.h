@@ -81,6 +81,7 @@ void announce_retirements(int change, Notice *notice);
 /* commands.c, for the pool, which holds the lock. */
 void command_starts(Command *command);
 void command_work_done(Command *command);
+void command_ends(Command *command, int status);
 
 /* pool.c */
 void pool_lock(void);
@@ -91,7 +92,7 @@ void pool_offer(Command *command);
 void pool_run_now(Command *command);
 void pool_set_size(unsigned threads);
 /* Returns when the command has ended, or after a twentieth of a second, or on a signal.
- * A caller that must stay responsive never runs a kernel, since that may be endless. */
+ * A caller that must stay responsive runs nothing that may be endless. */
 void pool_wait(Command *command, bool stay_responsive);
 /* Gives the work in flight this long to end, and then abandons what is left. */
 void pool_drain(uint64_t patience_ns);

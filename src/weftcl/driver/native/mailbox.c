@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "commands.h"
@@ -11,9 +12,9 @@
 enum { THREAD_STACK_BYTES = 8 << 20 };
 
 typedef struct {
-    Notice *first, *last;
+    Notice *first, *last, *current;
     sem_t count;
-    bool open, busy;
+    bool open;
 } Mailbox;
 
 static Mailbox mailboxes[MAILBOX_COUNT];
@@ -54,12 +55,14 @@ static void *serve(void *argument)
         Notice *notice = box->first;
         box->first = notice->next;
         notice->posted = false;
-        box->busy = true;
+        box->current = notice;
         pool_unlock();
         notice->deliver(notice);
         pool_lock();
-        box->busy = false;
+        box->current = NULL;
         pool_unlock();
+        if (!notice->is_reused)
+            free(notice);
     }
     return NULL;
 }
@@ -93,7 +96,23 @@ void mailbox_post(Notice *notice)
     sem_post(&box->count);
 }
 
-bool mailbox_is_idle(MailboxName name) { return !mailboxes[name].first && !mailboxes[name].busy; }
+bool mailbox_is_idle(MailboxName name)
+{
+    return !mailboxes[name].first && !mailboxes[name].current;
+}
+
+void *mailbox_take_orphan(void)
+{
+    Mailbox *box = &mailboxes[EPILOGUES];
+    Notice *notice = box->current;
+    box->current = NULL;
+    if (notice && notice->command)
+        return notice->command;
+    if (!(notice = box->first))
+        return NULL;
+    box->first = notice->next;
+    return notice->command;
+}
 
 void mailbox_restart(void)
 {

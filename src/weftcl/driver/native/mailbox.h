@@ -11,7 +11,7 @@ typedef struct Notice {
     MailboxName mailbox;
     int status;
     void *function, *command;
-    bool posted;
+    bool posted, is_reused; /* any other is freed once it has been delivered */
     struct Notice *next;
 } Notice;
 
@@ -21,7 +21,9 @@ bool mailbox_is_idle(MailboxName name);
 
 /* Starts the mailbox's thread, if need be. False if that fails. */
 bool mailbox_open(MailboxName name);
-/* In a forked child: the threads are gone, and the parent delivers what was posted. */
+/* In a forked child the threads are gone, and the parent delivers what was posted. The first gives
+ * each command that waits for an epilogue, and then NULL; the second empties the boxes. */
+void *mailbox_take_orphan(void);
 void mailbox_restart(void);
 
 /* A detached thread that gets none of the program's signals. */

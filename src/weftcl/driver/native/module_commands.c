@@ -51,8 +51,8 @@ static void call_notice(Notice *notice)
     py.Py_DecRef(notice->function);
     if (notice->command)
         command_end(notice->command, status);
+    notice->command = NULL;
     leave_python(gil);
-    free(notice);
 }
 
 static Notice *notice_new(MailboxName mailbox, PyObject *function)
@@ -135,7 +135,16 @@ METHOD(end)
     return py.PyLong_FromLongLong(was_open);
 }
 
-METHOD(cancel) { return py.PyLong_FromLongLong(command_cancel(contents(arguments[0]), NUMBER(1))); }
+METHOD(cancel)
+{
+    Command *command = contents(arguments[0]);
+    bool in_time = command_cancel(command, (int)NUMBER(1));
+    void *state = py.PyEval_SaveThread();
+    while (!in_time && !has_ended(command))
+        pool_wait(command, false);
+    py.PyEval_RestoreThread(state);
+    return py.PyLong_FromLongLong(in_time);
+}
 
 METHOD(status) { return py.PyLong_FromLongLong(((Command *)contents(arguments[0]))->status); }
 
@@ -216,7 +225,7 @@ static void collect_with_gil(Notice *notice)
 
 METHOD(collect_promptly)
 {
-    static Notice notice = {.deliver = collect_with_gil, .mailbox = CALLBACKS};
+    static Notice notice = {.deliver = collect_with_gil, .mailbox = CALLBACKS, .is_reused = true};
     announce_retirements((int)NUMBER(0), &notice);
     return new_reference(py.none);
 }

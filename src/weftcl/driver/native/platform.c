@@ -12,11 +12,12 @@
 #include <sys/utsname.h>
 
 #include "calls.h"
+#include "gpus.h"
 #include "tables.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
-enum { MAX_DEVICES = 1, MAX_LOADERS = 16, NAME_BYTES = 256 };
+enum { MAX_DEVICES = 1 + MAX_GPUS, MAX_LOADERS = 16, NAME_BYTES = 256 };
 
 typedef struct {
     const void *dispatch;
@@ -25,7 +26,8 @@ typedef struct {
 int clGetKernelSubGroupInfoKHR(void *, void *, unsigned, size_t, void *, size_t, void *, void *);
 
 static const Handle platform = {dispatch_table};
-static const Handle devices[MAX_DEVICES] = {{dispatch_table}};
+/* The CPU, and then the GPUs. */
+static const Handle devices[] = {[0 ... MAX_DEVICES - 1] = {dispatch_table}};
 
 const void *platform_handle(void) { return &platform; }
 
@@ -55,10 +57,15 @@ const char *cpu_name(void)
     return processor_name;
 }
 
-static int fail(const char *call, int status, const char *reason)
+bool logs_errors(void)
 {
     const char *log = getenv("WEFTCL_LOG");
-    if (log && strstr(log, "errors"))
+    return log && strstr(log, "errors");
+}
+
+static int fail(const char *call, int status, const char *reason)
+{
+    if (logs_errors())
         fprintf(stderr, "weftcl: %s: %s (error %d)\n", call, reason, status);
     return status;
 }
@@ -167,15 +174,28 @@ EXPORT int clGetDeviceIDs(const void *handle, uint64_t type, unsigned room, cons
     unsigned found_count = 0;
     if (type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_DEFAULT) && python_is_available())
         found[found_count++] = &devices[0];
+    if (type & CL_DEVICE_TYPE_GPU && python_is_available())
+        for (unsigned i = 0; i < gpu_count(); i++)
+            found[found_count++] = &devices[1 + i];
     int status = list(__func__, found, found_count, room, handles, count);
     return status == CL_SUCCESS && found_count == 0 ? CL_DEVICE_NOT_FOUND : status;
+}
+
+/* NULL for a sub-device, or for what is no device. */
+static const char *device_name(const void *handle)
+{
+    uintptr_t index = ((uintptr_t)handle - (uintptr_t)devices) / sizeof *devices;
+    if (index >= MAX_DEVICES || handle != &devices[index])
+        return NULL;
+    return index == 0 ? cpu_name() : index <= gpu_count() ? gpu_at(index - 1)->name : NULL;
 }
 
 EXPORT int clGetDeviceInfo(const void *handle, unsigned name, size_t room, void *value,
                            size_t *size)
 {
-    if (handle == &devices[0] && name == CL_DEVICE_NAME)
-        return answer(__func__, cpu_name(), strlen(cpu_name()) + 1, room, value, size);
+    const char *text = name == CL_DEVICE_NAME ? device_name(handle) : NULL;
+    if (text)
+        return answer(__func__, text, strlen(text) + 1, room, value, size);
     static Function function = {.name = "clGetDeviceInfo", .parameter_count = 5};
     uint64_t arguments[] = {(uint64_t)handle, name, room, (uint64_t)value, (uint64_t)size};
     return (int)call_driver(&function, arguments, NULL);

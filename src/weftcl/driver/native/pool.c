@@ -144,7 +144,7 @@ void pool_offer(Command *command)
     uint64_t seats = work->units < work->max_threads ? work->units : work->max_threads;
     if (seats > pool.size)
         seats = pool.size;
-    if (seats > 1)
+    if (seats > 1 && work->duration != IMMEDIATE)
         divide(command, (unsigned)seats);
     command->open_seats = command->shares ? command->share_count : 1;
     command->next = NULL;
@@ -309,19 +309,22 @@ static void *work_for_ever(void *worker)
 }
 
 /* A waiter runs only what it is waiting for: anything else might outlast its own command. */
+static bool may_run(const Command *command, const Command *goal, bool stay_responsive)
+{
+    bool is_earlier = command->queue == goal->queue && command->number < goal->number;
+    if (!command->open_seats || (command != goal && !(is_earlier && goal->flags & AFTER_ALL)))
+        return false;
+    if (stay_responsive && command->work.duration == UNBOUNDED && pool.started > 0)
+        return false;
+    return has_stack_for(&command->work);
+}
+
 static bool help(Command *goal, bool stay_responsive)
 {
-    bool runs_kernels = has_kernel_stack();
     pool_lock();
-    runs_kernels &= !stay_responsive || pool.started == 0;
     Command *command = pool.active;
-    for (; command; command = command->next) {
-        bool needed = command == goal || (goal->flags & AFTER_ALL && command->queue == goal->queue &&
-                                          command->number < goal->number);
-        bool is_transfer = command->work.kind == WORK_COPY || command->work.kind == WORK_FILL;
-        if (needed && command->open_seats && (is_transfer || runs_kernels))
-            break;
-    }
+    while (command && !may_run(command, goal, stay_responsive))
+        command = command->next;
     if (command)
         take_seat(command, 0);
     /* What this has unblocked is left for the next round, if there is to be one. */
@@ -391,11 +394,17 @@ void pool_restart(void)
 {
     pool.started = pool.searching = 0;
     pool.sleepers = NULL;
-    while (pool.active) {
-        Command *command = pool.active;
-        command->failure = CL_INVALID_OPERATION;
-        close_seats(command);
-        finish(command);
+    for (Command *command;;) {
+        if ((command = pool.active)) {
+            command->failure = CL_INVALID_OPERATION;
+            close_seats(command);
+            finish(command);
+        } else if ((command = mailbox_take_orphan())) {
+            command_ends(command, CL_INVALID_OPERATION);
+        } else {
+            break;
+        }
     }
+    mailbox_restart();
     pool_unlock();
 }

@@ -72,8 +72,10 @@ void trim_arena(void)
         drop_arena(&thread);
 }
 
-bool has_kernel_stack(void)
+bool has_stack_for(const Work *work)
 {
+    if (work->kind == WORK_COPY || work->kind == WORK_FILL)
+        return true;
     pthread_attr_t attributes;
     if (!thread.stack_low && pthread_getattr_np(pthread_self(), &attributes) == 0) {
         size_t bytes;

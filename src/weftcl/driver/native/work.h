@@ -15,10 +15,13 @@ typedef struct {
     uint64_t row_pitch, slice_pitch;
 } Place;
 
+/* How long work can take. What is immediate costs less than telling another thread about it. */
+typedef enum { UNBOUNDED, BOUNDED, IMMEDIATE } Duration;
+
 /* Packed by devices/cpu/work.py, and followed by a payload: the launch block, ALIGNMENT bytes of
  * fill pattern, or the arguments of a native kernel. */
 typedef struct {
-    uint64_t kind;
+    uint32_t kind, duration;
     uint64_t units; /* independent pieces: work-groups, or runs of `unit_bytes` */
     uint64_t max_threads;
     union {
@@ -40,7 +43,7 @@ bool work_begin(const Work *work);
 void work_run(const Work *work, void *payload, uint64_t first, uint64_t end);
 void work_end(const Work *work);
 
-/* Whether the calling thread has the stack that a kernel may need. */
-bool has_kernel_stack(void);
+/* Whether the calling thread, which is the program's, has the stack that `work` may need. */
+bool has_stack_for(const Work *work);
 /* Gives the calling thread's scratch memory back, if it is large. */
 void trim_arena(void);

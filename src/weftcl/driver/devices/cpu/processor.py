@@ -6,7 +6,7 @@ from struct import Struct
 from weftcl.driver import _native, settings
 from weftcl.driver.devices.cpu import grouping, machine, work
 from weftcl.driver.devices.cpu.stream import CpuStream, Epilogue, Prepared
-from weftcl.driver.devices.interface import Facts, Launch, Processor, Stream
+from weftcl.driver.devices.interface import INTERRUPTED, Facts, Launch, Place, Processor, Stream
 from weftcl.driver.devices.storage import Storage
 from weftcl.driver.errors import CLError
 from weftcl.driver.identity import cpu_info, host_target, host_vector_bytes
@@ -15,8 +15,6 @@ from weftcl.protocol import features
 from weftcl.protocol import launch as layout
 from weftcl.protocol.kernel import Code, Size
 
-_SIZES = Struct("=13Q")
-"""The launch block from GLOBAL_SIZE to WORK_DIM."""
 _WORD = Struct("=Q")
 _PCI_VENDORS = {"GenuineIntel": 0x8086, "AuthenticAMD": 0x1022, "ARM": 0x13B5}
 
@@ -38,6 +36,11 @@ class Cpu(Processor):
     def address_of(self, storage: Storage) -> int:
         return storage.address
 
+    def copy_now(self, to: Place, source: Place, extent: Size) -> None:
+        command = self.open_stream(in_order=True, timed=False).copy(to, source, extent, ())
+        if command.wait() == INTERRUPTED:
+            command.cancel()
+
     def choose_local_size(self, global_size: Size, code: Code) -> Size:
         if code.free_tile:
             return 1, 1, 1  # `prepare` regroups such a launch in any case.
@@ -54,8 +57,7 @@ class Cpu(Processor):
         local = launch.local_size
         if code.free_tile:
             local = grouping.free_local_size(size, code.free_tile, threads)
-        x, y, z = -(-size[0] // local[0]), -(-size[1] // local[1]), -(-size[2] // local[2])
-        _SIZES.pack_into(block, layout.GLOBAL_SIZE, *size, *local, *offset, x, y, z, dimensions)
+        groups = layout.write_sizes(block, size, local, offset, dimensions)
         arena = layout.arena_bytes(code, local, launch.local_argument_bytes)
         if arena > self.facts.memory_bytes:
             raise CLError(
@@ -64,8 +66,7 @@ class Cpu(Processor):
                 f"and the device has {self.facts.memory_bytes}",
             )
         threads = min(threads, self.facts.memory_bytes // max(arena, 1))
-        entry, meter = launch.loaded.entry, launch.meter.address
-        return work.kernel(entry, x * y * z, threads, arena, meter, block)
+        return work.kernel(launch, groups, threads, arena, block)
 
     def _describe_printing(self, launch: Launch) -> tuple[bytes, Epilogue]:
         from weftcl.driver import printf

@@ -7,12 +7,11 @@ from weftcl.driver import _native
 from weftcl.driver._native import submit
 from weftcl.driver.devices.cpu import work
 from weftcl.driver.devices.host import HostCommand
-from weftcl.driver.devices.interface import INTERRUPTED, Command, Launch, Place, Stream, Waits
+from weftcl.driver.devices.interface import Command, Launch, Place, Stream, Waits
 from weftcl.driver.devices.storage import Storage
 from weftcl.protocol.kernel import Size
 
 _AFTER_ALL, _BARRIER, _TIMED, _TRACKED = 1, 2, 4, 8
-_ANY_THREADS = 2**32
 
 Epilogue = Callable[[int], int]
 Prepared = tuple[bytes | Callable[[], tuple[bytes, Epilogue]], Launch]
@@ -36,7 +35,9 @@ class CpuStream(Stream):
         submit(self._queue, described, keep, (), self._flags, None)
         return None
 
-    def copy(self, to: Place, source: Place, extent: Size, waits: Waits) -> Command:
+    def copy(
+        self, to: Place, source: Place, extent: Size, waits: Waits, blocking: bool = False
+    ) -> Command:
         return self._submit(work.copy(to, source, extent, self._threads), (to, source), waits)
 
     def fill(self, to: Place, pattern: bytes, extent: Size, waits: Waits) -> Command:
@@ -49,13 +50,24 @@ class CpuStream(Stream):
         return self._submit(work.NOTHING, None, waits, _BARRIER | (0 if waits else _AFTER_ALL))
 
     def call(self, function: Callable[[], None], waits: Waits) -> Command:
-        return self._submit(work.NOTHING, None, waits, epilogue=partial(_call_if_well, function))
+        return self.decide(partial(_call_if_well, function), waits)
+
+    def decide(self, epilogue: Epilogue, waits: Waits) -> Command:
+        """Run Python that gets the status of the waits, and gives the command's."""
+        return self._submit(work.NOTHING, None, waits, epilogue=epilogue)
 
     def call_native(self, function: int, arguments: bytes, keep: object, waits: Waits) -> Command:
         return self._submit(work.call(function, arguments), keep, waits)
 
-    def share(self, storages: Sequence[Storage], reason: int, flags: int, waits: Waits) -> Command:
-        return self._submit(work.NOTHING, storages, waits)
+    def share(
+        self,
+        parts: Sequence[Storage],
+        reason: int,
+        flags: int,
+        waits: Waits,
+        blocking: bool = False,
+    ) -> Command:
+        return self._submit(work.NOTHING, parts, waits)
 
     def finish(self) -> int:
         if self._in_order:
@@ -74,13 +86,6 @@ class CpuStream(Stream):
         flags |= self._flags | _TRACKED
         queue = self._queue
         return HostCommand(submit(queue, described, keep, earlier, flags, epilogue), queue)
-
-
-def copy_now(to: Place, source: Place, extent: Size) -> None:
-    """Copy within host memory, outside any queue, on as many threads as pay."""
-    command = CpuStream(_ANY_THREADS, in_order=True, timed=False).copy(to, source, extent, ())
-    if command.wait() == INTERRUPTED:
-        command.cancel()
 
 
 def _call_if_well(function: Callable[[], None], status: int) -> int:
