@@ -28,6 +28,10 @@ def find_bounds(region: Function, position: Position) -> list[Bound] | None:
     graph = Graph(region)
     divergence = Divergence(graph, position.sources, branch_axes=0)
     early = early_costs(region.instructions(), 16)
+
+    def is_known(value: Value) -> bool:
+        return not divergence[value] and (value in early or not isinstance(value, Instruction))
+
     bounds: list[Bound] = []
     bounded: set[Block] = set()
     for block in graph.order:
@@ -40,11 +44,10 @@ def find_bounds(region: Function, position: Position) -> list[Bound] | None:
             continue
         for outcome, side in zip((True, False), block.successors, strict=True):
             bound = _bound(block.terminator.operands[0], outcome, position)
-            if bound and graph.predecessors[side] == [block] and not divergence[bound.value]:
-                if not isinstance(bound.value, Instruction) or bound.value in early:
-                    bounds.append(bound)
-                    bounded.update(graph.dominated(side))
-                    break
+            if bound and graph.predecessors[side] == [block] and is_known(bound.value):
+                bounds.append(bound)
+                bounded.update(graph.dominated(side))
+                break
         else:
             return None
     merges = (phi for block in graph.order if block not in bounded for phi in block.phis())

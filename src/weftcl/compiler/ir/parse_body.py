@@ -55,7 +55,7 @@ def parse_body(
         source = f"{sum(name[1:].isdigit() for name in names)}:\n{source}"
     for line in source.split("\n"):
         if line[:1] == " ":
-            if not any(hint in line for hint in _HINTS):
+            if line.strip() and not any(hint in line for hint in _HINTS):
                 code, _, attached = line.partition(", !")
                 place = attached.partition("dbg !")[2].partition(",")[0]
                 inst = reader.read_instruction(Tokens(code, named_type), int(place or 0))

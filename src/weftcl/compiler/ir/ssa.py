@@ -74,7 +74,7 @@ def _demote_undominated(graph: Graph) -> None:
     if not variables:
         return
     for block in graph.order:
-        rebuilt = []
+        rebuilt: list[Instruction] = []
         for inst in block.instructions:
             rebuilt += reads_before.get(inst, ())
             rebuilt.append(inst)

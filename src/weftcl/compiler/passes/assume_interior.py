@@ -2,8 +2,8 @@
 
 Kernels guard their edges with tests on ids: `if (i < n)`, `if (x == 0)`, `min(x + 1, last)`. Away
 from the edges such a test comes out the same for a whole tile. We guess how, and fold it away; what
-is left has fewer masks and plainer addresses. A wrong guess costs only time, since a tile that fails
-the test runs the general version.
+is left has fewer masks and plainer addresses. A wrong guess costs only time, since a tile that
+fails the test runs the general version.
 Needs: blocks with definitions before uses.
 """
 
@@ -30,7 +30,7 @@ _KEEPS_FIRST = {"llvm.smin": "sle", "llvm.smax": "sge", "llvm.umin": "ule", "llv
 
 
 def assume_interior(region: Function, position: Position, axes: int) -> Function | None:
-    """Fold the tests that vary along `axes`. Return a function that says if a tile breaks a guess."""
+    """Fold the tests that vary along `axes`. The result tells if a tile breaks a guess."""
     guesser = _Guesser(region, position, axes)
     guesser.run()
     if guesser.holds is TRUE:

@@ -8,7 +8,6 @@ from weftcl.compiler.ir.builder import Builder, rewrite
 from weftcl.compiler.ir.types import I32, I64, LOCAL, PTR, Type, pointer, round_up, space_of
 from weftcl.compiler.ir.values import (
     Function,
-    Global,
     Instruction,
     Module,
     Parameter,
@@ -72,7 +71,8 @@ def bind_ids(function: Function, module: Module, index_type: Type) -> Inputs:
         if inst.detail == "__weft_launch_pointer":
             return build.load(inst.type, build.gep(inputs.launch, number_of(inst.operands[0]) or 0))
         if inst.detail == "__weft_group_scratch":
-            scratch.extend(scratch[:1] or [inputs.local_variable(8 * launch.MAX_GROUP_ITEMS, 8)])
+            if not scratch:
+                scratch.append(inputs.local_variable(8 * launch.MAX_GROUP_ITEMS, 8))
             return scratch[0]
         if inst.detail == "__weft_address_space":
             inputs.asks_address_space = True
@@ -80,16 +80,13 @@ def bind_ids(function: Function, module: Module, index_type: Type) -> Inputs:
         return None
 
     rewrite(function, expand)
-    variables: dict[Value, Value] = {}
-    for inst in function.instructions():
-        for operand in inst.operands:
-            if isinstance(operand, Global) and space_of(operand.type) == LOCAL:
-                if operand not in variables:
-                    variables[operand] = inputs.local_variable(
-                        operand.value_type.size, operand.align
-                    )
-                    del module.globals[operand.text]
+    variables: dict[Value, Value] = {
+        variable: inputs.local_variable(variable.value_type.size, variable.align)
+        for variable in module.globals.values()
+        if space_of(variable.type) == LOCAL
+    }
     function.replace(variables)
+    module.globals = {name: each for name, each in module.globals.items() if each not in variables}
     return inputs
 
 

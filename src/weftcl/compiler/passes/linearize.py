@@ -195,7 +195,7 @@ class _Linearizer:
             build.append(branch)
 
     def _next(self, due: set[Block], filled: Block | None) -> Block:
-        """The first of the blocks that are due. It owes the others. Only `filled` surely has items."""
+        """The first block that is due, which owes the rest. Only `filled` surely has items."""
         first = min(due, key=self.graph.index.__getitem__)
         self.owed[first] |= due - {first}
         if first is not filled:
@@ -211,7 +211,8 @@ class _Linearizer:
 
 def _follow_their_dominator(graph: Graph) -> set[Block]:
     """The blocks that every work-item reaches which reached their immediate dominator."""
-    followers, farthest = set(), {}
+    followers = set()
+    farthest: dict[Block, int] = {}
     for block in reversed(graph.order):
         reach = max((graph.index[successor] for successor in block.successors), default=0)
         for child in graph.children[block]:

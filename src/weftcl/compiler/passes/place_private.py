@@ -60,18 +60,21 @@ def _trace(
             if user.op in _DERIVATIONS:
                 pending += [user] if user not in pointers else []
                 pointers.add(user)
-            elif not ops.is_plain_access(user) or ops.accessed_value(user) is pointer:
-                return None
-            elif not isinstance(ops.accessed_value(user).type, IntType | FloatType | PointerType):
-                return None
-            else:
+            elif ops.is_plain_access(user) and _moves_scalar_through(user, pointer):
                 accesses.append(user)
+            else:
+                return None
     for merge in pointers:
         assert isinstance(merge, Instruction)
         merged = {"phi": merge.operands, "select": merge.operands[1:]}.get(merge.op, [])
         if not all(value in pointers or is_undefined(value) for value in merged):
             return None
     return pointers, accesses
+
+
+def _moves_scalar_through(access: Instruction, pointer: Value) -> bool:
+    value = ops.accessed_value(access)
+    return value is not pointer and isinstance(value.type, IntType | FloatType | PointerType)
 
 
 def _word_size(accesses: list[Instruction]) -> int:
@@ -152,4 +155,6 @@ class _Placer:
             pieces = [build.load(piece, place) for place in places]
             return pieces[0] if piece is type else regroup(build, pieces, type)[0]
         values = inst.operands[:1] if piece is type else regroup(build, inst.operands[:1], piece)
-        return [build.store(value, place) for value, place in zip(values, places, strict=True)][0]
+        for value, place in zip(values, places, strict=True):
+            build.store(value, place)
+        return first

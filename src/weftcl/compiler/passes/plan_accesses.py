@@ -6,7 +6,7 @@ The plan is left in the instruction:
 |---|---|---|
 | none | the same for all lanes | |
 | `strided` | lane 0's | the stride, then the offset of each field if it moves a struct |
-| `gather` | each lane's; if possible a shared pointer and a 32-bit index | a likely stride, if any |
+| `gather` | each lane's; best a shared pointer and a 32-bit index | a likely stride, if any |
 
 Neighbouring strided accesses, such as the elements of a `float4`, are joined into one of a struct.
 Needs: linearized code, in blocks with definitions before uses.
@@ -67,7 +67,7 @@ class _Planner:
         self.block: Block | None = None
 
     def find_groups(self, block: Block) -> None:
-        """Loads join the first of their group and stores the last, past no access that may clash."""
+        """Loads join the first of their group and stores the last, past nothing that may clash."""
         open_groups: dict[object, _Group] = {}
         kind = ""
         for inst in block.instructions:

@@ -28,7 +28,7 @@ _RECOMPUTE_LIMIT = 16
 
 
 class Cell(NamedTuple):
-    """A value of the whole group. Regions write it at `address` and see it as it was at their start."""
+    """A value of the whole group. A region writes `address`, and reads `value` as at its start."""
 
     address: Parameter
     value: Parameter
@@ -120,8 +120,8 @@ class _Splitter:
             self._admit(build, start)
         restored = {value: self._restore(build, value) for value in self.kept.get(start, [])}
         known = dict(restored)
-        for value in self.live[start]:
-            recompute(build, value, known)
+        for inst in self.live[start]:
+            recompute(build, inst, known)
         variables = {value: Variable(value.type) for value in [*restored, *self.live[start]]}
         for value, variable in variables.items():
             build.append(variable.set(known[value]))

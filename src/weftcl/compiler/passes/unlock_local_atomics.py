@@ -8,10 +8,7 @@ from weftcl.compiler.ir.builder import Builder, rewrite
 from weftcl.compiler.ir.types import LOCAL, space_of
 from weftcl.compiler.ir.values import Function, Instruction, Value, undefined
 
-_INTRINSICS = {
-    **{"max": "smax", "min": "smin", "umax": "umax", "umin": "umin"},
-    **{"fmax": "maxnum", "fmin": "minnum"},
-}
+_INTRINSICS = {"max": "smax", "min": "smin", "umax": "umax", "umin": "umin"}
 
 
 def unlock_local_atomics(function: Function) -> None:

@@ -1,4 +1,4 @@
-"""What has no vector form: atomics, volatile accesses and calls. The lanes that are on take turns."""
+"""What has no vector form: atomics, volatile accesses and calls. The lanes take turns."""
 
 from collections.abc import Sequence
 

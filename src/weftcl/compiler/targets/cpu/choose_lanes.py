@@ -1,4 +1,4 @@
-"""Choose the dimension that lanes run along and how many there are, by a rough count of operations."""
+"""Choose the width, and the dimension that lanes run along, by a rough count of operations."""
 
 from typing import NamedTuple
 

@@ -39,7 +39,7 @@ def choose_tile(
     extent: tuple[int | None, int | None],
     budget: int,
 ) -> Tile:
-    """`extent` has the columns and rows of work-items, where known; `budget` counts instructions."""
+    """`extent` has the columns and rows of items, where known; `budget` counts instructions."""
     rare = graph.rare_blocks()
     if width == 1:
         depths = depth_under_data_branches(graph, affine.divergence)

@@ -25,7 +25,7 @@ _FIRST_ARGUMENT = re.compile(r"(?:Dv(\d+)_)?(f|d|Dh)")
 
 
 def choose_outlined(text: str, most_inlined: int) -> list[str]:
-    """The library's scalar cores to keep as functions: those called repeatedly, if calls are many."""
+    """The library's scalar cores to keep as functions: if calls are many, the repeated ones."""
     calls: Counter[str] = Counter()
     for length, mangled in _CALL.findall(text):
         if argument := _FIRST_ARGUMENT.match(mangled, int(length)):

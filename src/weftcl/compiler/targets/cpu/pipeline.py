@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from weftcl.compiler.analysis.divergence import Divergence
-from weftcl.compiler.ir.values import Function, Parameter
+from weftcl.compiler.ir.values import Function, Parameter, Value
 from weftcl.compiler.lanes import EVERY_ITEM, Position, PrivateLayout
 from weftcl.compiler.machine import Machine
 from weftcl.compiler.passes.bind_ids import Inputs
@@ -56,7 +56,7 @@ def plan_kernel(
     if not fallback:
         expand_block_moves(function)
     graph = normalize_loops(function)
-    ids = dict.fromkeys(inputs.local_ids().values(), EVERY_ITEM)
+    ids: dict[Value, int] = dict.fromkeys(inputs.local_ids().values(), EVERY_ITEM)
     split_inductions(function, graph, Divergence(graph, ids))
     after_pass("split_inductions", function)
     lanes = fallback or choose_lanes(graph, inputs, machine, variant, extent, not barriers)

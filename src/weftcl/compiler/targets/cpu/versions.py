@@ -84,26 +84,20 @@ def make_versions(region: Function, setting: Setting) -> Versions:
 def _interior(
     region: Function, setting: Setting, may_interleave: bool
 ) -> tuple[Version, Version | None]:
-    position = setting.position
-    test = (
-        assume_interior(region, position, LANE | COLUMN | ROW)
-        if setting.width > 1 or may_interleave
-        else None
-    )
+    position, tile = setting.position, Tile(setting.width)
+    test = assume_interior(region, position, LANE | COLUMN | ROW)
     setting.after_pass("assume_interior", region)
-    tile = Tile(setting.width)
     if may_interleave:
         graph = normalize_loops(region)
         divergence = Divergence(graph, position.sources, LANE | COLUMN | ROW)
-        # Scalar code is better off with its branches than with masks.
+        # Code without any vectors is better off with its branches than with masks.
         vector_bits = min(256, setting.machine.register_bits)
         has_vectors = any(inst.type.bits >= vector_bits for inst in region.instructions())
         if setting.width > 1 or has_vectors or not divergence.partial:
-            affine = Affine(divergence, position.lane)
-            tile = choose_tile(
-                graph, affine, setting.width, setting.machine, setting.extent, setting.budget
-            )
-    return _lower(region, tile, setting, setting.unrolls), test and _analysed(test, tile, position)
+            affine, machine = Affine(divergence, position.lane), setting.machine
+            tile = choose_tile(graph, affine, tile.width, machine, setting.extent, setting.budget)
+    version = _lower(region, tile, setting, setting.unrolls)
+    return version, _analysed(test, tile, position) if test else None
 
 
 def _lower(region: Function, tile: Tile, setting: Setting, peel: bool = False) -> Version:

@@ -1,0 +1,54 @@
+import pytest
+
+from tests.compiler.support import analysed, item_function
+from weftcl.compiler.analysis.affine import Affine
+
+WIDE = "%w = zext i32 %id to i64\n  "
+
+
+def strides(index, bits=32):
+    """The certain and the likely stride of an int array indexed by the i64 `%i`."""
+    body = f"  {index}\n  %p = getelementptr i32, ptr %out, i64 %i\n  store i32 0, ptr %p, align 4"
+    function, position = item_function(body + "\n  ret void", ", i32 %n")
+    affine = Affine(analysed(function, position)[1], position.lane)
+    (store,) = (inst for inst in function.instructions() if inst.op == "store")
+    total = affine.of_address(store.operands[1], bits)[1]
+    return affine.stride(total), affine.likely_stride(total)
+
+
+def narrow(expression):
+    return f"%x = {expression}\n  %i = zext i32 %x to i64"
+
+
+@pytest.mark.parametrize(
+    ("index", "stride"),
+    [
+        (narrow("add i32 %id, %n"), 4),
+        (narrow("sub i32 %n, %id"), -4),
+        (narrow("xor i32 %id, -1"), -4),
+        (narrow("mul i32 %id, 3"), 12),
+        (narrow("add i32 %n, 1"), 0),
+        (WIDE + "%s = shl i64 %w, 32\n  %i = ashr exact i64 %s, 31", 8),
+        (WIDE + "%i = and i64 %w, 4294967295", 4),
+    ],
+)
+def test_certain_strides(index, stride):
+    assert strides(index) == (stride, stride)
+
+
+@pytest.mark.parametrize(
+    ("index", "likely"),
+    [
+        (narrow("xor i32 %id, %n"), 4),
+        (narrow("and i32 %id, 255"), 4),
+        ("%x = trunc i32 %id to i8\n  %i = sext i8 %x to i64", 4),
+        (narrow("mul i32 %id, %n"), None),
+        (narrow("lshr i32 %id, 1"), None),
+    ],
+)
+def test_what_may_wrap_or_jump_is_at_best_likely(index, likely):
+    assert strides(index) == (None, likely)
+
+
+def test_a_32_bit_index_may_wrap_in_a_large_buffer():
+    assert strides(narrow("add i32 %id, %n"), bits=64)[0] is None

@@ -1,0 +1,90 @@
+"""What becomes of whole kernels, read from the remarks and by counts rather than from a clock."""
+
+import pytest
+
+from tests.compiler.support import generate, stage
+from tests.support import ROOT
+
+SAXPY = """kernel void k(global float *y, global const float *x, float a, int n) {
+    int i = get_global_id(0);
+    if (i < n) y[i] += a * x[i];
+}"""
+PRODUCT = """kernel void k(global const float *a, global const float *b, global float *c, int n) {
+    int row = get_global_id(%d), column = get_global_id(%d);
+    float sum = 0;
+    for (int k = 0; k < n; k++) sum += a[row * n + k] * b[k * n + column];
+    c[row * n + column] = sum;
+}"""
+
+
+@pytest.mark.parametrize(("cpu", "width"), [("skylake-avx512", 16), ("haswell", 8), ("x86-64", 4)])
+def test_the_width_follows_the_processor(cpu, width):
+    remarks = generate(SAXPY, cpu).remarks
+    assert remarks.startswith(f"Kernel k was successfully vectorized ({width})\n")
+    assert "gather" not in remarks and "masked" not in remarks
+
+
+def test_gathers_and_masks_are_reported_by_line():
+    remarks = generate("""kernel void k(global float *y, global const int *at) {
+        int j = at[get_global_id(0)];
+        if (j >= 0)
+            y[get_global_id(0)] = exp(y[j]);
+    }""").remarks
+    assert "k.cl:4: gather\n" in remarks and "masked region" in remarks
+
+
+def test_lanes_run_along_the_dimension_with_contiguous_accesses():
+    assert "dimension" not in generate(PRODUCT % (1, 0)).remarks
+    turned = generate(PRODUCT % (0, 1))
+    assert "lanes run along dimension 1" in turned.remarks and "gather" not in turned.remarks
+
+
+def test_a_matrix_product_is_blocked_in_registers():
+    columns, rows, _ = generate(PRODUCT % (1, 0)).free_tile
+    assert columns // 16 * rows >= 8 and rows > 1
+
+
+def test_a_kernel_that_sees_its_group_is_not_regrouped():
+    assert generate(SAXPY).free_tile
+    assert generate(SAXPY.replace("a * x[i]", "get_local_id(0)")).free_tile is None
+
+
+def test_small_groups_get_narrow_vectors():
+    source = SAXPY.replace("a * x[i]", "x[i] * get_group_id(0)")
+    assert generate(source, local_size=(8, 8, 1)).width == 8
+    assert "too small" in generate(source, local_size=(1, 1, 1)).remarks
+
+
+def test_rows_of_their_own_stay_scalar():
+    remarks = generate("""kernel void k(global int *start, global float *v, global float *y) {
+        int row = get_global_id(0);
+        float sum = 0;
+        for (int j = start[row]; j < start[row + 1]; j++) sum += v[j] * v[start[j]];
+        y[row] = sum;
+    }""").remarks
+    assert "was not vectorized" in remarks and "far apart (k.cl:4)" in remarks
+
+
+def test_a_spin_lock_stays_scalar_and_a_retry_loop_does_not():
+    lock = """kernel void k(global int *lock, global float *sum) {
+        while (atomic_cmpxchg(lock, 0, 1)) {}
+        *sum += 1;
+        atomic_xchg(lock, 0);
+    }"""
+    retry = """kernel void k(volatile global int *most) {
+        int seen, mine = get_global_id(0) * 7 % 1000;
+        do seen = *most; while (atomic_cmpxchg(most, seen, max(seen, mine)) != seen);
+    }"""
+    assert "may wait here for another (k.cl:2)" in generate(lock, width=8).remarks
+    assert generate(retry, width=8).width == 8
+
+
+def test_many_math_calls_share_one_vector_function():
+    source = "kernel void k(global float%s *x) { x[get_global_id(0)] = sin(x[get_global_id(0)]); }"
+    assert "sin_float.wide" in stage(source % "16", "widen", width=8)
+    assert "sin_float.wide" not in stage(source % "", "widen", width=8)
+
+
+def test_a_tree_sum_saves_nothing_for_each_work_item():
+    code = generate((ROOT / "benchmarks/workloads/reduce.cl").read_text())
+    assert (code.width, code.item_bytes) == (16, 0)

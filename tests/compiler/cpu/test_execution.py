@@ -1,0 +1,94 @@
+"""Kernels at the corners of the vectorizer, run on the platform."""
+
+import numpy as np
+import pytest
+
+from tests.support import call_in_child, open_queue, run_kernel
+
+
+@pytest.fixture(autouse=True)
+def needs_cpu(device):
+    import pyopencl as cl
+
+    if not device.type & cl.device_type.CPU:
+        pytest.skip("these are promises of the CPU device")
+
+
+def test_items_that_return_before_a_barrier_do_not_come_back(queue):
+    out = np.full(32, -1, np.int32)
+    source = """kernel void k(global int *out, int n) {
+        local int tile[32];
+        int i = get_local_id(0);
+        if (i >= n) return;
+        tile[i] = i * i;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[i] = tile[n - 1 - i];
+    }"""
+    run_kernel(queue, source, 32, 32, out, np.int32(21))
+    assert out.tolist() == [n * n for n in range(20, -1, -1)] + [-1] * 11
+
+
+def test_restrict_keeps_no_value_across_a_barrier(queue):
+    data = np.zeros(2, np.int32)
+    source = """kernel void k(global int *restrict data) {
+        int before = data[0];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        if (get_local_id(0) == 5) data[0] = 9;
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        if (get_local_id(0) == 2) data[1] = data[0] - before;
+    }"""
+    run_kernel(queue, source, 8, 8, data)
+    assert data.tolist() == [9, 9]
+
+
+def take_a_lock():
+    data = np.zeros(2, np.int32)
+    source = """kernel void k(volatile global int *data) {
+        while (atomic_cmpxchg(data, 0, 1)) {}
+        data[1] += 1;
+        atomic_xchg(data, 0);
+    }"""
+    run_kernel(open_queue(), source, 256, 64, data)
+    return data.tolist()
+
+
+def test_a_spin_lock_ends():
+    assert call_in_child(take_a_lock, timeout=60) == [0, 256]
+
+
+def test_division_by_a_constant_zero_keeps_the_rest_of_the_kernel(queue):
+    out = np.zeros(16, np.int32)
+    source = """kernel void k(global int *out) {
+        int i = get_global_id(0), zero = 0;
+        if (i / zero > 3) out[i] = 1;
+        out[i] = 7 + (INT_MIN / (i - i - 1) & 0);
+    }"""
+    run_kernel(queue, source, 16, None, out, options="-w")
+    assert out.tolist() == [7] * 16
+
+
+def test_a_double_becomes_a_half_with_one_rounding(queue):
+    values = np.array([1 + 2**-11 + 2**-30, 65519.99, 2**-25 + 2**-60, -0.1])
+    out = np.zeros(4, np.float16)
+    source = """#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+    kernel void k(global half *out, global double *x) {
+        out[get_global_id(0)] = (half)x[get_global_id(0)];
+    }"""
+    run_kernel(queue, source, 4, None, out, values)
+    np.testing.assert_array_equal(out, values.astype(np.float16))
+
+
+def rounded_results():
+    data = np.random.default_rng(2).uniform(0.1, 9, 301).astype(np.float32)
+    source = """kernel void k(global float *x, int steps) {
+        float v = x[get_global_id(0)], sum = 0;
+        for (int i = 1; i <= steps; i++) sum += v * v / i + rsqrt(v + i) * sin(sum) - v * 0.3f;
+        x[get_global_id(0)] = sum;
+    }"""
+    run_kernel(open_queue(), source, 301, None, data, np.int32(5), options="-cl-fast-relaxed-math")
+    return data.tobytes()
+
+
+def test_every_variant_rounds_alike():
+    settings = [{}, {"WEFTCL_WIDTH": "1"}, {"WEFTCL_SPECIALIZE": "always"}]
+    assert len({call_in_child(rounded_results, env=env) for env in settings}) == 1

@@ -1,0 +1,91 @@
+"""The passes that deal with ids and barriers."""
+
+import numpy as np
+
+from tests.compiler.support import count, item_function, native
+from weftcl.compiler.ir.parse import parse
+from weftcl.compiler.ir.types import I32
+from weftcl.compiler.lanes import Position, PrivateLayout
+from weftcl.compiler.passes.bind_ids import bind_ids
+from weftcl.compiler.passes.normalize_loops import normalize_loops
+from weftcl.compiler.passes.place_lanes import place_lanes
+from weftcl.compiler.passes.split_regions import FINISHED, split_regions
+
+BARRIER = "call void @__weft_barrier()"
+
+
+def bound(query, declarations="", use=""):
+    module = parse(f"""{declarations}
+declare i32 @weft.{query}()
+define i32 @f() {{
+  %id = call i32 @weft.{query}()
+  {use}
+  ret i32 %id
+}}
+""")
+    function = module.functions["f"]
+    return function, module, bind_ids(function, module, I32)
+
+
+def test_a_global_id_does_not_show_the_groups():
+    function, _, inputs = bound("global_id.1")
+    assert set(inputs.queries) == {("group_start", 1), ("local_id", 1)}
+    assert not inputs.sees_groups and count(function, "call") == 0
+    assert bound("local_id.1")[2].sees_groups
+
+
+def test_local_variables_move_into_the_arena():
+    variable = "@tile = internal addrspace(3) global [5 x i32] undef, align 4"
+    _, module, inputs = bound(
+        "global_id.0", variable, "store i32 0, ptr addrspace(3) @tile, align 4"
+    )
+    assert (module.globals, inputs.local_bytes, inputs.sees_groups) == ({}, 20, True)
+
+
+def test_lanes_along_the_linear_id_recover_each_dimension():
+    function, _, inputs = bound("local_id.1")
+    position = Position.create(I32)
+    place_lanes(function, inputs, position, None, (3, 2, 4))
+    function.parameters = [position.column, position.lane]
+    local_y = native(function)
+    assert [local_y(8, lane) for lane in range(8)] == [n // 3 % 2 for n in range(8, 16)]
+
+
+def split(body):
+    function, position = item_function(body, ", i32 %n", "declare void @__weft_barrier()")
+    normalize_loops(function)
+    layout = PrivateLayout()
+    return split_regions(function, position, 8, layout), layout.item_bytes
+
+
+def test_values_across_a_barrier_are_recomputed_shared_or_saved():
+    regions, item_bytes = split(f"""
+  %p = getelementptr i32, ptr %out, i32 %id
+  %shared = load i32, ptr %in, align 4
+  %own = load i32, ptr %p, align 4
+  {BARRIER}
+  %sum = add i32 %shared, %own
+  store i32 %sum, ptr %p, align 4
+  ret void""")
+    assert (len(regions.cells), item_bytes) == (1, 4)
+    assert [region.successors for region in regions.regions] == [[1], [FINISHED]]
+
+
+def test_a_barrier_in_a_loop_leads_back_to_its_own_region():
+    regions, item_bytes = split(f"""
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  {BARRIER}
+  %next = add i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %end
+end:
+  ret void""")
+    assert [region.successors for region in regions.regions] == [[1], [FINISHED, 1]]
+    (counter,), again = regions.cells, regions.regions[1].function
+    again.parameters = [counter.value, counter.address, regions.next_region]
+    again.parameters += [v for i in again.instructions() if i.op == "icmp" for v in i.operands[1:]]
+    cell, following = np.zeros(1, np.int32), np.zeros(1, np.int32)
+    native(again)(4, cell, following, 9)
+    assert (cell[0], following[0], item_bytes) == (5, 1, 0)

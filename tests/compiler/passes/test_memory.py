@@ -1,0 +1,183 @@
+"""Planning, widening and prefetching of accesses, and the layout of private memory."""
+
+import numpy as np
+import pytest
+
+from tests.compiler.support import analysed, count, item_function, lower, run_tiles, widened
+from tests.support import between_guard_pages, call_in_child
+from weftcl.compiler.analysis.affine import Affine
+from weftcl.compiler.ir.cfg import Graph
+from weftcl.compiler.lanes import PrivateLayout, Tile
+from weftcl.compiler.passes.place_private import place_private
+from weftcl.compiler.passes.prefetch import prefetch
+from weftcl.compiler.passes.split_inductions import split_inductions
+
+INDICES = {
+    "unit": ("add i32 %id, -3", lambda i: i - 3),
+    "reverse": ("sub i32 20, %id", lambda i: 20 - i),
+    "pairs": ("shl i32 %from, 1", lambda i: 2 * (i - 3)),
+    "far": ("mul i32 %from, 19", lambda i: 19 * (i - 3)),
+    "xor": ("xor i32 %from, 1", lambda i: (i - 3) ^ 1),
+    "square": ("mul i32 %from, %from", lambda i: (i - 3) ** 2),
+}
+
+
+def guarded_copy(index, type="i32"):
+    """Work-items 3 to 20 copy one element each."""
+    return item_function(f"""
+  %from = add i32 %id, -3
+  %on = icmp ult i32 %from, 18
+  br i1 %on, label %copy, label %end
+copy:
+  %i = {index}
+  %wide = zext i32 %i to i64
+  %q = getelementptr inbounds {type}, ptr %in, i64 %wide
+  %value = load {type}, ptr %q, align 1
+  %p = getelementptr inbounds {type}, ptr %out, i64 %wide
+  store {type} %value, ptr %p, align 1
+  br label %end
+end:
+  ret void""")
+
+
+def plans(function):
+    accesses = (inst for inst in function.instructions() if inst.op in ("load", "store"))
+    return [(inst.detail, inst.numbers) for inst in accesses]
+
+
+@pytest.mark.parametrize(
+    ("name", "plan"),
+    [
+        ("unit", ("strided", (4,))),
+        ("reverse", ("strided", (-4,))),
+        ("far", ("strided", (76,))),
+        ("xor", ("gather", (4,))),
+        ("square", ("gather", ())),
+    ],
+)
+def test_plans(name, plan):
+    function, position = guarded_copy(INDICES[name][0])
+    lower(function, position)
+    assert plans(function) == [plan, plan]
+
+
+def at_end_of_page(values):
+    copy = np.frombuffer(between_guard_pages(values.nbytes), values.dtype)[-values.size :]
+    copy[:] = values
+    return copy
+
+
+def copy_between_guard_pages(cpu):
+    for index, place in INDICES.values():
+        for type, dtype in (("i8", np.int8), ("i32", np.int32)):
+            touched = [place(item) for item in range(3, 21)]
+            data = at_end_of_page(np.arange(1, max(touched) + 2).astype(dtype))
+            out, expected = at_end_of_page(np.zeros_like(data)), np.zeros_like(data)
+            expected[touched] = data[touched]
+            run_tiles(*guarded_copy(index, type), Tile(8), 32, out, data, cpu=cpu)
+            np.testing.assert_array_equal(out, expected, index)
+
+
+@pytest.mark.parametrize("cpu", ["skylake-avx512", "haswell", "x86-64"])
+def test_lanes_that_are_off_touch_no_memory(cpu):
+    call_in_child(copy_between_guard_pages, cpu)
+
+
+FIELDS = """
+  %x = getelementptr [3 x i32], ptr %in, i32 %id
+  %z = getelementptr i8, ptr %x, i32 8
+  %c = load i32, ptr %z, align 4
+  {between}
+  %a = load i32, ptr %x, align 4
+  %first = getelementptr [2 x i32], ptr %out, i32 %id
+  %second = getelementptr i8, ptr %first, i32 4
+  store i32 %a, ptr %second, align 4
+  store i32 %c, ptr %first, align 4
+  ret void"""
+
+
+def test_fields_of_one_element_move_together():
+    function, position = item_function(FIELDS.format(between=""))
+    data, out = np.arange(24, dtype=np.int32).reshape(8, 3), np.zeros((8, 2), np.int32)
+    run_tiles(function, position, Tile(8), 8, out, data)
+    assert plans(function) == [("strided", (12, 0, 8)), ("strided", (8, 0, 4))]
+    np.testing.assert_array_equal(out, data[:, [2, 0]])
+
+
+def test_a_load_is_not_moved_past_a_store():
+    function, position = item_function(FIELDS.format(between="store i32 -1, ptr %x, align 4"))
+    out = np.zeros((8, 2), np.int32)
+    run_tiles(function, position, Tile(8), 8, out, np.arange(24, dtype=np.int32))
+    assert (out[:, 1] == -1).all()
+
+
+def test_a_tile_loads_once_what_its_vectors_share():
+    function, position = item_function("""
+  %shared = load i32, ptr %in, align 4
+  %p = getelementptr i32, ptr %out, i32 %id
+  store i32 %shared, ptr %p, align 4
+  ret void""")
+    lower(function, position, Tile(8, columns=4))
+    wide = widened(function, position, Tile(8, columns=4))
+    assert (count(wide, "load"), count(wide, "store")) == (1, 4)
+
+
+@pytest.mark.parametrize(("address", "atomics"), [("0", 1), ("%parity", 2)])
+def test_each_lane_gets_its_own_turn_at_an_atomic(address, atomics):
+    function, position = item_function(f"""
+  %parity = and i32 %id, 1
+  %q = getelementptr i32, ptr %in, i32 {address}
+  %old = atomicrmw add ptr %q, i32 %id monotonic, align 4
+  %p = getelementptr i32, ptr %out, i32 %id
+  store i32 %old, ptr %p, align 4
+  ret void""")
+    out, sums = np.zeros(16, np.int32), np.zeros(2, np.int32)
+    run_tiles(function, position, Tile(8), 16, out, sums)
+    assert out.tolist() == [sum(range(item % atomics, item, atomics)) for item in range(16)]
+
+
+PRIVATE = """
+  %array = alloca [4 x i32], align 4
+  %slot = getelementptr i32, ptr %array, i32 %n
+  store i32 %id, ptr %slot, align 4
+  %second = getelementptr i8, ptr %slot, i32 1
+  store i8 1, ptr %second, align 1
+  {escape}
+  %result = load i32, ptr %slot, align 4
+  %p = getelementptr i32, ptr %out, i32 %id
+  store i32 %result, ptr %p, align 4
+  ret void"""
+
+
+@pytest.mark.parametrize(
+    ("escape", "stride"), [("", 4), ("store ptr %array, ptr %in, align 8", 16)]
+)
+def test_private_words_of_lanes_lie_side_by_side_unless_the_address_escapes(escape, stride):
+    function, position = item_function(PRIVATE.format(escape=escape), ", i32 %n")
+    layout = PrivateLayout()
+    place_private(function, position, 8, layout)
+    function.parameters.append(position.memory)
+    out, memory = np.zeros(8, np.int32), np.zeros(8 * layout.item_bytes, np.uint8)
+    run_tiles(function, position, Tile(8), 8, out, np.zeros(1, np.int64), 2, memory)
+    assert out.tolist() == list(range(256, 264))
+    assert plans(function)[0] == ("strided", (stride,))
+
+
+@pytest.mark.parametrize(("step", "prefetches"), [(64, 0), (4096, 1)])
+def test_only_long_steps_are_prefetched(step, prefetches):
+    function, position = item_function(f"""
+  br label %loop
+loop:
+  %i = phi i32 [ %id, %entry ], [ %next, %loop ]
+  %p = getelementptr i32, ptr %out, i32 %i
+  store i32 0, ptr %p, align 4
+  %next = add i32 %i, {step}
+  %more = icmp slt i32 %next, 1000000
+  br i1 %more, label %loop, label %end
+end:
+  ret void""")
+    split_inductions(function, *analysed(function, position))
+    lower(function, position)
+    affine = Affine(analysed(function, position)[1], position.lane)
+    prefetch(function, Graph(function), affine, Tile(8))
+    assert count(function, "prefetch") == prefetches

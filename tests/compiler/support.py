@@ -1,0 +1,139 @@
+"""Make small functions from LLVM text, and run them."""
+
+import ctypes
+import functools
+import itertools
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from weftcl.compiler import operations
+from weftcl.compiler.analysis.divergence import Divergence
+from weftcl.compiler.ir.builder import Builder
+from weftcl.compiler.ir.cfg import Graph
+from weftcl.compiler.ir.parse import parse
+from weftcl.compiler.ir.types import I32, IntType
+from weftcl.compiler.ir.values import Function, Module, constant, constant_vector
+from weftcl.compiler.ir.verify import verify
+from weftcl.compiler.lanes import COLUMN, LANE, Position, Tile
+from weftcl.compiler.machine import Machine
+from weftcl.compiler.passes.linearize import linearize
+from weftcl.compiler.passes.normalize_loops import normalize_loops
+from weftcl.compiler.passes.plan_accesses import plan_accesses
+from weftcl.compiler.passes.widen import widen
+from weftcl.compiler.processor import resolve
+from weftcl.compiler.targets.cpu.emit import emit_shared_object
+from weftcl.driver.building import options
+from weftcl.driver.identity import host_target
+from weftcl.protocol.features import features_of
+from weftcl.protocol.kernel import Target, Variant
+from weftcl.protocol.program import Source
+
+_libraries = itertools.count()
+
+
+@functools.cache
+def target(cpu=None):
+    return resolve(Target("x86_64-unknown-linux-gnu", cpu) if cpu else host_target())
+
+
+def function_of(text):
+    """The function `@f`."""
+    return parse(text).functions["f"]
+
+
+def item_function(body, parameters="", declarations=""):
+    """A function of `%out`, `%in` and `parameters`, in which `%id` is the work-item's number."""
+    text = f"""{declarations}
+define void @f(i32 %column, i32 %lane, ptr %out, ptr %in{parameters}) {{
+entry:
+  %id = add nuw nsw i32 %column, %lane
+{body}
+}}
+"""
+    function = function_of(text)
+    column, lane = function.parameters[:2]
+    return function, Position.create(I32)._replace(column=column, lane=lane)
+
+
+def count(function, name):
+    """How many instructions have this operation or detail."""
+    return sum(name in (inst.op, inst.detail) for inst in function.instructions())
+
+
+def analysed(function, position):
+    """The graph and the divergence of a function whose loops are made normal."""
+    graph = normalize_loops(function)
+    return graph, Divergence(graph, position.sources)
+
+
+def native(function):
+    """A Python callable for a function of integers and NumPy arrays."""
+    verify(function)
+    module = Module()
+    module.functions["f"], function.name, function.linkage = function, "f", ""
+    image = emit_shared_object(module, target(), Machine.of(target()), False, None)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"{next(_libraries)}.so")
+        path.write_bytes(image)
+        entry = ctypes.CDLL(str(path)).f
+    entry.argtypes = [
+        ctypes.c_int64 if isinstance(parameter.type, IntType) else ctypes.c_void_p
+        for parameter in function.parameters
+    ]
+    return lambda *args: entry(*(a.ctypes.data if isinstance(a, np.ndarray) else a for a in args))
+
+
+def run_items(function, items, *args):
+    """Call an item function for each work-item in turn."""
+    entry = native(function)
+    for item in range(items):
+        entry(item, 0, *args)
+
+
+def lower(function, position, tile=Tile(8)):  # noqa: B008 - a tuple
+    """Linearize an item function and plan its accesses."""
+    graph = normalize_loops(function)
+    linearize(function, graph, Divergence(graph, position.sources, tile.axes), tile.axes)
+    divergence = Divergence(Graph(function), position.sources, branch_axes=0)
+    plan_accesses(function, divergence, position.lane, tile, large=False)
+    verify(function)
+
+
+def widened(function, position, tile, cpu=None):
+    """A lowered item function as one that runs a whole tile, from `column` on."""
+    build = Builder(Function("f", parameters=function.parameters))
+    bindings = {
+        position.lane: [constant_vector([constant(I32, lane) for lane in range(tile.width)])],
+        position.column: [build.add(position.column, n * tile.width) for n in range(tile.columns)],
+    }
+    sources = {position.lane: LANE, position.column: COLUMN}
+    divergence = Divergence(Graph(function), sources, branch_axes=0)
+    widen(build, function, tile, divergence, bindings, Machine.of(target(cpu)))
+    build.ret()
+    return build.function
+
+
+def run_tiles(function, position, tile, items, *args, cpu=None):
+    """Vectorize an item function as for `cpu`, and run it here."""
+    lower(function, position, tile)
+    entry = native(widened(function, position, tile, cpu))
+    for start in range(0, items, tile.width * tile.columns):
+        entry(start, 0, *args)
+
+
+def generate(source, cpu="skylake-avx512", observe=None, **promises):
+    """The code of the one kernel in OpenCL C `source`."""
+    parsed, text = options.for_compiler([]), Source(source.encode(), name="k.cl")
+    program = operations.translate(text, parsed, features_of(target(cpu)), "executable")[0]
+    (kernel,) = program.kernels
+    variant = Variant(**promises)
+    return operations.generate(program.bitcode, False, kernel, target(cpu), variant, observe)
+
+
+def stage(source, name, **promises):
+    """The text of a kernel's IR, each time that it comes out of a pass."""
+    texts = []
+    generate(source, observe=lambda at, text: texts.append(text * (at == name)), **promises)
+    return "".join(texts)
