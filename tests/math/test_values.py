@@ -63,6 +63,16 @@ def test_bounded_functions_never_pass_one(queue, real):
     assert got.max(axis=1).tolist() == [1] * 5
 
 
+@pytest.mark.parametrize(
+    ("real", "code"), [("half", "ushort"), ("float", "uint"), ("double", "ulong")]
+)
+def test_nan_is_quiet_and_carries_its_code(queue, real, code):
+    codes = [[0, 1, 200]]
+    got = evaluate(queue, real, [f"nan(({code})x)"], codes, codes)
+    quiet = np.array(NAN, got.dtype).view(f"u{got.itemsize}")
+    assert (got.view(quiet.dtype) ^ quiet).tolist() == codes
+
+
 # A call, its true value, the interval of x, and the error that docs/accuracy.md promises: relative,
 # or absolute where the true value is below the last number.
 NATIVE = {
