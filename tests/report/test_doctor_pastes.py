@@ -88,7 +88,10 @@ def test_a_failed_build_is_an_error_and_a_failed_query_a_note(sample):
 
 
 def test_one_gpu_under_two_drivers():
-    gpu = "Platform Name {}\nDevice Name {}\nDevice Vendor ID 0x7\nDevice Type GPU\nMax compute units {}\n"
+    gpu = (
+        "Platform Name {}\nDevice Name {}\n"
+        "Device Vendor ID 0x7\nDevice Type GPU\nMax compute units {}\n"
+    )
     old, new = (
         gpu.format("Old", "a", 24),
         gpu.format("New", "b", 24) + "Device Extensions cl_khr_fp64\n",

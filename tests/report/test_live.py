@@ -34,7 +34,7 @@ def assert_same_as_clinfo(machine, *flags):
 @pytest.mark.parametrize("version", ["1.2", "3.0"])
 def test_every_vendors_properties_equal_clinfos(machine, version):
     machine.add_driver(values=mocks.answers("Mock", version, mocks.VENDOR_EXTENSIONS), devices=2)
-    for flags in (["--offline"], ["--raw"], ["-l", "--offline"], ["-d0:1"]):
+    for flags in (["--offline"], ["--raw"], ["-l", "--offline"]):
         assert_same_as_clinfo(machine, *flags)
 
 
@@ -43,7 +43,7 @@ def test_platforms_come_in_the_loaders_order(machine):
     machine.add_driver("Absent", devices=0)
     machine.add_driver("Both", devices=2)
     machine.add_driver("Cpu", values={"CL_DEVICE_TYPE": 2})
-    for flags in ([], ["-l", "--raw"], ["--prop", "name"]):
+    for flags in ([], ["-l", "--raw"], ["--prop", "name"], ["-d0:1"]):
         assert_same_as_clinfo(machine, *flags)
 
 
@@ -114,3 +114,12 @@ def test_diff_with_this_machine(machine):
     saved.write_text(machine.weftcl("info").stdout.replace("6442450944 (6GiB)", "512"))
     (comparison,) = json.loads(machine.weftcl("diff", "--json", saved).stdout)["comparisons"]
     assert [d["name"] for d in comparison["differences"]] == ["CL_DEVICE_GLOBAL_MEM_SIZE"]
+
+
+def test_from_python(machine, monkeypatch):
+    machine.add_driver(values={"CL_DEVICE_MAX_COMPUTE_UNITS": 9999})
+    monkeypatch.setenv("OCL_ICD_VENDORS", str(machine.vendors))
+    found = report.query()
+    assert [(device.name, device.fp64) for device in found.devices] == [("Mock device", True)]
+    assert report.compare(found, report.parse(report.render(found))) == []
+    assert report.examine()[0].id == "odd-value"

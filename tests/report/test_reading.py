@@ -179,7 +179,8 @@ def test_a_value_that_lacks_its_end_is_not_believed(last):
         "Platform #0: A +-- Device #0: x `-- Device #1: y: 2 Platform #1: B",
         "0: A\n0.0: x\n0.1: y: 2\n1: B\n",
         '{"platforms": ["A", "B"], "devices": [{"online": ["x", "y: 2"]}, {"online": []}]}',
-        '{ "platforms" : [ { }, { } ], "devices" : [ { "online" : [ {0.0: x\n }, {0.1: y: 2\n } ] },'
+        '{ "platforms" : [ { }, { } ], "devices" : ['
+        ' { "online" : [ {0.0: x\n }, {0.1: y: 2\n } ] },'
         ' { "online" : [ ] } ] }',
     ],
 )
@@ -193,7 +194,8 @@ def test_the_faults_of_clinfos_json():
     device = report.parse(
         '{ "platforms" : [ { } ], "devices" : [, { "online" : [ {'
         ' "CL_DEVICE_NUMERIC_VERSION" : { " raw " : 12582912, "version" : "3.0.0" },'
-        ' "CL_DEVICE_OPENCL_C_ALL_VERSIONS" : {"OpenCL C" : { "raw" : 4202496, "version" : "1.2.0" },'
+        ' "CL_DEVICE_OPENCL_C_ALL_VERSIONS" :'
+        ' {"OpenCL C" : { "raw" : 4202496, "version" : "1.2.0" },'
         ' "OpenCL C" : { "raw" : 12582912, "version" : "3.0.0" } },'
         ' "CL_DEVICE_P2P_DEVICES_AMD" : [ 0x10, 0x20 ], "CL_DEVICE_NAME" : "a [0x3e98]" } ] } ] }'
     ).devices[0]

@@ -104,6 +104,16 @@ def test_round_trip(form, seed, pastes, line_end):
     assert printed(report.parse(text), form) == text
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_order_of_keys_does_not_matter(seed):
+    def backwards(pairs):
+        return dict(reversed(pairs))
+
+    document = report.to_json(make_report(seed))
+    reordered = json.loads(json.dumps(document), object_pairs_hook=backwards)
+    assert report.to_json(report.parse(json.dumps(reordered))) == document
+
+
 def _drop_what_the_human_form_hides(made):
     """It has a line for each named bit of a table of flags, and none for the other bits."""
     for device in made.devices:

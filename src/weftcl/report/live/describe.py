@@ -25,8 +25,8 @@ from weftcl.opencl.vendor import (
     VendorPlatformInfo,
 )
 from weftcl.report.live.api import Api, CallError
-from weftcl.report.live.isolation import STEP, Post
 from weftcl.report.live.kernel import built_kernel, context_properties, device_context
+from weftcl.report.live.worker import STEP, Post
 from weftcl.report.model import KERNEL_MULTIPLE, Device, Platform, Section
 from weftcl.report.properties.rows import Property
 from weftcl.report.properties.table import DEVICE_PROPERTIES, IMAGE_FORMATS, PLATFORM_PROPERTIES

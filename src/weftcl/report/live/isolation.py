@@ -4,29 +4,29 @@ A job reports as it goes, so what it found before a crash is kept.
 """
 
 import os
+import pickle
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Hashable, Mapping
-from multiprocessing.connection import Connection, Pipe
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import weftcl
 from weftcl.report.controls import printable
+from weftcl.report.live.worker import DONE, STEP, Post
 from weftcl.report.model import DEFAULT_TIMEOUT
 
-Post = Callable[[Hashable, Any], None]
-"""Sends a finding to the parent, which keeps the latest under each key."""
-
-STEP = "step"
-"""The key for what the job is about to do, as in "asked for CL_DEVICE_NAME"."""
-
-_DONE = "done"
 _MOST_OUTPUT = 16 * 1024
 # -I keeps the working folder's modules out; so the package's own folder is named.
-_BOOT = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import serve; serve()"
+_BOOT = """
+import sys
+sys.path.append(sys.argv[1])
+from weftcl.report.live.worker import serve
+serve(int(sys.argv[2]))
+"""
 
 
 class Outcome(NamedTuple):
@@ -41,7 +41,7 @@ def run_isolated(
     job: Callable[[Post], None], timeout: float, environment: Mapping[str, str] | None = None
 ) -> Outcome:
     """`job` must be picklable. It is killed once it has posted nothing for `timeout` seconds."""
-    ours, theirs = Pipe()
+    ours, theirs = socket.socketpair()
     root = str(Path(weftcl.__file__).parent.parent)
     with ours, tempfile.TemporaryFile() as output:
         with theirs:
@@ -54,7 +54,7 @@ def run_isolated(
                 env=environment,
             )
         try:
-            ours.send(job)
+            ours.sendall(pickle.dumps(job))
             posts, failure = _collect(ours, process, timeout)
         finally:
             process.kill()
@@ -65,18 +65,22 @@ def run_isolated(
 
 
 def _collect(
-    connection: Connection, process: subprocess.Popen[bytes], timeout: float
+    connection: socket.socket, process: subprocess.Popen[bytes], timeout: float
 ) -> tuple[dict[Any, Any], str | None]:
     posts: dict[Any, Any] = {}
-    patience = max(timeout, DEFAULT_TIMEOUT)  # The first post only shows that Python has started.
+    connection.settimeout(max(timeout, DEFAULT_TIMEOUT))  # Python's start is not the driver's.
+    status = None
     try:
-        while _DONE not in posts and connection.poll(patience):
-            key, value = connection.recv()
-            posts[key], patience = value, timeout
+        with connection.makefile("rb") as stream:
+            while DONE not in posts:
+                key, value = pickle.load(stream)
+                posts[key] = value
+                connection.settimeout(timeout)
+    except TimeoutError:
         status = process.poll()
-    except (EOFError, OSError):
+    except (EOFError, OSError, pickle.UnpicklingError):
         status = _status(process, timeout)
-    if _DONE in posts:
+    if DONE in posts:
         return posts, None
     if status is None:
         ending = f"hung for {timeout:g} s"
@@ -92,15 +96,3 @@ def _status(process: subprocess.Popen[bytes], timeout: float) -> int | None:
         return process.wait(timeout)
     except subprocess.TimeoutExpired:
         return None
-
-
-def serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's handler never runs in a hung driver.
-    descriptor = int(sys.argv[2])
-    os.set_inheritable(descriptor, False)
-    connection = Connection(descriptor)
-    job = connection.recv()
-    job(lambda key, value: connection.send((key, value)))
-    sys.stdout.flush()
-    connection.send((_DONE, True))
-    os._exit(0)  # Drivers that work well may still crash or hang as they unload.

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from weftcl.opencl import PlatformInfo
 from weftcl.report.live.api import Api, CallError, DriverApi, Library, LoadError
 from weftcl.report.live.describe import CODES, Describer, Scope, list_devices
-from weftcl.report.live.isolation import STEP, Post
 from weftcl.report.live.kernel import built_kernel, count_wrong_sums, device_context
 from weftcl.report.live.null_platform import Listed, null_calls
+from weftcl.report.live.worker import STEP, Post
 from weftcl.report.model import Loader
 from weftcl.report.properties.kinds import TEXT
 from weftcl.report.properties.table import LOADER_PROPERTIES
@@ -90,7 +90,8 @@ def list_devices_aloud(source: Source, post: Post) -> None:
     os.environ["WEFTCL_LOG"] = "errors"
     api = _open(source, post)
     with suppress(CallError):
-        for api.platform in api.platforms():
+        for platform in api.platforms():
+            api.platform = platform
             list_devices(api)
 
 

@@ -16,6 +16,7 @@ from weftcl.report.model import (
 )
 from weftcl.report.notes import add_note, version_notes
 from weftcl.report.properties.rows import QUERY_ERROR, Property
+from weftcl.report.properties.structures import ImageFormats
 from weftcl.report.properties.symbols import Switches
 from weftcl.report.properties.table import (
     DEVICE_PROPERTIES,
@@ -23,6 +24,12 @@ from weftcl.report.properties.table import (
     PLATFORM_PROPERTIES,
 )
 from weftcl.report.reading.json_text import Found, Pairs
+
+# In the order of the raw form, whatever order a tool such as jq has left the keys in.
+_RECORD_FIELDS = (
+    *("name", "version", "count", "properties", "proprerties", "capabilities"),
+    *ImageFormats.FIELDS,
+)
 
 
 def read_json(found: Found) -> Report:
@@ -72,8 +79,8 @@ class _Reader:
 
     def read_own(self, document: dict[str, Any]) -> None:
         if document["format_version"] != FORMAT_VERSION:
-            version = one_line(str(document["format_version"]))[:20]
-            raise ReportError(f"it has format version {version}, which a newer weftcl reads")
+            version = ascii(document["format_version"])[:20]
+            raise ReportError(f"it has format version {version}, and we read {FORMAT_VERSION}")
         report = self.report
         report.platform_count = _count(document.get("platform_count"))
         report.ends_early |= bool(document.get("cut"))
@@ -151,12 +158,13 @@ def _as_raw(value: Any) -> str:
     if not isinstance(value, Pairs):
         has_records = any(isinstance(item, Pairs) for item in value)
         return (" " if has_records else " | ").join(map(_as_raw, value))
-    if value and value[0][0].strip() == "raw":
-        return _as_raw(value[-1][1])
+    if any(key.strip() == "raw" for key, _ in value):  # The number, beside what it means.
+        return "".join(_as_raw(item) for key, item in value if key.strip() != "raw")
     if all(isinstance(item, Pairs) for _, item in value):  # Records by name.
         named = ((re.sub(r" \d+\.\d+\.\d+$", "", name), item) for name, item in value)
         return " ".join(f"{name}:{_as_raw(item)}" for name, item in named)
-    return ":".join(_as_raw(item) for _, item in value)
+    fields = dict(value)
+    return ":".join(_as_raw(fields[key]) for key in _RECORD_FIELDS if key in fields)
 
 
 def _array(value: Any) -> list[Any]:

@@ -6,7 +6,10 @@ from typing import Any, NamedTuple
 
 from weftcl.report.model import ReportError
 
-_START = re.compile(r'\{\s*"(?:platforms|format_version|devices|cut)"\s*:')
+_START = re.compile(
+    r'\{\s*"(?:format_version|platform_count|platforms|devices|null_platform|(?:icd_)?loader|cut'
+    r'|failures|unparsed)"\s*:'
+)
 _STRING = r'"(?:[^"\\]|\\.)*(?:"|\\?\Z)'
 # Debian's clinfo puts lines of --list inside braces, handles in bare hexadecimal, and with
 # --device a comma before the first item. A string is matched only so that it is skipped.

@@ -4,6 +4,7 @@ import html
 import os
 import re
 import sys
+import unicodedata
 from collections import Counter
 from itertools import pairwise
 from math import inf
@@ -57,6 +58,7 @@ def decode(data: bytes) -> str:
 def plain_lines(text: str) -> list[str]:
     """The lines without control characters, quotation marks of replies, or code fences."""
     lines = []
+    text = unicodedata.normalize("NFC", text)
     for line in printable("\n".join(text.splitlines())).replace("\xa0", " ").split("\n"):
         quotes = _QUOTES.match(line)
         line = line[quotes.end() if quotes else 0 :].rstrip()
