@@ -11,6 +11,9 @@ from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.ir.values import Instruction, Value, number_of
 from weftcl.compiler.lanes import LANE
 
+QUOTIENT = "quotient"
+"""The `detail` of what `expand_division` leaves in place of one."""
+CLAMPS = frozenset({"llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax"})
 _MAX_DEPTH = 24
 _MAX_TERMS = 16
 
@@ -107,6 +110,10 @@ class Affine:
         if not isinstance(value, Instruction) or depth > 4:
             return None
         candidates = value.operands
+        if value.op in ("udiv", "sdiv") or value.detail == QUOTIENT:
+            return 0
+        if value.op == "mul":
+            return 0 if all(self._guess(each, depth + 1) == 0 for each in candidates) else None
         if value.op == "select":
             candidates = candidates[1:]
         elif value.op == "phi" or value.op in ("urem", "srem", "sext", "zext", "trunc", "freeze"):
@@ -125,7 +132,7 @@ class Affine:
 
     def _expand(self, inst: Instruction, bits: int, depth: int) -> Sum | None:
         op = "add" if inst.op == "or" and inst.flags == "disjoint" else inst.op
-        if op in ("sext", "zext", "trunc", "freeze"):
+        if op in ("sext", "zext", "trunc", "freeze") and inst.detail != QUOTIENT:
             source = inst.operands[0]
             return self.of(source, bits, depth) if source.type.bits >= bits else None
         if op not in ("add", "sub", "mul", "shl", "ashr", "lshr", "and", "xor"):
@@ -154,9 +161,6 @@ class Affine:
         if not inner.is_multiple_of(1 << number):
             return None
         return Sum({term: f >> number for term, f in inner.terms.items()}, inner.offset >> number)
-
-
-CLAMPS = frozenset({"llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax"})
 
 
 def _trailing_zeros(number: int) -> int:

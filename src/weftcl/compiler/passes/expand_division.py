@@ -5,6 +5,7 @@ number than the rounding errors of a reciprocal and a product can move it, so tr
 and the reciprocal of a uniform divisor is computed only once.
 """
 
+from weftcl.compiler.analysis.affine import QUOTIENT
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder, rewrite
@@ -39,7 +40,10 @@ def _divide(build: Builder, inst: Instruction) -> Value:
         half = build.pure_call("llvm.copysign", DOUBLE, half, dividend)
     reciprocal = build.binary("fdiv", literal(DOUBLE, "1.0"), divisor)
     product = build.binary("fmul", build.binary("fadd", dividend, half), reciprocal)
-    quotient = build.resize(build.freeze(build.cast(to_integer, product, I32)), inst.type)
+    whole = build.append(
+        Instruction("freeze", I32, [build.cast(to_integer, product, I32)], QUOTIENT)
+    )
+    quotient = build.resize(whole, inst.type)
     if inst.op.endswith("div"):
         return quotient
     return build.binary("sub", inst.operands[0], build.mul(quotient, inst.operands[1]))

@@ -1,14 +1,16 @@
 """Choose the width, and the dimension that lanes run along, by a rough count of operations."""
 
+import math
 from typing import NamedTuple
 
-from weftcl.compiler.analysis.affine import Affine
+from weftcl.compiler.analysis.affine import Affine, Sum
 from weftcl.compiler.analysis.data_branches import depth_under_data_branches
 from weftcl.compiler.analysis.divergence import Divergence
+from weftcl.compiler.analysis.loop_steps import step_in
 from weftcl.compiler.analysis.spinning import find_spin_wait
 from weftcl.compiler.errors import NotVectorizableError
 from weftcl.compiler.ir import ops
-from weftcl.compiler.ir.cfg import Graph
+from weftcl.compiler.ir.cfg import Graph, Loop
 from weftcl.compiler.ir.types import VectorType
 from weftcl.compiler.ir.values import Instruction, Value
 from weftcl.compiler.lanes import LANE
@@ -24,9 +26,13 @@ _FREE = frozenset(
 _ITERATIONS = 8
 _IDLE_LANES = 1.5
 """The price of a loop that lanes leave at different times."""
+_STREAMING_GATHER = 6
+"""For each lane that walks through memory of its own: too many for the hardware to prefetch."""
 _TAKEN = 0.7
 """How often one work-item takes a side of a branch on data, for each time that a vector does."""
 _WORTHWHILE = 0.9
+_BRIEF_ITEMS = 512
+"""For so little work, 512-bit instructions cost the program more in clock speed than they gain."""
 _MAX_PRIVATE_BYTES = 1 << 20
 
 
@@ -57,6 +63,9 @@ def choose_lanes(
     if sum(inst.numbers[0] for inst in instructions if inst.op == "alloca") > _MAX_PRIVATE_BYTES:
         raise NotVectorizableError("each lane would need over 1 MiB of private memory")
 
+    is_brief = variant.global_size and math.prod(variant.global_size) <= _BRIEF_ITEMS
+    if is_brief and not graph.loops and len(instructions) < 50 and machine.has_mask_registers:
+        machine = machine._replace(register_bits=128)
     ids = inputs.local_ids()
     options = []
     for dim in sorted({0, *ids}):
@@ -105,7 +114,7 @@ class _Cost:
                     continue
                 type = ops.accessed_value(inst).type if inst.op in ops.ACCESSES else inst.type
                 self.scalar += weight * _TAKEN ** depths[block] * machine.registers_for(type.bits)
-                share = weight * idle * self._for_vector(inst) / width
+                share = weight * idle * self._for_vector(inst, graph.loop_of.get(block)) / width
                 self.vector += share
                 if inst.op in ops.ACCESSES:
                     self.gathers += share
@@ -119,7 +128,7 @@ class _Cost:
             return "neighbouring work-items use memory that lies far apart"
         return "the kernel's own vector types fill the registers"
 
-    def _for_vector(self, inst: Instruction) -> float:
+    def _for_vector(self, inst: Instruction, loop: Loop | None) -> float:
         if not self.divergence[inst] & LANE:
             return 1
         type = ops.accessed_value(inst).type if inst.op in ops.ACCESSES else inst.type
@@ -138,4 +147,14 @@ class _Cost:
             return whole
         if stride is not None and not private and 0 < abs(stride) <= 4 * type.size:
             return whole * (1 if abs(stride) == type.scalar.size else 3)
+        if loop and not private and _streams(loop, total):
+            return _STREAMING_GATHER * count * self.width
         return min(count, 4) * self.width * (3 if inst.op == "store" else 2)
+
+
+def _streams(loop: Loop, address: Sum) -> bool:
+    """Whether a loop takes small steps through memory that no outer loop comes back to."""
+    outer = loop.parent
+    while outer and step_in(outer, address):
+        outer = outer.parent
+    return outer is None and 0 < abs(step_in(loop, address)) < 64

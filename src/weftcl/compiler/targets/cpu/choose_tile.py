@@ -16,12 +16,28 @@ from weftcl.compiler.ir.values import Block, Instruction, Value
 from weftcl.compiler.lanes import COLUMN, LANE, ROW, Tile
 from weftcl.compiler.machine import Machine
 
-_SHAPES = [(2, 1), (1, 2), (4, 1), (2, 2), (1, 4), (8, 1), (4, 2), (2, 4), (1, 8), (4, 4), (2, 8)]
+_SHAPES = [
+    (2, 1),
+    (1, 2),
+    (4, 1),
+    (2, 2),
+    (1, 4),
+    (8, 1),
+    (4, 2),
+    (2, 4),
+    (1, 8),
+    (4, 4),
+    (2, 8),
+    (1, 16),
+]
 _OPERATIONS_PER_CYCLE = 2
 _REORDER_WINDOW = 80
 _GAIN = 0.93
 """A larger tile must bring the time down to this."""
 _ITERATIONS = 16
+_LINE_BYTES = 64
+_LINE_CYCLES = 12
+_PREFETCHED_STREAMS = 16
 _SHARED_REGISTERS = 3
 _GATHER_CYCLES = 60
 """Until its slowest lane arrives, which is seldom from the first-level cache."""
@@ -34,6 +50,7 @@ _CHEAP_IF_SCALAR = _FREE | {"sext", "zext", "trunc", "add", "or", "shl", "mul", 
 def choose_tile(
     graph: Graph,
     affine: Affine,
+    row: Value,
     width: int,
     machine: Machine,
     extent: tuple[int | None, int | None],
@@ -48,7 +65,7 @@ def choose_tile(
     for block in graph.order:
         if block not in rare:
             parts.setdefault(graph.loop_of.get(block), []).append(block)
-    pieces = [_Piece(blocks, loop, affine, width, machine) for loop, blocks in parts.items()]
+    pieces = [_Piece(blocks, loop, affine, row, width, machine) for loop, blocks in parts.items()]
     sizes = Counter(affine.divergence[inst] for block in graph.order for inst in block.instructions)
 
     def time(tile: Tile) -> float:
@@ -76,6 +93,7 @@ class _Piece:
         blocks: list[Block],
         loop: Loop | None,
         affine: Affine,
+        row: Value,
         width: int,
         machine: Machine,
     ) -> None:
@@ -86,14 +104,14 @@ class _Piece:
         code = [inst for block in blocks for inst in block.instructions]
         self.gathers: set[Instruction] = set()
         self.far_steps = 0
+        """Accesses that jump to another page in each iteration."""
+        self.lane_streams = 0
+        """Accesses by which each lane walks through memory of its own."""
+        self.transposing = 0
+        """Accesses that are far apart between lanes, and neighbours between rows."""
         for inst in code:
             if inst.op in ops.ACCESSES and width > 1:
-                address = affine.of_address(ops.address(inst), 32)[1]
-                stride = affine.likely_stride(address)
-                if stride is None or abs(stride) > 64 or not ops.is_plain_access(inst):
-                    self.gathers.add(inst)
-                elif loop and stride and is_far(step_in(loop, address)):
-                    self.far_steps += 1
+                self._classify(inst, loop, affine, row)
         self.work: Counter[int] = Counter()
         """Quarter operations, by the axes along which they differ."""
         for inst in code:
@@ -104,6 +122,16 @@ class _Piece:
         if self.diverges:  # The mask, and a result that is kept for the lanes that have left.
             self.live[COLUMN | ROW] += 1 if machine.has_mask_registers else 2
 
+    def _classify(self, access: Instruction, loop: Loop | None, affine: Affine, row: Value) -> None:
+        address = affine.of_address(ops.address(access), 32)[1]
+        stride, step = affine.likely_stride(address), step_in(loop, address) if loop else 0
+        if stride is None or abs(stride) > _LINE_BYTES or not ops.is_plain_access(access):
+            self.gathers.add(access)
+            self.lane_streams += 0 < abs(step) < _LINE_BYTES
+            self.transposing += 0 < abs(address.terms.get(row, 0)) <= 16
+        elif stride and is_far(step):
+            self.far_steps += 1
+
     def time(self, tile: Tile) -> float:
         operations = sum(count * tile.copies(axes) for axes, count in self.work.items()) / 4
         registers = sum(count * tile.copies(axes) for axes, count in self.live.items())
@@ -111,6 +139,12 @@ class _Piece:
         overlapped = self.path * operations / (operations + _REORDER_WINDOW)
         cycles = max(operations * (1 + spilled) / _OPERATIONS_PER_CYCLE, self.carried, overlapped)
         cycles += self.far_steps * tile.rows * _FAR_STEP_CYCLES
+        cycles += self.transposing * tile.columns * self.width * _LINE_CYCLES
+        if (
+            self.lane_streams
+            and self.lane_streams * self.width * tile.vectors > _PREFETCHED_STREAMS
+        ):
+            cycles *= tile.vectors
         idle = 1.0
         if self.diverges and not self.far_steps:  # Squarer tiles of work-items agree more.
             idle += 0.15 * (tile.columns - 1) + 0.1 * (tile.rows - 1)

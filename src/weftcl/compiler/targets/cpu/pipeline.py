@@ -81,7 +81,9 @@ def plan_kernel(
         width=lanes.width,
         machine=machine,
         large=variant.large,
-        extent=_columns_and_rows(extent, lanes, inputs),
+        extent=_columns_and_rows(
+            extent or (None if is_free else _usual_group(inputs)), lanes, inputs
+        ),
         is_exact=local_size is not None,
         budget=budget if total <= budget else 0,
         unrolls=effort_for(variant).unrolls,
@@ -102,6 +104,11 @@ def plan_kernel(
         versions,
         setting,
     )
+
+
+def _usual_group(inputs: Inputs) -> Size:
+    """What most local sizes of kernels written for GPUs are multiples of."""
+    return (16, 4, 1) if len(inputs.local_ids()) > 1 else (64, 1, 1)
 
 
 def _columns_and_rows(

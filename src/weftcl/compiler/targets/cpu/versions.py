@@ -50,7 +50,7 @@ class Setting(NamedTuple):
     machine: Machine
     large: bool
     extent: tuple[int | None, int | None]
-    """The columns and rows of work-items in a group, where they are known."""
+    """The columns and rows of work-items in a group, if there is a guess."""
     is_exact: bool
     """Whether `extent` is certain, and not only a guide."""
     budget: int
@@ -95,7 +95,9 @@ def _interior(
         has_vectors = any(inst.type.bits >= vector_bits for inst in region.instructions())
         if setting.width > 1 or has_vectors or not divergence.partial:
             affine, machine = Affine(divergence, position.lane), setting.machine
-            tile = choose_tile(graph, affine, tile.width, machine, setting.extent, setting.budget)
+            tile = choose_tile(
+                graph, affine, position.row, tile.width, machine, setting.extent, setting.budget
+            )
     version = _lower(region, tile, setting, setting.unrolls)
     return version, _analysed(test, tile, position) if test else None
 
