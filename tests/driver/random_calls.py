@@ -1,0 +1,230 @@
+"""Random API calls, valid and not, from eight threads that share all their objects.
+
+    python -m tests.driver.random_calls --seconds 600 [--seed N] [--sanitize address|thread]
+
+A call is drawn valid, and then perhaps one argument is spoilt in a way that the platform can see.
+It fails on a crash, a hang, an internal error (on stderr), or memory that keeps growing.
+"""
+
+import argparse
+import collections
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from tests.driver import raw
+from weftcl.driver.native.build import build
+from weftcl.opencl import ChannelOrder, ChannelType, MemType
+
+THREADS, SLOTS = 8, 6
+SOURCE = """
+kernel void k(global int *x, int n, local int *shared) {
+    shared[0] = n;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (x) atomic_add(x, shared[0]);
+}"""
+RELEASE = {
+    "queue": "CommandQueue",
+    "buffer": "MemObject",
+    "image": "MemObject",
+    "kernel": "Kernel",
+    "event": "Event",
+    "sampler": "Sampler",
+}
+WAIT = "waits event_out"
+# The name of a call, the kind of object that it makes, and what to draw for its arguments.
+CALLS = [
+    ("clCreateCommandQueue", "queue", "context device two_bits"),
+    ("clCreateBuffer", "buffer", "context zero buffer_size zero"),
+    ("clCreateSubBuffer", "buffer", "buffer zero region_type sub_region"),
+    ("clCreateImage", "image", "context zero format descriptor zero"),
+    ("clCreateSampler", "sampler", "context bit addressing filter"),
+    ("clCreateKernel", "kernel", "program name"),
+    ("clCloneKernel", "kernel", "kernel"),
+    *[("clSetKernelArg", None, f"kernel argument_{n}") for n in (0, 1, 2) * 3],
+    *[("clEnqueueNDRangeKernel", None, f"queue kernel range {WAIT}")] * 6,
+    ("clEnqueueReadBuffer", None, f"queue buffer bit size size host {WAIT}"),
+    ("clEnqueueWriteBuffer", None, f"queue buffer bit size size host {WAIT}"),
+    ("clEnqueueCopyBuffer", None, f"queue buffer buffer size size size {WAIT}"),
+    ("clEnqueueFillBuffer", None, f"queue buffer host four size size {WAIT}"),
+    ("clEnqueueReadBufferRect", None, f"queue buffer bit xyz xyz region pitches host {WAIT}"),
+    ("clEnqueueCopyBufferRect", None, f"queue buffer buffer xyz xyz region pitches {WAIT}"),
+    ("clEnqueueWriteImage", None, f"queue image bit xyz region zero zero host {WAIT}"),
+    ("clEnqueueCopyImage", None, f"queue image image xyz xyz region {WAIT}"),
+    ("clEnqueueFillImage", None, f"queue image host xyz region {WAIT}"),
+    ("clEnqueueCopyImageToBuffer", None, f"queue image buffer xyz region size {WAIT}"),
+    ("clEnqueueMapBuffer", None, f"queue buffer bit two_bits size size {WAIT}"),
+    ("clEnqueueMarkerWithWaitList", None, f"queue {WAIT}"),
+    ("clEnqueueBarrierWithWaitList", None, f"queue {WAIT}"),
+    ("clFinish", None, "queue"),
+    ("clWaitForEvents", None, "waits"),
+    ("clSetEventCallback", None, "event bit callback zero"),
+    ("clSetMemObjectDestructorCallback", None, "buffer callback zero"),
+    ("clGetMemObjectInfo", None, "image query"),
+    ("clGetImageInfo", None, "image query"),
+    ("clGetEventInfo", None, "event query"),
+    ("clGetEventProfilingInfo", None, "event query"),
+    ("clGetKernelWorkGroupInfo", None, "kernel device query"),
+    ("clGetCommandQueueInfo", None, "queue query"),
+    *[(f"clRelease{RELEASE[kind]}", None, kind) for kind in ("buffer", "image", "event")],
+]
+
+
+class World:
+    def __init__(self):
+        self.device = raw.cpu_device()
+        self.context = raw.call("clCreateContext", None, 1, [self.device], None, None)
+        self.program = raw.build_program(self.context, SOURCE)
+        self.slots = {kind: [0] * SLOTS for kind in RELEASE}
+        self.host = np.zeros(2**21, np.uint8)
+        self.callback = raw.callback(lambda *_: None, 3)
+
+
+class Caller:
+    def __init__(self, world, seed):
+        self.world, self.rng = world, random.Random(seed)
+        self.statuses = collections.Counter()
+        self.event = raw.words(0)
+
+    def step(self):
+        name, made, recipe = self.rng.choice(CALLS)
+        self.event[0] = 0
+        arguments = [value for word in recipe.split() for value in self.draw(word)]
+        kinds = raw.SIGNATURES[name][1]
+        if self.rng.random() < 0.25:
+            index = self.rng.randrange(len(arguments))
+            arguments[index] = self.spoil(kinds[index], arguments[index])
+        status, result = raw.attempt(name, *arguments)
+        self.statuses[status] += 1
+        if status == 0 and name == "clEnqueueMapBuffer":
+            raw.attempt("clEnqueueUnmapMemObject", *arguments[:2], result, 0, None, None)
+        if status == 0 and made:
+            self.keep(made, result)
+        if self.event[0]:
+            self.keep("event", self.event[0])
+        if self.rng.random() < 0.02:
+            self.hold_up_a_queue()
+
+    def keep(self, kind, handle):
+        slots, index = self.world.slots[kind], self.rng.randrange(SLOTS)
+        slots[index], old = handle, slots[index]
+        raw.attempt(f"clRelease{RELEASE[kind]}", old)
+
+    def hold_up_a_queue(self):
+        """The event has spare references: a stale handle elsewhere may have become this one."""
+        gate = raw.call("clCreateUserEvent", self.world.context)
+        for _ in range(8):
+            raw.attempt("clRetainEvent", gate)
+        raw.attempt("clEnqueueBarrierWithWaitList", *self.draw("queue"), 1, [gate], None)
+        time.sleep(self.rng.random() / 1000)
+        raw.attempt("clSetUserEventStatus", gate, self.rng.choice([0, 0, -1]))
+        for _ in range(9):
+            raw.attempt("clReleaseEvent", gate)
+
+    def spoil(self, kind, value):
+        if kind in "zb":
+            return self.rng.choice([0, 2**63, 2**64 - 1])
+        if kind == "p" and isinstance(value, int) and value:
+            other = self.rng.choice(self.world.slots[self.rng.choice(list(RELEASE))])
+            return self.rng.choice([0, 12345, other])
+        return 0
+
+    def draw(self, word):
+        rng, world = self.rng, self.world
+        if word in world.slots:
+            return [rng.choice(world.slots[word])]
+        if word in ("context", "device", "program", "host", "callback"):
+            return [getattr(world, word)]
+        if word == "waits":
+            events = rng.sample(world.slots["event"], rng.choice([0, 0, 0, 1, 2]))
+            return [len(events), events or None]
+        if word == "range":
+            local = rng.choice([None, [1, 1], [4, 2], [3, 5]])
+            return [rng.choice([1, 2]), None, [4 * rng.randrange(40), 2 * rng.randrange(9)], local]
+        if word == "query":
+            first = rng.choice([0x1090, 0x1100, 0x1110, 0x11B0, 0x11D0, 0x1280])
+            return [first + rng.randrange(10), 64, raw.words(*[0] * 8), None]
+        return {
+            "zero": lambda: [0],
+            "four": lambda: [4],
+            "bit": lambda: [rng.randrange(2)],
+            "two_bits": lambda: [rng.randrange(4)],
+            "size": lambda: [4 * rng.randrange(rng.choice([16, 256, 2**18]))],
+            "buffer_size": lambda: [rng.choice([4, 4096, 2**16, 2**20])],
+            "region_type": lambda: [0x1220],
+            "sub_region": lambda: [[128 * rng.randrange(4), 4 * rng.randrange(512)]],
+            "format": lambda: [[ChannelOrder.RGBA | ChannelType.HALF_FLOAT << 32]],
+            "descriptor": lambda: [[MemType.IMAGE2D + rng.randrange(6), 16, 8, 4, 4, 0, 0, 0, 0]],
+            "addressing": lambda: [0x1130 + rng.randrange(5)],
+            "filter": lambda: [0x1140 + rng.randrange(2)],
+            "name": lambda: [b"k"],
+            "argument_0": lambda: [0, 8, self.draw("buffer")],
+            "argument_1": lambda: [1, 4, [rng.randrange(9)]],
+            "argument_2": lambda: [2, rng.randrange(4, 4096), None],
+            "xyz": lambda: [[rng.randrange(n) for n in (8, 3, 2)]],
+            "region": lambda: [[1 + rng.randrange(n) for n in (8, 3, 2)]],
+            "pitches": lambda: rng.choice([[0] * 4, [16, 128] * 2]),
+            "event_out": lambda: [rng.choice([None, self.event])],
+        }[word]()
+
+
+def resident_mib():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def run(seed=0, calls_per_thread=2000, seconds=0):
+    """Rounds of calls until the time is up. Gives the statuses, and the memory after each round."""
+    world = World()
+    callers = [Caller(world, seed * THREADS + n) for n in range(THREADS)]
+    deadline, memory = time.monotonic() + seconds, []
+
+    def one_round(caller):
+        for _ in range(calls_per_thread):
+            caller.step()
+
+    while not memory or time.monotonic() < deadline:
+        with ThreadPoolExecutor(THREADS) as pool:
+            list(pool.map(one_round, callers))
+        memory.append(resident_mib())
+    for queue in world.slots["queue"]:
+        raw.attempt("clFinish", queue)
+    return sum((caller.statuses for caller in callers), collections.Counter()), memory
+
+
+def run_sanitized(sanitizer, arguments):
+    """Run this program on a copy of the package whose C has been built with gcc's sanitizer."""
+    runtime = subprocess.getoutput(f"gcc -print-file-name=lib{sanitizer[0]}san.so")
+    with tempfile.TemporaryDirectory() as folder:
+        package = Path(shutil.copytree(raw.SHIM.parents[1], Path(folder, "weftcl")))
+        build(package / "_built", ["gcc", "-O1", "-g", f"-fsanitize={sanitizer}"])
+        env = os.environ | {"PYTHONPATH": folder, "WEFTCL_SPECIALIZE": "0"}
+        env |= {"LD_PRELOAD": runtime, "ASAN_OPTIONS": "detect_leaks=0:quarantine_size_mb=8"}
+        return subprocess.call([sys.executable, "-m", __spec__.name, *arguments], env=env)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--sanitize", choices=["address", "thread"])
+    options = parser.parse_args()
+    if options.sanitize:
+        rest = [f"--seconds={options.seconds}", f"--seed={options.seed}"]
+        return run_sanitized(options.sanitize, rest)
+    statuses, memory = run(options.seed, seconds=options.seconds)
+    early, late = max(memory[: len(memory) // 2 + 1]), max(memory)
+    print(f"{statuses.total()} calls, {statuses[0]} of them valid, {len(statuses)} statuses")
+    print(f"peak MiB: {early:.1f} in the first half, {late:.1f} in all")
+    return int(late > early + 16)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

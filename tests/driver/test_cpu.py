@@ -1,0 +1,85 @@
+"""What the CPU device says of the machine, and the groups that it chooses."""
+
+import math
+import os
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.driver import raw
+from weftcl.opencl import DeviceInfo
+
+SIZES = st.tuples(st.integers(1, 10**6), st.integers(1, 3000), st.integers(1, 50))
+TILES = st.sampled_from([(1, 1, 1), (16, 1, 1), (64, 1, 1), (16, 4, 1), (1, 8, 1)])
+
+
+@pytest.fixture(scope="module")
+def cpu(context):
+    """The package can be imported only when the shim has started."""
+    from weftcl.driver.devices import cpu
+
+    return cpu
+
+
+@given(size=SIZES, tile=TILES, threads=st.integers(1, 64))
+def test_free_groups_are_whole_tiles_and_plenty(cpu, size, tile, threads):
+    local = cpu.grouping.free_local_size(size, tile, threads)
+    assert all(
+        n == whole or n % step == 0 for n, whole, step in zip(local, size, tile, strict=True)
+    )
+    assert math.prod(local) <= 4096
+    groups, tiles = (
+        math.prod(-(-a // b) for a, b in zip(size, by, strict=True)) for by in (local, tile)
+    )
+    assert groups >= min(tiles, 8 * threads)
+
+
+@given(size=SIZES, width=st.sampled_from([1, 8, 16]), threads=st.integers(1, 64))
+def test_chosen_groups_divide_the_range_and_fill_the_lanes(cpu, size, width, threads):
+    local = cpu.grouping.dividing_local_size(size, width, threads)
+    assert all(whole % n == 0 for n, whole in zip(local, size, strict=True))
+    assert local[0] % width == 0 or size[0] % width != 0
+
+
+@pytest.mark.parametrize(
+    ("groups", "files", "cores", "memory"),
+    [
+        ("0::/a/b", {"a/b/cpu.max": "max 100000", "a/cpu.max": "250000 100000"}, 3, None),
+        ("0::/", {"cpu.max": "50000 100000\n", "memory.max": "1048576\n"}, 1, 2**20),
+        ("0::/", {"cpu.max": "max 100000\n", "memory.max": "max\n"}, 64, None),
+        (
+            "4:memory:/gone\n3:cpu,cpuacct:/gone",
+            {
+                "cpu,cpuacct/cpu.cfs_quota_us": "400000\n",
+                "cpu,cpuacct/cpu.cfs_period_us": "100000\n",
+                "memory/memory.limit_in_bytes": "4096\n",
+            },
+            4,
+            4096,
+        ),
+        ("1:cpu:/", {"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000"}, 64, None),
+    ],
+)
+def test_control_groups_limit_cores_and_memory(
+    cpu, tmp_path, monkeypatch, groups, files, cores, memory
+):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: set(range(64)))
+    paths = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in (paths | {"proc/self/cgroup": groups}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert cpu.machine.usable_cores(str(tmp_path)) == cores
+    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    assert cpu.machine.usable_memory(str(tmp_path)) == (memory or physical)
+
+
+def test_every_core_query_has_an_answer():
+    device, size = raw.cpu_device(), raw.words(0)
+    unanswered = [
+        name
+        for name, code in DeviceInfo.members().items()
+        if not name.endswith(("_KHR", "_NV"))
+        and raw.status_of("clGetDeviceInfo", device, code, 0, None, size) != "SUCCESS"
+    ]
+    assert unanswered == []
