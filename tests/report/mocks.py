@@ -6,8 +6,12 @@ import shutil
 import struct
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
+from io import StringIO
 from pathlib import Path
+from unittest.mock import patch
 
+from weftcl.cli import main
 from weftcl.opencl import DeviceType
 from weftcl.opencl.functions import FUNCTIONS
 from weftcl.report.live.describe import CODES
@@ -115,7 +119,6 @@ class Machine:
         self.vendors.mkdir()
         self.environment = {**os.environ, "OCL_ICD_VENDORS": str(self.vendors)}
         self.environment.pop("OCL_ICD_FILENAMES", None)
-        self.launcher = [sys.executable, "-m", "weftcl"]
 
     def add_icd(self, name, text):
         path = self.vendors / f"{name}.icd"
@@ -154,7 +157,14 @@ class Machine:
         return subprocess.run(command, env=self.environment, capture_output=True, text=True)
 
     def weftcl(self, *arguments):
-        return self.run(*self.launcher, *arguments)
+        """In this process, which is quicker. The drivers still load in processes of their own."""
+        with (
+            patch.dict(os.environ, self.environment, clear=True),
+            redirect_stdout(StringIO()) as out,
+            redirect_stderr(StringIO()) as err,
+        ):
+            status = main([*map(str, arguments)])
+        return subprocess.CompletedProcess(arguments, status, out.getvalue(), err.getvalue())
 
     def doctor(self, *arguments):
         """The exit status and the findings."""

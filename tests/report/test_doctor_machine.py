@@ -3,6 +3,7 @@
 import ctypes.util
 import os
 import sys
+from functools import partial
 
 import pytest
 
@@ -98,7 +99,8 @@ def test_permissions(machine):
     node.parent.mkdir(parents=True)
     node.touch(mode=0o400)
     script = ["-c", WITH_DEVICE_FOLDER, node.parents[1]]
-    machine.launcher = [sys.executable, *(["-c", WITHOUT_PRIVILEGE] * (os.getuid() == 0)), *script]
+    launcher = [sys.executable, *(["-c", WITHOUT_PRIVILEGE] * (os.getuid() == 0)), *script]
+    machine.weftcl = partial(machine.run, *launcher)
     file, device = problems(machine)
     assert (file["id"], device["id"]) == ("permissions", "permissions")
     assert "private.icd" in file["command"]

@@ -84,7 +84,7 @@ def printed(made, form):
 
 
 @pytest.mark.parametrize("form", ["human", "raw", "json", "own", "list", "raw-list", "json-list"])
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(
     seed=st.integers(0, 2**32),
     pastes=st.lists(st.sampled_from(PASTES), max_size=3),

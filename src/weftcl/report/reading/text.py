@@ -1,6 +1,5 @@
 """From a saved or pasted file to plain lines."""
 
-import html
 import os
 import re
 import sys
@@ -71,10 +70,16 @@ def unwrap(lines: list[str]) -> list[str]:
     unmarked = []
     for line in lines:
         for part in re.split(r"<br ?/?>", line):
-            part = _ENTITY.sub(lambda entity: html.unescape(entity[0]), _MARKUP.sub("", part))
+            part = _ENTITY.sub(_unescape, _MARKUP.sub("", part))
             unmarked.append(printable(part).replace("\xa0", " ").strip("`").rstrip("` \t"))
     prefix = _log_prefix(unmarked)
     return _rejoin([prefix.sub("", line) for line in unmarked] if prefix else unmarked)
+
+
+def _unescape(entity: re.Match[str]) -> str:
+    from html import unescape  # Its table is slow to import, and few pastes need it.
+
+    return unescape(entity[0])
 
 
 def _rejoin(lines: list[str]) -> list[str]:
