@@ -88,7 +88,7 @@ def _instruction(inst: Instruction, names: _Names) -> str:
     if op == "br":
         labels = (f"label {names[target]}" for target in inst.blocks)
         weights = _WEIGHTS[inst.numbers[0]] if inst.numbers and listed else ""
-        return "br " + ", ".join(filter(None, (listed, *labels, weights)))
+        return "br " + ", ".join(filter(None, (listed, *labels, weights, inst.detail)))
     if op == "ret":
         return f"ret {listed or 'void'}"
     if op == "alloca":

@@ -135,7 +135,7 @@ class Parameter(Value):
 class Instruction(Value):
     """One operation. The fields beside `operands` hold what is not a value:
 
-    detail:  a predicate, a callee, an atomic operation
+    detail:  a predicate, a callee, an atomic operation, metadata for a branch
     flags:   `nsw`, `inbounds`, `volatile`, `atomic`, `pure` (a call without effects) and the like
     numbers: a scale, a size, a shuffle's lanes, an aggregate's indices, a branch's rare side
     blocks:  a branch's targets (true first), or the predecessor for each operand of a phi
