@@ -252,3 +252,36 @@ def test_wild_coordinates_stay_within_the_image(queue):
     cl.enqueue_copy(queue, texels, images[1], origin=(0, 0), region=(4, 4))
     assert (out == 3).all()
     assert (texels == 1).all()
+
+
+def test_an_image_over_a_buffer(queue):
+    source = """
+        kernel void reverse(read_only image1d_buffer_t from, write_only image1d_buffer_t to) {
+            int x = get_global_id(0);
+            write_imagei(to, get_image_width(to) - 1 - x, read_imagei(from, x));
+        }"""
+    texels = kit.random_bits("short", 37 * 4).reshape(37, 4)
+    flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+    buffers = [cl.Buffer(queue.context, flags, hostbuf=texels) for _ in range(2)]
+    format = cl.ImageFormat(Order.RGBA, Type.SIGNED_INT16)
+    images = [
+        cl.create_image(queue.context, cl.mem_flags.READ_WRITE, format, (37,), buffer=buffer)
+        for buffer in buffers
+    ]
+    launch(queue, build(queue.context, source).reverse, 37, None, *images)
+    result = np.zeros_like(texels)
+    cl.enqueue_copy(queue, result, buffers[1])
+    np.testing.assert_array_equal(result, texels[::-1])
+
+
+def test_a_depth_array_is_filtered_within_its_layer(queue):
+    source = """
+        kernel void look(read_only image2d_array_depth_t image, global float *out) {
+            const sampler_t linear = CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR;
+            int layer = get_global_id(0);
+            out[layer] = read_imagef(image, linear, (float4)(1, 1, layer + 0.25f, 0));
+        }"""
+    texels, out = np.arange(12, dtype=np.float32).reshape(3, 2, 2), np.zeros(3, np.float32)
+    image = make_image(queue.context, Kind.IMAGE2D_ARRAY, "DEPTH", "FLOAT", (2, 2, 3), texels)
+    launch(queue, build(queue.context, source).look, 3, None, image, out)
+    np.testing.assert_array_equal(out, texels.mean(axis=(1, 2)))
