@@ -92,3 +92,17 @@ def rounded_results():
 def test_every_variant_rounds_alike():
     settings = [{}, {"WEFTCL_WIDTH": "1"}, {"WEFTCL_SPECIALIZE": "always"}]
     assert len({call_in_child(rounded_results, env=env) for env in settings}) == 1
+
+
+def test_a_masked_load_stays_before_a_store_to_its_address(queue):
+    data, last = np.arange(51, dtype=np.int32), np.zeros(38, np.int32)
+    source = """kernel void k(global int *data, global int *last, int n) {
+        int seen = 0;
+        for (int i = get_global_id(0); i < n; i += get_global_size(0)) {
+            seen = data[i];
+            data[i] = -1;
+        }
+        last[get_global_id(0)] = seen;
+    }"""
+    run_kernel(queue, source, 38, None, data, last, np.int32(51))
+    assert last.tolist() == [*range(38, 51), *range(13, 38)]

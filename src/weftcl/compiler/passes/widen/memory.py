@@ -189,7 +189,10 @@ class _Mover:
         elif stored:
             build.store(stored[0], address, align)
         elif mask:
-            return [build.call("llvm.masked.load", type, address, mask, zero(type), align=align)]
+            loaded = build.call("llvm.masked.load", type, address, mask, zero(type), align=align)
+            # LLVM 22 moves the load down to a select on the same mask, past any store in between
+            # (llvm-project issue 215453). It does not see through a freeze.
+            return [build.freeze(loaded)]
         else:
             return [build.load(type, address, align)]
         return []
