@@ -40,7 +40,7 @@ IMAGE_FORMAT = "=Q2Q6i"
 IMAGE_BYTES = 48
 
 SMALL_LIMIT = 2**31 - 2**24
-"""Code is faster if every global id, and the bytes of every allocation in reach, stay below this."""
+"""Code is faster if every global id, and the size of every allocation in reach, is below this."""
 
 MAX_GROUP_ITEMS = 8192
 SUB_GROUP_SIZE = 8

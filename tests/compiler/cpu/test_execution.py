@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from tests.support import call_in_child, open_queue, run_kernel
+from tests.compiler.support import generate
+from tests.support import build, call_in_child, launch, open_queue, run_kernel
 
 
 @pytest.fixture(autouse=True)
@@ -94,15 +95,18 @@ def test_every_variant_rounds_alike():
     assert len({call_in_child(rounded_results, env=env) for env in settings}) == 1
 
 
-def test_a_masked_load_stays_before_a_store_to_its_address(queue):
-    data, last = np.arange(51, dtype=np.int32), np.zeros(38, np.int32)
-    source = """kernel void k(global int *data, global int *last, int n) {
-        int seen = 0;
-        for (int i = get_global_id(0); i < n; i += get_global_size(0)) {
-            seen = data[i];
-            data[i] = -1;
-        }
-        last[get_global_id(0)] = seen;
+def test_what_a_compare_and_swap_returns_outlives_its_loop_and_a_barrier(queue):
+    total, seen = np.zeros(1, np.int32), np.zeros(96, np.int32)
+    source = """kernel void k(volatile global int *total, global int *seen) {
+        int old, expected;
+        do {
+            expected = *total;
+            old = atomic_cmpxchg(total, expected, expected + 2);
+        } while (old != expected);
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        seen[get_global_id(0)] = old;
     }"""
-    run_kernel(queue, source, 38, None, data, last, np.int32(51))
-    assert last.tolist() == [*range(38, 51), *range(13, 38)]
+    program = build(queue.context, source)
+    launch(queue, program.k, 96, 48, total, seen)
+    assert sorted(seen) == list(range(0, 192, 2))
+    assert generate(source, width=8).width == 8

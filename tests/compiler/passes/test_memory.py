@@ -181,3 +181,22 @@ end:
     affine = Affine(analysed(function, position)[1], position.lane)
     prefetch(function, Graph(function), affine, Tile(8))
     assert count(function, "prefetch") == prefetches
+
+
+def test_a_masked_load_stays_before_a_store_to_its_address():
+    function, position = item_function("""
+  %on = icmp slt i32 %id, 5
+  br i1 %on, label %swap, label %end
+swap:
+  %q = getelementptr i32, ptr %in, i32 %id
+  %old = load i32, ptr %q, align 4
+  store i32 -1, ptr %q, align 4
+  br label %end
+end:
+  %result = phi i32 [ %id, %entry ], [ %old, %swap ]
+  %p = getelementptr i32, ptr %out, i32 %id
+  store i32 %result, ptr %p, align 4
+  ret void""")
+    out = np.zeros(8, np.int32)
+    run_tiles(function, position, Tile(8), 8, out, np.full(8, 9, np.int32))
+    assert out.tolist() == [9, 9, 9, 9, 9, 5, 6, 7]

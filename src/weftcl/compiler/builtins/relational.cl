@@ -45,7 +45,7 @@ FOR_INTEGERS(FOR_VECTOR_WIDTHS, VECTOR_ANY_ALL)
     BUILTIN T##N select(T##N a, T##N b, UNSIGNED(T, N) c) { return AS(SIGNED(T, N), c) ? b : a; } \
     BUILTIN T##N bitselect(T##N a, T##N b, T##N c) { \
         SIGNED(T, N) mask = AS(SIGNED(T, N), c); \
-        SIGNED(T, N) bits = (AS(SIGNED(T, N), a) & ~mask) | (AS(SIGNED(T, N), b) & mask); \
-        return AS(T##N, bits); \
+        SIGNED(T, N) bits = AS(SIGNED(T, N), a) ^ AS(SIGNED(T, N), b); \
+        return AS(T##N, (SIGNED(T, N))(AS(SIGNED(T, N), a) ^ (bits & mask))); \
     }
 FOR_TYPES(FOR_WIDTHS, SELECTIONS)

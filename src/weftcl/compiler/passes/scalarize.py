@@ -1,6 +1,7 @@
 """Split OpenCL's vector types into their elements, so that each can be widened across work-items.
 
-Swizzles then cost nothing. `plan_accesses` joins the loads and stores again.
+Swizzles then cost nothing. The pairs that `cmpxchg` and some intrinsics return are split too.
+`plan_accesses` joins the loads and stores again.
 Needs: blocks with definitions before uses.
 """
 
@@ -11,10 +12,20 @@ from weftcl.compiler.errors import NotVectorizableError
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.bits import regroup
 from weftcl.compiler.ir.builder import Builder, rewrite
-from weftcl.compiler.ir.types import Type, VectorType, integer
-from weftcl.compiler.ir.values import Constant, Function, Instruction, Value, number_of, undefined
+from weftcl.compiler.ir.types import I32, ArrayType, StructType, Type, VectorType, integer
+from weftcl.compiler.ir.values import (
+    Constant,
+    Function,
+    Instruction,
+    Value,
+    constant,
+    literal,
+    number_of,
+    undefined,
+)
 from weftcl.compiler.passes.simplify import remove_dead_code
 
+_COMPOSITE = (VectorType, StructType, ArrayType)
 _REDUCE = "llvm.vector.reduce."
 
 
@@ -45,18 +56,20 @@ class _Splitter:
         entry.instructions += rest
 
     def elements(self, value: Value) -> list[Value]:
-        if not isinstance(value.type, VectorType):
+        if not isinstance(value.type, _COMPOSITE):
             return [value]
         if isinstance(value, Constant):
-            return [value.element(index) for index in range(value.type.count)]
+            if isinstance(value.type, VectorType):
+                return [value.element(index) for index in range(value.type.count)]
+            return [literal(type, value.text) for type in _element_types(value)]
         return self.split[value]
 
     def expand(self, build: Builder, inst: Instruction) -> Value | None:
         values = (inst, *inst.operands)
-        if inst in self._kept or not any(isinstance(value.type, VectorType) for value in values):
+        if inst in self._kept or not any(isinstance(value.type, _COMPOSITE) for value in values):
             return None
         results = self._results(build, inst)
-        if isinstance(inst.type, VectorType):
+        if isinstance(inst.type, _COMPOSITE):
             self.split[inst] = results
         elif results:
             self.scalars[inst] = results[0]
@@ -65,16 +78,27 @@ class _Splitter:
 
     def _results(self, build: Builder, inst: Instruction) -> list[Value]:
         op, scalar = inst.op, inst.type.scalar
-        count = inst.type.count if isinstance(inst.type, VectorType) else 1
+        types = _element_types(inst)
         if op == "phi":
-            phis = [build.append(inst.copy([], scalar)) for _ in range(count)]
+            phis = [build.append(inst.copy([], type)) for type in types]
             self.phis.append((inst, phis))
             return list(phis)
         operands = [self.elements(operand) for operand in inst.operands]
         if op == "bitcast":
             return regroup(build, operands[0], scalar)
-        if op in ("load", "store"):
-            return _access(build, inst, operands[0], count if op == "load" else len(operands[0]))
+        if op in ("load", "store") and isinstance(ops.accessed_value(inst).type, VectorType):
+            return _access(build, inst, operands[0], len(types if op == "load" else operands[0]))
+        if op == "extractvalue":
+            return [operands[0][inst.numbers[0]]]
+        if op == "insertvalue":
+            return _put(build, operands[0], inst.operands[1], constant(I32, inst.numbers[0]))
+        if op in ("call", "cmpxchg") and isinstance(inst.type, StructType):
+            pair = build.append(inst.copy(inst.operands))
+            parts = (
+                Instruction("extractvalue", type, [pair], numbers=(n,))
+                for n, type in enumerate(types)
+            )
+            return [build.append(part) for part in parts]
         if op == "shufflevector":
             both = operands[0] + operands[1]
             return [undefined(scalar) if lane < 0 else both[lane] for lane in inst.numbers]
@@ -87,12 +111,24 @@ class _Splitter:
             flat = [element for operand in operands for element in operand]
             return [functools.reduce(functools.partial(_combine, build, operation), flat)]
         intrinsic = inst.detail.startswith("llvm.") and inst.flags == "pure"
-        if isinstance(inst.type, VectorType) and (op in ops.ELEMENTWISE or intrinsic):
+        if op in ops.ELEMENTWISE or intrinsic:
             return [
-                build.emit(inst.copy([each[index % len(each)] for each in operands], scalar))
-                for index in range(count)
+                build.emit(inst.copy([each[index % len(each)] for each in operands], type))
+                for index, type in enumerate(types)
             ]
-        raise NotVectorizableError(f"`{inst.detail or op}` works on a vector type", inst.place)
+        raise NotVectorizableError(
+            f"`{inst.detail or op}` takes a vector or struct whole", inst.place
+        )
+
+
+def _element_types(value: Value) -> list[Type]:
+    type = value.type
+    if isinstance(type, VectorType):
+        return [type.element] * type.count
+    fields = list(type.fields) if isinstance(type, StructType) else [type]
+    if any(isinstance(field, _COMPOSITE) for field in fields):
+        raise NotVectorizableError(f"a value of type {type} is used whole")
+    return fields
 
 
 def _access(build: Builder, inst: Instruction, stored: list[Value], count: int) -> list[Value]:

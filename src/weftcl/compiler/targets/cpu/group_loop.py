@@ -4,6 +4,7 @@
 function, whose parameters can tell LLVM which pointers do not overlap.
 """
 
+import re
 from collections.abc import Sequence
 
 from weftcl.compiler.ir.builder import Builder
@@ -21,7 +22,7 @@ _LAUNCH = "noalias readonly align 128 dereferenceable(%d)"
 
 
 class GroupLoop:
-    def __init__(self, kernel: Kernel, plan: Plan, symbol: str) -> None:
+    def __init__(self, kernel: Kernel, plan: Plan) -> None:
         self.kernel, self.plan, self.inputs = kernel, plan, plan.inputs
         self.local_bytes = round_up(plan.inputs.local_bytes, 128)
         vectors = max(v.interior.tile.vectors if v.interior else 1 for v in plan.versions)
@@ -34,6 +35,7 @@ class GroupLoop:
 
         self.first, self.end = Parameter(I64), Parameter(I64)
         self.private = Parameter(PTR, "noalias align 128")
+        symbol = "weftcl_" + re.sub(r"\W", "_", kernel.name, flags=re.ASCII)
         self.body = Function(f"{symbol}.groups", attributes="noinline")
         self.entry = Function(symbol, linkage="")
         self._build_entry()

@@ -21,6 +21,8 @@ from weftcl.compiler.targets.cpu.versions import Setting, Versions, make_version
 from weftcl.protocol.kernel import Kernel, Size, Variant
 
 _MAX_STACK_VARIABLES = 2048
+_MAX_INTERLEAVED_BYTES = 8192
+"""With more private memory than this, several vectors would crowd the first-level cache."""
 
 
 class Plan(NamedTuple):
@@ -86,6 +88,7 @@ def plan_kernel(
         ),
         is_exact=local_size is not None,
         budget=budget if total <= budget else 0,
+        may_interleave=barriers or layout.item_bytes * lanes.width <= _MAX_INTERLEAVED_BYTES,
         unrolls=effort_for(variant).unrolls,
         after_pass=after_pass,
     )

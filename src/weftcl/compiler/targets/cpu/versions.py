@@ -55,6 +55,7 @@ class Setting(NamedTuple):
     """Whether `extent` is certain, and not only a guide."""
     budget: int
     """The most instructions to spend on a region's interior."""
+    may_interleave: bool
     unrolls: bool
     after_pass: Callable[[str, Function], None]
 
@@ -68,7 +69,9 @@ def make_versions(region: Function, setting: Setting) -> Versions:
     bounds = find_bounds(region, setting.position)
     interior = test = None
     if sum(len(block.instructions) for block in region.blocks) <= setting.budget:
-        interior, test = _interior(clone_function(region), setting, bounds is None)
+        interior, test = _interior(
+            clone_function(region), setting, setting.may_interleave and bounds is None
+        )
         tile = interior.tile
         whole = setting.is_exact and all(
             n and n % step == 0
