@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import errno
 import os
 import signal
 import stat
@@ -10,9 +11,11 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NoReturn
 
 from weftcl.cli import CommandError
 from weftcl.cli._icd import ICD_NAME, SYSTEM_VENDORS, conda_vendors, replace_file, shim
+from weftcl.cli._watching import IGNORED_BY_PYTHON, CannotStart, Watcher, run_watched
 from weftcl.protocol.encoding import digest, encode
 
 _LOADER = "libOpenCL.so.1"
@@ -31,13 +34,26 @@ def run(args: argparse.Namespace) -> int:
     if not program or not program[0]:
         raise CommandError("name a program to run, as in `weftcl run -- clinfo -l`")
     variables = environment(args.only)
-    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and exec keeps that.
+    try:
+        if watchers := list(_watchers(args)):
+            return run_watched(program, variables, watchers, _private_folder())
+        _become(program, variables)
+    except CannotStart as error:
+        print(f"weftcl run: cannot run {program[0]}: {error.strerror}", file=sys.stderr)
+        return _NOT_FOUND if error.errno == errno.ENOENT else _NOT_EXECUTABLE
+
+
+def _watchers(args: argparse.Namespace) -> Iterator[Watcher]:
+    yield from ()
+
+
+def _become(program: list[str], variables: dict[str, str]) -> NoReturn:
+    for number in IGNORED_BY_PYTHON:
         signal.signal(number, signal.SIG_DFL)
     try:
         os.execvpe(program[0], program, variables)
     except OSError as error:
-        print(f"weftcl run: cannot run {program[0]}: {error.strerror}", file=sys.stderr)
-        return _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_EXECUTABLE
+        raise CannotStart(*error.args) from None
 
 
 def environment(only: bool) -> dict[str, str]:
@@ -82,12 +98,7 @@ def _vendors_folder(libraries: list[bytes]) -> Path:
     It outlives this process, which becomes the program, so it is named after its contents.
     """
     try:
-        root = Path(tempfile.gettempdir(), f"weftcl-{os.geteuid()}")
-        root.mkdir(mode=0o700, exist_ok=True)
-        status = root.lstat()
-        if status.st_uid != os.geteuid() or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
-            raise CommandError(f"other users can write to {root}; remove it, or set TMPDIR")
-        folder = root / digest(encode(tuple(libraries))).hex()[:16]
+        folder = _private_folder() / digest(encode(tuple(libraries))).hex()[:16]
         folder.mkdir(mode=0o700, exist_ok=True)
         for index, library in enumerate(libraries):
             name = f"{index:02}-{'other.icd' if index else ICD_NAME}"
@@ -98,6 +109,15 @@ def _vendors_folder(libraries: list[bytes]) -> Path:
     except OSError as error:
         raise CommandError(f"cannot make a temporary folder ({error}); set TMPDIR") from None
     return folder
+
+
+def _private_folder() -> Path:
+    root = Path(tempfile.gettempdir(), f"weftcl-{os.geteuid()}")
+    root.mkdir(mode=0o700, exist_ok=True)
+    status = root.lstat()
+    if status.st_uid != os.geteuid() or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
+        raise CommandError(f"other users can write to {root}; remove it, or set TMPDIR")
+    return root
 
 
 def _has_loader() -> bool:
