@@ -60,7 +60,8 @@ class Kernel(Object):
             prepared, nanoseconds, expiry = known
             if nanoseconds[0] < expiry:
                 return prepared
-        range_, executable = self._ranges.get(key[:2]) or self._check_range(device, packed_range)
+        checked = self._ranges.get((device, packed_range))
+        range_, executable = checked or self._check_range(device, packed_range)
         binding = Binding(self, key[2:], device, executable)
         if 0 in range_.global_size:
             return None
