@@ -25,6 +25,12 @@ _NOT_FOUND, _NOT_EXECUTABLE = 127, 126  # As shells have it.
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [options] -- PROGRAM [ARGUMENT ...]"
     parser.add_argument("--only", action="store_true", help="hide the other platforms")
+    parser.add_argument(
+        "--profile", action="store_true", help="print the time spent in each kernel and transfer"
+    )
+    parser.add_argument(
+        "--trace", metavar="FILE", type=Path, help="profile, and write a trace that Perfetto opens"
+    )
     parser.add_argument("program", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     parser.epilog = "example: weftcl run --only -- clinfo -l"
 
@@ -44,7 +50,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _watchers(args: argparse.Namespace) -> Iterator[Watcher]:
-    yield from ()
+    if args.profile or args.trace:
+        from weftcl.cli._profile import Profiler
+
+        yield Profiler(args.trace)
 
 
 def _become(program: list[str], variables: dict[str, str]) -> NoReturn:

@@ -26,6 +26,7 @@ def _count(name: str, allowed: Container[int], description: str) -> int | None:
 
 
 LOG_ERRORS = bool(_choice("WEFTCL_LOG", ["errors"], "errors"))
+PROFILE = os.environ.get("WEFTCL_PROFILE", "")
 SPECIALIZE = _choice("WEFTCL_SPECIALIZE", ["0", "1", "always"], "0, 1 or always") or "1"
 THREADS = _count("WEFTCL_THREADS", range(1, 1025), "from 1 to 1024")
 WIDTH = _count("WEFTCL_WIDTH", [2**n for n in range(6)], "a power of two up to 32")

@@ -33,6 +33,10 @@ _MODULES = (
 _BLOCKING = ("clEnqueueRead", "clEnqueueWrite", "clEnqueueMap", "clEnqueueSVMM")
 _WITHOUT_EVENT = ("clEnqueueBarrier", "clEnqueueWaitForEvents")
 
+if settings.PROFILE:
+    from weftcl.driver.profiling.commands import profiled, write_ended
+
+    atexit.register(write_ended)  # It runs after the drain.
 atexit.register(_native.drain)
 os.register_at_fork(after_in_child=_native.reopen_after_fork)
 
@@ -42,7 +46,7 @@ def find(name: str) -> Callable[..., int | None]:
         functions = vars(__import__(f"{__package__}.{module}", fromlist=[name]))
         if name in functions:
             function: Callable[..., int | None] = functions[name]
-            return function
+            return profiled(name, function) if settings.PROFILE else function
     raise LookupError(f"{name} is in no module")
 
 

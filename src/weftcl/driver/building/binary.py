@@ -3,11 +3,13 @@
 import os
 from _queue import SimpleQueue
 from _thread import start_new_thread
+from time import monotonic_ns
 
 from weftcl.driver.building import cache, stored
 from weftcl.driver.building.errors import BuildFailure
 from weftcl.driver.building.loading import Loaded
 from weftcl.driver.building.process import BACKGROUND, FOREGROUND, Pool
+from weftcl.driver.profiling import note_build
 from weftcl.protocol.encoding import digest
 from weftcl.protocol.kernel import Code, Target, Variant
 from weftcl.protocol.program import Program
@@ -61,9 +63,11 @@ class Binary:
         return entry and Loaded(Code(entry.body, *entry.description), self._target, entry.path)
 
     def _generate(self, name: str, variant: Variant, pool: Pool) -> Loaded:
+        start = monotonic_ns()
         module = self.program.bitcode, self.program.denormals_are_zero
         target = _resolve(self._target, pool)
         code = Code(*pool.ask("generate", *module, self._by_name[name], target, variant))
+        note_build("generation", name, start)
         path = cache.write(self._key(name, variant), code.image, code[1:])
         return Loaded(code, self._target, path)
 

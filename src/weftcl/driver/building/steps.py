@@ -1,11 +1,13 @@
 """Build, compile, link, and read a stored binary."""
 
 from collections.abc import Sequence
+from time import monotonic_ns
 
 from weftcl.driver.building import cache, options, settings, stored
 from weftcl.driver.building.binary import Binary
 from weftcl.driver.building.errors import BuildFailure, InvalidBinary
 from weftcl.driver.building.process import FOREGROUND
+from weftcl.driver.profiling import note_build
 from weftcl.driver.settings import WIDTH
 from weftcl.protocol.encoding import file_state
 from weftcl.protocol.features import MAX_SOURCE_BYTES, features_of
@@ -90,7 +92,9 @@ def _ask(target: Target, request: tuple[object, ...]) -> Binary:
         kind, rest, log, files = entry.description
         if all(file_state(path) == state for path, state in files):
             return Binary(program_from((kind, entry.body, *rest)), target, log)
+    start = monotonic_ns()
     fields, log, files = FOREGROUND.ask(*request)
+    note_build("translation", str(request[0]), start)
     program = program_from(fields)
     if files is not None:
         cache.write(key, program.bitcode, (program.kind, program[2:], log, files))

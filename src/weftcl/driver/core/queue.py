@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from weftcl.driver import settings
 from weftcl.driver.core.context import Context
 from weftcl.driver.core.device import Device
 from weftcl.driver.core.objects import Object, Table
@@ -24,11 +25,15 @@ class Queue(Object):
         self.properties = properties
         self.timed = bool(flags & QueueProperty.PROFILING_ENABLE)
         in_order = not flags & QueueProperty.OUT_OF_ORDER_EXEC_MODE_ENABLE
-        self.stream = device.processor.open_stream(in_order, self.timed)
+        self.stream = device.processor.open_stream(in_order, self.timed or bool(settings.PROFILE))
         if device.facts.is_host and not all(other.facts.is_host for other in context.devices):
             from weftcl.driver.devices.cuda.beside import BesideGpus
 
             self.stream = BesideGpus(self.stream)
+        if settings.PROFILE:
+            from weftcl.driver.profiling.commands import ProfiledStream
+
+            self.stream = ProfiledStream(self.stream, device.facts.name)
         super().__init__(context, device)
 
 

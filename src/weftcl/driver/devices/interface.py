@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from weftcl.driver import _native
 from weftcl.driver.building import Loaded
@@ -50,6 +50,13 @@ class Launch(NamedTuple):
     """What the kernel can reach, by argument index. Negative keys are not arguments."""
     local_argument_bytes: int
     meter: Meter
+
+
+class Prepared(Protocol):
+    """A processor's own form of a launch."""
+
+    @property
+    def launch(self) -> Launch: ...
 
 
 class Command(ABC):
@@ -182,7 +189,7 @@ class Processor(ABC):
         """A local size that divides `global_size`, for a launch that names none."""
 
     @abstractmethod
-    def prepare(self, launch: Launch) -> Any:
+    def prepare(self, launch: Launch) -> Prepared:
         """Do once what need not be done for each of many equal launches."""
 
     def wake(self) -> None:  # noqa: B027

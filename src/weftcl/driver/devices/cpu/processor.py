@@ -48,8 +48,8 @@ class Cpu(Processor):
 
     def prepare(self, launch: Launch) -> Prepared:
         if launch.loaded.code.printf_calls:
-            return partial(self._describe_printing, launch), launch
-        return self._describe(launch, launch.block), launch
+            return Prepared(partial(self._describe_printing, launch), launch)
+        return Prepared(self._describe(launch, launch.block), launch)
 
     def _describe(self, launch: Launch, block: bytearray) -> bytes:
         code, threads = launch.loaded.code, self.facts.compute_units

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from weftcl.driver import _native
 from weftcl.driver._native import submit
@@ -14,8 +15,12 @@ from weftcl.protocol.kernel import Size
 _AFTER_ALL, _BARRIER, _TIMED, _TRACKED = 1, 2, 4, 8
 
 Epilogue = Callable[[int], int]
-Prepared = tuple[bytes | Callable[[], tuple[bytes, Epilogue]], Launch]
-"""The work, or for a launch that needs memory of its own each time, what makes the work."""
+
+
+class Prepared(NamedTuple):
+    work: bytes | Callable[[], tuple[bytes, Epilogue]]
+    """For a launch that needs memory of its own each time, this is what makes the work."""
+    launch: Launch
 
 
 class CpuStream(Stream):
@@ -26,7 +31,7 @@ class CpuStream(Stream):
         self._flags = in_order * _AFTER_ALL | timed * _TIMED
 
     def launch(self, prepared: Prepared, waits: Waits, tracked: bool) -> Command | None:
-        described, keep = prepared
+        described, keep = prepared.work, prepared
         if not isinstance(described, bytes):
             described, epilogue = described()
             return self._submit(described, keep, waits, epilogue=epilogue)
