@@ -129,9 +129,19 @@ def test_objects_and_libraries_link():
     assert "multiply defined" in failure(link, main, helper, library)
 
 
-def test_every_advertised_extension_can_be_enabled_quietly():
+@pytest.mark.parametrize("version", C_VERSIONS)
+def test_every_advertised_extension_can_be_enabled_quietly(version):
     source = "".join(f"#pragma OPENCL EXTENSION {name} : enable\n" for name in CPU.extensions)
-    assert compile(source).log == ""
+    assert compile(source, "-Werror -cl-std=CL{}.{}".format(*version)).log == ""
+
+
+@pytest.mark.parametrize("name", ["cl_khr_mipmap_image", "made_up"])
+def test_enabling_an_extension_that_the_device_lacks_is_reported(name):
+    source = (
+        f"#pragma OPENCL EXTENSION cl_khr_icd : enable\n#pragma OPENCL EXTENSION {name} : enable"
+    )
+    assert compile(source).log.startswith("<source>:2:26: warning: ")
+    assert name in failure(compile, source, "-Werror")
 
 
 def test_an_executable_keeps_nothing_that_no_kernel_reaches():

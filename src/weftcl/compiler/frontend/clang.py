@@ -25,9 +25,9 @@ _ALWAYS = (
     # These were warnings in the compilers that most kernels were written for.
     "-Wno-error=incompatible-pointer-types",
     "-Wno-error=int-conversion",
-    # Clang would warn of enabling any extension that needs no pragma, or that it does not know.
-    "-Wno-ignored-pragmas",
 )
+_FIRST_VERSIONS = {"cl_khr_depth_images": (1, 2), "cl_khr_subgroups": (2, 0)}
+"""These work in every version of the language, but clang warns of enabling them in older ones."""
 _LOG_BYTES = 2**20
 _NVIDIA = "cl_nv_device_attribute_query"
 """Programs that find NVIDIA's name on a device use inline PTX."""
@@ -50,6 +50,7 @@ def translate(
     """`meanwhile` is called while clang runs."""
     started = time.time_ns()
     folders = (*(["."] if source.headers else []), *options.include_folders, ".")
+    text = _pragmas(source, options.version, features) + _named(source)
     with ExitStack() as stack:
         listing = stack.enter_context(toolchain.memory_file())
         arguments = [
@@ -61,13 +62,13 @@ def translate(
             *options.flags,
         ]
         compile = [*arguments, "-include", HEADER, form, "-o", "-", "-"]
-        job = toolchain.Job(compile, _named(source))
+        job = toolchain.Job(compile, text)
         try:
             meanwhile()
         finally:
             done = job.wait()
         if done.returncode and _NVIDIA in features.extensions and inline_ptx.REFUSAL in done.stderr:
-            expanded = toolchain.run([*arguments, "-imacros", HEADER, "-E", "-"], _named(source))
+            expanded = toolchain.run([*arguments, "-imacros", HEADER, "-E", "-"], text)
             if expanded.returncode == 0:
                 done = toolchain.run(compile, inline_ptx.disguise(expanded.stdout))
         included = includes.read_listing(listing)
@@ -89,6 +90,14 @@ def _language(version: tuple[int, int], features: Features) -> Iterator[str]:
         yield "-D__IMAGE_SUPPORT__=1"
     if _NVIDIA in features.extensions:
         yield "-Dasm=__asm__"
+
+
+def _pragmas(source: Source, version: tuple[int, int], features: Features) -> bytes:
+    """Introduce the device's extensions, so that clang warns only of enabling others."""
+    lines = [f"OPENCL EXTENSION {name} : begin" for name in features.extensions]
+    if any(version < v and name.encode() in source.text for name, v in _FIRST_VERSIONS.items()):
+        lines.append('clang diagnostic ignored "-Wignored-pragmas"')
+    return "".join(f"#pragma {line}\n" for line in lines).encode()
 
 
 def _named(source: Source) -> bytes:
