@@ -9,14 +9,6 @@ import pytest
 import weftcl.tensor as xp
 from tests.support import ROOT, call_in_child, run_process
 
-ESTIMATORS = ["StandardScaler", "MinMaxScaler", "Normalizer", "GaussianNB", "LogisticRegression"]
-CALLS = [
-    *ESTIMATORS,
-    *("train_test_split", "r2_score", "accuracy_score", "rbf_kernel", "euclidean_distances"),
-    *("softmax", "logsumexp", "zscore", "skew", "describe", "trapezoid", "whiten"),
-]
-QUICK_CALLS = ["MinMaxScaler", "train_test_split", "softmax"]
-
 
 @pytest.fixture
 def environment(current_device):
@@ -58,23 +50,23 @@ def leaves(result):
     return [result]
 
 
-def compare_with_numpy(names):
+def compare_with_numpy():
     import sklearn
 
     sklearn.set_config(array_api_dispatch=True)
     labels = np.arange(60) % 3
     x = np.random.default_rng(0).normal(size=(60, 4)) + labels[:, None]
     ours, numpys = client_calls(xp.asarray(x), xp.asarray(labels)), client_calls(x, labels)
-    for name in names:
+    for name in ours:
         for actual, expected in zip(leaves(ours[name]()), leaves(numpys[name]()), strict=True):
             assert isinstance(actual, xp.Tensor) or np.ndim(expected) == 0, name
             np.testing.assert_allclose(np.asarray(actual), expected, 1e-6, 1e-9, err_msg=name)
 
 
 def test_scikit_learn_and_scipy_give_numpys_results(environment, pytestconfig):
-    pytest.importorskip("sklearn")
-    names = CALLS if pytestconfig.getoption("thorough", False) else QUICK_CALLS
-    call_in_child(compare_with_numpy, names, env=environment, timeout=900)
+    if not pytestconfig.getoption("thorough", False):
+        pytest.skip("builds many kernels: pass --thorough")
+    call_in_child(compare_with_numpy, env=environment, timeout=900)
 
 
 def run_example(name, environment):

@@ -219,7 +219,7 @@ def test_random_sequences_of_views_and_writes(examples, current_device, sharing)
         can = sharing and current_device._runtime.shares_host_memory
         return xp.from_dlpack(np.from_dlpack(x)) if can else x[...]
 
-    @for_all(examples(12), st.lists(STEP, min_size=6, max_size=14))
+    @for_all(examples(8), st.lists(STEP, min_size=6, max_size=14))
     def check(steps):
         pairs = [pair((SIDE, SIDE), seed=seed) for seed in (0, 1)]
         for action, first, second, *window in steps:

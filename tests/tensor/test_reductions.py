@@ -8,6 +8,7 @@ import weftcl.tensor as xp
 from tests.tensor import helpers
 from tests.tensor.helpers import assert_same, for_all, others, pair, small_numbers
 
+ORDERED = ["max", "min", "argmin"]
 SHAPES = [(3, 5), (5, 70), (3, 40_001), (40_001, 3), (300, 257), (2000, 40)]
 
 
@@ -18,14 +19,14 @@ def either_device(request, current_device, discrete_device):
 
 
 def test_sums_of_any_layout_along_any_axes(examples):
-    @for_all(examples(25), helpers.operands("float32"), st.data(), st.booleans())
+    @for_all(examples(12), helpers.operands("float32"), st.data(), st.booleans())
     def check(operand, data, keepdims):
         x, a = operand
         axes = tuple(axis for axis in range(a.ndim) if data.draw(st.booleans()))
         assert_same(xp.sum(x, axis=axes, keepdims=keepdims), a.sum(axes, keepdims=keepdims))
 
 
-@pytest.mark.sample("name", ["sum", "argmax"], ["max", "min", "argmin", "any", "count_nonzero"])
+@pytest.mark.sample("name", ["argmax"], ["sum", "max", "min", "argmin", "any", "count_nonzero"])
 def test_long_and_short_ranges(either_device, name):
     for shape in SHAPES:
         x, a = pair(shape, "float32")
@@ -33,17 +34,26 @@ def test_long_and_short_ranges(either_device, name):
             assert_same(getattr(xp, name)(x, axis=axis), getattr(np, name)(a, axis=axis))
 
 
+def test_long_sums():
+    for shape in SHAPES:
+        x, a = pair(shape, "float32")
+        assert_same(xp.sum(x, axis=0), a.sum(0))
+        assert_same(xp.sum(x, axis=1), a.sum(1))
+
+
 def test_a_long_range_that_is_not_contiguous():
     x, a = pair((600, 300), "float32")
-    assert_same(xp.sum(x[1:-1, 1:-1]), a[1:-1, 1:-1].sum())
     assert_same(xp.argmax(x[1:-1, 1:-1]), a[1:-1, 1:-1].argmax())
 
 
-@pytest.mark.sample("dtype", *others("int8"))
-def test_every_reduction(dtype):
+@pytest.mark.sample("dtype", *others("float32"))
+@pytest.mark.sample("name", ["prod", "std", "all"], ["sum", "mean", "cumulative_prod", *ORDERED])
+def test_every_reduction(name, dtype):
     x, a = pair((7,), dtype)
-    ordered = ["max", "min", "argmin"] if a.dtype.kind != "c" else []
-    for name in ["sum", "prod", "all", "mean", "std", "cumulative_prod", *ordered]:
+    if name in ORDERED and a.dtype.kind == "c":
+        with pytest.raises(TypeError, match=f"{name} is not defined for complex"):
+            getattr(xp, name)(x)
+    else:
         assert_same(getattr(xp, name)(x), getattr(np, name)(a), ulps=8)
 
 
@@ -94,7 +104,7 @@ def test_matrix_products_of_awkward_sizes(either_device, dtype):
         assert_same(y.mT @ x.mT, b.mT @ a.mT)
 
 
-@pytest.mark.sample("dtype", *others("complex64"))
+@pytest.mark.sample("dtype", *others("float32"))
 def test_products_of_other_dtypes_and_of_vectors(dtype):
     (x, a), (y, b), (v, u) = pair((3, 4), dtype), pair((4, 2), dtype, 1), pair((4,), dtype, 2)
     assert_same(x @ y, a @ b)

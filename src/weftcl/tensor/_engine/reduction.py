@@ -117,6 +117,7 @@ def _plan(runtime: Runtime, reduction: str, value: View | Node, axes: Shape, tra
         accumulator=totals.source,
         lanes=lanes,
         rows=rows,
+        nested=int(len(reduced) > 1),
         parameters=", ".join(parameters),
         y_setup=y.setup,
         s_setup=s.setup,

@@ -7,6 +7,19 @@ $accumulator
 
 #define LANES $lanes
 #define ROWS $rows
+#define NESTED $nested  // whether s is needed: one loop compiles in half the time of two
+
+typedef struct {
+    long r_start, r_stop, s_start, s_stop;
+} Range;
+
+static inline Range range_of(long chunk, long r_chunks, long r_span, long r_size, long s_span,
+                             long s_size) {
+    const long r = (NESTED ? chunk % r_chunks : chunk) * r_span;
+    const long s = NESTED ? chunk / r_chunks * s_span : 0;
+    const Range range = {r, min(r + r_span, r_size), s, NESTED ? min(s + s_span, s_size) : 1};
+    return range;
+}
 
 #define PARAMETERS                                                                          \
     $parameters, global Result *result, global Accumulator *partials, Result divisor, \
@@ -23,13 +36,11 @@ kernel void by_item(PARAMETERS) {
     const long x = get_global_id(0), y = get_global_id(1), chunk = get_global_id(2);
     if (x >= x_size || y >= y_size) return;
     $y_setup
-    long r_start = 0, s_start = 0;
-    if (chunks > 1) r_start = chunk % r_chunks * r_span, s_start = chunk / r_chunks * s_span;
-    const long r_stop = min(r_start + r_span, r_size), s_stop = min(s_start + s_span, s_size);
+    const Range range = range_of(chunk, r_chunks, r_span, r_size, s_span, s_size);
     Accumulator total = identity();
-    for (long s = s_start; s < s_stop; s++) {
+    for (long s = range.s_start; s < range.s_stop; s++) {
         $s_setup
-        for (long r = r_start; r < r_stop; r++) {
+        for (long r = range.r_start; r < range.r_stop; r++) {
             $code
             total = include(total, $value, s * r_size + r);
         }
@@ -46,12 +57,12 @@ kernel void by_row(PARAMETERS) {
     const long output = task / chunks, chunk = task % chunks;
     const long x = output % x_size, y = output / x_size;
     $y_setup
-    const long r_start = chunk % r_chunks * r_span, s_start = chunk / r_chunks * s_span;
-    const long r_stop = min(r_start + r_span, r_size), s_stop = min(s_start + s_span, s_size);
+    const Range range = range_of(chunk, r_chunks, r_span, r_size, s_span, s_size);
+    const long r_stop = get_global_id(1) < tasks ? range.r_stop : 0;
     Accumulator total = identity();
-    for (long s = s_start; s < s_stop && get_global_id(1) < tasks; s++) {
+    for (long s = range.s_start; s < range.s_stop; s++) {
         $s_setup
-        for (long first = r_start; first < r_stop; first += LANES) {
+        for (long first = range.r_start; first < r_stop; first += LANES) {
             const long r = first + lane;
             if (r < r_stop) {
                 $code
