@@ -25,6 +25,14 @@ _NOT_FOUND, _NOT_EXECUTABLE = 127, 126  # As shells have it.
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [options] -- PROGRAM [ARGUMENT ...]"
     parser.add_argument("--only", action="store_true", help="hide the other platforms")
+    for option, mode, text in (
+        ("--check", "1", "find bad accesses, barriers and divisions, and races on local memory"),
+        ("--check=races", "races", "find races on global memory too"),
+    ):  # Two flags, since an optional value would swallow the program's name.
+        parser.add_argument(option, dest="check", action="store_const", const=mode, help=text)
+    parser.add_argument(
+        "--findings", metavar="FILE", type=Path, help="check, and write the findings as JSON"
+    )
     parser.add_argument(
         "--profile", action="store_true", help="print the time spent in each kernel and transfer"
     )
@@ -54,6 +62,10 @@ def _watchers(args: argparse.Namespace) -> Iterator[Watcher]:
         from weftcl.cli._profile import Profiler
 
         yield Profiler(args.trace)
+    if args.check or args.findings:
+        from weftcl.cli._checking import Checker
+
+        yield Checker(args.check or "1", args.findings)
 
 
 def _become(program: list[str], variables: dict[str, str]) -> NoReturn:

@@ -60,8 +60,13 @@ def generate(
     backend = importlib.import_module(
         f"weftcl.compiler.targets.{'cuda' if is_cuda(target) else 'cpu'}"
     )
+    check_sites = ""
+    if variant.check:
+        from weftcl.compiler.checks import instrument
+
+        module, kernel, variant, check_sites = instrument(module, kernel, target, variant)
     code: Code = backend.generate(module, kernel, target, variant, observe)
-    return code
+    return code._replace(check_sites=check_sites)
 
 
 def _import_parser() -> None:

@@ -95,16 +95,24 @@ def prepare(
 def _make_predictable(text: str) -> str:
     """Remove what lets LLVM's results depend on what it can see: traps and fast-math flags."""
     text = _FAST_MATH.sub(lambda match: match[1] or "", text)
-    text = _ATTRIBUTE_GROUP.sub(lambda group: _UNWANTED_ATTRIBUTES.sub("", group[0]), text)
+    text, helpers = divisions_to_calls(allow_inlining(text), "weft.")
+    return text + "".join(_safe_division(name, *key) for key, name in helpers.items())
+
+
+def allow_inlining(text: str) -> str:
+    return _ATTRIBUTE_GROUP.sub(lambda group: _UNWANTED_ATTRIBUTES.sub("", group[0]), text)
+
+
+def divisions_to_calls(text: str, prefix: str) -> tuple[str, dict[tuple[str, str], str]]:
+    """For the divisions that may trap. The callees are given by operation and type."""
     helpers: dict[tuple[str, str], str] = {}
 
     def call_helper(match: re.Match[str]) -> str:
         result, op, type, dividend, divisor, metadata = match.groups("")
-        name = helpers.setdefault((op, type), f"@weft.{op}.{len(helpers)}")
+        name = helpers.setdefault((op, type), f"@{prefix}{op}.{len(helpers)}")
         return f"{result}call {type} {name}({type} {dividend}, {type} {divisor}){metadata}"
 
-    text = _DIVISION.sub(call_helper, text)
-    return text + "".join(_safe_division(name, *key) for key, name in helpers.items())
+    return _DIVISION.sub(call_helper, text), helpers
 
 
 def _safe_division(name: str, op: str, type: str) -> str:

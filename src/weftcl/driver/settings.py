@@ -3,6 +3,7 @@
 import os
 from collections.abc import Container
 from contextlib import suppress
+from typing import Literal
 
 
 def say(sentence: str) -> None:
@@ -25,6 +26,8 @@ def _count(name: str, allowed: Container[int], description: str) -> int | None:
     return int(value) if _choice(name, [value] * is_allowed, description) else None
 
 
+_CHECKS: dict[str, Literal["", "default", "races"]] = {"0": "", "1": "default", "races": "races"}
+CHECK = _CHECKS[_choice("WEFTCL_CHECK", _CHECKS, "0, 1 or races") or "0"]
 LOG_ERRORS = bool(_choice("WEFTCL_LOG", ["errors"], "errors"))
 PROFILE = os.environ.get("WEFTCL_PROFILE", "")
 SPECIALIZE = _choice("WEFTCL_SPECIALIZE", ["0", "1", "always"], "0, 1 or always") or "1"

@@ -63,6 +63,7 @@ class Variant(NamedTuple):
     disjoint: bool = False
     """No two memory arguments overlap, and the kernel reaches no memory by other means."""
     check: Literal["", "default", "races"] = ""
+    """Checked code takes the hidden arguments of `checks.add_hidden_arguments`."""
     width: int | None = None
     """Forces the number of lanes, for tests and diagnosis."""
 

@@ -21,6 +21,8 @@ class Options(NamedTuple):
     include_folders: tuple[str, ...] = ()
     denormals_are_zero: bool = False
     create_library: bool = False
+    keeps_source: bool = False
+    """Whether the bitcode holds the source's text and the names of its variables, for findings."""
 
 
 class Source(NamedTuple):

@@ -18,7 +18,7 @@ from weftcl.protocol.program import FileStates, Options, Source
 _ALWAYS = (
     *SPIR,
     *("-x", "cl", "-fdeclare-opencl-builtins", "-cl-kernel-arg-info", "-O2"),
-    *("-debug-info-kind=line-tables-only", "-discard-value-names"),
+    "-debug-info-kind=line-tables-only",
     *("-disable-llvm-verifier", "-ferror-limit", "20"),
     # Real kernels read floats through int pointers, and other platforms let them.
     "-relaxed-aliasing",
@@ -28,6 +28,7 @@ _ALWAYS = (
 )
 _FIRST_VERSIONS = {"cl_khr_depth_images": (1, 2), "cl_khr_subgroups": (2, 0)}
 """These work in every version of the language, but clang warns of enabling them in older ones."""
+_KEEP_SOURCE = ("-dwarf-version=5", "-gembed-source")
 _LOG_BYTES = 2**20
 _NVIDIA = "cl_nv_device_attribute_query"
 """Programs that find NVIDIA's name on a device use inline PTX."""
@@ -55,6 +56,7 @@ def translate(
         listing = stack.enter_context(toolchain.memory_file())
         arguments = [
             *_ALWAYS,
+            *(_KEEP_SOURCE if options.keeps_source else ["-discard-value-names"]),
             *_language(options.version, features),
             *("-header-include-file", listing, "-sys-header-deps"),
             *includes.embed(source.headers, stack),

@@ -291,9 +291,13 @@ class Module:
     def locate(self, place: int) -> tuple[str, int, int]:
         """The file, line and column of an instruction's `place`. The line is 0 if unknown."""
         location = self.metadata.get(place, "")
-        scope = self.metadata.get(_field(location, "scope"), "")
-        name = re.search(r'filename: "([^"]*)"', self.metadata.get(_field(scope, "file"), ""))
+        name = re.search(r'filename: "([^"]*)"', self.file_of(place))
         return name[1] if name else "", _field(location, "line"), _field(location, "column")
+
+    def file_of(self, place: int) -> str:
+        """The text of its DIFile node."""
+        scope = self.metadata.get(_field(self.metadata.get(place, ""), "scope"), "")
+        return self.metadata.get(_field(scope, "file"), "")
 
 
 def _field(node: str, name: str) -> int:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 
 from weftcl import __version__
-from weftcl.driver import _native
+from weftcl.driver import _native, settings
 from weftcl.driver.api import checks
 from weftcl.driver.api.encode import named_versions, string, uint, version, word, words
 from weftcl.driver.core import limits
@@ -30,6 +30,8 @@ _IEEE = FpConfig.DENORM | FpConfig.INF_NAN | FpConfig.ROUND_TO_NEAREST
 _ALL_ROUNDING = FpConfig.ROUND_TO_ZERO | FpConfig.ROUND_TO_INF
 _FENCES = sum(AtomicCapability.members().values())
 _TYPE_BYTES = {"CHAR": 1, "SHORT": 2, "INT": 4, "LONG": 8, "HALF": 2, "FLOAT": 4, "DOUBLE": 8}
+_CHECKING = ".check" if settings.CHECK else ""
+"""Programs key their caches of binaries on the version, and only checked ones hold the source."""
 
 _FIXED = {
     _I.PLATFORM: word(_native.platform_handle()),
@@ -125,7 +127,7 @@ _QUERIES: checks.Queries[Device] = {
     _I.NAME: lambda d: string(d.facts.name),
     _I.VENDOR: lambda d: string(d.facts.vendor),
     _I.VENDOR_ID: lambda d: uint(d.facts.vendor_id),
-    _I.DRIVER_VERSION: lambda d: string(driver_version()),
+    _I.DRIVER_VERSION: lambda d: string(driver_version() + _CHECKING),
     _I.MAX_COMPUTE_UNITS: lambda d: uint(d.facts.compute_units),
     _I.MAX_CLOCK_FREQUENCY: lambda d: uint(d.facts.clock_mhz),
     _I.MAX_WORK_GROUP_SIZE: lambda d: word(d.facts.max_group_items),

@@ -35,6 +35,7 @@ def clSVMAlloc(handle: int, flags: int, size: int, alignment: int) -> int:
     alignment = max(alignment, limits.ALIGNMENT)
     whole = Storage.allocate(size + alignment - limits.ALIGNMENT)
     storage = Storage(whole.address + -whole.address % alignment, size, whole)
+    storage.flags = flags
     context.svm.add(storage)
     context.forget_launches()
     return storage.address

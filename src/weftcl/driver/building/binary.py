@@ -10,7 +10,9 @@ from weftcl.driver.building.errors import BuildFailure
 from weftcl.driver.building.loading import Loaded
 from weftcl.driver.building.process import BACKGROUND, FOREGROUND, Pool
 from weftcl.driver.profiling import note_build
+from weftcl.driver.settings import CHECK
 from weftcl.protocol.encoding import digest
+from weftcl.protocol.features import is_cuda
 from weftcl.protocol.kernel import Code, Target, Variant
 from weftcl.protocol.program import Program
 
@@ -56,7 +58,10 @@ class Binary:
 
     def _key(self, name: str, variant: Variant) -> bytes:
         module = self._fingerprint, self.program.denormals_are_zero
-        return cache.key("code", module, self._by_name[name], self._target, variant)
+        return cache.key("code", module, self._by_name[name], self._target, self._checked(variant))
+
+    def _checked(self, variant: Variant) -> Variant:
+        return variant._replace(check=CHECK) if CHECK and not is_cuda(self._target) else variant
 
     def _from_cache(self, name: str, variant: Variant) -> Loaded | None:
         entry = cache.read(self._key(name, variant))
@@ -66,7 +71,8 @@ class Binary:
         start = monotonic_ns()
         module = self.program.bitcode, self.program.denormals_are_zero
         target = _resolve(self._target, pool)
-        code = Code(*pool.ask("generate", *module, self._by_name[name], target, variant))
+        kernel = self._by_name[name]
+        code = Code(*pool.ask("generate", *module, kernel, target, self._checked(variant)))
         note_build("generation", name, start)
         path = cache.write(self._key(name, variant), code.image, code[1:])
         return Loaded(code, self._target, path)

@@ -8,7 +8,7 @@ from weftcl.driver.building.binary import Binary
 from weftcl.driver.building.errors import BuildFailure, InvalidBinary
 from weftcl.driver.building.process import FOREGROUND
 from weftcl.driver.profiling import note_build
-from weftcl.driver.settings import WIDTH
+from weftcl.driver.settings import CHECK, WIDTH
 from weftcl.protocol.encoding import file_state
 from weftcl.protocol.features import MAX_SOURCE_BYTES, features_of
 from weftcl.protocol.kernel import Target
@@ -72,7 +72,7 @@ def read_binary(data: bytes, target: Target) -> Binary:
 def _translate(
     text: bytes, headers: Sequence[tuple[str, bytes]], option_text: str, target: Target, kind: Kind
 ) -> Binary:
-    parsed = options.for_compiler(options.split(option_text))
+    parsed = options.for_compiler(options.split(option_text))._replace(keeps_source=bool(CHECK))
     size = len(text) + sum(len(header) for _, header in headers)
     if size > MAX_SOURCE_BYTES:
         raise BuildFailure(f"error: the source has {size} bytes; the limit is {MAX_SOURCE_BYTES}")

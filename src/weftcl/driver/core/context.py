@@ -76,6 +76,10 @@ class SharedMemory:
             self._starts.remove(address)
         return storage is not None
 
+    def spans(self) -> list[tuple[int, int]]:
+        """The start and size of each allocation, in order."""
+        return sorted((each.address, each.size) for each in tuple(self._storages.values()))
+
     def find(self, address: int) -> Storage | None:
         """The allocation that `address` points into."""
         after = bisect_right(self._starts, address)

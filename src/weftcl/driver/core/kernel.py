@@ -62,7 +62,7 @@ class Kernel(Object):
                 return prepared
         checked = self._ranges.get((device, packed_range))
         range_, executable = checked or self._check_range(device, packed_range)
-        binding = Binding(self, key[2:], device, executable)
+        binding = _binding_for(device)(self, key[2:], device, executable)
         if 0 in range_.global_size:
             return None
         try:
@@ -82,6 +82,14 @@ class Kernel(Object):
         checked = parse_range(packed_range, description, device.processor), executable
         _remember(self._ranges, (device, packed_range), checked)
         return checked
+
+
+def _binding_for(device: Device) -> type[Binding]:
+    if not settings.CHECK:
+        return Binding
+    from weftcl.driver.checking import binding_for
+
+    return binding_for(device)
 
 
 def _remember(memo: dict[Any, Any], key: object, value: object) -> None:

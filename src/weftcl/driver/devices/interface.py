@@ -50,6 +50,8 @@ class Launch(NamedTuple):
     """What the kernel can reach, by argument index. Negative keys are not arguments."""
     local_argument_bytes: int
     meter: Meter
+    equip: Callable[[bytearray], Callable[[], None]] | None = None
+    """For checked code: completes a copy of the block for one run, and gives what follows it."""
 
 
 class Prepared(Protocol):

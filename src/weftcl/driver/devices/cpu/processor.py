@@ -1,5 +1,6 @@
 """The CPU as a processor: its facts, and how a launch becomes work for the pool."""
 
+from collections.abc import Callable
 from functools import partial
 from struct import Struct
 
@@ -47,8 +48,8 @@ class Cpu(Processor):
         return grouping.dividing_local_size(global_size, code.width, self.facts.compute_units)
 
     def prepare(self, launch: Launch) -> Prepared:
-        if launch.loaded.code.printf_calls:
-            return Prepared(partial(self._describe_printing, launch), launch)
+        if launch.loaded.code.printf_calls or launch.equip:
+            return Prepared(partial(self._describe_one_run, launch), launch)
         return Prepared(self._describe(launch, launch.block), launch)
 
     def _describe(self, launch: Launch, block: bytearray) -> bytes:
@@ -68,19 +69,29 @@ class Cpu(Processor):
         threads = min(threads, self.facts.memory_bytes // max(arena, 1))
         return work.kernel(launch, groups, threads, arena, block)
 
-    def _describe_printing(self, launch: Launch) -> tuple[bytes, Epilogue]:
-        from weftcl.driver import printf
+    def _describe_one_run(self, launch: Launch) -> tuple[bytes, Epilogue]:
+        block, calls = launch.block.copy(), launch.loaded.code.printf_calls
+        afterwards = [_equip_printing(calls, block)] if calls else []
+        if launch.equip:
+            afterwards.append(launch.equip(block))
 
-        output = Storage.allocate(features.PRINTF_BUFFER_BYTES)
-        _native.write_word(output.address, 0)
-        block = launch.block.copy()
-        _WORD.pack_into(block, layout.PRINTF_BUFFER, output.address)
-
-        def print_output(status: int) -> int:
-            printf.flush(launch.loaded.code.printf_calls, _native.view(output.address, output.size))
+        def epilogue(status: int) -> int:
+            for step in afterwards:
+                step()
             return status
 
-        return self._describe(launch, block), print_output
+        return self._describe(launch, block), epilogue
+
+
+def _equip_printing(
+    calls: tuple[tuple[bytes, tuple[str, ...]], ...], block: bytearray
+) -> Callable[[], None]:
+    from weftcl.driver import printf
+
+    output = Storage.allocate(features.PRINTF_BUFFER_BYTES)
+    _native.write_word(output.address, 0)
+    _WORD.pack_into(block, layout.PRINTF_BUFFER, output.address)
+    return lambda: printf.flush(calls, _native.view(output.address, output.size))
 
 
 def _describe_machine() -> Facts:

@@ -1,0 +1,64 @@
+"""`weftcl run --check`: gather the findings of all of a program's processes."""
+
+import json
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from weftcl.cli import CommandError
+from weftcl.protocol.findings import FORMAT_VERSION, LOG_VARIABLE, Finding, summary
+
+_LOG = "findings"
+
+
+class Checker:
+    def __init__(self, mode: str, destination: Path | None) -> None:
+        """`mode` is a value of WEFTCL_CHECK."""
+        self._mode, self._destination = mode, destination
+        self._save("")  # Rather fail now than after the program has run.
+
+    def variables(self, folder: Path) -> Mapping[str, str]:
+        (folder / _LOG).touch()
+        return {"WEFTCL_CHECK": self._mode, LOG_VARIABLE: str(folder / _LOG)}
+
+    def report(self, folder: Path) -> int:
+        kernels: set[str] = set()
+        by_key: dict[str, Finding] = {}
+        for entry in _entries(folder / _LOG):
+            if "kernel" in entry:
+                kernels.add(entry["kernel"])
+            elif entry["key"] in by_key:
+                by_key[entry["key"]]["count"] += entry["count"]
+            elif "finding" in entry:
+                by_key[entry["key"]] = entry["finding"]
+        findings = list(by_key.values())
+        if findings:
+            verdict = summary(findings)
+        elif kernels:
+            verdict = f"no findings in {len(kernels)} kernel{'s' * (len(kernels) != 1)}"
+        else:
+            verdict = "nothing was checked, as no kernel ran on WeftCL's CPU device; try --only"
+        print(f"weftcl: {verdict}", file=sys.stderr)
+        document = {"format_version": FORMAT_VERSION, "kernels": sorted(kernels)}
+        self._save(json.dumps(document | {"findings": findings}, indent=2) + "\n")
+        return 1 if findings else 0
+
+    def _save(self, text: str) -> None:
+        try:
+            if self._destination:
+                self._destination.write_text(text)
+        except OSError as error:
+            raise CommandError(f"cannot write {self._destination}: {error.strerror}") from None
+
+
+def _entries(log: Path) -> Iterator[dict[str, Any]]:
+    try:
+        with log.open("rb") as lines:
+            for line in lines:
+                try:
+                    yield json.loads(line)
+                except ValueError:  # Its process was killed while it wrote.
+                    continue
+    except OSError as error:
+        raise CommandError(f"the findings are lost: {log}: {error.strerror}") from None

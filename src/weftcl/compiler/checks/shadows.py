@@ -1,0 +1,239 @@
+"""Find races, and reads of local memory that nothing wrote, with a shadow of each allocation.
+
+The lanes of a vector run in lock step, so two of them can find a cell empty and both stamp it.
+Each therefore reads the cell again: the one that lost sees the other's stamp.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from weftcl.compiler.checks.accesses import Access
+from weftcl.compiler.checks.allocations import Allocation, Allocations
+from weftcl.compiler.checks.barriers import add_local_variable, fences_of
+from weftcl.compiler.checks.plan_shadows import STAMPS, ShadowPlan
+from weftcl.compiler.checks.reporter import Reporter, query
+from weftcl.compiler.checks.stamps import GlobalStamps, LocalStamps
+from weftcl.compiler.ir.builder import Builder
+from weftcl.compiler.ir.types import I8, I32, I64, VOID, PointerType, integer, vector
+from weftcl.compiler.ir.values import Function, Instruction, Module, Value, constant, zero
+from weftcl.protocol.checks import SHADOW_CELLS, Action, shadow_bytes
+from weftcl.protocol.launch import SUB_GROUP_SIZE
+
+
+class _Cell(NamedTuple):
+    """One granule of an access: its number within the access, and within the allocation."""
+
+    access: Access
+    allocation: Allocation
+    rivals: set[Action]
+    stamps: LocalStamps
+    piece: Value
+    number: Value
+
+
+class Shadows:
+    def __init__(
+        self,
+        function: Function,
+        accesses: Mapping[Instruction, Sequence[Access]],
+        allocations: Allocations,
+        reporter: Reporter,
+        with_global: bool,
+    ) -> None:
+        self._plan = ShadowPlan(function, accesses, allocations, with_global)
+        self.omission = self._plan.omission
+        self._allocations, self._reporter = allocations, reporter
+        in_step = any("sub_group_barrier" in inst.detail for inst in accesses)
+        self._in_step = SUB_GROUP_SIZE if in_step else 1
+        self._stamps: dict[bool, LocalStamps] = {}
+        """By whether they are local."""
+        self._cells: dict[Allocation, Value] = {}
+
+    def start(self, build: Builder, module: Module) -> None:
+        """The driver gives global shadows empty. Each group empties its local ones."""
+        for allocation in self._allocations:
+            if allocation.facts.cell_bytes:
+                self._cells[allocation] = _count_cells(build, allocation)
+        local = [allocation for allocation in self._cells if _is_local(allocation)]
+        if len(local) < len(self._cells):
+            self._stamps[False] = GlobalStamps(build, self._in_step)
+        if not local:
+            return
+        self._stamps[True] = LocalStamps(build, self._in_step)
+        with build.when(build.icmp("eq", query(build, "get_local_linear_id"), 0)):
+            for allocation in local:
+                facts = allocation.facts
+                size = shadow_bytes(facts.size, facts)
+                allocation.shadow = allocation.shadow or add_local_variable(module, I8, size)
+                words = build.mul(self._cells[allocation], facts.cell_bytes // 4)
+                with build.count(0, words) as word:
+                    build.store(constant(I32, 0), build.gep(allocation.shadow, word, 4))
+        build.call("_Z7barrierj", VOID, constant(I32, LocalStamps.fence))
+
+    def pass_barrier(self, build: Builder, barrier: Instruction) -> None:
+        for stamps in self._stamps.values():
+            stamps.pass_barrier(build, fences_of(barrier))
+
+    def perform(self, build: Builder, inst: Instruction, accesses: Sequence[Access]) -> Value:
+        """Build an access that is in bounds, with its tests."""
+        for access in accesses:
+            for cell in self._each_cell(build, access):
+                self._before(build, cell)
+        build.append(inst)
+        for access in (access for access in accesses if access.action == "write"):
+            for cell in self._each_cell(build, access):
+                if inst.op == "store" and not _is_local(cell.allocation):
+                    inst.flags = "volatile"  # Lanes then store in the order in which they stamp.
+                self._after_write(build, cell)
+        return inst
+
+    def _each_cell(self, build: Builder, access: Access) -> Iterator[_Cell]:
+        """What the caller builds for a cell runs for each one that the access touches."""
+        origin = access.origin
+        for allocation in map(self._allocations.__getitem__, sorted(origin.candidates)):
+            if allocation not in self._cells:
+                continue
+            assert allocation.shadow is not None
+            granule, is_local = allocation.facts.granule, _is_local(allocation)
+            with ExitStack() as nest:
+                if len(origin.candidates) > 1:
+                    nest.enter_context(
+                        build.when(build.icmp("eq", origin.number, allocation.number))
+                    )
+                if not is_local:  # A buffer that nothing writes has no shadow.
+                    null = zero(allocation.shadow.type)
+                    nest.enter_context(build.when(build.icmp("ne", allocation.shadow, null)))
+                piece: Value = constant(I64, 0)
+                if not access.fixed_size:
+                    nest.enter_context(build.when(build.icmp("ne", access.size, 0)))
+                    piece = nest.enter_context(build.count(0, access.size))
+                elif (count := access.fixed_size // granule) > 1:
+                    piece = nest.enter_context(build.count(0, constant(I64, count)))
+                first = _divide(build, origin.steps, origin.unit, granule)
+                first = build.add(first, _divide(build, allocation.before, 1, granule))
+                rivals = self._plan.rivals[access.inst, access.action, allocation.number]
+                stamps = self._stamps[is_local]
+                yield _Cell(access, allocation, rivals, stamps, piece, build.add(first, piece))
+
+    def _before(self, build: Builder, cell: _Cell) -> None:
+        access = cell.access
+        if access.action == "write":
+            if cell.rivals:
+                self._test_writer(build, cell, self._load(build, cell, "write"))
+            return
+        if _is_local(cell.allocation):
+            self._test_written(build, cell)
+        if not cell.rivals:
+            return
+        is_taken = cell.stamps.is_concurrent(build, self._load(build, cell, access.action))
+        with build.when(build.invert(is_taken)):
+            self._stamp(build, cell)
+        with build.when(cell.stamps.is_concurrent(build, self._reload(build, cell))):
+            self._stamp(build, cell, 1)
+        self._test_rivals(build, cell, cell.rivals)
+
+    def _after_write(self, build: Builder, cell: _Cell) -> None:
+        if _is_local(cell.allocation):
+            build.store(constant(I32, 1), self._address(build, cell, "written"))
+        if cell.rivals:
+            self._stamp(build, cell)
+            self._test_writer(build, cell, self._reload(build, cell))
+            self._test_rivals(build, cell, cell.rivals - {"write"})
+
+    def _test_written(self, build: Builder, cell: _Cell) -> None:
+        access, flag = cell.access, self._address(build, cell, "written")
+        if access.inst.op != "store" and access.inst.detail != "xchg":
+            is_unwritten = build.icmp("eq", build.load(I32, flag), 0)
+            if access.inst.op == "call":  # The rest of a struct may be padding.
+                is_unwritten = build.binary("and", is_unwritten, build.icmp("eq", cell.piece, 0))
+            with self._reporter.when_rare(build, is_unwritten):
+                self._reporter.report_access(build, "unwritten", access)
+                if access.writes:
+                    build.store(constant(I32, 1), flag)
+        else:
+            build.store(constant(I32, 1), flag)
+
+    def _test_writer(self, build: Builder, cell: _Cell, stamp: Value) -> None:
+        """Work-items that write the same value do not race."""
+        with self._reporter.when_rare(build, cell.stamps.is_concurrent(build, stamp)):
+            type = integer(8 * cell.allocation.facts.granule)
+            present = build.load(type, build.gep(cell.access.address, cell.piece, type.size), 1)
+            present.flags = "volatile"
+            with build.when(build.icmp("ne", present, _written_piece(build, cell))):
+                self._report_race(build, cell, stamp)
+
+    def _test_rivals(self, build: Builder, cell: _Cell, rivals: set[Action]) -> None:
+        found: Value | None = None
+        for action in sorted(rivals):
+            for number in range(STAMPS[action]):
+                stamp = self._load(build, cell, action, number)
+                is_rival = cell.stamps.is_concurrent(build, stamp)
+                found = build.select(is_rival, stamp, found or 0)
+        if found:
+            with self._reporter.when_rare(build, build.icmp("ne", found, 0)):
+                self._report_race(build, cell, found)
+
+    def _report_race(self, build: Builder, cell: _Cell, stamp: Value) -> None:
+        other = cell.stamps.site_and_item(build, stamp)
+        self._reporter.report_access(build, "race", cell.access, other)
+
+    def _address(self, build: Builder, cell: _Cell, plane: str, number: int = 0) -> Value:
+        allocation = cell.allocation
+        assert allocation.shadow is not None
+        start = self._plan.planes[allocation.number][plane] + 8 * number
+        first = build.gep(allocation.shadow, build.mul(self._cells[allocation], start))
+        return build.gep(first, cell.number, 4 if plane == "written" else 8)
+
+    def _load(self, build: Builder, cell: _Cell, action: Action, number: int = 0) -> Instruction:
+        return _shared(build.load(I64, self._address(build, cell, action, number)), cell)
+
+    def _reload(self, build: Builder, cell: _Cell) -> Value:
+        """Volatile, or LLVM would answer with the stamp that this work-item has just stored."""
+        load = self._load(build, cell, cell.access.action)
+        load.flags = f"{load.flags} volatile".strip()
+        return load
+
+    def _stamp(self, build: Builder, cell: _Cell, number: int = 0) -> None:
+        stamp = cell.stamps.make(build, self._reporter.access_site("race", cell.access))
+        _shared(build.store(stamp, self._address(build, cell, cell.access.action, number)), cell)
+
+
+def _is_local(allocation: Allocation) -> bool:
+    return allocation.facts.space == "local"
+
+
+def _shared(inst: Instruction, cell: _Cell) -> Instruction:
+    """Of two threads that each stamp a cell and then look, one must see the other."""
+    if not _is_local(cell.allocation):
+        inst.flags, inst.ordering = "atomic", "seq_cst"
+    return inst
+
+
+def _count_cells(build: Builder, allocation: Allocation) -> Value:
+    size = build.add(build.resize(allocation.before, I64), build.resize(allocation.readable, I64))
+    granule = allocation.facts.granule
+    cells = _divide(build, build.add(size, granule * SHADOW_CELLS - 1), 1, granule)
+    return build.binary("and", cells, -SHADOW_CELLS)
+
+
+def _divide(build: Builder, count: Value, unit: int, granule: int) -> Value:
+    """`count` units, in granules."""
+    count = build.resize(count, I64)
+    if unit >= granule:
+        return build.mul(count, unit // granule)
+    return build.binary("ashr", count, (granule // unit).bit_length() - 1)
+
+
+def _written_piece(build: Builder, cell: _Cell) -> Value:
+    inst, type = cell.access.inst, integer(8 * cell.allocation.facts.granule)
+    if inst.detail.startswith("llvm.memset"):
+        return build.mul(build.resize(inst.operands[1], type), 0x0101010101010101)
+    if inst.op == "call":
+        return build.load(type, build.gep(inst.operands[1], cell.piece, type.size), 1)
+    value, count = inst.operands[0], cell.access.fixed_size // type.size
+    if isinstance(value.type, PointerType):
+        value = build.cast("ptrtoint", value, I64)
+    if count == 1:
+        return build.cast("bitcast", value, type)
+    return build.extract(build.cast("bitcast", value, vector(type, count)), cell.piece)

@@ -1,0 +1,42 @@
+"""Find the text of a source line in the files that clang has embedded in a module."""
+
+import re
+
+from weftcl.compiler.frontend.outline import unescape
+from weftcl.compiler.ir.values import Module
+
+_EMBEDDED = re.compile(r'!DIFile\(filename: "([^"]*)".* source: "([^"]*)"')
+_DIRECTIVE = re.compile(r'\s*#\s*(?:line\s+)?(\d+)(?:\s+"(.*)")?')
+_OCTAL = re.compile(r"\\([0-7]{3})")
+_LONGEST_LINE = 200
+
+
+class Sources:
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._lines: dict[str, dict[int, str]] = {}
+
+    def describe(self, place: int) -> tuple[str, int, int, str]:
+        """File, line, column and text. A program that was built without checking has no text."""
+        name, line, column = self._module.locate(place)
+        node = self._module.file_of(place)
+        if node not in self._lines:
+            embedded = _EMBEDDED.match(node)
+            self._lines[node] = _number(*map(unescape, embedded.groups())) if embedded else {}
+        text = self._lines[node].get(line, "").strip()
+        return unescape(name), line, column, text[:_LONGEST_LINE]
+
+
+def _number(name: str, source: str) -> dict[int, str]:
+    """The lines that count as those of the file `name`, after any `#line`."""
+    lines: dict[int, str] = {}
+    current, number = name, 1
+    for line in re.split(r"\r\n|\r|\n", source):
+        if directive := _DIRECTIVE.match(line):
+            number = int(directive[1])
+            current = _OCTAL.sub(lambda code: chr(int(code[1], 8)), directive[2] or current)
+            continue
+        if current == name:
+            lines[number] = line
+        number += 1
+    return lines

@@ -1,0 +1,62 @@
+"""The findings of the checking mode, as docs/checking.md describes their JSON.
+
+The driver in each process appends lines of JSON to the file that `LOG_VARIABLE` names:
+`{"kernel"}` for a kernel that it checks, and `{"key", "count"}` for a fault, with `"finding"` too
+the first time.
+"""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+FORMAT_VERSION = 1
+LOG_VARIABLE = "_WEFTCL_CHECK_LOG"
+
+
+class Access(TypedDict):
+    file: str
+    line: int
+    column: int
+    text: str
+    work_item: list[int]
+    action: str | None
+    bytes: int | None
+
+
+class Memory(TypedDict):
+    space: str | None
+    name: str | None
+    argument: int | None
+    offset: int
+    bytes: int | None
+    index: int | None
+    length: int | None
+
+
+class Finding(Access):
+    kind: str
+    kernel: str
+    memory: Memory | None
+    other: Access | None
+    count: int
+    message: str
+
+
+def key_of(finding: Finding) -> str:
+    """Equal for repeats. A race is the same one whichever of its accesses came first."""
+    accesses = [finding, finding["other"]] if finding["other"] else [finding]
+    places = sorted(f"{place_of(each)} {each['action']} {each['text']}" for each in accesses)
+    name = finding["memory"] and finding["memory"]["name"]
+    return repr((finding["kind"], finding["kernel"], name, places))
+
+
+def place_of(access: Access) -> str:
+    return f"{access['file']}:{access['line']}:{access['column']}" if access["line"] else "?"
+
+
+def summary(findings: Sequence[Finding]) -> str:
+    lines = [f"{len(findings)} finding{'s' * (len(findings) != 1)}"]
+    for finding in findings:
+        times = "once" if finding["count"] == 1 else f"{finding['count']} times"
+        title = finding["message"].partition("\n")[0]
+        lines.append(f"  {place_of(finding)}: {title}, {times}")
+    return "\n".join(lines)
