@@ -108,6 +108,43 @@ static void forks(void)
     divide(NULL);
 }
 
+/* The compiler is the only child. Writing to it once it has gone must not raise SIGPIPE. */
+static void lost_compiler(void)
+{
+    start();
+    int compiler;
+    FILE *children = fopen("/proc/thread-self/children", "r");
+    REQUIRE(children && fscanf(children, "%d", &compiler) == 1);
+    REQUIRE(kill(compiler, SIGKILL) == 0 && waitpid(compiler, NULL, 0) == compiler);
+    start();
+    divide(NULL);
+}
+
+static void *interrupt_when_running(void *running)
+{
+    while (!*(volatile int *)running)
+        usleep(1000);
+    kill(getpid(), SIGINT);
+    return NULL;
+}
+
+static void endless(void)
+{
+    static int running;
+    const char *source = "kernel void k(volatile global int *x) { for (;;) *x = 1; }";
+    signal(SIGINT, SIG_DFL);
+    start();
+    cl_program spin = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    REQUIRE(clBuildProgram(spin, 0, NULL, NULL, NULL, NULL) == CL_SUCCESS);
+    cl_kernel kernel = clCreateKernel(spin, "k", NULL);
+    cl_mem buffer = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, sizeof running, &running, NULL);
+    clSetKernelArg(kernel, 0, sizeof buffer, &buffer);
+    pthread_t thread;
+    pthread_create(&thread, NULL, interrupt_when_running, &running);
+    clEnqueueNDRangeKernel(queue, kernel, 1, NULL, (size_t[]){1}, NULL, 0, NULL, NULL);
+    clFinish(queue);
+}
+
 static void divide_at_exit(void) { divide(NULL); }
 
 static void late(void)
@@ -148,7 +185,7 @@ int main(int argc, char **argv)
         void (*run)(void);
     } scenarios[] = {{"threads", threads},     {"guest", guest},           {"forks", forks},
                      {"late", late},           {"listing", listing},       {"no_device", no_device},
-                     {"own_python", own_python}};
+                     {"own_python", own_python}, {"endless", endless},     {"lost_compiler", lost_compiler}};
     for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof *scenarios; i++)
         if (strcmp(argv[1], scenarios[i].name) == 0)
             return scenarios[i].run(), 0;

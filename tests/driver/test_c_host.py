@@ -1,6 +1,7 @@
 """The platform inside a C program, which has to bring a Python of its own."""
 
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
@@ -21,11 +22,16 @@ pytestmark = pytest.mark.skipif(
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
+def host(tmp_path_factory):
     program, source = tmp_path_factory.mktemp("host") / "host", Path(__file__).with_name("host.c")
     libraries = [SHIM, "-ldl", "-lm", "-lpthread"]
     subprocess.run(["cc", "-D_GNU_SOURCE", source, *libraries, "-o", program], check=True)
-    return lambda scenario, **env: support.run_process([program, scenario], env=env).check()
+    return program
+
+
+@pytest.fixture
+def run(host):
+    return lambda scenario, **env: support.run_process([host, scenario], env=env).check()
 
 
 def test_a_thread_keeps_one_python_state_until_it_ends(run):
@@ -46,6 +52,14 @@ def test_a_forked_child_and_its_parent_both_work(run):
 
 def test_an_exit_handler_can_still_run_kernels(run):
     assert run("late").stderr == ""
+
+
+def test_a_compiler_that_has_gone_breaks_no_pipe(run):
+    assert run("lost_compiler", WEFTCL_CACHE_MIB=0).stderr == ""
+
+
+def test_ctrl_c_ends_a_program_in_an_endless_kernel(host):
+    assert support.run_process([host, "endless"]).signal == signal.SIGINT
 
 
 def test_listing_starts_no_python(run):

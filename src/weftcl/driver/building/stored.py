@@ -53,7 +53,7 @@ def unpack(data: bytes) -> tuple[Program, bool]:
         return portable, False
     try:
         return program_from((*portable[:3], *decode(data[bitcode_end:end]))), True
-    except (EOFError, TypeError, ValueError):
+    except (EOFError, MemoryError, TypeError, ValueError):
         raise InvalidBinary("the binary's description of its kernels is malformed") from None
 
 
