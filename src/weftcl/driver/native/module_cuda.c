@@ -15,12 +15,16 @@ enum { ERROR_NOT_READY = 600, INTERRUPTED = -1, MOST_ARGUMENTS = 6 };
 /* A wait spins at first. Then it sleeps for a small share of the time that it has taken so far. */
 enum { SPIN_NS = 10000000, SLEEP_SHARE = 128, LONGEST_SLEEP_NS = 1000000, SIGNALS_NS = 50000000 };
 
+/* The least that a kernel takes. Time spent waiting for it is added to its meter later. */
+enum { LAUNCH_NS = 4000 };
+
 /* Both ABIs pass these in registers, so a function that takes fewer ignores the rest. */
 typedef int (*AnyFunction)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
 
 /* Packed by devices/cuda/launches.py, and followed by the kernel's parameters. */
 typedef struct {
     void *function;
+    uint64_t *meter;
     unsigned blocks[3], threads[3], shared_bytes;
 } Grid;
 
@@ -116,6 +120,8 @@ METHOD(cuda_launch)
                              grid.threads[0], grid.threads[1], grid.threads[2], grid.shared_bytes,
                              ADDRESS(1), parameters, NULL);
     leave(pushed);
+    note_commitment();
+    *grid.meter += LAUNCH_NS;
     return py.PyLong_FromLongLong(status);
 }
 

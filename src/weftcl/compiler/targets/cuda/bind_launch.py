@@ -9,6 +9,8 @@ from math import prod
 from typing import NamedTuple
 
 from weftcl.compiler.ir.builder import Builder, rewrite
+from weftcl.compiler.ir.cfg import Graph
+from weftcl.compiler.ir.edges import add_incoming
 from weftcl.compiler.ir.types import I8, I32, I64, LOCAL, PTR, pointer, space_of
 from weftcl.compiler.ir.values import (
     TRUE,
@@ -27,6 +29,8 @@ from weftcl.protocol.kernel import Kernel, Size, Variant
 
 _BUFFER_ALIGN = 128
 _SCRATCH_ITEM_BYTES = 8
+_REPEATS = 4
+"""Work-items for each thread. Starting a block costs as much as a kernel that has no loop."""
 _EXACT = "nuw nsw"
 _FREE_QUERIES = ("weft.global_id.", "weft.global_size.", "weft.global_offset.")
 _COLLECTIVES = (
@@ -50,14 +54,14 @@ def bind_launch(
     arena = Global(pointer(LOCAL), "@weft_arena", I8, _BUFFER_ALIGN, False, _SHARED_DEFINITION)
     module.globals[arena.text] = arena
 
-    body = list(function.blocks)
+    body, repeats = list(function.blocks), not Graph(function).loops
     prologue = _Prologue(function, kernel, variant)
     prologue.adopt_arguments(arena, read_only)
     if is_free:
         used = [dim for dim in range(3) if f"weft.global_id.{dim}" in callees]
-        repeated = max(used, default=0)
-        prologue.enter_freely(body, repeated)
-        x, y, z = (grid.REPEATED if dim == repeated else 1 for dim in range(3))
+        last = max(used, default=0)
+        prologue.enter_freely(body, last, repeats)
+        x, y, z = *[1] * last, _REPEATS if repeats else 1, *[0] * (2 - last)
         binding = Binding(grid.MAX_FREE_THREADS, (x, y, z), 0)
     else:
         prologue.enter_in_groups(body)
@@ -154,43 +158,43 @@ class _Prologue:
             self.answers |= {f"weft.{name}.{dim}": value for name, value in answers.items()}
         build.jump(body[0])
 
-    def enter_freely(self, body: list[Block], repeated: int) -> None:
-        """Skip what is outside the range, and step through one dimension by the grid's size."""
+    def enter_freely(self, body: list[Block], last: int, repeats: bool) -> None:
+        """Skip what is outside the range, in the dimensions up to `last`."""
         build, function = self._build, self._function
-        sizes = [self.answers[f"weft.global_size.{dim}"] for dim in range(repeated + 1)]
-        items = [*map(self._thread_id, range(repeated))]
-        items.append(self._thread_id(repeated, is_split=False))
+        items: list[Value] = []
         inside: Value = TRUE
-        for item, size in zip(items, sizes, strict=True):
-            inside = build.binary("and", inside, build.icmp("ult", item, size))
-        step = build.mul(self._register("nctaid", repeated), self._register("ntid", repeated))
-        entry, head, latch, done = build.block, *(function.new_block() for _ in range(3))
+        for dim in range(last + 1):
+            block = build.add(self._register("ctaid", dim), self._field(self._first_group, 0, dim))
+            start = build.mul(block, self._register("ntid", dim), _EXACT)
+            items.append(build.add(start, self._register("tid", dim), _EXACT))
+            is_below = build.icmp("ult", items[dim], self.answers[f"weft.global_size.{dim}"])
+            inside = build.binary("and", inside, is_below)
+        entry, head, done = build.block, function.new_block(), function.new_block()
         build.branch(inside, head, done)
+        Builder(function, done).ret()
 
         build.block = head
-        current = items[repeated] = build.phi(self._index_type, (items[repeated], entry))
+        if repeats:
+            items[last] = current = build.phi(self._index_type, (items[last], entry))
+            self._repeat(body, current, last, head, done)
         for dim, item in enumerate(items):
             offset = self.answers[f"weft.global_offset.{dim}"]
             self.answers[f"weft.global_id.{dim}"] = build.add(item, offset, _EXACT)
         build.jump(body[0])
+
+    def _repeat(
+        self, body: list[Block], current: Instruction, dim: int, head: Block, done: Block
+    ) -> None:
+        """Where the kernel returns, go on to the work-item a whole grid further."""
+        step = self._build.mul(self._register("nctaid", dim), self._register("ntid", dim))
+        latch = Builder(self._function)
         for block in body:
             if block.terminator.op == "ret":
-                block.instructions[-1] = Instruction("br", blocks=[latch])
-
-        build.block = latch
-        following = build.add(current, step, "nuw")
-        current.operands.append(following)
-        current.blocks.append(latch)
-        build.branch(build.icmp("ult", following, sizes[repeated]), head, done)
-        build.block = done
-        build.ret()
-
-    def _thread_id(self, dim: int, is_split: bool = True) -> Value:
-        build, block = self._build, self._register("ctaid", dim)
-        if is_split:
-            block = build.add(block, self._field(self._first_group, 0, dim))
-        start = build.mul(block, self._register("ntid", dim), _EXACT)
-        return build.add(start, self._register("tid", dim), _EXACT)
+                block.instructions[-1] = Instruction("br", blocks=[latch.block])
+        following = latch.add(current, step, "nuw")
+        add_incoming(current, following, latch.block)
+        size = self.answers[f"weft.global_size.{dim}"]
+        latch.branch(latch.icmp("ult", following, size), head, done)
 
     def _register(self, name: str, dim: int) -> Value:
         value = self._build.pure_call(f"llvm.nvvm.read.ptx.sreg.{name}.{'xyz'[dim]}", I32)

@@ -8,11 +8,13 @@ from weftcl.compiler.errors import BuildError
 from weftcl.compiler.ir.printer import print_module
 from weftcl.compiler.ir.types import CONSTANT, GENERIC, GLOBAL, PRIVATE, space_of
 from weftcl.compiler.ir.values import Function, Module
+from weftcl.compiler.targets.cuda.unroll import METADATA
 from weftcl.protocol.kernel import Target
 
 # Constant memory is global memory, which has no limit of 64 KiB. NVPTX's generic space is 0.
 _MERGED = {CONSTANT: GLOBAL, GENERIC: PRIVATE}
 _SPACE = re.compile(rf'("[^"]*")|addrspace\(([{CONSTANT}{GENERIC}])\)')
+_UNROLLING = ("-mllvm", "-unroll-threshold=600", "-mllvm", "-pragma-unroll-threshold=6000")
 _INLINE_PTX = re.compile(r"^  (?:%\w+ = )?call [^@\"]* asm .*", re.MULTILINE)
 
 
@@ -33,12 +35,13 @@ def emit_ptx(
     # The bound makes the assembler leave enough registers for a block of that size.
     kernel.linkage = "ptx_kernel"
     kernel.attributes = f'convergent nounwind "nvvm.maxntid"="{most_threads}"'
-    text = _SPACE.sub(_renumber, print_module(module))
+    text = _SPACE.sub(_renumber, print_module(module)) + METADATA
     text, inline_ptx = _INLINE_PTX.subn(r"\g<0> convergent", text)
 
     compile = [
         *("-cc1", "-triple", target.triple, "-target-cpu", target.cpu),
         *(word for feature in target.features for word in ("-target-feature", feature)),
+        *_UNROLLING,
         *("-w", "-x", "ir", "-O3", "-ffp-contract=off", "-fno-verbose-asm", "-", "-o", "-"),
     ]
     if observe:

@@ -13,22 +13,19 @@ from weftcl.driver.errors import CLError
 class GpuCommand(Command):
     """It gets an event only if the program still has it when it waits, asks or queues more."""
 
-    __slots__ = (
-        *("__weakref__", "_fence", "_has_left_gate", "_stand_in"),
-        *("gate", "lane", "outcome", "times_of", "timing"),
-    )
+    # Most commands never get values of their own for these, so making one takes little time.
+    gate: Command | None = None
+    """For a command that had to wait on the host: what ends once it has been issued."""
+    outcome: int | None = None
+    timing: "Timing | None" = None
+    times_of: "GpuCommand | None" = None
+    """The command that did the work, if this one only rounds it off."""
+    _fence: Fence | None = None
+    _has_left_gate = False
+    _stand_in: ManualCommand | None = None
 
     def __init__(self, lane: Lane) -> None:
         self.lane = lane
-        self.gate: Command | None = None
-        """For a command that had to wait on the host: what ends once it has been issued."""
-        self.outcome: int | None = None
-        self.timing: Timing | None = None
-        self.times_of: GpuCommand | None = None
-        """The command that did the work, if this one only rounds it off."""
-        self._fence: Fence | None = None
-        self._has_left_gate = False
-        self._stand_in: ManualCommand | None = None
 
     def fence(self, timed: bool = False) -> Fence:
         """For a command that has been issued."""

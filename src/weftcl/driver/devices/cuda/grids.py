@@ -7,17 +7,15 @@ from typing import NamedTuple
 
 from weftcl.driver.errors import CLError
 from weftcl.opencl import Status
-from weftcl.protocol.grid import MAX_BLOCKS, MAX_FREE_THREADS, REPEATED, WARP_SIZE
+from weftcl.protocol.grid import MAX_BLOCKS, MAX_FREE_THREADS, WARP_SIZE
 from weftcl.protocol.kernel import Size
 
 MAX_THREADS_DEEP = 64
 
 _CHOSEN_THREADS = 256
 _MOST_GRIDS = 2**17
-_MOST_REPEATS = 4
-"""Work-items for each thread. Starting a block costs as much as a short kernel's work."""
-_THREADS_PER_UNIT = 4096
-"""Twice what a multiprocessor holds, so that the last blocks to start leave few of them idle."""
+_THREADS_PER_UNIT = 2048
+"""What a multiprocessor holds at once. Threads take several work-items only beyond that."""
 
 
 class Grid(NamedTuple):
@@ -54,11 +52,12 @@ def grids_of_groups(size: Size, local: Size) -> list[Grid]:
 @lru_cache(maxsize=256)
 def free_grids(size: Size, given: Size | None, tile: Size, units: int) -> list[Grid]:
     """For code that cannot tell how its work-items are grouped."""
-    repeated = tile.index(REPEATED)
-    local = _free_local_size(size, given, repeated, units)
+    last = 2 - tile.count(0)
+    local = _free_local_size(size, given, last, units)
     counts = [-(-count // threads) for count, threads in zip(size, local, strict=True)]
-    repeats = min(max(prod(size) // (units * _THREADS_PER_UNIT), 1), _MOST_REPEATS)
-    counts[repeated] = min(-(-counts[repeated] // repeats), MAX_BLOCKS[repeated])
+    if tile[last] > 1:
+        repeats = min(max(prod(size) // (units * _THREADS_PER_UNIT), 1), tile[last])
+        counts[last] = min(-(-counts[last] // repeats), MAX_BLOCKS[last])
     return _combine(list(map(_stretches, counts, local, MAX_BLOCKS)))
 
 

@@ -15,9 +15,11 @@ from weftcl.opencl import ExecutionStatus
 
 PENDING = ExecutionStatus.SUBMITTED
 """CUDA does not tell whether work has begun."""
+STAGING_BYTES = 64 * 1024
 
 _NON_BLOCKING_STREAM, _UNTIMED_EVENT = 1, 2
 _MOST_HELD = 256
+_NOTABLE_WAIT_NS = 20_000
 _FLOAT = Struct("=f")
 
 
@@ -61,6 +63,7 @@ class Lane:
         """Of the kernels launched since the last wait, which is charged to each of them."""
         self._held: list[object] = []
         self._fences: deque[Fence] = deque()
+        self._staging: list[int] = []
         self._watches: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._watcher: dict[None, object] = {}
 
@@ -113,6 +116,18 @@ class Lane:
             self._pass_fences(newest)
         return status
 
+    def read_now(self, to: int, source: int, size: int, patience_ns: int) -> bool:
+        """Copy up to STAGING_BYTES to the host after all earlier work. False if that has not been."""
+        try:
+            staging = self._staging.pop()
+        except IndexError:
+            staging = self.cuda.call("cuMemAllocHost_v2", None, STAGING_BYTES)
+        self.cuda.call("cuMemcpyDtoHAsync_v2", staging, source, size, self.handle)
+        if has_arrived := self.drain(patience_ns) == 0:
+            _native.write(to, _native.read(staging, size))
+        self._staging.append(staging)
+        return has_arrived
+
     def watch(self, wait_and_tell: Callable[[], None]) -> None:
         """Run a function on this lane's own thread."""
         self._watches.put(wait_and_tell)
@@ -124,10 +139,9 @@ class Lane:
             self._watches.get()()
 
     def _wait(self, query: str, handle: int, patience_ns: int) -> int:
-        start = time.monotonic_ns()
+        start, meters, self.meters = time.monotonic_ns(), self.meters, set()
         code = _native.cuda_wait(self.cuda.context, FUNCTIONS[query], handle, patience_ns)
-        if self.meters:
-            waited, meters, self.meters = time.monotonic_ns() - start, self.meters, set()
+        if (waited := time.monotonic_ns() - start) > _NOTABLE_WAIT_NS:
             for meter in tuple(meters):
                 meter.nanoseconds[0] += waited
         return self._status(query, code) if code else 0

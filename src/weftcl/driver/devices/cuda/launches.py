@@ -16,23 +16,22 @@ from weftcl.protocol.features import PRINTF_BUFFER_BYTES
 from weftcl.protocol.grid import FIRST_GROUP_BYTES
 from weftcl.protocol.printf import SLOT_BYTES
 
-_HEAD = Struct("=Q7I4x3Q")
-"""Function, blocks, threads and shared memory; the first group. The launch block follows."""
-_LAUNCH_NS = 20_000
-"""What a launch adds to its kernel's meter. Time spent waiting for it is added later."""
+_HEAD = Struct("=2Q7I4x3Q")
+"""Function, meter, blocks, threads and shared memory; the first group. The launch block follows."""
 
 
 class Ready:
     """A launch that any number of commands can issue."""
 
-    __slots__ = ("_grids", "_module", "_packed", "_shared_bytes", "claims", "launch", "prints")
     is_on_host = False
 
     def __init__(self, launch: Launch, module: Module, grids: list[Grid]) -> None:
         code = launch.loaded.code
         self.launch = launch
+        self.meter = launch.meter
         self.prints = bool(code.printf_calls)
         self.claims = claims_of_launch(launch)
+        self.residences = [claim.residence for claim in self.claims]
         self._module = module
         self._grids = grids
         self._shared_bytes = launch.local_argument_bytes + code.item_bytes * prod(launch.local_size)
@@ -44,19 +43,18 @@ class Ready:
         self._packed = self.pack(launch.block)
 
     def pack(self, block: bytearray) -> list[bytes]:
-        function, shared = self._module.function, self._shared_bytes
+        function, meter, shared = self._module.function, self.meter.address, self._shared_bytes
         return [
-            _HEAD.pack(function, *blocks, *threads, shared, *first) + block
+            _HEAD.pack(function, meter, *blocks, *threads, shared, *first) + block
             for blocks, threads, first in self._grids
         ]
 
     def action(self, lane: Lane, packed: list[bytes] | None = None) -> None:
-        cuda, meter = lane.cuda, self.launch.meter
+        cuda = lane.cuda
         for grid in packed or self._packed:
             if code := _native.cuda_launch(cuda.context, lane.handle, grid, self._module.offsets):
                 raise cuda.error(f"launching {self.launch.kernel.name}", code)
-        meter.nanoseconds[0] += _LAUNCH_NS
-        lane.meters.add(meter)
+        lane.meters.add(self.meter)
 
 
 class Printout:

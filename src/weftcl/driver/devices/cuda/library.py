@@ -63,7 +63,7 @@ class Cuda:
         return _native.cuda_call(self.context, FUNCTIONS[name], name not in _QUICK, *arguments)
 
     def call(self, name: str, *arguments: int | None) -> int:
-        result = self.attempt(name, *arguments)
+        result = _native.cuda_call(self.context, FUNCTIONS[name], name not in _QUICK, *arguments)
         if result < 0:
             raise self.error(name, -result)
         return result

@@ -16,10 +16,11 @@ from weftcl.driver.devices.cpu.stream import CpuStream
 from weftcl.driver.devices.cuda import residence, transfers
 from weftcl.driver.devices.cuda.card import Card
 from weftcl.driver.devices.cuda.command import GpuCommand, Timing
-from weftcl.driver.devices.cuda.lanes import Lane
+from weftcl.driver.devices.cuda.lanes import STAGING_BYTES, Lane
 from weftcl.driver.devices.cuda.launches import Printout, Ready
 from weftcl.driver.devices.cuda.library import status_after
 from weftcl.driver.devices.cuda.residence import Claim, claims_of_place
+from weftcl.driver.devices.host import ManualCommand
 from weftcl.driver.devices.interface import Command, Place, Stream, Waits
 from weftcl.driver.devices.storage import Storage
 from weftcl.opencl import CommandType, MigrationFlag
@@ -30,6 +31,9 @@ _PATIENCE_NS = 20_000_000
 _INLINE_WRITE_BYTES = 64 * 1024
 """CUDA takes a copy of this much pageable memory, without waiting for earlier work."""
 _MEMORY_TYPE = 2
+
+_ENDED = ManualCommand()
+_ENDED.end(0)
 
 
 class _Job(NamedTuple):
@@ -58,14 +62,31 @@ class GpuStream(Stream):
     def launch(self, prepared: Ready, waits: Waits, tracked: bool) -> Command | None:
         if prepared.prints:
             return self._launch_and_print(prepared, waits)
-        command = self._submit(prepared, waits)
-        return command if tracked else None
+        if waits or self._timed or (self._holding_back and self._is_held_back()):
+            return self._submit(prepared, waits)
+        # What `_issue` comes to in the common case, where every microsecond shows.
+        card, lane, previous = self._card, self._lane, self._newest()
+        if previous is not None and previous.outcome is None:
+            previous.fence()
+        for where in prepared.residences:
+            if where.sole_holder is not card:
+                residence.settle(prepared.claims, card)
+                break
+        prepared.action(lane)
+        lane.hold(prepared)
+        if not tracked:
+            return None
+        command = GpuCommand(lane)
+        self._newest = ref(command)
+        return command
 
     def copy(
         self, to: Place, source: Place, extent: Size, waits: Waits, blocking: bool = False
     ) -> Command:
         if not extent[0]:
             return self._submit(_Job(), waits)
+        if blocking and to[0] is None and not waits and self._read_at_once(to[1], source, extent):
+            return _ENDED
         ends = transfers.rectangle(to, self._card), transfers.rectangle(source, self._card)
         claims = claims_of_place(source, extent, False) + claims_of_place(to, extent, True)
         job = _Job(lambda lane: transfers.copy(lane, *ends, extent), claims, (to, source))
@@ -132,6 +153,20 @@ class GpuStream(Stream):
             newest.outcome = status
         return status
 
+    def _is_held_back(self) -> bool:
+        return self._holding_back is not None and self._holding_back.status() > 0
+
+    def _read_at_once(self, to: int, source: Place, extent: Size) -> bool:
+        """A short read, as of a sum or a flag, needs no command."""
+        (storage, start, _, _), (size, rows, slices) = source, extent
+        if not storage or size > STAGING_BYTES or rows * slices > 1 or self._timed:
+            return False
+        where = residence.residence_of(storage)
+        if where.sole_holder is not self._card or self._is_held_back():
+            return False
+        start += where.address_on(self._card) + storage.offset
+        return self._lane.read_now(to, start, size, _PATIENCE_NS)
+
     def _launch_and_print(self, prepared: Ready, waits: Waits) -> Command:
         printout = Printout(prepared, self._card)
         kernel = self._submit(_Job(printout.launch, prepared.claims, printout), waits)
@@ -151,7 +186,7 @@ class GpuStream(Stream):
         if self._timed:
             command.timing = Timing()
         unseen = self._unseen_by_gpu(waits) if waits else ()
-        if unseen or (self._holding_back and self._holding_back.status() > 0):
+        if unseen or self._is_held_back():
             self._has_used_gate = True
             issue = partial(self._issue_from_gate, command, job, waits)
             command.gate = self._gate.decide(issue, unseen)
@@ -165,9 +200,7 @@ class GpuStream(Stream):
     def _submit_on_host(self, job: _Job, waits: Waits, blocking: bool) -> GpuCommand:
         job = _Job(job.action, job.claims, job.keep, True)
         before = self._submit(_Job(), waits) if waits else None
-        is_held = (before and before.gate) or (
-            self._holding_back and self._holding_back.status() > 0
-        )
+        is_held = (before and before.gate) or self._is_held_back()
         if not is_held and self._lane.drain(_PATIENCE_NS if blocking else 1) <= 0:
             return self._submit(job, ())
         return self._submit(job, [(before or self._submit(_Job(), ())).on_host()])
