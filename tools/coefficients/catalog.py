@@ -110,7 +110,7 @@ def approximations(real: str) -> list[Approximation]:
             terms(3, 5),
         ),
         Approximation("asin_tail", "asin(x) = x + x^3 P(x^2)", _odd(mp.asin, 0.5), terms(5, 12)),
-        Approximation("atan_tail", "atan(x) = x + x^3 P(x^2)", _odd(mp.atan, 1), terms(7, 19)),
+        Approximation("atan_tail", "atan(x) = x + x^3 P(x^2)", _odd(mp.atan, 1), terms(8, 19)),
         Approximation("sinh_tail", "sinh(x) = x + x^3 P(x^2)", _odd(mp.sinh, 1), terms(3, 7)),
         Approximation(
             "erf",

@@ -133,16 +133,17 @@ HELPER float asin_tail(float x) {
 }
 
 /* atan(x) = x + x^3 P(x^2).
- * On [0, 1], with error 1.8. */
+ * On [0, 1], with error 0.28. */
 HELPER float atan_tail(float x) {
 #pragma clang fp contract(on)
-    float sum = -0x1.3c1998p-8f;
-    sum = sum * x + 0x1.954996p-6f;
-    sum = sum * x - 0x1.ed3712p-5f;
-    sum = sum * x + 0x1.9851c8p-4f;
-    sum = sum * x - 0x1.1f917ep-3f;
-    sum = sum * x + 0x1.99127ep-3f;
-    sum = sum * x - 0x1.5552dep-2f;
+    float sum = 0x1.7ec2e6p-9f;
+    sum = sum * x - 0x1.0c2452p-6f;
+    sum = sum * x + 0x1.61f776p-5f;
+    sum = sum * x - 0x1.3553f8p-4f;
+    sum = sum * x + 0x1.b4dfdcp-4f;
+    sum = sum * x - 0x1.230abp-3f;
+    sum = sum * x + 0x1.9978eep-3f;
+    sum = sum * x - 0x1.5554dcp-2f;
     return sum;
 }
 
