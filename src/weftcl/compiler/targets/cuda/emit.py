@@ -8,6 +8,7 @@ from weftcl.compiler.errors import BuildError
 from weftcl.compiler.ir.printer import print_module
 from weftcl.compiler.ir.types import CONSTANT, GENERIC, GLOBAL, PRIVATE, space_of
 from weftcl.compiler.ir.values import Function, Module
+from weftcl.compiler.targets.cuda.narrow_stores import narrow_stores
 from weftcl.compiler.targets.cuda.unroll import METADATA
 from weftcl.protocol.kernel import Target
 
@@ -52,6 +53,7 @@ def emit_ptx(
             raise BuildError(log.decode(errors="replace"))
     else:
         ptx = toolchain.pipe([*compile, "-S"], text.encode())
+    ptx = narrow_stores(ptx)
     if observe:
         observe("assembly", ptx.decode(errors="replace"))
     return ptx

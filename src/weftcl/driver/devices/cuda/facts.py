@@ -11,8 +11,9 @@ from weftcl.protocol import features
 from weftcl.protocol.grid import MAX_THREADS, WARP_SIZE
 from weftcl.protocol.kernel import Target
 
-# The driver compiles PTX for any later GPU as well.
-_ARCHITECTURES = (70, 75, 80, 86, 89, 90)
+# The driver compiles PTX for any later GPU as well. All that 90 would bring us is arithmetic on
+# pairs of shorts, which NVIDIA's assembler (13.0) gets wrong if only one of a pair is used.
+_ARCHITECTURES = (70, 75, 80, 86, 89)
 
 
 class _Attribute(IntEnum):

@@ -117,7 +117,7 @@ class Lane:
         return status
 
     def read_now(self, to: int, source: int, size: int, patience_ns: int) -> bool:
-        """Copy up to STAGING_BYTES to the host after all earlier work. False if that has not been."""
+        """Copy up to STAGING_BYTES to the host, after earlier work. False if it took too long."""
         try:
             staging = self._staging.pop()
         except IndexError:
