@@ -61,7 +61,7 @@ def bind_launch(
         used = [dim for dim in range(3) if f"weft.global_id.{dim}" in callees]
         last = max(used, default=0)
         prologue.enter_freely(body, last, repeats)
-        x, y, z = *[1] * last, _REPEATS if repeats else 1, *[0] * (2 - last)
+        x, y, z = [1] * last + [_REPEATS if repeats else 1] + [0] * (2 - last)
         binding = Binding(grid.MAX_FREE_THREADS, (x, y, z), 0)
     else:
         prologue.enter_in_groups(body)
