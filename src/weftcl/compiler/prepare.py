@@ -25,6 +25,7 @@ _FAST_MATH = re.compile(r'(c"[^"]*")| (?:fast|nnan|ninf|nsz|arcp|contract|afn|re
 _ATTRIBUTE_GROUP = re.compile(r"^attributes #.*", re.MULTILINE)
 _UNWANTED_ATTRIBUTES = re.compile(r' (?:noinline|optnone|"[\w-]*-fp-math"="true")')
 _SIGNATURE = re.compile(r"^define .*", re.MULTILINE)
+_BEFORE_ATTRIBUTES = re.compile(r"^define .*\)(?: \w*unnamed_addr)?", re.MULTILINE)
 _SYNCHRONIZATION = re.compile(
     r"^declare .*(?:barrier|fence|atom|work_group_|sub_group_|wait_group)", re.MULTILINE
 )
@@ -95,11 +96,13 @@ def prepare(
 def _make_predictable(text: str) -> str:
     """Remove what lets LLVM's results depend on what it can see: traps and fast-math flags."""
     text = _FAST_MATH.sub(lambda match: match[1] or "", text)
-    text, helpers = divisions_to_calls(allow_inlining(text), "weft.")
+    text, helpers = divisions_to_calls(force_inlining(text), "weft.")
     return text + "".join(_safe_division(name, *key) for key, name in helpers.items())
 
 
-def allow_inlining(text: str) -> str:
+def force_inlining(text: str) -> str:
+    """A high threshold is not enough: LLVM has others, as for calls that it takes to be rare."""
+    text = _BEFORE_ATTRIBUTES.sub(r"\g<0> alwaysinline", text)
     return _ATTRIBUTE_GROUP.sub(lambda group: _UNWANTED_ATTRIBUTES.sub("", group[0]), text)
 
 

@@ -110,3 +110,19 @@ def test_what_a_compare_and_swap_returns_outlives_its_loop_and_a_barrier(queue):
     launch(queue, program.k, 96, 48, total, seen)
     assert sorted(seen) == list(range(0, 192, 2))
     assert generate(source, width=8).width == 8
+
+
+def test_a_function_with_a_barrier_works_where_llvm_thinks_that_its_call_is_rare(queue):
+    out = np.arange(16, dtype=np.int32)
+    source = """
+    #define STEP next = x[(i + 1) % 16]; barrier(FENCE); x[i] = next; barrier(FENCE);
+    #define UNLESS(k) if (x[k] > n) return;
+    void rotate(global int *x) { int i = get_local_id(0), next; STEP STEP STEP }
+    kernel void k(global int *x, int n) {
+        UNLESS(0) UNLESS(1) UNLESS(2) UNLESS(3) UNLESS(4) UNLESS(5) UNLESS(6) UNLESS(7) UNLESS(8)
+        barrier(FENCE);
+        rotate(x);
+        rotate(x);
+    }"""
+    run_kernel(queue, source, 16, 16, out, np.int32(99), options="-DFENCE=CLK_GLOBAL_MEM_FENCE")
+    assert out.tolist() == [*range(6, 16), *range(6)]

@@ -8,7 +8,7 @@ from weftcl.compiler.frontend.outline import Outline, replace_symbols
 from weftcl.compiler.ir.parse import parse
 from weftcl.compiler.ir.printer import print_module
 from weftcl.compiler.module import Module
-from weftcl.compiler.prepare import allow_inlining, divisions_to_calls
+from weftcl.compiler.prepare import force_inlining, divisions_to_calls
 from weftcl.compiler.promises import QUERIES
 from weftcl.compiler.retarget import strip_spir
 from weftcl.protocol.kernel import Kernel, Target
@@ -42,7 +42,7 @@ class Flattened:
         early = [name for name, parameters in declared if _reaches_memory(name, parameters)]
         names = {f"@{n}": f"@{_LATER}{n}" for n, _ in declared if n[0] == "_" and n not in early}
         text = replace_symbols(module.text, names | {self._symbol: f"@{_KERNEL}"})
-        text, divisions = divisions_to_calls(allow_inlining(strip_spir(text)), DIVISION)
+        text, divisions = divisions_to_calls(force_inlining(strip_spir(text)), DIVISION)
         text += "".join(f"\ndeclare {t} {name}({t}, {t})" for (_, t), name in divisions.items())
         # Else LLVM would fold a bad index into a table, and drop code that uses NULL.
         text = _CONSTANT.sub(rf"\1{_OPAQUE}\2", _LIFETIME.sub("", text))
