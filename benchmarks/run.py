@@ -114,12 +114,16 @@ def report(rows: dict[str, Row], args: argparse.Namespace) -> int:
     return failed
 
 
-def main() -> int:
-    parser = base_parser(__doc__)
+def add_workload_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--only", type=lambda text: text.split(","), metavar="a,b")
     parser.add_argument("--workloads", type=Path, default=Path(__file__).parent / "workloads")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the work")
-    args = parse(parser)
+
+
+def chosen_workloads(
+    parser: argparse.ArgumentParser, args: argparse.Namespace
+) -> Iterator[tuple[str, str, Case]]:
+    """The name, source and case of each. A case is made when its turn comes."""
     workloads = load_workloads(args.workloads)
     if not workloads:
         parser.error(f"no workloads in {args.workloads}")
@@ -128,12 +132,22 @@ def main() -> int:
     if not args.scale > 0:
         parser.error("--scale must be above 0")
 
-    print_line("ms", [platform.name for platform in args.platforms] + ["ratio"])
-    rows: dict[str, Row] = {}
-    for name in args.only or workloads:
+    def make(name: str) -> tuple[str, str, Case]:
         case = workloads[name](np.random.default_rng(zlib.crc32(name.encode())), args.scale)
         has_source = any(isinstance(step, Launch) for step in case.launches)
-        source = (args.workloads / f"{name}.cl").read_text() if has_source else ""
+        return name, (args.workloads / f"{name}.cl").read_text() if has_source else "", case
+
+    return map(make, args.only or workloads)
+
+
+def main() -> int:
+    parser = base_parser(__doc__)
+    add_workload_options(parser)
+    args = parse(parser)
+    workloads = chosen_workloads(parser, args)
+    print_line("ms", [platform.name for platform in args.platforms] + ["ratio"])
+    rows: dict[str, Row] = {}
+    for name, source, case in workloads:
         row = rows[name] = measure(source, case, args)
         cells = [o.status if o.ms is None else f"{o.ms:.2f}" for o in row.values()]
         print_line(name, [*cells, "-" if (value := ratio(row)) is None else f"{value:.2f}"])

@@ -35,7 +35,7 @@ class Reporter:
         self.sites: list[Site] = []
         self._numbers: dict[tuple[Site, object], int] = {}
         self._sources = Sources(module)
-        self._ledger = ledger
+        self.ledger = ledger
         self._item = [query(start, "get_global_id", dimension) for dimension in range(3)]
 
     def site(self, kind: Kind, place: int, is_conditional: bool = False, key: object = 0) -> int:
@@ -73,7 +73,7 @@ class Reporter:
         where: tuple[Value, Value] = (constant(I64, 0), _NONE),
     ) -> None:
         """`other` is a site and a work-item; `where` is an offset and an allocation."""
-        arguments = self._ledger, constant(I32, site), *self._item, *where, *other
+        arguments = self.ledger, constant(I32, site), *self._item, *where, *other
         build.call("weft_report", VOID, *arguments)
 
     def report_access(
@@ -87,4 +87,4 @@ class Reporter:
         self.report(build, self.access_site(kind, access), other, where)
 
     def is_in_svm(self, build: Builder, address: Value, size: Value) -> Value:
-        return build.call("weft_is_in_svm", I1, self._ledger, address, size)
+        return build.call("weft_is_in_svm", I1, self.ledger, address, size)

@@ -52,6 +52,9 @@ class Shadows:
 
     def start(self, build: Builder, module: Module) -> None:
         """The driver gives global shadows empty. Each group empties its local ones."""
+        # Added to an address, it keeps LLVM from answering a load with what this work-item stored.
+        ledger = build.cast("ptrtoint", self._reporter.ledger, I64)
+        self._hidden_zero = build.binary("and", ledger, 1)
         for allocation in self._allocations:
             if allocation.facts.cell_bytes:
                 self._cells[allocation] = _count_cells(build, allocation)
@@ -83,8 +86,6 @@ class Shadows:
         build.append(inst)
         for access in (access for access in accesses if access.action == "write"):
             for cell in self._each_cell(build, access):
-                if inst.op == "store" and not _is_local(cell.allocation):
-                    inst.flags = "volatile"  # Lanes then store in the order in which they stamp.
                 self._after_write(build, cell)
         return inst
 
@@ -131,13 +132,16 @@ class Shadows:
             self._stamp(build, cell)
         with build.when(cell.stamps.is_concurrent(build, self._reload(build, cell))):
             self._stamp(build, cell, 1)
+        _fence(build, cell, "seq_cst")
         self._test_rivals(build, cell, cell.rivals)
 
     def _after_write(self, build: Builder, cell: _Cell) -> None:
         if _is_local(cell.allocation):
             build.store(constant(I32, 1), self._address(build, cell, "written"))
         if cell.rivals:
+            _fence(build, cell, "release")
             self._stamp(build, cell)
+            _fence(build, cell, "seq_cst")
             self._test_writer(build, cell, self._reload(build, cell))
             self._test_rivals(build, cell, cell.rivals - {"write"})
 
@@ -157,9 +161,10 @@ class Shadows:
     def _test_writer(self, build: Builder, cell: _Cell, stamp: Value) -> None:
         """Work-items that write the same value do not race."""
         with self._reporter.when_rare(build, cell.stamps.is_concurrent(build, stamp)):
+            _fence(build, cell, "acquire")
             type = integer(8 * cell.allocation.facts.granule)
-            present = build.load(type, build.gep(cell.access.address, cell.piece, type.size), 1)
-            present.flags = "volatile"
+            address = build.gep(cell.access.address, cell.piece, type.size)
+            present = build.load(type, build.gep(address, self._hidden_zero), 1)
             with build.when(build.icmp("ne", present, _written_piece(build, cell))):
                 self._report_race(build, cell, stamp)
 
@@ -185,29 +190,29 @@ class Shadows:
         first = build.gep(allocation.shadow, build.mul(self._cells[allocation], start))
         return build.gep(first, cell.number, 4 if plane == "written" else 8)
 
-    def _load(self, build: Builder, cell: _Cell, action: Action, number: int = 0) -> Instruction:
-        return _shared(build.load(I64, self._address(build, cell, action, number)), cell)
+    def _load(self, build: Builder, cell: _Cell, action: Action, number: int = 0) -> Value:
+        return build.load(I64, self._address(build, cell, action, number))
 
     def _reload(self, build: Builder, cell: _Cell) -> Value:
-        """Volatile, or LLVM would answer with the stamp that this work-item has just stored."""
-        load = self._load(build, cell, cell.access.action)
-        load.flags = f"{load.flags} volatile".strip()
-        return load
+        address = self._address(build, cell, cell.access.action)
+        return build.load(I64, build.gep(address, self._hidden_zero))
 
     def _stamp(self, build: Builder, cell: _Cell, number: int = 0) -> None:
         stamp = cell.stamps.make(build, self._reporter.access_site("race", cell.access))
-        _shared(build.store(stamp, self._address(build, cell, cell.access.action, number)), cell)
+        build.store(stamp, self._address(build, cell, cell.access.action, number))
 
 
 def _is_local(allocation: Allocation) -> bool:
     return allocation.facts.space == "local"
 
 
-def _shared(inst: Instruction, cell: _Cell) -> Instruction:
-    """Of two threads that each stamp a cell and then look, one must see the other."""
+def _fence(build: Builder, cell: _Cell, ordering: str) -> None:
+    """Of two threads that each stamp a cell and then look, one must see the other.
+
+    A fence serves a whole vector, where atomic accesses would go lane by lane.
+    """
     if not _is_local(cell.allocation):
-        inst.flags, inst.ordering = "atomic", "seq_cst"
-    return inst
+        build.append(Instruction("fence")).ordering = ordering
 
 
 def _count_cells(build: Builder, allocation: Allocation) -> Value:

@@ -78,7 +78,8 @@ class _Guesser:
         condition = branch.operands[0]
         weights = [self.weights[to] if self._only_from(block, to) else 0 for to in branch.blocks]
         preferred = weights[0] >= weights[1]
-        for outcome in (preferred, not preferred):
+        # A side that is marked as rare is never the interior, however much code it has.
+        for outcome in map(bool, branch.numbers or (preferred, not preferred)):
             if condition in self.early and self._can_hold(condition, outcome):
                 self._assume(condition, outcome)
                 branch.operands[0] = constant(I1, outcome)

@@ -7,6 +7,7 @@ import os
 import time
 from _thread import allocate_lock, start_new_thread
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from struct import Struct
 from typing import NamedTuple
@@ -85,6 +86,8 @@ def _map_shadow(shadow: Shadow, block: bytearray) -> mmap.mmap:
     except OSError:
         sentence = f"the system refused the {shadow.size} bytes that checking for races needs"
         raise CLError(Status.OUT_OF_HOST_MEMORY, sentence) from None
+    with suppress(OSError):  # Page faults would take most of the time.
+        memory.madvise(mmap.MADV_HUGEPAGE)
     for slot in shadow.slots:
         _WORD.pack_into(block, slot, ctypes.addressof(ctypes.c_char.from_buffer(memory)))
     return memory
