@@ -48,24 +48,31 @@ def argument(context, name):
             return buffer(cl.mem_flags.READ_ONLY, np.arange(ITEMS, dtype=np.int32))
         case "out" | "other" | "small":
             return buffer(0, np.zeros(8 if name == "small" else ITEMS, np.int32))
+        case "picture":
+            rgba = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.FLOAT)
+            return cl.create_image(context, cl.mem_flags.READ_WRITE, rgba, shape=(8, 7))
         case "scratch":
             return cl.LocalMemory(4 * GROUP_ITEMS)
     return {"n": np.int32(ITEMS), "zero": np.int32(0), "null": None}[name]
 
 
-def main(files):
+def run(queue, kernel):
+    """Gives the arguments by name."""
     import pyopencl as cl
 
+    names = [kernel.get_arg_info(n, cl.kernel_arg_info.NAME) for n in range(kernel.num_args)]
+    arguments = {name: argument(queue.context, name) for name in names}
+    launch(queue, kernel, ITEMS, GROUP_ITEMS, *arguments.values())
+    return arguments
+
+
+def main(files):
     queue = open_queue()
     for file in map(Path, files):
-        program = build(queue.context, file.read_text(), "-w -cl-kernel-arg-info")
-        for fault in faults_in(file):
-            kernel = cl.Kernel(program, fault.kernel)
-            names = (
-                kernel.get_arg_info(n, cl.kernel_arg_info.NAME) for n in range(kernel.num_args)
-            )
-            arguments = [argument(queue.context, name) for name in names]
-            launch(queue, kernel, ITEMS, GROUP_ITEMS, *arguments)
+        for kernel in build(
+            queue.context, file.read_text(), "-w -cl-kernel-arg-info"
+        ).all_kernels():
+            run(queue, kernel)
 
 
 if __name__ == "__main__":

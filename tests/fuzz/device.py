@@ -31,10 +31,10 @@ def serve(link, environment):
     queue = open_queue()
     link.send(queue.device.name)
     while True:
-        link.send(_run(queue, link.recv()))
+        link.send(run(queue, link.recv()))
 
 
-def _run(queue, job):
+def run(queue, job):
     import pyopencl as cl
 
     try:

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from weftcl.protocol.kernel import Argument, ArgumentKind, Kernel
 
 Action = Literal["read", "write", "atomic"]
-Kind = Literal["access", "unwritten", "race", "barrier", "division"]
+Kind = Literal["access", "pixel", "unwritten", "race", "barrier", "division"]
 
 HEADER = Struct("=3Q40x")
 """Whether any record is in use; the address and length of a sorted list of SVM `SPAN`s."""
@@ -25,11 +25,16 @@ NULL, ANYWHERE = 0, 1
 SHADOW_CELLS = 16
 """The cells of a shadow are rounded up to a multiple of this."""
 LARGEST_CELL_BYTES = 44
+IMAGE_AXES = {"1d": (0,), "1d_array": (0, 3), "2d": (0, 1), "2d_array": (0, 1, 3), "3d": (0, 1, 2)}
+"""Which of width, height, depth and array size bounds each coordinate."""
 POINTER_KINDS = ("global", "constant", "local")
 
 
 class Record(NamedTuple):
-    """Of the work-items that have failed a site's test, it describes the lowest."""
+    """Of the work-items that have failed a site's test, it describes the lowest.
+
+    For a pixel, `offset` holds the first two coordinates and `other_item` the third.
+    """
 
     count_so_far: int
     lock: int
@@ -65,6 +70,8 @@ class Site(NamedTuple):
     align: int = 1
     is_conditional: bool = False
     """A barrier that some work-items may pass by."""
+    shape: str = ""
+    """An image's, as a key of `IMAGE_AXES`."""
 
 
 class Allocation(NamedTuple):

@@ -26,7 +26,7 @@ class Memory(TypedDict):
     space: str | None
     name: str | None
     argument: int | None
-    offset: int
+    offset: int | None
     bytes: int | None
     index: int | None
     length: int | None
@@ -44,9 +44,10 @@ class Finding(Access):
 def key_of(finding: Finding) -> str:
     """Equal for repeats. A race is the same one whichever of its accesses came first."""
     accesses = [finding, finding["other"]] if finding["other"] else [finding]
-    places = sorted(f"{place_of(each)} {each['action']} {each['text']}" for each in accesses)
+    places = sorted(f"{place_of(each)} {each['text']}" for each in accesses)
     name = finding["memory"] and finding["memory"]["name"]
-    return repr((finding["kind"], finding["kernel"], name, places))
+    action = None if finding["other"] else finding["action"]
+    return repr((finding["kind"], finding["kernel"], name, action, places))
 
 
 def place_of(access: Access) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from weftcl.compiler.checks.flatten import Flattened
 from weftcl.compiler.frontend.outline import unescape
 from weftcl.compiler.ir.types import (
     GENERIC,
@@ -15,7 +16,7 @@ from weftcl.compiler.ir.types import (
     pointer,
     space_of,
 )
-from weftcl.compiler.ir.values import Function, Global, Module, Parameter, Value, constant
+from weftcl.compiler.ir.values import Global, Parameter, Value, constant
 from weftcl.compiler.passes.place_variables import BLOCK
 from weftcl.protocol import checks
 from weftcl.protocol.kernel import Kernel
@@ -41,15 +42,16 @@ class Allocation:
 class Allocations:
     def __init__(
         self,
-        function: Function,
-        module: Module,
+        flat: Flattened,
         kernel: Kernel,
         extents: Mapping[int, checks.Extent],
         large: bool,
     ) -> None:
-        """Gives `function` the hidden parameters of `kernel`."""
+        """Gives the function the hidden parameters of `kernel`."""
+        function = flat.kernel
         self._all = [Allocation(n, checks.Allocation("")) for n in (checks.NULL, checks.ANYWHERE)]
         self.by_base: dict[Value, Allocation] = {}
+        self.images: dict[Value, Allocation] = {}
         parameters = function.parameters
         # Sizes of 32 bits let LLVM compare an `int` index as it is.
         types = {"value": I64 if large else I32, "global": pointer(GLOBAL), "local": pointer(LOCAL)}
@@ -62,14 +64,19 @@ class Allocations:
                     parameters[hidden] for hidden in extents[index]
                 )
                 added.before = added.before if argument.kind == "local" else before
+            elif argument.kind == "image":
+                facts = checks.Allocation("image", argument.name, index)
+                self.images[base] = Allocation(len(self._all), facts)
+                self._all.append(self.images[base])
             elif base.byval:
                 self._add(base, argument.name, base.byval.size)
-        for variable in module.globals.values():
+        for variable in flat.module.globals.values():
             type = variable.value_type
             self._add(variable, _name_of(variable), type.size, _element_by_type(type))
         for inst in function.instructions():
             if inst.op == "alloca":
-                self._add(inst, "", inst.numbers[0])
+                name, element = flat.private_variables.get(inst, ("", 0))
+                self._add(inst, name, inst.numbers[0], element)
 
     def __iter__(self) -> Iterator[Allocation]:
         return iter(self._all)

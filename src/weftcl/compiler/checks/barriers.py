@@ -67,7 +67,8 @@ class Barriers:
     def check(self, build: Builder, barrier: Instruction, reporter: Reporter) -> Value | None:
         if not self._conditional:
             return None
-        site = reporter.site("barrier", barrier.place, barrier in self._conditional, barrier)
+        is_conditional = barrier in self._conditional
+        site = reporter.site("barrier", barrier.place, barrier, is_conditional=is_conditional)
         passed = build.add(build.load(I32, self._passed), 1)
         build.store(passed, self._passed)
         mine = build.binary("or", build.binary("shl", passed, SITE_BITS), site)

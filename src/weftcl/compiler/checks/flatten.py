@@ -28,6 +28,14 @@ _DECLARATION = re.compile(r"^declare [^@\n]*@([\w.]+)\((.*)", re.MULTILINE)
 _CONSTANT = re.compile(r'^(@\S+ = [^"\n]*?)(constant )', re.MULTILINE)
 _LIFETIME = re.compile(r"^  call void @llvm\.lifetime\..*\n", re.MULTILINE)
 _ATTRIBUTES = re.compile(r"^attributes #.*", re.MULTILINE)
+_NAMED_VARIABLE = re.compile(
+    r"^  %(?P<name>[A-Za-z_]\w*)(?:\.addr\d*)? = alloca "
+    r"(?:\[\d+ x )*(?:<(?P<lanes>\d+) x )?(?P<scalar>\w*).*",
+    re.MULTILINE,
+)
+_VARIABLE = re.compile(r"^  %\S+ = alloca (?:.*!weft\.name !(\d+))?", re.MULTILINE)
+_LABEL = re.compile(r'!\{!"(\w+) (\d+)"')
+_SCALAR_BYTES = {"i8": 1, "i16": 2, "half": 2, "i32": 4, "float": 4, "i64": 8, "double": 8}
 _DEFINED_BY_PREPARE = {
     f"__weft_{name}" for name in (*QUERIES, "has_fma", "is_gpu", "sub_group_size")
 }
@@ -47,12 +55,23 @@ class Flattened:
         # Else LLVM would fold a bad index into a table, and drop code that uses NULL.
         text = _CONSTANT.sub(rf"\1{_OPAQUE}\2", _LIFETIME.sub("", text))
         text = _ATTRIBUTES.sub(lambda group: group[0].replace("{", "{" + _KEEPS_NULL, 1), text)
-        inlined = _inline(text, early, target)
+        inlined = _inline(_NAMED_VARIABLE.sub(_label, text), early, target)
         self._text = _ATTRIBUTES.sub(lambda group: group[0].replace(_KEEPS_NULL, ""), inlined)
         self.module = parse(self._text)
         self.kernel = self.module.functions[_KERNEL]
         for inst in self.kernel.instructions():
             inst.detail = inst.detail.removeprefix(_LATER)
+        variables = (inst for inst in self.kernel.instructions() if inst.op == "alloca")
+        labels = (
+            self.module.metadata.get(int(n or -1), "")
+            for n in _VARIABLE.findall(self.kernel.source)
+        )
+        self.private_variables = {
+            variable: (found[1], int(found[2]))
+            for variable, label in zip(variables, labels, strict=True)
+            if (found := _LABEL.match(label))
+        }
+        """The name of each, and the size of its elements if they are of a built-in type."""
 
     def to_text(self) -> str:
         """The module as the front end might have left it."""
@@ -74,6 +93,13 @@ class Flattened:
         groups = re.findall(r"^attributes #.*\n", self._text, re.MULTILINE)
         code = _DECLARATION.sub(declare, print_module(self.module))
         return "".join(["\n", code, *groups, runtime.RUNTIME])
+
+
+def _label(variable: re.Match[str]) -> str:
+    """LLVM forgets the names of values, but not their metadata."""
+    line, name, lanes, scalar = variable.group(0, "name", "lanes", "scalar")
+    element = _SCALAR_BYTES.get(scalar, 0) * (4 if lanes == "3" else int(lanes or 1))
+    return f'{line}, !weft.name !{{!"{name} {element}"}}'
 
 
 def _reaches_memory(name: str, parameters: str) -> bool:

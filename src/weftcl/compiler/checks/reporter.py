@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from weftcl.compiler.checks.accesses import Access
 from weftcl.compiler.checks.sources import Sources
@@ -38,10 +39,10 @@ class Reporter:
         self.ledger = ledger
         self._item = [query(start, "get_global_id", dimension) for dimension in range(3)]
 
-    def site(self, kind: Kind, place: int, is_conditional: bool = False, key: object = 0) -> int:
+    def site(self, kind: Kind, place: int, key: object = 0, **fields: Any) -> int:
         """Copies of one piece of source share a site, unless their `key` differs."""
         where = self._sources.describe(place)
-        return self._number(Site(kind, *where, is_conditional=is_conditional), key)
+        return self._number(Site(kind, *where, **fields), key)
 
     def access_site(self, kind: Kind, access: Access) -> int:
         where = self._sources.describe(access.inst.place)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from weftcl.driver.core.kernel import Kernel
 
 _WORD = Struct("=Q")
+_IMAGE = Struct(layout.IMAGE_FORMAT)
 _add_hidden_arguments = lru_cache(maxsize=256)(checks.add_hidden_arguments)
 _read_sites = lru_cache(maxsize=256)(checks.Sites.from_json)
 
@@ -49,7 +50,12 @@ class CheckedBinding(Binding):
             if each.argument in self._extents and each.cell_bytes
         }
         self._place_local_shadows(shadowed)
-        scene = Scene(self._description.name, sites, self._bounds, range_, launch.local_size)
+        images = {
+            index: _IMAGE.unpack_from(self._block, self._description.arguments[index].offset)[3:7]
+            for index, _, _ in self._formats
+        }
+        name = self._description.name
+        scene = Scene(name, sites, self._bounds, images, range_, launch.local_size)
         needs = ledger.Needs(
             self._checked.arguments[len(self._values)].offset,
             self._kernel.context.svm.spans(),

@@ -1,6 +1,7 @@
 """Turn a record of a ledger into a finding."""
 
 import math
+import struct
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -32,6 +33,8 @@ class Scene(NamedTuple):
     kernel: str
     sites: checks.Sites
     bounds: Mapping[int, Bounds]
+    images: Mapping[int, tuple[int, ...]]
+    """The width, height, depth and array size of each image argument."""
     range: Range
     local_size: Size
 
@@ -48,9 +51,12 @@ def describe(scene: Scene, number: int, record: Record, count: int) -> Finding:
         detail = f"reaches it, and work-item {_item(neighbour[: scene.range.dimensions])} does not"
         if record.other_site:
             other = _access(scene, scene.sites.sites[record.other_site - 1], neighbour)
-            if scene.sites.sites[number - 1].is_conditional < _other(scene, record).is_conditional:
+            if site.is_conditional < _other(scene, record).is_conditional:
                 access, other = other, access
             detail = "reaches it"
+    elif site.kind == "pixel":
+        kind, title = "out-of-bounds", f"out-of-bounds {site.action}"
+        memory, detail = _pixel(scene, site, record)
     else:
         target = _Target(scene, site, record)
         memory = target.memory()
@@ -76,6 +82,23 @@ def describe(scene: Scene, number: int, record: Record, count: int) -> Finding:
         "count": count,
         "message": "\n".join(lines),
     }
+
+
+def _pixel(scene: Scene, site: Site, record: Record) -> tuple[Memory, str]:
+    image, axes = scene.sites.allocations[record.allocation], checks.IMAGE_AXES[site.shape]
+    assert image.argument is not None
+    at = struct.unpack("<3i", struct.pack("<qI", record.offset, record.other_item))[: len(axes)]
+    sizes = " x ".join(str(scene.images[image.argument][axis]) for axis in axes)
+    memory = Memory(
+        space=image.space,
+        name=image.name,
+        argument=image.argument,
+        offset=None,
+        bytes=None,
+        index=None,
+        length=None,
+    )
+    return memory, f"{_VERBS[site.action]} pixel {_item(at)}; image {image.name} has {sizes} pixels"
 
 
 def _other(scene: Scene, record: Record) -> Site:
@@ -157,10 +180,12 @@ class _Target:
             rest = ", which is in no memory that the kernel has" if kind == "out-of-bounds" else ""
             return f"{amount} at address {self._offset % 2**64:#x}{rest}"
         name, space = self.allocation.name, self.allocation.space
+        is_variable = self.allocation.argument is None and kind != "read-only-write"
         what = f"{name}[{self._offset // element}]" if name and element else ""
+        if name and bounds.size == element == site.size and not self._offset and is_variable:
+            return f"{space} variable {name}"
         if not what or self._offset % element or site.size != element:
-            within = f" ({what})" if what else ""
-            what = f"{amount} at offset {self._offset} of {name or f'a {space} variable'}{within}"
+            what = f"{amount} at offset {self._offset} of {name or f'a {space} variable'}"
         if kind == "misaligned-access":
             return f"{what}, and this access needs a multiple of {site.align}"
         if kind == "null-access":
