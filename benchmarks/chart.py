@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Draw the figures of `run.py --json` as a chart of the first platform's lead over each other one.
 
-    python chart.py speed.json speed.svg
+python chart.py speed.json speed.svg
 """
 
 import argparse

@@ -55,9 +55,18 @@ def test_repeats_are_counted_and_the_json_has_every_field(check):
     assert (outcome.status, outcome.stderr) == (1, MESSAGE + SUMMARY.format(6))
     memory = {"space": "global", "name": "to", "argument": 0, "offset": 40, "bytes": 40}
     finding = {
-        "kind": "out-of-bounds", "kernel": "fill", "file": "<source>", "line": 1, "column": 81,
-        "text": MESSAGE.splitlines()[2].strip(), "work_item": [10], "action": "write",
-        "bytes": 4, "memory": memory | {"index": 10, "length": 10}, "other": None, "count": 6,
+        "kind": "out-of-bounds",
+        "kernel": "fill",
+        "file": "<source>",
+        "line": 1,
+        "column": 81,
+        "text": MESSAGE.splitlines()[2].strip(),
+        "work_item": [10],
+        "action": "write",
+        "bytes": 4,
+        "memory": memory | {"index": 10, "length": 10},
+        "other": None,
+        "count": 6,
         "message": MESSAGE.removeprefix("weftcl: ").rstrip(),
     }
     assert document == {"format_version": 1, "kernels": ["fill"], "findings": [finding]}

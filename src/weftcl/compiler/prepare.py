@@ -25,7 +25,8 @@ _FAST_MATH = re.compile(r'(c"[^"]*")| (?:fast|nnan|ninf|nsz|arcp|contract|afn|re
 _ATTRIBUTE_GROUP = re.compile(r"^attributes #.*", re.MULTILINE)
 _UNWANTED_ATTRIBUTES = re.compile(r' (?:noinline|optnone|"[\w-]*-fp-math"="true")')
 _SIGNATURE = re.compile(r"^define .*", re.MULTILINE)
-_BEFORE_ATTRIBUTES = re.compile(r"^define .*\)(?: \w*unnamed_addr)?", re.MULTILINE)
+_BEFORE_ATTRIBUTES = re.compile(r"^define (?!.* noinline ).*\)(?: \w*unnamed_addr)?", re.MULTILINE)
+"""Only the checking mode's own functions have `noinline` outside a group of attributes."""
 _SYNCHRONIZATION = re.compile(
     r"^declare .*(?:barrier|fence|atom|work_group_|sub_group_|wait_group)", re.MULTILINE
 )

@@ -8,7 +8,7 @@ from weftcl.compiler.frontend.outline import Outline, replace_symbols
 from weftcl.compiler.ir.parse import parse
 from weftcl.compiler.ir.printer import print_module
 from weftcl.compiler.module import Module
-from weftcl.compiler.prepare import force_inlining, divisions_to_calls
+from weftcl.compiler.prepare import divisions_to_calls, force_inlining
 from weftcl.compiler.promises import QUERIES
 from weftcl.compiler.retarget import strip_spir
 from weftcl.protocol.kernel import Kernel, Target
