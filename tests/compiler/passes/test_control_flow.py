@@ -197,6 +197,23 @@ end:
     assert [breaks_a_guess(item, 0, None, None, 3) & 1 for item in range(5)] == [1, 0, 0, 1, 1]
 
 
+@pytest.mark.parametrize(("before", "is_guessed"), [("", True), ("store i8 0, ptr %out", False)])
+def test_a_bound_in_memory_is_guessed_unless_it_may_have_been_written(before, is_guessed):
+    function, position = item_function(f"""
+  {before and before + ", align 1"}
+  %n = load i32, ptr %in, align 4
+  %inside = icmp slt i32 %id, %n
+  br i1 %inside, label %work, label %end
+work:
+  store i32 %id, ptr %out, align 4
+  br label %end
+end:
+  ret void""")
+    test = assume_interior(function, position, LANE | COLUMN)
+    assert (test is not None and count(test, "load") == 1) == is_guessed
+    assert (len(function.blocks) == 1) == is_guessed
+
+
 def test_a_test_on_data_is_not_guessed():
     function, position = make("""
   %q = getelementptr i32, ptr %in, i32 %id

@@ -7,9 +7,12 @@ fails the test runs the general version.
 Needs: blocks with definitions before uses.
 """
 
+from itertools import takewhile
+
 from weftcl.compiler.analysis.affine import CLAMPS, Affine
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.early import early_costs, recompute
+from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.types import I1, IntType
@@ -43,6 +46,18 @@ def assume_interior(region: Function, position: Position, axes: int) -> Function
     return build.function
 
 
+def _opening_loads(entry: Block, divergence: Divergence) -> set[Value]:
+    """What all work-items read before they write anything, as in `if (i < sizes->n)`."""
+    opening = list(takewhile(lambda inst: not ops.has_effect(inst), entry.instructions))
+    early = early_costs(opening, _COST_LIMIT)
+    return {
+        inst
+        for inst in opening
+        if inst.op == "load" and not divergence[inst]
+        if ops.address(inst) in early or not isinstance(ops.address(inst), Instruction)
+    }
+
+
 class _Guesser:
     def __init__(self, region: Function, position: Position, axes: int) -> None:
         self.graph = Graph(region)
@@ -50,7 +65,8 @@ class _Guesser:
         self.divergence = Divergence(self.graph, position.sources, branch_axes=0)
         self.affine = Affine(self.divergence, position.lane)
         self.ids = position.sources
-        self.early = early_costs(region.instructions(), _COST_LIMIT)
+        bounds = _opening_loads(region.blocks[0], self.divergence)
+        self.early = early_costs(region.instructions(), _COST_LIMIT, bounds.__contains__)
         self.build = Builder(Function(f"{region.name}.leaves_interior", I1))
         self.computed: dict[Value, Value] = {}
         self.holds: Value = TRUE
