@@ -35,6 +35,15 @@ def test_free_groups_are_whole_tiles_and_plenty(cpu, size, tile, threads):
     assert groups >= min(tiles, 8 * threads)
 
 
+@given(size=SIZES | st.tuples(*[st.integers(1, 9)] * 3), tile=TILES, threads=st.integers(1, 64))
+def test_long_work_items_reach_most_threads(cpu, size, tile, threads):
+    local = cpu.grouping.spread_local_size(size, tile, threads)
+    groups = math.prod(-(-whole // n) for whole, n in zip(size, local, strict=True))
+    assert 2 * groups >= min(math.prod(size), threads)
+    if math.prod(size) >= 8 * threads * math.prod(tile):
+        assert local == cpu.grouping.free_local_size(size, tile, threads)
+
+
 @given(size=SIZES, width=st.sampled_from([1, 8, 16]), threads=st.integers(1, 64))
 def test_chosen_groups_divide_the_range_and_fill_the_lanes(cpu, size, width, threads):
     local = cpu.grouping.dividing_local_size(size, width, threads)

@@ -1,6 +1,7 @@
 """Choose work-group sizes where the program has left the choice, or the code cannot tell."""
 
 from functools import lru_cache
+from math import prod
 
 from weftcl.protocol.kernel import Size
 
@@ -27,6 +28,19 @@ def free_local_size(global_size: Size, tile: Size, threads: int) -> Size:
         taken = -(-across // groups)
         sizes.append(min(taken * step, size))
         tiles //= taken
+    x, y, z = sizes
+    return x, y, z
+
+
+@lru_cache(maxsize=256)
+def spread_local_size(global_size: Size, tile: Size, threads: int) -> Size:
+    """For work-items that may take long: a thread that idles costs more than a tile half empty."""
+    sizes = list(free_local_size(global_size, tile, threads))
+    for dim in sorted(range(3), key=tile.__getitem__):
+        counts = [-(-whole // part) for whole, part in zip(global_size, sizes, strict=True)]
+        wanted = -(-threads // (prod(counts) // counts[dim]))
+        if counts[dim] < wanted:
+            sizes[dim] = -(-global_size[dim] // wanted)
     x, y, z = sizes
     return x, y, z
 

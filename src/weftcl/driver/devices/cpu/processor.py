@@ -57,7 +57,8 @@ class Cpu(Processor):
         dimensions, offset, size, _ = launch.range
         local = launch.local_size
         if code.free_tile:
-            local = grouping.free_local_size(size, code.free_tile, threads)
+            choose = grouping.free_local_size if code.is_loop_free else grouping.spread_local_size
+            local = choose(size, code.free_tile, threads)
         groups = layout.write_sizes(block, size, local, offset, dimensions)
         arena = layout.arena_bytes(code, local, launch.local_argument_bytes)
         if arena > self.facts.memory_bytes:
