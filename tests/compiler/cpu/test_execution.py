@@ -42,6 +42,27 @@ def test_restrict_keeps_no_value_across_a_barrier(queue):
     assert data.tolist() == [9, 9]
 
 
+ALONE = """kernel __attribute__((reqd_work_group_size(1, 1, 1))) void k(global int *out) {
+    local int squares[16], count;
+    int x = get_group_id(0), y = get_group_id(1);
+    count = y;
+    for (int i = 0; i < 16; i++) squares[i] = i * i + x;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int i = 0; i < x; i++) atomic_add(&count, squares[(i * x + y) % 16]);
+    out[y * get_num_groups(0) + x] = count;
+}"""
+
+
+def test_groups_of_one_item_share_a_vector_but_no_local_memory(queue):
+    assert generate(ALONE).free_tile
+    out = np.zeros((3, 37), np.int32)
+    launch(queue, build(queue.context, ALONE).k, (37, 3), (1, 1), out, offset=(5, 2))
+    assert out.tolist() == [
+        [y + sum(((i * x + y) % 16) ** 2 + x for i in range(x)) for x in range(37)]
+        for y in range(3)
+    ]
+
+
 def take_a_lock():
     data = np.zeros(2, np.int32)
     source = """kernel void k(volatile global int *data) {

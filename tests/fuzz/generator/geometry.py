@@ -28,6 +28,8 @@ def random_geometry(rng, needs_groups):
 
 
 def _local_size(rng, dimensions):
+    if rng.random() < 0.08:
+        return (1,) * dimensions
     if rng.random() < 0.4:
         return rng.choice(_FRIENDLY[dimensions])
     sizes = [rng.choice(_AROUND_WIDTHS + _PRIMES)]

@@ -28,6 +28,9 @@ _IDLE_LANES = 1.5
 """The price of a loop that lanes leave at different times."""
 _STREAMING_GATHER = 6
 """For each lane that walks through memory of its own: too many for the hardware to prefetch."""
+_LARGE_TABLE_BYTES = 1024
+_LARGE_TABLE_GATHER = 4
+"""For each lane that looks into a large table of its own: together they crowd the cache."""
 _TAKEN = 0.7
 """How often one work-item takes a side of a branch on data, for each time that a vector does."""
 _WORTHWHILE = 0.9
@@ -147,6 +150,8 @@ class _Cost:
             return whole
         if stride is not None and not private and 0 < abs(stride) <= 4 * type.size:
             return whole * (1 if abs(stride) == type.scalar.size else 3)
+        if isinstance(root, Instruction) and private and root.numbers[0] >= _LARGE_TABLE_BYTES:
+            return _LARGE_TABLE_GATHER * count * self.width
         if loop and not private and _streams(loop, total):
             return _STREAMING_GATHER * count * self.width
         return min(count, 4) * self.width * (3 if inst.op == "store" else 2)
