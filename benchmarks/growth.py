@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Show how WeftCL's build time grows with the size of a kernel: latency.py's large probe, scaled."""
+"""Show how WeftCL's build time grows with the kernel, on latency.py's large probe."""
 
 import argparse
 import os
