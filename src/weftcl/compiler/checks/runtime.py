@@ -8,29 +8,24 @@ _ONLY_LEDGER = "noinline nounwind willreturn memory(argmem: readwrite)"
 RUNTIME = f"""
 define internal void @weft_report({_LEDGER} %ledger, i32 %site, i64 %x, i64 %y, i64 %z, \
 i64 %offset, i32 %allocation, i32 %other_site, i32 %other_item) cold {_ONLY_LEDGER} {{
-  store atomic i64 1, {_LEDGER} %ledger monotonic, align 8
   %records = getelementptr i8, {_LEDGER} %ledger, i64 {HEADER.size - RECORD.size}
   %record = getelementptr [{RECORD.size} x i8], {_LEDGER} %records, i32 %site
   %lock = getelementptr i64, {_LEDGER} %record, i64 1
   %item = getelementptr i64, {_LEDGER} %record, i64 2
-  br label %wait
+  %with_x = insertelement <3 x i64> poison, i64 %x, i32 0
+  %with_y = insertelement <3 x i64> %with_x, i64 %y, i32 1
+  %mine = insertelement <3 x i64> %with_y, i64 %z, i32 2
+  %may_replace = call i1 @weft_is_lowest({_LEDGER} %record, <3 x i64> %mine)
+  br i1 %may_replace, label %wait, label %repeat
+repeat:
+  atomicrmw add {_LEDGER} %record, i64 1 monotonic, align 8
+  ret void
 wait:
   %was_locked = atomicrmw xchg {_LEDGER} %lock, i64 1 acquire, align 8
   %is_ours = icmp eq i64 %was_locked, 0
   br i1 %is_ours, label %locked, label %wait
 locked:
-  %count = load i64, {_LEDGER} %record, align 8
-  %with_x = insertelement <3 x i64> poison, i64 %x, i32 0
-  %with_y = insertelement <3 x i64> %with_x, i64 %y, i32 1
-  %mine = insertelement <3 x i64> %with_y, i64 %z, i32 2
-  %kept = load <3 x i64>, {_LEDGER} %item, align 8
-  %below = icmp ult <3 x i64> %mine, %kept
-  %above = icmp ugt <3 x i64> %mine, %kept
-  %below_bits = bitcast <3 x i1> %below to i3
-  %above_bits = bitcast <3 x i1> %above to i3
-  %is_lower = icmp ugt i3 %below_bits, %above_bits
-  %is_first = icmp eq i64 %count, 0
-  %replaces = or i1 %is_first, %is_lower
+  %replaces = call i1 @weft_is_lowest({_LEDGER} %record, <3 x i64> %mine)
   br i1 %replaces, label %replace, label %unlock
 replace:
   store <3 x i64> %mine, {_LEDGER} %item, align 8
@@ -44,10 +39,24 @@ replace:
   store i32 %other_item, {_LEDGER} %to_other_item, align 4
   br label %unlock
 unlock:
-  %more = add i64 %count, 1
-  store atomic i64 %more, {_LEDGER} %record release, align 8
+  atomicrmw add {_LEDGER} %record, i64 1 release, align 8
+  store atomic i64 1, {_LEDGER} %ledger release, align 8
   store atomic i64 0, {_LEDGER} %lock release, align 8
   ret void
+}}
+
+define internal i1 @weft_is_lowest({_LEDGER} %record, <3 x i64> %mine) {{
+  %count = load atomic i64, {_LEDGER} %record acquire, align 8
+  %item = getelementptr i64, {_LEDGER} %record, i64 2
+  %kept = load <3 x i64>, {_LEDGER} %item, align 8
+  %below = icmp ult <3 x i64> %mine, %kept
+  %above = icmp ugt <3 x i64> %mine, %kept
+  %below_bits = bitcast <3 x i1> %below to i3
+  %above_bits = bitcast <3 x i1> %above to i3
+  %is_lower = icmp ugt i3 %below_bits, %above_bits
+  %is_first = icmp eq i64 %count, 0
+  %is_lowest = or i1 %is_first, %is_lower
+  ret i1 %is_lowest
 }}
 
 define internal i1 @weft_is_in_svm({_LEDGER} %ledger, i64 %address, i64 %bytes) noinline nounwind {{

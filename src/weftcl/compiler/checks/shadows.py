@@ -20,6 +20,9 @@ from weftcl.compiler.ir.values import Function, Instruction, Module, Value, cons
 from weftcl.protocol.checks import SHADOW_CELLS, Action, shadow_bytes
 from weftcl.protocol.launch import SUB_GROUP_SIZE
 
+_Suspect = tuple[Value, Value]
+"""A stamp, and whether its access races with the one at hand."""
+
 
 class _Cell(NamedTuple):
     """One granule of an access: its number within the access, and within the allocation."""
@@ -118,70 +121,71 @@ class Shadows:
                 yield _Cell(access, allocation, rivals, stamps, piece, build.add(first, piece))
 
     def _before(self, build: Builder, cell: _Cell) -> None:
-        access = cell.access
-        if access.action == "write":
-            if cell.rivals:
-                self._test_writer(build, cell, self._load(build, cell, "write"))
-            return
-        if _is_local(cell.allocation):
+        action = cell.access.action
+        if action != "write" and _is_local(cell.allocation):
             self._test_written(build, cell)
         if not cell.rivals:
             return
-        is_taken = cell.stamps.is_concurrent(build, self._load(build, cell, access.action))
-        with build.when(build.invert(is_taken)):
-            self._stamp(build, cell)
-        with build.when(cell.stamps.is_concurrent(build, self._reload(build, cell))):
-            self._stamp(build, cell, 1)
+        earlier = self._load(build, cell, action)
+        if action == "write":
+            self._report_race(build, cell, [(earlier, self._overwrites(build, cell, earlier))])
+            return
+        # The first stamp is the latest. The second is that of some other work-item.
+        mine = self._stamp(build, cell)
+        has_lost = cell.stamps.is_concurrent(build, self._reload(build, cell))
+        with build.when(build.binary("or", has_lost, cell.stamps.is_concurrent(build, earlier))):
+            second = build.select(has_lost, mine, earlier)
+            build.store(second, self._address(build, cell, action, 1))
         _fence(build, cell, "seq_cst")
-        self._test_rivals(build, cell, cell.rivals)
+        self._report_race(build, cell, self._rivals(build, cell, cell.rivals))
 
     def _after_write(self, build: Builder, cell: _Cell) -> None:
         if _is_local(cell.allocation):
             build.store(constant(I32, 1), self._address(build, cell, "written"))
-        if cell.rivals:
-            _fence(build, cell, "release")
-            self._stamp(build, cell)
-            _fence(build, cell, "seq_cst")
-            self._test_writer(build, cell, self._reload(build, cell))
-            self._test_rivals(build, cell, cell.rivals - {"write"})
+        if not cell.rivals:
+            return
+        _fence(build, cell, "release")
+        self._stamp(build, cell)
+        _fence(build, cell, "seq_cst")
+        latest = self._reload(build, cell)
+        others = self._rivals(build, cell, cell.rivals - {"write"})
+        self._report_race(build, cell, [(latest, self._overwrites(build, cell, latest)), *others])
 
     def _test_written(self, build: Builder, cell: _Cell) -> None:
         access, flag = cell.access, self._address(build, cell, "written")
-        if access.inst.op != "store" and access.inst.detail != "xchg":
-            is_unwritten = build.icmp("eq", build.load(I32, flag), 0)
-            if access.inst.op == "call":  # The rest of a struct may be padding.
-                is_unwritten = build.binary("and", is_unwritten, build.icmp("eq", cell.piece, 0))
-            with self._reporter.when_rare(build, is_unwritten):
-                self._reporter.report_access(build, "unwritten", access)
-                if access.writes:
-                    build.store(constant(I32, 1), flag)
-        else:
+        if access.inst.op == "store" or access.inst.detail == "xchg":
             build.store(constant(I32, 1), flag)
+            return
+        is_unwritten = build.icmp("eq", build.load(I32, flag), 0)
+        if access.inst.op == "call":  # The rest of a struct may be padding.
+            is_unwritten = build.binary("and", is_unwritten, build.icmp("eq", cell.piece, 0))
+        with self._reporter.when_rare(build, is_unwritten):
+            self._reporter.report_access(build, "unwritten", access)
+            if access.writes:
+                build.store(constant(I32, 1), flag)
 
-    def _test_writer(self, build: Builder, cell: _Cell, stamp: Value) -> None:
-        """Work-items that write the same value do not race."""
-        with self._reporter.when_rare(build, cell.stamps.is_concurrent(build, stamp)):
-            _fence(build, cell, "acquire")
-            type = integer(8 * cell.allocation.facts.granule)
-            address = build.gep(cell.access.address, cell.piece, type.size)
-            present = build.load(type, build.gep(address, self._hidden_zero), 1)
-            with build.when(build.icmp("ne", present, _written_piece(build, cell))):
-                self._report_race(build, cell, stamp)
+    def _overwrites(self, build: Builder, cell: _Cell, stamp: Value) -> Value:
+        """Whether a write races with that of `stamp`. Those of the same value do not."""
+        _fence(build, cell, "acquire")
+        type = integer(8 * cell.allocation.facts.granule)
+        address = build.gep(cell.access.address, cell.piece, type.size)
+        present = build.load(type, build.gep(address, self._hidden_zero), 1)
+        differs = build.icmp("ne", present, _written_piece(build, cell))
+        return build.binary("and", differs, cell.stamps.is_concurrent(build, stamp))
 
-    def _test_rivals(self, build: Builder, cell: _Cell, rivals: set[Action]) -> None:
-        found: Value | None = None
-        for action in sorted(rivals):
-            for number in range(STAMPS[action]):
-                stamp = self._load(build, cell, action, number)
-                is_rival = cell.stamps.is_concurrent(build, stamp)
-                found = build.select(is_rival, stamp, found or 0)
-        if found:
-            with self._reporter.when_rare(build, build.icmp("ne", found, 0)):
-                self._report_race(build, cell, found)
+    def _rivals(self, build: Builder, cell: _Cell, actions: set[Action]) -> list[_Suspect]:
+        stamps = [self._load(build, cell, a, n) for a in sorted(actions) for n in range(STAMPS[a])]
+        return [(stamp, cell.stamps.is_concurrent(build, stamp)) for stamp in stamps]
 
-    def _report_race(self, build: Builder, cell: _Cell, stamp: Value) -> None:
-        other = cell.stamps.site_and_item(build, stamp)
-        self._reporter.report_access(build, "race", cell.access, other)
+    def _report_race(self, build: Builder, cell: _Cell, suspects: list[_Suspect]) -> None:
+        (found, is_race), *others = suspects
+        for _, is_rival in others:
+            is_race = build.binary("or", is_race, is_rival)
+        with self._reporter.when_rare(build, is_race):
+            for stamp, is_rival in others:
+                found = build.select(is_rival, stamp, found)
+            other = cell.stamps.site_and_item(build, found)
+            self._reporter.report_access(build, "race", cell.access, other)
 
     def _address(self, build: Builder, cell: _Cell, plane: str, number: int = 0) -> Value:
         allocation = cell.allocation
@@ -197,9 +201,10 @@ class Shadows:
         address = self._address(build, cell, cell.access.action)
         return build.load(I64, build.gep(address, self._hidden_zero))
 
-    def _stamp(self, build: Builder, cell: _Cell, number: int = 0) -> None:
+    def _stamp(self, build: Builder, cell: _Cell) -> Value:
         stamp = cell.stamps.make(build, self._reporter.access_site("race", cell.access))
-        build.store(stamp, self._address(build, cell, cell.access.action, number))
+        build.store(stamp, self._address(build, cell, cell.access.action))
+        return stamp
 
 
 def _is_local(allocation: Allocation) -> bool:

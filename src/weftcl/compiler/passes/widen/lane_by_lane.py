@@ -3,10 +3,24 @@
 from collections.abc import Sequence
 
 from weftcl.compiler.errors import NotVectorizableError
+from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.edges import add_incoming
 from weftcl.compiler.ir.types import I1, I8, I32, VOID, IntType, StructType, Type, vector
-from weftcl.compiler.ir.values import TRUE, Instruction, Value, constant, undefined, zero
+from weftcl.compiler.ir.values import (
+    TRUE,
+    Function,
+    Instruction,
+    Parameter,
+    Value,
+    constant,
+    undefined,
+    zero,
+)
+from weftcl.compiler.machine import Machine
 from weftcl.compiler.passes.widen.vectors import Vectors
+
+IN_TURN = ".turns."
+"""After the name of a callee, and before a digit for each argument that tells if it is a vector."""
 
 
 def in_turn(
@@ -25,11 +39,29 @@ def in_turn(
         return _add_once(
             vectors, single, operands[1] if wide[1] else vectors.splat(operands[1]), mask
         )
+    every = constant(I32, (1 << vectors.width) - 1)
+    lanes = build.resize(vectors.bits(mask), I32) if mask else every
+    if inst.op == "call" and inst.type is VOID and not inst.detail.startswith("llvm."):
+        # Checked code has hundreds of such calls, and LLVM is slow over as many loops.
+        digits = "".join(str(int(is_wide)) for is_wide in wide[: len(operands)])
+        return build.call(inst.detail + IN_TURN + digits, VOID, *operands, lanes)
     if inst.op != "cmpxchg":
-        return _loop(vectors, single, wide, mask, inst.type)
-    old = _loop(vectors, single, wide, mask, inst.operands[1].type)
+        return _loop(vectors, single, wide, lanes, inst.type)
+    old = _loop(vectors, single, wide, lanes, inst.operands[1].type)
     expected = operands[1] if wide[1] else vectors.splat(operands[1])
     return vectors.struct([old, build.icmp("eq", old, expected)])
+
+
+def define_turns(call: Instruction, width: int, machine: Machine) -> Function:
+    """The function that a call with `IN_TURN` in its name stands for."""
+    callee, _, digits = call.detail.rpartition(IN_TURN)
+    parameters = [Parameter(operand.type) for operand in call.operands]
+    build = Builder(Function(call.detail, VOID, parameters, attributes="noinline"))
+    single = Instruction("call", VOID, parameters[:-1], callee)
+    wide = [digit == "1" for digit in digits]
+    _loop(Vectors(build, width, machine), single, wide, parameters[-1], VOID)
+    build.ret()
+    return build.function
 
 
 def _if(vectors: Vectors, condition: Value | None, inst: Instruction) -> Value:
@@ -59,7 +91,7 @@ def _add_once(vectors: Vectors, atomic: Instruction, amounts: Value, mask: Value
 
 
 def _loop(
-    vectors: Vectors, inst: Instruction, wide: Sequence[bool], mask: Value | None, result: Type
+    vectors: Vectors, inst: Instruction, wide: Sequence[bool], waiting: Value, result: Type
 ) -> Value:
     """Operands and results pass through the stack, from where a lane's are quick to reach."""
     build, width = vectors.build, vectors.width
@@ -72,7 +104,6 @@ def _loop(
             spilled[index] = vectors.scratch(element.size * width, index + 2)
             build.store(build.cast("zext", operand, vector(element, width)), spilled[index], 16)
     results = vectors.scratch(max(8, result.size) * width, 1)
-    waiting = build.resize(vectors.bits(mask), I32) if mask else constant(I32, (1 << width) - 1)
     with build.when(build.icmp("ne", waiting, 0)):
         before, turn = build.block, build.function.new_block()
         build.jump(turn)

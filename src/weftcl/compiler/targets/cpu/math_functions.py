@@ -19,6 +19,7 @@ from weftcl.compiler.passes.linearize import linearize
 from weftcl.compiler.passes.normalize_loops import normalize_loops
 from weftcl.compiler.passes.plan_accesses import plan_accesses
 from weftcl.compiler.passes.widen import WIDE_SUFFIX, widen
+from weftcl.compiler.passes.widen.lane_by_lane import IN_TURN, define_turns
 
 _CALL = re.compile(r"call [^@\n]*@_Z(\d+)(\w+)\(")
 _FIRST_ARGUMENT = re.compile(r"(?:Dv(\d+)_)?(f|d|Dh)")
@@ -55,6 +56,8 @@ def define_wide_functions(module: Module, width: int, machine: Machine) -> None:
                 scalar = module.functions[inst.detail.removesuffix(WIDE_SUFFIX)]
                 pending.append(_widened(clone_function(scalar), Tile(width), machine))
                 module.functions[inst.detail] = pending[-1]
+            elif IN_TURN in inst.detail and inst.detail not in module.functions:
+                module.functions[inst.detail] = define_turns(inst, width, machine)
 
 
 def _widened(function: Function, tile: Tile, machine: Machine) -> Function:
