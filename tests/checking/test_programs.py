@@ -36,7 +36,7 @@ weftcl: out-of-bounds write in kernel fill
   <source>:1:81: work-item 10 writes to[10]; global argument to has 10 elements (40 bytes)
       kernel void fill(global int *to, int shift) { to[(int)get_global_id(0) + shift] = 1; }
 """
-SUMMARY = "weftcl: 1 finding\n  <source>:1:81: out-of-bounds write in kernel fill, {} times\n"
+SUMMARY = "weftcl: 1 finding\n  <source>:1:81: out-of-bounds in fill, {} times\n"
 
 
 @pytest.fixture
@@ -146,6 +146,17 @@ print(data.tolist())"""
 def test_one_buffer_as_two_arguments_races_with_itself(check, option, kinds):
     _, document = check("x = np.zeros(8, 'i'); launch(queue, copy, 8, None, x, x)", option)
     assert {finding["kind"] for finding in document["findings"]} == kinds
+
+
+def test_a_kind_is_ignored_only_in_the_kernels_named(check):
+    script = "overrun(); launch(queue, copy, 8, None, np.zeros(4, 'i'), np.zeros(8, 'i'))"
+    _, document = check(script, "--ignore", "out-of-bounds:f*", "--ignore", "data-race")
+    assert [finding["kernel"] for finding in document["findings"]] == ["copy"]
+
+
+def test_an_unknown_kind_is_refused(capsys):
+    assert main(["run", "--ignore", "races", "--", "true"]) == 2
+    assert "'races' is no kind of finding; there are: out-of-bounds, " in capsys.readouterr().err
 
 
 def test_the_variable_alone_prints_findings_and_leaves_the_status():

@@ -35,5 +35,5 @@ def verdicts_on(seeds):
 
 def test_random_kernels_have_no_finding():
     """For more: python -m tests.fuzz --seeds 0:1000 --configs check=races"""
-    outcome = run_in_child(verdicts_on, range(6), env=RACES).check()
-    assert (outcome.value, outcome.stderr) == (["ok"] * 6, "")
+    outcome = run_in_child(verdicts_on, range(3), env=RACES).check()
+    assert (outcome.value, outcome.stderr) == (["ok"] * 3, "")

@@ -1,26 +1,43 @@
 """`weftcl run --check`: gather the findings of all of a program's processes."""
 
 import json
+import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from weftcl.cli import CommandError
-from weftcl.protocol.findings import FORMAT_VERSION, LOG_VARIABLE, Finding, summary
+from weftcl.protocol.findings import (
+    FORMAT_VERSION,
+    IGNORE_VARIABLE,
+    LOG_VARIABLE,
+    Finding,
+    parse_ignored,
+    summary,
+)
 
 _LOG = "findings"
 
 
 class Checker:
-    def __init__(self, mode: str, destination: Path | None) -> None:
+    def __init__(self, mode: str, ignored: Sequence[str], destination: Path | None) -> None:
         """`mode` is a value of WEFTCL_CHECK."""
         self._mode, self._destination = mode, destination
+        self._ignored = ",".join([os.environ.get(IGNORE_VARIABLE, ""), *ignored])
+        try:
+            parse_ignored(self._ignored)
+        except ValueError as error:
+            raise CommandError(str(error)) from None
         self._save("")  # Rather fail now than after the program has run.
 
     def variables(self, folder: Path) -> Mapping[str, str]:
         (folder / _LOG).touch()
-        return {"WEFTCL_CHECK": self._mode, LOG_VARIABLE: str(folder / _LOG)}
+        return {
+            "WEFTCL_CHECK": self._mode,
+            IGNORE_VARIABLE: self._ignored,
+            LOG_VARIABLE: str(folder / _LOG),
+        }
 
     def report(self, folder: Path) -> int:
         kernels: set[str] = set()

@@ -31,6 +31,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     ):  # Two flags, since an optional value would swallow the program's name.
         parser.add_argument(option, dest="check", action="store_const", const=mode, help=text)
     parser.add_argument(
+        "--ignore",
+        metavar="KIND[:KERNEL]",
+        action="append",
+        default=[],
+        help="check, but pass over this kind of finding; may be repeated",
+    )
+    parser.add_argument(
         "--findings", metavar="FILE", type=Path, help="check, and write the findings as JSON"
     )
     parser.add_argument(
@@ -62,10 +69,10 @@ def _watchers(args: argparse.Namespace) -> Iterator[Watcher]:
         from weftcl.cli._profile import Profiler
 
         yield Profiler(args.trace)
-    if args.check or args.findings:
+    if args.check or args.ignore or args.findings:
         from weftcl.cli._checking import Checker
 
-        yield Checker(args.check or "1", args.findings)
+        yield Checker(args.check or "1", args.ignore, args.findings)
 
 
 def _become(program: list[str], variables: dict[str, str]) -> NoReturn:

@@ -10,6 +10,11 @@ from typing import TypedDict
 
 FORMAT_VERSION = 1
 LOG_VARIABLE = "_WEFTCL_CHECK_LOG"
+IGNORE_VARIABLE = "WEFTCL_CHECK_IGNORE"
+KINDS = (
+    *("out-of-bounds", "null-access", "misaligned-access", "read-only-write"),
+    *("division-by-zero", "barrier-divergence", "uninitialized-read", "data-race"),
+)
 
 
 class Access(TypedDict):
@@ -41,6 +46,15 @@ class Finding(Access):
     message: str
 
 
+def parse_ignored(text: str) -> list[tuple[str, str]]:
+    """Kinds and patterns of kernels' names, from `KIND[:KERNEL],...`. Raises ValueError."""
+    rules = [rule.strip().partition(":") for rule in text.split(",") if rule.strip()]
+    for kind, _, _ in rules:
+        if kind not in KINDS:
+            raise ValueError(f"{kind!r} is no kind of finding; there are: {', '.join(KINDS)}")
+    return [(kind, kernels or "*") for kind, _, kernels in rules]
+
+
 def key_of(finding: Finding) -> str:
     """Equal for repeats. A race is the same one whichever of its accesses came first."""
     accesses = [finding, finding["other"]] if finding["other"] else [finding]
@@ -57,7 +71,6 @@ def place_of(access: Access) -> str:
 def summary(findings: Sequence[Finding]) -> str:
     lines = [f"{len(findings)} finding{'s' * (len(findings) != 1)}"]
     for finding in findings:
-        times = "once" if finding["count"] == 1 else f"{finding['count']} times"
-        title = finding["message"].partition("\n")[0]
-        lines.append(f"  {place_of(finding)}: {title}, {times}")
+        times = "once" if finding["count"] == 1 else f"{finding['count']:,} times"
+        lines.append(f"  {place_of(finding)}: {finding['kind']} in {finding['kernel']}, {times}")
     return "\n".join(lines)

@@ -2,6 +2,7 @@
 
 import json
 import os
+from fnmatch import fnmatchcase
 from functools import cache
 
 from weftcl.driver.settings import say
@@ -21,6 +22,9 @@ def note_kernel(name: str, omission: str) -> None:
 
 
 def add(finding: Finding) -> None:
+    for kind, kernels in _ignored():
+        if finding["kind"] == kind and fnmatchcase(finding["kernel"], kernels):
+            return
     key, count = findings.key_of(finding), finding["count"]
     first = _seen.setdefault(key, finding)
     if first is finding:
@@ -35,6 +39,15 @@ def sum_up() -> None:
     """`weftcl run` does this for all of a program's processes together."""
     if _seen and not _PATH:
         say(findings.summary(list(_seen.values())))
+
+
+@cache
+def _ignored() -> list[tuple[str, str]]:
+    try:
+        return findings.parse_ignored(os.environ.get(findings.IGNORE_VARIABLE, ""))
+    except ValueError as error:
+        say(f"{findings.IGNORE_VARIABLE} has no effect: {error}")
+        return []
 
 
 def _append(entry: object) -> None:
