@@ -1,6 +1,7 @@
 """Build the shim and the built-in library, and let pyopencl's own ICD loader find the platform."""
 
 import hashlib
+import os
 import sys
 import sysconfig
 from pathlib import Path
@@ -17,18 +18,17 @@ class NativeParts(BuildHookInterface):
         scratch = Path(self._scratch.name)
         package = Path(self.root, "src", "weftcl")
         icd = scratch / "weftcl.icd"
+        machine = _machine()
         if version == "editable":
-            _build(package, package / "_built")
+            _build(package, package / "_built", machine)
             icd.write_text(f"{package}/_built/libweftcl.so\n")
             build_data["force_include_editable"][str(icd)] = ICD_FILE
         else:
             built = scratch / "_built"
-            _build(package, built)
+            _build(package, built, machine)
             (built / "stamp").write_text(_stamp(package, built))
             icd.write_text("$ORIGIN/../../weftcl/_built/libweftcl.so\n")
             build_data["force_include"] |= {str(built): "weftcl/_built", str(icd): ICD_FILE}
-        # sysconfig follows _PYTHON_HOST_PLATFORM, which is how to build for another processor.
-        machine = sysconfig.get_platform().removeprefix("linux-")
         build_data["tag"] = f"py3-none-manylinux_2_28_{machine}"
         build_data["pure_python"] = False
 
@@ -36,15 +36,22 @@ class NativeParts(BuildHookInterface):
         self._scratch.cleanup()
 
 
-def _build(package, out_dir):
-    if sysconfig.get_platform() not in ("linux-x86_64", "linux-aarch64"):
-        sys.exit(f"WeftCL runs on Linux, on x86-64 and AArch64, not on {sysconfig.get_platform()}")
+def _machine():
+    """Not _PYTHON_HOST_PLATFORM: pip would follow that too, and fetch a zig that cannot run."""
+    here = sysconfig.get_platform().removeprefix("linux-")
+    machine = os.environ.get("WEFTCL_WHEEL_MACHINE") or here
+    if machine not in ("x86_64", "aarch64"):
+        sys.exit(f"WeftCL runs on Linux, on x86_64 and aarch64, not on {machine}")
+    return machine
+
+
+def _build(package, out_dir, machine):
     sys.path.insert(0, str(package.parent))
     from weftcl.compiler.builtins import build as builtins
     from weftcl.driver.native import build as native
 
     builtins.build(out_dir)
-    native.build(out_dir)
+    native.build(out_dir, native.zig_cc(machine))
 
 
 def _stamp(package, built):

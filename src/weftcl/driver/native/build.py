@@ -4,7 +4,6 @@ import os
 import struct
 import subprocess
 import sys
-import sysconfig
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -115,8 +114,7 @@ def _version_script() -> Iterator[str]:
     yield "};"
 
 
-def _zig_cc() -> list[str]:
-    machine = sysconfig.get_platform().removeprefix("linux-")
+def zig_cc(machine: str) -> list[str]:
     target = f"{machine}-linux-gnu.{_OLDEST_GLIBC}"
     return [sys.executable, "-m", "ziglang", "cc", "-target", target, "-O2", "-s"]
 
@@ -135,7 +133,7 @@ def build(out_dir: Path, compiler: Sequence[str] | None = None) -> Path:
         for file, lines in generated.items():
             (scratch / file).write_text("\n".join(lines) + "\n")
         command = [
-            *(compiler or _zig_cc()),
+            *(compiler or zig_cc(os.uname().machine)),
             *("-std=gnu11", "-D_GNU_SOURCE", "-Wall", "-Werror", "-shared", "-fPIC"),
             *("-fvisibility=hidden", "-Wl,-Bsymbolic", "-Wl,-z,nodelete"),
             f"-Wl,--version-script={scratch / 'versions.map'}",
