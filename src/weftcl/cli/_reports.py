@@ -40,9 +40,7 @@ def warn(command: str, message: str) -> None:
 
 
 def write(text: str) -> None:
-    """A character that the terminal's encoding lacks is spelled out."""
-    encoding = sys.stdout.encoding or "utf-8"
-    sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    sys.stdout.write(text)
     sys.stdout.flush()
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from weftcl.cli import CommandError
+from weftcl.cli._progress import progress
 from weftcl.compiler import operations
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.processor import resolve
@@ -87,7 +88,8 @@ def _read(name: str) -> Source:
 def _compile(source: Source, parsed: Options, args: argparse.Namespace) -> None:
     host = host_target()
     target = resolve(Target(host.triple, args.cpu) if args.cpu else host)
-    program, log, _ = operations.translate(source, parsed, features_of(target), "executable")
+    with progress(f"translating {source.name}"):
+        program, log, _ = operations.translate(source, parsed, features_of(target), "executable")
     print(log, end="", file=sys.stderr)
     for kernel in _chosen(program, args.kernel, source.name):
         stages = _generate(program, kernel, target, args)
@@ -119,6 +121,10 @@ def _generate(
 
     variant = general_variant(kernel, args.width)
     module = program.bitcode, program.denormals_are_zero
-    code = operations.generate(*module, kernel, target, variant, observe if args.show else None)
+    if args.show:
+        code = operations.generate(*module, kernel, target, variant, observe)
+    else:
+        with progress(f"compiling {kernel.name}"):
+            code = operations.generate(*module, kernel, target, variant)
     print(code.remarks.rstrip("\n"), flush=True)
     return list(stages)

@@ -5,6 +5,7 @@ import shutil
 from dataclasses import asdict
 
 from weftcl.cli import CommandError
+from weftcl.cli._progress import progress
 from weftcl.cli._reports import add_timeout, device_number, read_report, title_of, warn, write
 from weftcl.report.difference import compare, compare_devices, side_by_side
 from weftcl.report.model import FORMAT_VERSION, Device, Report
@@ -61,7 +62,8 @@ def _report(path: str | None, timeout: float) -> Report:
         return read_report("diff", path)
     from weftcl.report.live.survey import query  # Two saved reports need no ctypes.
 
-    report = query(timeout=timeout)
+    with progress("asking each driver"):
+        report = query(timeout=timeout)
     for failure in report.failures:
         warn("diff", failure)
     return report

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from weftcl.cli import CommandError
+from weftcl.cli._progress import progress
 from weftcl.cli._reports import add_timeout, blaming, write
 from weftcl.report.controls import one_line
 from weftcl.report.doctor import Finding, diagnose_paste
@@ -62,11 +63,8 @@ def _examine(need: str, timeout: float) -> tuple[Report, list[Finding], list[str
     from weftcl.report.doctor.machine import examine_machine  # A paste needs no ctypes.
     from weftcl.report.doctor.machine_checks import describe
 
-    def announce(step: str) -> None:
-        if sys.stderr.isatty():
-            print(f"{step}...", file=sys.stderr)
-
-    machine, findings = examine_machine(need, timeout, announce)
+    with progress("examining this machine") as announce:
+        machine, findings = examine_machine(need, timeout, announce)
     return machine.survey.report, findings, [*map(one_line, describe(machine))]
 
 

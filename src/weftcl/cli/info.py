@@ -6,6 +6,7 @@ import sys
 
 from weftcl import __version__
 from weftcl.cli import CommandError
+from weftcl.cli._progress import progress
 from weftcl.cli._reports import add_timeout, device_number, read_report, warn, write
 from weftcl.report.model import KERNEL_MULTIPLE, Report
 from weftcl.report.printing import Form, render_selection
@@ -91,7 +92,8 @@ def _ask_machine(args: argparse.Namespace, selection: Selection, form: Form) -> 
         try_all=args.all_props or args.always_all_props,
         keep_all_errors=args.always_all_props,
     )
-    found = survey(scope, args.timeout, args.null_platform)
+    with progress("asking each driver"):
+        found = survey(scope, args.timeout, args.null_platform)
     for driver in found.drivers:
         sys.stderr.writelines(f"{line}\n" for line in driver.outcome.output)
     if not found.report.devices or any(driver.load_error for driver in found.drivers):

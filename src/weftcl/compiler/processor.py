@@ -16,7 +16,7 @@ def resolve(target: Target) -> Target:
     arguments = ["clang", f"--target={target.triple}", f"{option}={target.cpu}"]
     done = toolchain.run([*arguments, "-S", "-emit-llvm", "-xc", "-o-", "-"], b"void f(void) {}")
     attributes = dict(re.findall(r'"target-(cpu|features)"="([^"]*)"', done.stdout.decode()))
-    if done.returncode != 0:
+    if done.returncode != 0 or not attributes:
         reason = done.stderr.decode(errors="replace").strip()
         raise BuildError(f"error: cannot compile for the processor {target.cpu!r}:\n{reason}")
     return Target(target.triple, attributes["cpu"], tuple(attributes["features"].split(",")))
