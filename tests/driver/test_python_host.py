@@ -209,6 +209,16 @@ def test_a_forked_child_works_afresh_or_gets_an_error():
     assert "forked without telling its Python" in outcome.stderr
 
 
+def call_without_the_gil():
+    sys._is_gil_enabled = lambda: False
+    return raw.status_of("clCreateContext", None, 1, [raw.cpu_device()], None, None)
+
+
+def test_a_python_without_the_gil_is_refused_with_a_sentence():
+    outcome = support.run_in_child(call_without_the_gil).check()
+    assert (outcome.value, "PYTHON_GIL=1" in outcome.stderr) == ("INVALID_OPERATION", True)
+
+
 def count_platforms():
     return [platform.name for platform in cl.get_platforms()].count("WeftCL")
 

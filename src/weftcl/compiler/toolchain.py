@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO, NamedTuple
 
 from weftcl.compiler.errors import BuildError
+from weftcl.protocol.memory_files import open_memory_file
 
 _running: set[int] = set()
 
@@ -41,8 +42,8 @@ def _package_folders() -> Iterator[str]:
         yield from sys.path
 
 
-def _open_memory(content: bytes = b"", flags: int = os.MFD_CLOEXEC) -> BinaryIO:
-    file = open(os.memfd_create("weftcl", flags), "w+b")  # noqa: SIM115
+def _open_memory(content: bytes = b"", inheritable: bool = False) -> BinaryIO:
+    file = open_memory_file("weftcl", inheritable)
     file.write(content)
     file.seek(0)
     return file
@@ -51,7 +52,7 @@ def _open_memory(content: bytes = b"", flags: int = os.MFD_CLOEXEC) -> BinaryIO:
 @contextmanager
 def memory_file(content: bytes = b"") -> Iterator[str]:
     """A path that this process and its tools can open, for as long as the block lasts."""
-    with _open_memory(content, flags=0) as file:
+    with _open_memory(content, inheritable=True) as file:
         yield f"/proc/self/fd/{file.fileno()}"
 
 

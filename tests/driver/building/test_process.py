@@ -136,6 +136,19 @@ def test_a_broken_installation_is_named(variable, value, words):
     assert words in call_in_child(log_of, storing(1), env={**NO_CACHE, variable: value})
 
 
+def build_without_memfd_create():
+    del os.memfd_create, os.MFD_CLOEXEC
+    from weftcl.compiler import toolchain
+
+    with toolchain.memory_file(b"int x;") as path:
+        preprocessed = toolchain.pipe(["-cc1", "-xc", "-E", "-P", path])
+    return preprocessed, result_of(build(storing(6)))
+
+
+def test_a_python_built_for_an_old_glibc_still_has_files_in_memory():
+    assert call_in_child(build_without_memfd_create, env=NO_CACHE) == (b"int x;\n", 6)
+
+
 def test_a_variant_arrives_from_the_background():
     binary, variant = build(storing(9)), Variant(local_size=(1, 1, 1))
     for _ in range(6000):

@@ -32,6 +32,7 @@ _MODULES = (
 )
 _BLOCKING = ("clEnqueueRead", "clEnqueueWrite", "clEnqueueMap", "clEnqueueSVMM")
 _WITHOUT_EVENT = ("clEnqueueBarrier", "clEnqueueWaitForEvents")
+_NEEDS_GIL = "the driver needs the GIL; run this free-threaded Python with PYTHON_GIL=1"
 
 if settings.PROFILE:
     from weftcl.driver.profiling.commands import profiled, write_ended
@@ -42,6 +43,9 @@ os.register_at_fork(after_in_child=_native.reopen_after_fork)
 
 
 def find(name: str) -> Callable[..., int | None]:
+    if not getattr(sys, "_is_gil_enabled", lambda: True)():
+        settings.say(_NEEDS_GIL)
+        raise CLError(Status.INVALID_OPERATION, _NEEDS_GIL)
     for module in _MODULES:
         functions = vars(__import__(f"{__package__}.{module}", fromlist=[name]))
         if name in functions:

@@ -10,6 +10,7 @@ from weftcl.driver.building import cache
 from weftcl.driver.building.errors import BuildFailure
 from weftcl.protocol.features import is_cuda
 from weftcl.protocol.kernel import Code, Target
+from weftcl.protocol.memory_files import open_memory_file
 
 _MODE = os.RTLD_NOW | os.RTLD_LOCAL
 _serials = count()
@@ -49,7 +50,7 @@ def _open(code: Code, path: str | None) -> int:
         except OSError:  # Just evicted, or on a noexec mount.
             pass
     try:
-        with open(os.memfd_create("weftcl-kernel"), "wb") as file:
+        with open_memory_file("weftcl-kernel") as file:
             file.write(code.image)
             file.flush()
             return int(dlopen(_unique_path(file.fileno()), _MODE))

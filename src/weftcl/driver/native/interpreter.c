@@ -85,7 +85,8 @@ static void *load_our_python(void)
         has_standard_library |= access(path, R_OK) == 0;
     }
     if (!has_standard_library) /* Python would abort the program */
-        return refuse("%s has no standard library under %s", installation.executable, prefix);
+        return refuse("%s has no standard library in %s/lib/python3.%d", installation.executable,
+                      prefix, minor);
     for (size_t i = 0; i < sizeof folders / sizeof *folders && !found; i++) {
         snprintf(path, sizeof path, "%s/%s/%s", prefix, folders[i], name);
         found = dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
@@ -93,7 +94,8 @@ static void *load_our_python(void)
     if (!found && strcmp(prefix, "/usr") == 0) /* Debian's is in a folder for the architecture */
         found = dlopen(name, RTLD_LAZY | RTLD_GLOBAL);
     if (!found)
-        return refuse("%s has no shared library %s (Debian and Ubuntu: apt install libpython3.%d)",
+        return refuse("%s has no shared library %s (apt install libpython3.%d, or conda install "
+                      "libpython)",
                       installation.executable, name, minor);
     ours = true;
     return found;
