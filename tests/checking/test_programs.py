@@ -154,6 +154,16 @@ def test_a_kind_is_ignored_only_in_the_kernels_named(check):
     assert [finding["kernel"] for finding in document["findings"]] == ["copy"]
 
 
+def test_an_ignored_write_to_a_read_only_buffer_is_carried_out(check):
+    script = """
+buffer, x = cl.Buffer(context, cl.mem_flags.READ_ONLY, 8), np.zeros(2, 'i')
+launch(queue, fill, 2, None, buffer, np.int32(0))
+cl.enqueue_copy(queue, x, buffer)
+print(x)"""
+    outcome, _ = check(script, "--ignore", "read-only-write")
+    assert outcome.check().stdout == "[1 1]\n"
+
+
 def test_an_unknown_kind_is_refused(capsys):
     assert main(["run", "--ignore", "races", "--", "true"]) == 2
     assert "'races' is no kind of finding; there are: out-of-bounds, " in capsys.readouterr().err

@@ -13,6 +13,11 @@ kernel void null_for_some(global int *out) {
     *to = i; // null-access
 }
 
+kernel void never_set(global int *out) {
+    global int *to;
+    *to = out[0]; // null-access
+}
+
 kernel void misaligned_int(global int *out, global const char *in) {
     int i = get_global_id(0);
     out[i] = *(global const int *)(in + i); // misaligned-access

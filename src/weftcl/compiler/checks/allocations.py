@@ -77,6 +77,8 @@ class Allocations:
             if inst.op == "alloca":
                 name, element = flat.private_variables.get(inst, ("", 0))
                 self._add(inst, name, inst.numbers[0], element)
+            elif inst.detail.startswith("llvm.memcpy"):
+                self._name_copy(*inst.operands[:2])
 
     def __iter__(self) -> Iterator[Allocation]:
         return iter(self._all)
@@ -91,6 +93,12 @@ class Allocations:
         if "global" in names or "constant" in names:  # Both are the same memory.
             names = [*names, "global", "constant"]
         return [allocation for allocation in self._all if allocation.facts.space in names]
+
+    def _name_copy(self, target: Value, source: Value) -> None:
+        """A struct that is passed by value is used through a copy, which has no name."""
+        copy, original = self.by_base.get(target), self.by_base.get(source)
+        if copy and original and not copy.facts.name and copy.facts.space == original.facts.space:
+            copy.facts = copy.facts._replace(name=original.facts.name)
 
     def _add(
         self, base: Value, name: str, size: int, element: int = 0, argument: int | None = None

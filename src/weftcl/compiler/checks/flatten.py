@@ -33,6 +33,7 @@ _NAMED_VARIABLE = re.compile(
     r"(?:\[\d+ x )*(?:<(?P<lanes>\d+) x )?(?P<scalar>\w*).*",
     re.MULTILINE,
 )
+_ADDRESS_PART = re.compile(r"  (%\S+) = alloca (i\d+|ptr[^,]*), align")
 _VARIABLE = re.compile(r"^  %\S+ = alloca (?:.*!weft\.name !(\d+))?", re.MULTILINE)
 _LABEL = re.compile(r'!\{!"(\w+) (\d+)"')
 _SCALAR_BYTES = {"i8": 1, "i16": 2, "half": 2, "i32": 4, "float": 4, "i64": 8, "double": 8}
@@ -55,7 +56,7 @@ class Flattened:
         # Else LLVM would fold a bad index into a table, and drop code that uses NULL.
         text = _CONSTANT.sub(rf"\1{_OPAQUE}\2", _LIFETIME.sub("", text))
         text = _ATTRIBUTES.sub(lambda group: group[0].replace("{", "{" + _KEEPS_NULL, 1), text)
-        inlined = _inline(_NAMED_VARIABLE.sub(_label, text), early, target)
+        inlined = _inline(_NAMED_VARIABLE.sub(_label_and_clear, text), early, target)
         self._text = _ATTRIBUTES.sub(lambda group: group[0].replace(_KEEPS_NULL, ""), inlined)
         self.module = parse(self._text)
         self.kernel = self.module.functions[_KERNEL]
@@ -95,11 +96,15 @@ class Flattened:
         return "".join(["\n", code, *groups, runtime.RUNTIME])
 
 
-def _label(variable: re.Match[str]) -> str:
+def _label_and_clear(variable: re.Match[str]) -> str:
     """LLVM forgets the names of values, but not their metadata."""
     line, name, lanes, scalar = variable.group(0, "name", "lanes", "scalar")
     element = _SCALAR_BYTES.get(scalar, 0) * (4 if lanes == "3" else int(lanes or 1))
-    return f'{line}, !weft.name !{{!"{name} {element}"}}'
+    line += f', !weft.name !{{!"{name} {element}"}}'
+    # LLVM would delete a use of an unset pointer, and the test of an unset index.
+    if found := _ADDRESS_PART.match(line):
+        line += f"\n  store {found[2]} zeroinitializer, ptr {found[1]}"
+    return line
 
 
 def _reaches_memory(name: str, parameters: str) -> bool:

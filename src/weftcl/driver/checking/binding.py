@@ -78,7 +78,9 @@ class CheckedBinding(Binding):
         if storage is None:
             return Bounds(0, address=value)
         before = value - storage.address if isinstance(value, SvmPointer) else 0
-        is_read_only = bool(storage.flags & MemFlag.READ_ONLY)
+        # Real programs rely on such writes, and could be checked no further without them.
+        is_excused = log.is_ignored("read-only-write", self._description.name)
+        is_read_only = bool(storage.flags & MemFlag.READ_ONLY) and not is_excused
         return Bounds(storage.size, before, storage.address, is_read_only)
 
     def _place_local_shadows(self, shadowed: dict[int, checks.Allocation]) -> None:

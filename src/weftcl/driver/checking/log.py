@@ -21,10 +21,13 @@ def note_kernel(name: str, omission: str) -> None:
     _append({"kernel": name})
 
 
+def is_ignored(kind: str, kernel: str) -> bool:
+    return any(kind == each and fnmatchcase(kernel, kernels) for each, kernels in _ignored())
+
+
 def add(finding: Finding) -> None:
-    for kind, kernels in _ignored():
-        if finding["kind"] == kind and fnmatchcase(finding["kernel"], kernels):
-            return
+    if is_ignored(finding["kind"], finding["kernel"]):
+        return
     key, count = findings.key_of(finding), finding["count"]
     first = _seen.setdefault(key, finding)
     if first is finding:
