@@ -79,9 +79,11 @@ class _Mover:
         def lane_by_lane() -> list[Value]:
             results = []
             for index, offset in enumerate(self.offsets):
-                pointers = self.build.gep(
-                    self.build.gep(address, offset), self.vectors.steps(I32, stride)
-                )
+                first = self.build.gep(address, offset)
+                if mask is None and not self.stored:
+                    results.append(self._load_each(first, stride))
+                    continue
+                pointers = self.build.gep(first, self.vectors.steps(I32, stride))
                 results += self._gather(pointers, mask, self.stored[index : index + 1])
             return results
 
@@ -196,6 +198,11 @@ class _Mover:
         else:
             return [build.load(type, address, align)]
         return []
+
+    def _load_each(self, first: Value, stride: int) -> Value:
+        """With addresses this cheap, plain loads beat a gather, which many processors emulate."""
+        places = (self.build.gep(first, lane * stride) for lane in range(self.vectors.width))
+        return self.build.pack([self.build.load(self.element, at, self._align()) for at in places])
 
     def _gather(self, pointers: Value, mask: Value | None, stored: list[Value]) -> list[Value]:
         build, machine, align = self.build, self.vectors.machine, self._align()
