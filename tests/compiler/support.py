@@ -73,7 +73,7 @@ def native(function):
     verify(function)
     module = Module()
     module.functions["f"], function.name, function.linkage = function, "f", ""
-    image = emit_shared_object(module, target(), Machine.of(target()), False, None)
+    image = emit_shared_object(module, target(), Machine.of(target()), False, False, None)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"{next(_libraries)}.so")
         path.write_bytes(image)

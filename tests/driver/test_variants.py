@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from tests import support
-from weftcl.protocol.kernel import Variant
+from weftcl.protocol.kernel import Code, Variant
 
 GENERAL = Variant()
 LAUNCH = Variant(
@@ -22,23 +22,27 @@ LAUNCH = Variant(
 
 @pytest.fixture
 def policy(context, monkeypatch):
-    """A family whose "code" is the variant itself. The context has made the shim start."""
+    """A family whose code only names its variant. The context has made the shim start."""
     from weftcl.driver import settings
     from weftcl.driver.core import variants
 
     monkeypatch.setattr(settings, "SPECIALIZE", "1")
     ready = set()
-    binary = SimpleNamespace(
-        load=lambda name, variant: variant,
-        load_soon=lambda name, variant: variant if variant in ready else ready.add(variant),
-    )
+
+    def load(name, variant):
+        return SimpleNamespace(variant=variant, code=Code(b"", name, 8))
+
+    def load_soon(name, variant):
+        return load(name, variant) if variant in ready else ready.add(variant)
+
+    binary = SimpleNamespace(load=load, load_soon=load_soon)
     family = variants.Family(binary, "k", GENERAL)
 
     def run(launch, times=1):
         for _ in range(times):
-            code, meter, _ = family.select(launch)
+            loaded, meter, _ = family.select(launch)
             meter.nanoseconds[0] += variants.HOT_NS // 2
-        return code
+        return loaded.variant
 
     return SimpleNamespace(run=run, asked=ready, limit=variants.MAX_VARIANTS)
 

@@ -65,7 +65,7 @@ class Variant(NamedTuple):
     check: Literal["", "default", "races"] = ""
     """Checked code takes the hidden arguments of `checks.add_hidden_arguments`."""
     width: int | None = None
-    """Forces the number of lanes, for tests and diagnosis."""
+    """Forces the number of lanes."""
 
 
 class Code(NamedTuple):
@@ -91,3 +91,5 @@ class Code(NamedTuple):
     """JSON: what the checking mode needs to put a finding into words."""
     is_loop_free: bool = False
     """No work-item runs a loop, so a launch of few items is brief."""
+    rival_width: int = 0
+    """Another width that may be faster, if the compiler could not tell."""

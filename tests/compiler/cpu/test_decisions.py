@@ -52,7 +52,25 @@ def test_a_kernel_that_sees_its_group_is_not_regrouped():
 def test_small_groups_get_narrow_vectors():
     source = SAXPY.replace("a * x[i]", "x[i] * get_group_id(0)")
     assert generate(source, local_size=(8, 8, 1)).width == 8
-    assert "too small" in generate(source, local_size=(1, 1, 1)).remarks
+    assert "too small" in generate(source, local_size=(1, 1, 2)).remarks
+    assert generate(source, local_size=(1, 1, 1)).width == 16
+
+
+def test_a_lone_work_item_has_its_loop_vectorized():
+    source = "kernel void k(global int *a, int n) { for (int i = 0; i < n; i++) a[i] *= a[i]; }"
+    assert "vpmulld" in stage(source, "assembly", global_size=(1, 1, 1))
+
+
+def test_a_stride_that_is_known_needs_no_gather():
+    source = SAXPY.replace("y[i] += a * x[i]", "y[i] = x[100 * i]")
+    interior = stage(source, "widen", width=16).split("llvm.masked")[0]
+    assert interior.count("load float") >= 16
+
+
+def test_only_a_doubtful_width_has_a_rival():
+    search = SAXPY.replace("if (i < n) y[i] += a * x[i]", "while (i % n) n--; y[i] = n")
+    assert (generate(SAXPY).rival_width, generate(search).rival_width) == (0, 1)
+    assert generate(search, width=8).rival_width == 0
 
 
 def test_rows_of_their_own_stay_scalar():

@@ -6,16 +6,16 @@ kept are compiled in the background, and later launches that keep them run that 
 do not keep them heat the general code again, and bring a variant that promises less.
 """
 
+from functools import partial
+
 from weftcl.driver import settings
 from weftcl.driver.building import Binary, BuildFailure, Loaded
+from weftcl.driver.core.contest import NEVER, POLL_NS, Choice, Contest
 from weftcl.driver.devices.interface import Meter
 from weftcl.protocol.kernel import Variant
 
 HOT_NS = 3_000_000
-POLL_NS = 500_000
-"""How much device time passes before a launch looks again for code that is being compiled."""
 MAX_VARIANTS = 4
-NEVER = 2**64
 
 
 class Family:
@@ -27,17 +27,16 @@ class Family:
         self._general_variant = general
         self.general = binary.load(name, general)
         self.general_meter = Meter()
-        self._special_meter = Meter()
         self._hot_at = HOT_NS
         self._common: Variant | None = None
         self._asked: list[Variant] = []
+        self._contests: dict[Variant, Contest] = {}
 
-    def select(self, launch: Variant) -> tuple[Loaded, Meter, int]:
-        """The code, its meter, and the reading at which an equal launch should ask again."""
+    def select(self, launch: Variant) -> Choice:
         if settings.SPECIALIZE == "0":
             return self.general, self.general_meter, NEVER
         if settings.SPECIALIZE == "always":
-            return self._binary.load(self._name, launch), self._special_meter, NEVER
+            return self._binary.load(self._name, launch), self.general_meter, NEVER
         common = self._common
         if common is None or not _keeps(launch, common):
             common = self._common = _weaken(common or launch, launch)
@@ -53,15 +52,17 @@ class Family:
             self._hot_at = now + HOT_NS
             fitting = [common]
         for variant in fitting:
-            if loaded := self._load_soon(variant):
-                return loaded, self._special_meter, NEVER
+            if contest := self._contests.get(variant) or self._open_contest(variant):
+                return contest.select(launch.global_size)
         return self.general, self.general_meter, now + POLL_NS
 
-    def _load_soon(self, variant: Variant) -> Loaded | None:
-        try:
-            return self._binary.load_soon(self._name, variant)
-        except BuildFailure:
+    def _open_contest(self, variant: Variant) -> Contest | None:
+        loaded = _load_soon(self._binary, self._name, variant)
+        if loaded is None:
             return None
+        rival = variant._replace(width=loaded.code.rival_width)
+        load_rival = partial(_load_soon, self._binary, self._name, rival)
+        return self._contests.setdefault(variant, Contest(loaded, load_rival))
 
 
 class Variants:
@@ -84,6 +85,13 @@ class Variants:
             general = Variant(*key, width=settings.WIDTH)
             self._families.setdefault(key, Family(self._binary, self._name, general))
         return self._families[key]
+
+
+def _load_soon(binary: Binary, name: str, variant: Variant) -> Loaded | None:
+    try:
+        return binary.load_soon(name, variant)
+    except BuildFailure:
+        return None
 
 
 def _keeps(launch: Variant, variant: Variant) -> bool:

@@ -34,6 +34,8 @@ _LARGE_TABLE_GATHER = 4
 _TAKEN = 0.7
 """How often one work-item takes a side of a branch on data, for each time that a vector does."""
 _WORTHWHILE = 0.9
+_DOUBT = 4
+"""How far off the count of operations can be."""
 _BRIEF_ITEMS = 512
 """For so little work, 512-bit instructions cost the program more in clock speed than they gain."""
 _MAX_PRIVATE_BYTES = 1 << 20
@@ -45,6 +47,8 @@ class Lanes(NamedTuple):
     """Those of a tile's columns, rows and planes. None puts lanes along the linear local id."""
     why_scalar: str = ""
     place: int = 0
+    rival_width: int = 0
+    """The width that was turned down, if it may be faster all the same."""
 
 
 def choose_lanes(
@@ -82,8 +86,10 @@ def choose_lanes(
     others = sorted({0, 1, 2} - {dim}, key=lambda other: other not in ids)
     if variant.width is None and price > _WORTHWHILE * cost.scalar:
         reason = "one work-item at a time is faster: " + cost.main_cause(extent and extent[dim] < 4)
-        return Lanes(1, why_scalar=reason, place=cost.worst_place)
-    return Lanes(width, (dim, *others))
+        rival = width if price < _DOUBT * cost.scalar else 0
+        return Lanes(1, why_scalar=reason, place=cost.worst_place, rival_width=rival)
+    is_doubtful = cost.has_idle_lanes or price * _DOUBT > cost.scalar
+    return Lanes(width, (dim, *others), rival_width=int(is_doubtful))
 
 
 def _width_for(machine: Machine, items: int | None) -> int:
@@ -101,6 +107,7 @@ class _Cost:
         self.affine = Affine(self.divergence, lane)
         self.vector = self.scalar = self.gathers = 0.0
         self.worst_place = 0
+        self.has_idle_lanes = False
         worst = 0.0
         depths = depth_under_data_branches(graph, self.divergence)
         rare = graph.rare_blocks()
@@ -110,7 +117,7 @@ class _Cost:
             while loop:
                 weight *= _ITERATIONS
                 if self.divergence[loop.latches[0].terminator]:
-                    idle = _IDLE_LANES
+                    idle, self.has_idle_lanes = _IDLE_LANES, True
                 loop = loop.parent
             for inst in block.instructions:
                 if inst.op in _FREE:

@@ -15,10 +15,14 @@ def emit_shared_object(
     target: Target,
     machine: Machine,
     unroll: bool,
+    vectorize: bool,
     observe: Callable[[str, str], None] | None,
 ) -> bytes:
+    """`vectorize` lets LLVM fill vectors from the loops and statements of one work-item."""
     features = list(target.features)
-    if machine.is_x86 and machine.register_bits >= 256:
+    if machine.is_x86 and vectorize:
+        features += ["+prefer-no-gather", "+prefer-no-scatter"]  # LLVM rates them too cheap.
+    elif machine.is_x86 and machine.register_bits >= 256:
         features.append("+fast-gather")  # LLVM's alternative is a branch for each lane.
     attributes = (
         f' nounwind "target-cpu"="{target.cpu}" "target-features"="{",".join(features)}"'
@@ -31,6 +35,8 @@ def emit_shared_object(
     compile += ["-O2", "-ffp-contract=off", "-mrelocation-model", "pic", "-o", "-"]
     if unroll:
         compile.append("-funroll-loops")
+    if vectorize:
+        compile += ["-vectorize-loops", "-vectorize-slp"] if unroll else ["-vectorize-loops"]
     if machine.is_x86 and re.search(rb"\bhalf\b", text):  # LLVM may convert these by a call.
         compile += ["-mlink-bitcode-file", *builtins.libraries_for(["__truncdfhf2"])]
     if observe:
