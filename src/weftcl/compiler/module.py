@@ -11,3 +11,5 @@ class Module(NamedTuple):
 
     text: str
     denormals_are_zero: bool = False
+    idle_dimensions: frozenset[int] = frozenset()
+    """Those whose ids only the checking mode asks for. Few launches extend along them."""

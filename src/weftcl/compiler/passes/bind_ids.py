@@ -37,6 +37,7 @@ class Inputs:
         self.sees_groups = False
         """Whether the kernel can tell how its work-items are grouped."""
         self.asks_address_space = False
+        self.idle_dimensions: frozenset[int] = frozenset()
 
     def query(self, name: str, dim: int) -> Parameter:
         return self.queries.setdefault((name, dim), Parameter(self.index_type))
@@ -44,6 +45,10 @@ class Inputs:
     def local_ids(self) -> dict[int, Parameter]:
         """Those in use, by dimension."""
         return {dim: value for (name, dim), value in self.queries.items() if name == "local_id"}
+
+    def working_ids(self) -> dict[int, Parameter]:
+        """Those along which it is worth laying out lanes and tiles."""
+        return {dim: id for dim, id in self.local_ids().items() if dim not in self.idle_dimensions}
 
     def local_variable(self, size: int, align: int) -> Parameter:
         variable, start = Parameter(pointer(LOCAL)), round_up(self.local_bytes, max(align, 64))

@@ -73,7 +73,7 @@ def choose_lanes(
     is_brief = variant.global_size and math.prod(variant.global_size) <= _BRIEF_ITEMS
     if is_brief and not graph.loops and len(instructions) < 50 and machine.has_mask_registers:
         machine = machine._replace(register_bits=128)
-    ids = inputs.local_ids()
+    ids = inputs.working_ids()
     options = []
     for dim in sorted({0, *ids}):
         width = variant.width or _width_for(machine, extent[dim] if extent else None)

@@ -111,7 +111,7 @@ def plan_kernel(
 
 def _usual_group(inputs: Inputs) -> Size:
     """What most local sizes of kernels written for GPUs are multiples of."""
-    return (16, 4, 1) if len(inputs.local_ids()) > 1 else (64, 1, 1)
+    return (16, 4, 1) if len(inputs.working_ids()) > 1 else (64, 1, 1)
 
 
 def _columns_and_rows(
@@ -120,4 +120,4 @@ def _columns_and_rows(
     if not lanes.dimensions:
         return extent and extent[0] * extent[1] * extent[2], 1
     columns, rows = (extent and extent[dim] for dim in lanes.dimensions[:2])
-    return columns, rows if lanes.dimensions[1] in inputs.local_ids() else 1
+    return columns, rows if lanes.dimensions[1] in inputs.working_ids() else 1
