@@ -15,6 +15,7 @@ from weftcl.opencl import ArgInfo, ChannelOrder, ChannelType, DeviceInfo, MemFla
 SOURCE = """
 kernel void k(global int *x, int n, local int *scratch) { scratch[0] = n; x[0] = scratch[0]; }
 kernel __attribute__((reqd_work_group_size(4, 1, 1))) void four(void) {}
+kernel void sample(sampler_t sampler) {}
 """
 HUGE = 2**64 - 1
 NO_EVENTS = 0, None, None
@@ -37,6 +38,7 @@ def it(context, queue):
         greedy=greedy,
         unset=cl.Kernel(program, "k"),
         four=cl.Kernel(program, "four"),
+        sample=cl.Kernel(program, "sample"),
         buffer=buffer,
         hidden=cl.Buffer(context, MemFlag.HOST_NO_ACCESS | MemFlag.READ_ONLY, 256),
         foreign=cl.Buffer(cl.Context([queue.device]), 0, 256),
@@ -97,6 +99,7 @@ BAD_CALLS = [
         lambda it: ("clGetKernelArgInfo", it.kernel, 0, ArgInfo.NAME, 8, it.host, None),
     ),
     ("INVALID_ARG_INDEX", lambda it: ("clSetKernelArg", it.unset, 3, 4, it.host)),
+    ("INVALID_SAMPLER", lambda it: ("clSetKernelArg", it.sample, 0, 8, None)),
     ("INVALID_ARG_SIZE", lambda it: ("clSetKernelArg", it.unset, 1, 8, it.host)),
     ("INVALID_ARG_VALUE", lambda it: ("clSetKernelArg", it.unset, 2, 4, it.host)),
     ("INVALID_MEM_OBJECT", lambda it: ("clSetKernelArg", it.unset, 0, 8, [12345])),

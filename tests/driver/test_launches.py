@@ -63,6 +63,8 @@ def partition():
     parts += parts[0].create_sub_devices([by_counts, 1, 1, 0])
     with pytest.raises(cl.Error, match="PARTITION_COUNT"):
         device.create_sub_devices([by_counts, 4, 2, 0])
+    with pytest.raises(cl.Error, match="PARTITION_COUNT"):
+        device.create_sub_devices([cl.device_partition_property.EQUALLY, 6])
     with pytest.raises(cl.Error, match="PARTITION_FAILED"):
         device.create_sub_devices([cl.device_partition_property.EQUALLY, 5])
     context = cl.Context(parts)

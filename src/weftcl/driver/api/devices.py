@@ -213,7 +213,8 @@ def _read_partition(device: Device, properties: int) -> tuple[list[int], list[in
         each = _native.read_word(properties + 8)
         if not 1 <= each <= units:
             sentence = f"a part must have from 1 to {units} compute units, not {each}"
-            raise CLError(Status.INVALID_VALUE, sentence)
+            status = Status.INVALID_DEVICE_PARTITION_COUNT if each else Status.INVALID_VALUE
+            raise CLError(status, sentence)
         if each == units:
             raise CLError(Status.DEVICE_PARTITION_FAILED, "such a part would be the whole device")
         return [each] * (units // each), [scheme, each, 0]

@@ -108,7 +108,8 @@ def clSetKernelArg(handle: int, index: int, size: int, pointer: int) -> None:
                 raise _bad_argument(Status.INVALID_MEM_OBJECT, kernel, index, problem)
         kernel.values[index] = memory_handle
     elif not pointer:
-        raise _bad_argument(Status.INVALID_ARG_VALUE, kernel, index, "cannot be NULL")
+        status = Status.INVALID_SAMPLER if kind == "sampler" else Status.INVALID_ARG_VALUE
+        raise _bad_argument(status, kernel, index, "cannot be NULL")
     elif kind == "value":
         kernel.values[index] = _native.read(pointer, size)
     elif kind == "sampler":
