@@ -80,11 +80,12 @@ class _Mover:
             results = []
             for index, offset in enumerate(self.offsets):
                 first = self.build.gep(address, offset)
-                if mask is None and not self.stored:
-                    results.append(self._load_each(first, stride))
-                    continue
-                pointers = self.build.gep(first, self.vectors.steps(I32, stride))
-                results += self._gather(pointers, mask, self.stored[index : index + 1])
+                stored = self.stored[index : index + 1]
+                if mask is None:
+                    results += self._one_by_one(first, stride, stored)
+                else:
+                    pointers = self.build.gep(first, self.vectors.steps(I32, stride))
+                    results += self._gather(pointers, mask, stored)
             return results
 
         if self.element.bits != 8 * size:
@@ -199,10 +200,15 @@ class _Mover:
             return [build.load(type, address, align)]
         return []
 
-    def _load_each(self, first: Value, stride: int) -> Value:
-        """With addresses this cheap, plain loads beat a gather, which many processors emulate."""
-        places = (self.build.gep(first, lane * stride) for lane in range(self.vectors.width))
-        return self.build.pack([self.build.load(self.element, at, self._align()) for at in places])
+    def _one_by_one(self, first: Value, stride: int, stored: list[Value]) -> list[Value]:
+        """With addresses this cheap, that beats a gather, which many processors only emulate."""
+        build, align = self.build, self._align()
+        places = [build.gep(first, lane * stride) for lane in range(self.vectors.width)]
+        if not stored:
+            return [build.pack([build.load(self.element, place, align) for place in places])]
+        for lane, place in enumerate(places):
+            build.store(build.extract(stored[0], lane), place, align)
+        return []
 
     def _gather(self, pointers: Value, mask: Value | None, stored: list[Value]) -> list[Value]:
         build, machine, align = self.build, self.vectors.machine, self._align()

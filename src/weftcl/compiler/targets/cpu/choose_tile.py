@@ -138,7 +138,9 @@ class _Piece:
         spilled = max(0, registers - self.machine.registers) / max(1, registers)
         overlapped = self.path * operations / (operations + _REORDER_WINDOW)
         cycles = max(operations * (1 + spilled) / _OPERATIONS_PER_CYCLE, self.carried, overlapped)
-        cycles += self.far_steps * tile.rows * _FAR_STEP_CYCLES
+        # Where most values live on the stack, longer runs gain less than their spills cost.
+        jumps = tile.vectors if spilled > 0.5 else tile.rows
+        cycles += self.far_steps * jumps * _FAR_STEP_CYCLES
         cycles += self.transposing * tile.columns * self.width * _LINE_CYCLES
         if (
             self.lane_streams
