@@ -20,6 +20,7 @@ from weftcl.compiler.ir.values import Function, Instruction, Module, Value, cons
 from weftcl.protocol.checks import SHADOW_CELLS, Action, shadow_bytes
 from weftcl.protocol.launch import SUB_GROUP_SIZE
 
+_EMPTY = zero(vector(I32, SHADOW_CELLS))
 _Suspect = tuple[Value, Value]
 """A stamp, and whether its access races with the one at hand."""
 
@@ -72,9 +73,9 @@ class Shadows:
                 facts = allocation.facts
                 size = shadow_bytes(facts.size, facts)
                 allocation.shadow = allocation.shadow or add_local_variable(module, I8, size)
-                words = build.mul(self._cells[allocation], facts.cell_bytes // 4)
-                with build.count(0, words) as word:
-                    build.store(constant(I32, 0), build.gep(allocation.shadow, word, 4))
+                end = build.mul(self._cells[allocation], facts.cell_bytes)
+                with build.count(0, end, _EMPTY.type.size) as offset:
+                    build.store(_EMPTY, build.gep(allocation.shadow, offset), 4)
         build.call("_Z7barrierj", VOID, constant(I32, LocalStamps.fence))
 
     def pass_barrier(self, build: Builder, barrier: Instruction) -> None:
