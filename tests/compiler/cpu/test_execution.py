@@ -63,6 +63,20 @@ def test_groups_of_one_item_share_a_vector_but_no_local_memory(queue):
     ]
 
 
+def test_a_sub_group_barrier_alone_keeps_a_sub_group_together(queue):
+    """Rows of two would otherwise make vectors of less than a sub-group."""
+    out = np.zeros(16, np.int32)
+    source = """kernel void k(global int *out) {
+        local int tile[16];
+        int i = get_local_linear_id();
+        tile[i] = i + 100;
+        sub_group_barrier(CLK_LOCAL_MEM_FENCE);
+        out[i] = tile[i ^ 7];
+    }"""
+    run_kernel(queue, source, (2, 8), (2, 8), out, options="-cl-std=CL3.0")
+    assert out.tolist() == [(i ^ 7) + 100 for i in range(16)]
+
+
 def take_a_lock():
     data = np.zeros(2, np.int32)
     source = """kernel void k(volatile global int *data) {

@@ -2,8 +2,8 @@
 
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder, rewrite
-from weftcl.compiler.ir.types import LOCAL, PRIVATE, VOID, space_of
-from weftcl.compiler.ir.values import Function, Instruction, Value, undefined
+from weftcl.compiler.ir.types import LOCAL, PRIVATE, space_of
+from weftcl.compiler.ir.values import Function, Instruction, Value
 from weftcl.compiler.machine import Machine
 
 
@@ -14,8 +14,6 @@ def lower_builtins(function: Function, machine: Machine) -> None:
                 product = build.binary("fmul", inst.operands[0], inst.operands[1])
                 return build.binary("fadd", product, inst.operands[2])
             inst.detail = "llvm.fma"
-        elif inst.calls("__weft_sub_group_barrier"):  # A sub-group is one vector.
-            return undefined(VOID)
         elif inst.op in ("load", "store"):
             if space_of(ops.address(inst).type) in (PRIVATE, LOCAL):
                 inst.flags = inst.ordering = ""  # No other thread sees this memory.

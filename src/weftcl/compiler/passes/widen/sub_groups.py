@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from weftcl.compiler.errors import NotVectorizableError
-from weftcl.compiler.ir.types import I32
-from weftcl.compiler.ir.values import Instruction, Value
+from weftcl.compiler.ir.types import I32, VOID
+from weftcl.compiler.ir.values import Instruction, Value, undefined
 from weftcl.compiler.passes.widen.vectors import Vectors
 from weftcl.protocol.launch import SUB_GROUP_SIZE
 
@@ -33,7 +33,14 @@ def _ballot(vectors: Vectors, inst: Instruction, operands: list[Value]) -> Value
     return vectors.splat(build.resize(vectors.bits(votes), I32))
 
 
+def _barrier(vectors: Vectors, inst: Instruction, operands: list[Value]) -> Value:
+    """Lanes run in step, so it is enough that the sub-group's work-items are the lanes."""
+    _require_sub_group(vectors, inst)
+    return undefined(VOID)
+
+
 SUB_GROUP_OPERATIONS: dict[str, Callable[[Vectors, Instruction, list[Value]], Value]] = {
     "__weft_shuffle": _shuffle,
     "__weft_ballot": _ballot,
+    "__weft_sub_group_barrier": _barrier,
 }
