@@ -34,7 +34,8 @@ HELPER real reduced_atan(real ratio, bool steep, real half_turn) {
     /* The specification wants atan2pi of two infinities exact. */
     if (half_turn == 1)
         angle = ratio == 1 ? 0.25f : angle;
-    return steep ? half_turn / 2 - angle : angle;
+    real complement = half_turn == PI ? PI / 2 - (angle - PI_REST_HIGH / 2) : 0.5f - angle;
+    return steep ? complement : angle;
 }
 
 HELPER real arctangent(real x, real half_turn) {
