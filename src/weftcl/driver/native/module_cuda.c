@@ -29,7 +29,8 @@ typedef struct {
 } Grid;
 
 static struct {
-    int (*get_context)(void **), (*push_context)(void *), (*pop_context)(void **);
+    int (*get_context)(void **), (*set_context)(void *);
+    int (*push_context)(void *), (*pop_context)(void **);
     int (*launch)(void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                   void *, void **, void **);
 } cuda;
@@ -39,6 +40,9 @@ static bool enter(void *context)
 {
     void *current = NULL;
     if (!context || (cuda.get_context(&current) == 0 && current == context))
+        return false;
+    /* CUDA's runtime would give this thread the same context, so it may as well keep it. */
+    if (!current && gpu_count() == 1 && gpu_at(0)->device == 0 && cuda.set_context(context) == 0)
         return false;
     return cuda.push_context(context) == 0;
 }
@@ -57,6 +61,7 @@ METHOD(gpus)
     py.PyEval_RestoreThread(state);
     if (total) {
         cuda.get_context = cuda_function("cuCtxGetCurrent");
+        cuda.set_context = cuda_function("cuCtxSetCurrent");
         cuda.push_context = cuda_function("cuCtxPushCurrent_v2");
         cuda.pop_context = cuda_function("cuCtxPopCurrent_v2");
         cuda.launch = cuda_function("cuLaunchKernel");
