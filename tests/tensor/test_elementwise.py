@@ -141,3 +141,9 @@ def test_a_chain_of_temporaries_updated_in_place_is_one_kernel():
         y.neg_()
     assert run.count("kernel") == 1
     assert_same(y, -(a * a + a))
+
+
+def test_complex_atanh_of_nan_has_an_angle_only_at_infinity():
+    values = np.array([complex(np.nan, 1e30), complex(np.nan, np.inf)], np.complex64)
+    angles = xp.atanh(xp.asarray(values)).numpy().imag
+    assert np.isnan(angles[0]) and angles[1] == np.float32(np.pi / 2)

@@ -151,7 +151,8 @@ static inline $T ${T}_atanh($T z) {
     const $R x = fabs(z.x), y = fabs(z.y);
     if (${T}_is_huge(z)) {
         const $R size = hypot(x, y);
-        return copysign(($T)(isinf(size) ? 0 : x / size / size, y != y ? y : M_PI_2$F), z);
+        const $R angle = isnan(y) || isnan(size) ? NAN : M_PI_2$F;
+        return copysign(($T)(isinf(size) ? 0 : x / size / size, angle), z);
     }
     const $R real = x == 1 && y < 1 ? (log(hypot(($R)2, y)) - log(y)) / 2
                                     : log1p(4 * x / ((1 - x) * (1 - x) + y * y)) / 4;
