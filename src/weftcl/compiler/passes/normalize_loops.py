@@ -5,8 +5,6 @@ that does nothing else, and left only at its one latch, for a new block whose ph
 outside uses of the loop's values. LLVM undoes this for the loops that stay uniform.
 """
 
-from collections import defaultdict
-
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph, Loop
 from weftcl.compiler.ir.edges import Hub, add_incoming, merge_edges
@@ -20,11 +18,12 @@ from weftcl.compiler.ir.values import (
     constant,
     undefined,
 )
+from weftcl.compiler.passes.make_reducible import make_reducible
 
 
 def normalize_loops(function: Function) -> Graph:
     end = _unify_returns(function)
-    graph = _make_reducible(function)
+    graph = make_reducible(function)
     if not graph.loops:
         function.blocks = list(graph.order)
         return graph
@@ -58,51 +57,6 @@ def _unify_returns(function: Function) -> Block:
     for block in returning:
         block.instructions[-1] = Instruction("br", blocks=[build.block])
     return build.block
-
-
-def _make_reducible(function: Function) -> Graph:
-    """Lead all edges into a cycle with several entries through one block, its new header."""
-    while True:
-        graph = Graph(function)
-        entries = _tangled_entries(graph)
-        if not entries:
-            return graph
-        edges = [
-            (source, entry)
-            for entry in entries
-            for source in graph.predecessors[entry]
-            if not graph.dominates(entry, source)
-        ]
-        hub = Hub(function, edges)
-        hub.dispatch(hub.build, entries)
-
-
-def _tangled_entries(graph: Graph) -> list[Block]:
-    """The entries of one such cycle. They are siblings in the dominator tree."""
-    for block in graph.order:
-        for target in block.successors:
-            if graph.index[target] < graph.index[block] and not graph.dominates(target, block):
-                siblings = graph.children[graph.idom[target]]
-                forward: defaultdict[Block, list[Block]] = defaultdict(list)
-                backward: defaultdict[Block, list[Block]] = defaultdict(list)
-                for sibling in siblings:
-                    for below in graph.dominated(sibling):
-                        for other in set(below.successors).intersection(siblings):
-                            forward[sibling].append(other)
-                            backward[other].append(sibling)
-                cycle = _reach(target, forward) & _reach(target, backward)
-                if len(cycle) > 1:
-                    return [sibling for sibling in siblings if sibling in cycle]
-    return []
-
-
-def _reach(start: Block, edges: defaultdict[Block, list[Block]]) -> set[Block]:
-    seen, pending = {start}, [start]
-    while pending:
-        fresh = set(edges[pending.pop()]) - seen
-        seen |= fresh
-        pending += fresh
-    return seen
 
 
 class _SingleExit:
