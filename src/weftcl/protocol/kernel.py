@@ -93,3 +93,5 @@ class Code(NamedTuple):
     """No work-item runs a loop, so a launch of few items is brief."""
     rival_width: int = 0
     """Another width that may be faster, if the compiler could not tell."""
+    flushes_denormals: bool = False
+    """The threads that run it set the processor to take denormals for zero."""

@@ -17,13 +17,13 @@ typedef struct {
 
 static _Thread_local Thread thread;
 
-/* Kernels round to nearest, keep denormals and never trap, whatever the program has chosen. */
+/* Kernels round to nearest and never trap, whatever the program has chosen for its own code. */
 #if defined(__x86_64__)
-enum { KERNEL_FP_CONTROL = 0x1F80 };
+enum { KERNEL_FP_CONTROL = 0x1F80, FLUSH_DENORMALS = 0x8040 /* MXCSR.FTZ and DAZ */ };
 static uint64_t fp_control(void) { return __builtin_ia32_stmxcsr(); }
 static void set_fp_control(uint64_t bits) { __builtin_ia32_ldmxcsr((unsigned)bits); }
 #elif defined(__aarch64__)
-enum { KERNEL_FP_CONTROL = 0 };
+enum { KERNEL_FP_CONTROL = 0, FLUSH_DENORMALS = 1 << 24 /* FPCR.FZ */ };
 static uint64_t fp_control(void)
 {
     uint64_t bits;
@@ -96,7 +96,7 @@ bool work_begin(const Work *work)
     if (work->kernel.arena_bytes > thread.arena_bytes && !grow_arena(work->kernel.arena_bytes))
         return false;
     thread.saved_fp_control = fp_control();
-    set_fp_control(KERNEL_FP_CONTROL);
+    set_fp_control(KERNEL_FP_CONTROL | (work->kernel.flushes_denormals ? FLUSH_DENORMALS : 0));
     return true;
 }
 

@@ -29,6 +29,7 @@ typedef struct {
             void (*entry)(const void *launch, uint64_t first, uint64_t end, void *arena);
             uint64_t arena_bytes;
             _Atomic uint64_t *meter; /* the run time is added here, in nanoseconds */
+            bool flushes_denormals;
         } kernel;
         struct {
             Place to, from;

@@ -7,7 +7,7 @@ from weftcl.protocol.kernel import Size
 
 _KERNEL, _COPY, _FILL, _CALL = 1, 2, 3, 4
 _UNBOUNDED, _BOUNDED, _IMMEDIATE = 0, 1, 2
-_KERNEL_WORK = Struct("=2I5Q56x")
+_KERNEL_WORK = Struct("=2I5Q?55x")
 _TRANSFER_WORK = Struct("=2I12Q")
 _CALL_WORK = Struct("=2I3Q72x")
 _PATTERN_BYTES = 128
@@ -21,13 +21,13 @@ NOTHING = bytes(_TRANSFER_WORK.size)
 
 
 def kernel(launch: Launch, groups: int, threads: int, arena_bytes: int, block: bytearray) -> bytes:
-    duration = _UNBOUNDED
-    if launch.loaded.code.is_loop_free:
+    code, duration = launch.loaded.code, _UNBOUNDED
+    if code.is_loop_free:
         x, y, z = launch.range.global_size
         if x * y * z <= _BOUNDED_ITEMS:
             duration = _IMMEDIATE if x * y * z <= _IMMEDIATE_ITEMS else _BOUNDED
-    entry, meter = launch.loaded.entry, launch.meter.address
-    return _KERNEL_WORK.pack(_KERNEL, duration, groups, threads, entry, arena_bytes, meter) + block
+    fields = launch.loaded.entry, arena_bytes, launch.meter.address, code.flushes_denormals
+    return _KERNEL_WORK.pack(_KERNEL, duration, groups, threads, *fields) + block
 
 
 def copy(to: Place, source: Place, extent: Size, threads: int) -> bytes:
