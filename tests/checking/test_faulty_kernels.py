@@ -40,6 +40,7 @@ def findings(tmp_path_factory):
     return json.loads(output.read_text())["findings"]
 
 
+@pytest.mark.slow
 @each_of(FAULTS)
 def test_a_fault_is_found_at_its_lines(fault, findings):
     own = [each for each in findings if each["kernel"] == fault.kernel]
@@ -72,6 +73,7 @@ def oclgrind_reports(tmp_path_factory):
     return re.split(r"\n(?=\w)", run_process(CORPUS, cwd=ROOT, env=variables).check().stderr)
 
 
+@pytest.mark.slow
 @each_of([f for f in FAULTS if f.kind in OCLGRIND_WORDS])
 def test_oclgrind_finds_the_same_kind_at_the_same_lines(fault, oclgrind_reports):
     pattern = re.compile(rf"{OCLGRIND_WORDS[fault.kind]}.*\n\s*Kernel: +{fault.kernel}\n")

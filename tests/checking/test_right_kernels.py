@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 from tests.checking import corpus
 from tests.fuzz import device
 from tests.fuzz.generator import generate
@@ -21,6 +23,7 @@ def results_of_near_misses():
     return results
 
 
+@pytest.mark.slow
 def test_kernels_that_come_close_to_a_fault_have_no_finding():
     outcome = run_in_child(results_of_near_misses, env=RACES).check()
     assert outcome.stderr == ""
@@ -33,6 +36,7 @@ def verdicts_on(seeds):
     return [device.run(queue, generate(seed)[1]).kind for seed in seeds]
 
 
+@pytest.mark.slow
 def test_random_kernels_have_no_finding():
     """For more: python -m tests.fuzz --seeds 0:1000 --configs check=races"""
     outcome = run_in_child(verdicts_on, range(3), env=RACES).check()

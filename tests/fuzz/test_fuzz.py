@@ -29,6 +29,7 @@ def job_of(*statements):
     return Kernel(Geometry((8,), (4,), (0,)), statements).job()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("configuration", CPU_CONFIGURATIONS)
 def test_random_kernels_agree_with_the_reference(device, configuration):
     """Each configuration has seeds of its own, which finds more than repeating the same ones."""

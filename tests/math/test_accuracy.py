@@ -37,6 +37,7 @@ def past_their_limits(real):
     return {f.name: worst for f, worst in measured if worst.error > f.limits[real]}
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 can lack FMA")
 @pytest.mark.parametrize("real", ["float", "double"])
 def test_limits_hold_without_fma(real):

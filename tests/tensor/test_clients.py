@@ -75,6 +75,7 @@ def run_example(name, environment):
     return outcome.stdout
 
 
+@pytest.mark.slow
 def test_the_digits_are_learnt_with_no_build_after_the_first_step(environment):
     pytest.importorskip("sklearn")
     output = run_example("digits.py", environment)
@@ -82,6 +83,7 @@ def test_the_digits_are_learnt_with_no_build_after_the_first_step(environment):
     assert float(re.search(r"([\d.]+)%", output)[1]) >= 95
 
 
+@pytest.mark.slow
 def test_tensors_are_chunks_on_a_local_cluster(environment):
     pytest.importorskip("distributed")
     output = run_example("dask_cluster.py", environment)
