@@ -73,6 +73,19 @@ def test_only_a_doubtful_width_has_a_rival():
     assert generate(search, width=8).rival_width == 0
 
 
+def test_vectors_that_fill_the_registers_have_no_rival():
+    source = """kernel void k(global uint8 *x, int n) {
+        uint8 a = x[get_global_id(0)], b = ~a;
+        for (int i = 0; i < n && a.s0; i++) {
+            a += rotate(b, 7u) ^ (a >> 3);
+            b += rotate(a, 9u) ^ (b << 5);
+        }
+        x[get_global_id(0)] = a + b;
+    }"""
+    code = generate(source, "haswell")
+    assert (code.width, code.rival_width) == (1, 0)
+
+
 def test_rows_of_their_own_stay_scalar():
     remarks = generate("""kernel void k(global int *start, global float *v, global float *y) {
         int row = get_global_id(0);

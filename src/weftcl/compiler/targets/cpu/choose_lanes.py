@@ -86,7 +86,8 @@ def choose_lanes(
     others = sorted({0, 1, 2} - {dim}, key=lambda other: other not in ids)
     if variant.width is None and price > _WORTHWHILE * cost.scalar:
         reason = "one work-item at a time is faster: " + cost.main_cause(extent and extent[dim] < 4)
-        rival = width if price < _DOUBT * cost.scalar else 0
+        # Lanes cannot beat full registers, and their code would keep a core compiling for long.
+        rival = width if price < _DOUBT * cost.scalar and cost.full < cost.scalar / 2 else 0
         return Lanes(1, why_scalar=reason, place=cost.worst_place, rival_width=rival)
     is_doubtful = cost.has_idle_lanes or price * _DOUBT > cost.scalar
     return Lanes(width, (dim, *others), rival_width=int(is_doubtful))
@@ -106,6 +107,8 @@ class _Cost:
         self.divergence = Divergence(graph, {lane: LANE})
         self.affine = Affine(self.divergence, lane)
         self.vector = self.scalar = self.gathers = 0.0
+        self.full = 0.0
+        """The part of `scalar` whose values fill a vector register."""
         self.worst_place = 0
         self.has_idle_lanes = False
         worst = 0.0
@@ -123,7 +126,9 @@ class _Cost:
                 if inst.op in _FREE:
                     continue
                 type = ops.accessed_value(inst).type if inst.op in ops.ACCESSES else inst.type
-                self.scalar += weight * _TAKEN ** depths[block] * machine.registers_for(type.bits)
+                alone = weight * _TAKEN ** depths[block] * machine.registers_for(type.bits)
+                self.scalar += alone
+                self.full += alone if type.bits >= machine.register_bits else 0
                 share = weight * idle * self._for_vector(inst, graph.loop_of.get(block)) / width
                 self.vector += share
                 if inst.op in ops.ACCESSES:
