@@ -2,6 +2,6 @@
 
 import sys
 
-from weftcl.cli import main
+from weftcl.cli import script
 
-sys.exit(main())
+sys.exit(script())

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from weftcl.cli import CommandError
-from weftcl.cli._progress import progress
+from weftcl.cli._terminal import progress
 from weftcl.compiler import operations
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.processor import resolve

@@ -5,8 +5,8 @@ import shutil
 from dataclasses import asdict
 
 from weftcl.cli import CommandError
-from weftcl.cli._progress import progress
 from weftcl.cli._reports import add_timeout, device_number, read_report, title_of, warn, write
+from weftcl.cli._terminal import progress
 from weftcl.report.difference import compare, compare_devices, side_by_side
 from weftcl.report.model import FORMAT_VERSION, Device, Report
 from weftcl.report.printing import dump

@@ -1,15 +1,14 @@
 """`weftcl doctor`: say what is wrong with this machine's OpenCL, or with a pasted report."""
 
 import argparse
-import shutil
 import sys
 import textwrap
 from collections.abc import Iterator
 from dataclasses import asdict
 
 from weftcl.cli import CommandError
-from weftcl.cli._progress import progress
 from weftcl.cli._reports import add_timeout, blaming, write
+from weftcl.cli._terminal import progress, terminal_columns
 from weftcl.report.controls import one_line
 from weftcl.report.doctor import Finding, diagnose_paste
 from weftcl.report.doctor.needs import parse_needs
@@ -75,7 +74,7 @@ def _lines(report: Report, findings: list[Finding], examined: list[str]) -> Iter
         yield render(report, "summary")
         if all(device.type and "GPU" not in device.type for device in report.devices):
             yield "None of these devices is a GPU.\n"
-    width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else sys.maxsize
+    width = min(terminal_columns(), 100) if sys.stdout.isatty() else sys.maxsize
     for finding in findings:
         heading = f"{finding.severity} [{finding.id}]: {finding.verdict}"
         yield from textwrap.wrap(heading, width, subsequent_indent="  ", break_on_hyphens=False)

@@ -6,8 +6,8 @@ import sys
 
 from weftcl import __version__
 from weftcl.cli import CommandError
-from weftcl.cli._progress import progress
 from weftcl.cli._reports import add_timeout, device_number, read_report, warn, write
+from weftcl.cli._terminal import progress
 from weftcl.report.model import KERNEL_MULTIPLE, Report
 from weftcl.report.printing import Form, render_selection
 from weftcl.report.printing.selection import Selection

@@ -1,11 +1,16 @@
-"""A line on a terminal that says what a command is busy with, and goes away again."""
+"""What commands do only on a terminal: fit its width, and say what they are busy with."""
 
-import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _CLEAR_LINE = "\r\x1b[K"
+
+
+def terminal_columns() -> int:
+    import shutil  # Slow to import, and a pipe has no width.
+
+    return shutil.get_terminal_size().columns
 
 
 @contextmanager
@@ -14,7 +19,7 @@ def progress(first_step: str) -> Iterator[Callable[[str], None]]:
 
     def show(text: str) -> None:
         if sys.stderr.isatty():
-            width = shutil.get_terminal_size().columns - 1
+            width = terminal_columns() - 1
             print(_CLEAR_LINE + text[:width], end="", file=sys.stderr, flush=True)
 
     show(f"{first_step}...")
