@@ -6,29 +6,25 @@
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sched.h>
-#include <semaphore.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "commands.h"
 #include "tables.h"
+#include "workers.h"
 
 enum {
     WORKER_SPIN_NS = 150000,
     WAITER_SPIN_NS = 30000,
+    LONGEST_SPIN_NS = 2000000,
+    WORK_PER_SPIN = 4,
     LAST_SEAT_GRACE_NS = 2000, /* how long a worker leaves a lone seat to a waiter */
     WAIT_SLICE_NS = 50000000,
     LAST_CHUNK_NS = 200000000,
     LOCK_SPINS = 200,
     CHUNKS_PER_SHARE = 16,
 };
-
-typedef struct Worker {
-    sem_t alarm;
-    unsigned index;
-    struct Worker *next;
-} Worker;
 
 static struct {
     _Alignas(ALIGNMENT) pthread_mutex_t lock;
@@ -69,31 +65,20 @@ void pool_lock(void)
 
 static void *work_for_ever(void *worker);
 
-static bool start_worker(void)
-{
-    Worker *worker = calloc(1, sizeof *worker);
-    if (!worker)
-        return false;
-    sem_init(&worker->alarm, 0, 0);
-    worker->index = pool.started;
-    if (!start_thread("weftcl-worker", work_for_ever, worker)) {
-        free(worker);
-        return false;
-    }
-    pool.started++;
-    return true;
-}
-
 static void unlock_and_summon(unsigned wanted)
 {
     Worker *woken = NULL;
+    if (wanted && pool.sleepers && workers_share_my_core())
+        wanted++; /* That one may not get to run for milliseconds. */
     for (; pool.searching < wanted; pool.searching++) {
         Worker *worker = pool.sleepers;
         if (worker) {
-            pool.sleepers = worker->next;
-            worker->next = woken;
+            pool.sleepers = worker->next_sleeper;
+            worker->next_sleeper = woken;
             woken = worker;
-        } else if (pool.started == pool.size || !start_worker()) {
+        } else if (pool.started < pool.size && worker_start(work_for_ever, pool.started)) {
+            pool.started++;
+        } else {
             break;
         }
     }
@@ -102,11 +87,8 @@ static void unlock_and_summon(unsigned wanted)
         atomic_store_explicit(&sign.open_seats, pool.open_seats, memory_order_relaxed);
     }
     pthread_mutex_unlock(&pool.lock);
-    while (woken) {
-        Worker *worker = woken;
-        woken = worker->next;
-        sem_post(&worker->alarm);
-    }
+    if (woken)
+        workers_wake(woken);
 }
 
 void pool_unlock(void) { unlock_and_summon(pool.open_seats); }
@@ -246,8 +228,15 @@ void pool_run_now(Command *command)
     take_seat(command, 0);
 }
 
-/* Returns with the lock held. False if nothing has been offered for a while. */
-static bool spin_for_work(void)
+/* Sleeping costs a slow start, maybe on the wrong core. So longer work earns a longer spin. */
+static uint64_t spin_after(uint64_t work_began, uint64_t least_ns)
+{
+    uint64_t earned = (now_ns() - work_began) / WORK_PER_SPIN;
+    return earned < least_ns ? least_ns : earned < LONGEST_SPIN_NS ? earned : LONGEST_SPIN_NS;
+}
+
+/* Returns with the lock held. False if nothing has been offered for `patience_ns`. */
+static bool spin_for_work(uint64_t patience_ns)
 {
     uint64_t offers = sign.offer_count, last_offer = now_ns(), last_empty = last_offer;
     for (unsigned round = 1;; round++) {
@@ -261,7 +250,7 @@ static bool spin_for_work(void)
         else if ((seats > 1 || time - last_empty > LAST_SEAT_GRACE_NS) &&
                  pthread_mutex_trylock(&pool.lock) == 0)
             return true;
-        if (time - last_offer > WORKER_SPIN_NS) {
+        if (time - last_offer > patience_ns) {
             pool_lock();
             return false;
         }
@@ -275,20 +264,21 @@ static bool spin_for_work(void)
 static void sleep_until_summoned(Worker *worker)
 {
     pool.searching--;
-    worker->next = pool.sleepers;
+    worker->next_sleeper = pool.sleepers;
     pool.sleepers = worker;
     pool_unlock();
     trim_arena();
-    while (sem_wait(&worker->alarm) != 0) {
-    }
+    worker_sleep(worker);
     pool_lock();
 }
 
 static void *work_for_ever(void *worker)
 {
     bool busy_lately = true;
+    uint64_t began = now_ns();
     pool_lock();
     for (;;) {
+        worker_note_core(worker);
         Command *command = pool.active;
         while (command && !command->open_seats)
             command = command->next;
@@ -299,9 +289,11 @@ static void *work_for_ever(void *worker)
             busy_lately = true;
         } else if (busy_lately && pool.searching < pool.size) { /* a core is left to the program */
             pool_unlock();
-            busy_lately = spin_for_work();
+            busy_lately = spin_for_work(spin_after(began, WORKER_SPIN_NS));
+            began = now_ns();
         } else {
             sleep_until_summoned(worker);
+            began = now_ns();
             busy_lately = true;
         }
     }
@@ -348,7 +340,7 @@ static void sleep_on(Command *command)
 
 void pool_wait(Command *command, bool stay_responsive)
 {
-    uint64_t offers_seen = 0, deadline = 0;
+    uint64_t offers_seen = 0, deadline = 0, began = now_ns();
     while (!has_ended(command)) {
         uint64_t offers = atomic_load_explicit(&sign.offer_count, memory_order_relaxed);
         if (offers != offers_seen && atomic_load_explicit(&sign.open_seats, memory_order_relaxed)) {
@@ -359,7 +351,7 @@ void pool_wait(Command *command, bool stay_responsive)
             else
                 deadline = 0;
         } else if (!deadline) {
-            deadline = now_ns() + (pool.size > 1 ? WAITER_SPIN_NS : 0);
+            deadline = now_ns() + (pool.size > 1 ? spin_after(began, WAITER_SPIN_NS) : 0);
         } else if (now_ns() < deadline) {
             relax();
         } else {
@@ -394,6 +386,7 @@ void pool_restart(void)
 {
     pool.started = pool.searching = 0;
     pool.sleepers = NULL;
+    workers_forget();
     for (Command *command;;) {
         if ((command = pool.active)) {
             command->failure = CL_INVALID_OPERATION;
