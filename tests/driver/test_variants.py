@@ -27,15 +27,18 @@ def policy(context, monkeypatch):
     from weftcl.driver.core import variants
 
     monkeypatch.setattr(settings, "SPECIALIZE", "1")
-    ready = set()
+    ready, cached = set(), set()
 
     def load(name, variant):
-        return SimpleNamespace(variant=variant, code=Code(b"", name, 8))
+        return SimpleNamespace(variant=variant, code=Code(b"", name, 8), compile_ns=0)
 
     def load_soon(name, variant):
         return load(name, variant) if variant in ready else ready.add(variant)
 
-    binary = SimpleNamespace(load=load, load_soon=load_soon)
+    def is_cached(name, variant):
+        return variant in cached
+
+    binary = SimpleNamespace(load=load, load_soon=load_soon, is_cached=is_cached)
     family = variants.Family(binary, "k", GENERAL)
 
     def run(launch, times=1):
@@ -44,13 +47,30 @@ def policy(context, monkeypatch):
             meter.nanoseconds[0] += variants.HOT_NS // 2
         return loaded.variant
 
-    return SimpleNamespace(run=run, asked=ready, limit=variants.MAX_VARIANTS)
+    def compile_for(launches):
+        family.general.compile_ns = launches * variants.HOT_NS // 2 * variants.COMPILE_PER_RUN
+
+    return SimpleNamespace(
+        run=run, asked=ready, cached=cached, compile_for=compile_for, limit=variants.MAX_VARIANTS
+    )
 
 
 def test_a_kernel_is_specialized_once_it_is_hot_and_no_launch_waits(policy):
     assert (policy.run(LAUNCH, 2), policy.asked) == (GENERAL, set())
     assert (policy.run(LAUNCH), policy.asked) == (GENERAL, {LAUNCH})
     assert policy.run(LAUNCH) == LAUNCH
+
+
+def test_a_kernel_that_is_slow_to_compile_must_run_for_longer(policy):
+    policy.compile_for(launches=20)
+    assert (policy.run(LAUNCH, 20), policy.asked) == (GENERAL, set())
+    assert (policy.run(LAUNCH), policy.asked) == (GENERAL, {LAUNCH})
+
+
+def test_a_cached_variant_is_taken_however_slow_it_was_to_compile(policy):
+    policy.compile_for(launches=20)
+    policy.cached.add(LAUNCH)
+    assert policy.run(LAUNCH, 4) == LAUNCH
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,9 @@ class Binary:
                 _background_jobs().put((self, name, variant))
         return self._variants[name, variant]
 
+    def is_cached(self, name: str, variant: Variant) -> bool:
+        return cache.read(self._key(name, variant)) is not None
+
     def _key(self, name: str, variant: Variant) -> bytes:
         module = self._fingerprint, self.program.denormals_are_zero
         return cache.key("code", module, self._by_name[name], self._target, self._checked(variant))
@@ -65,7 +68,10 @@ class Binary:
 
     def _from_cache(self, name: str, variant: Variant) -> Loaded | None:
         entry = cache.read(self._key(name, variant))
-        return entry and Loaded(Code(entry.body, *entry.description), self._target, entry.path)
+        if entry is None:
+            return None
+        compile_ns, *fields = entry.description
+        return Loaded(Code(entry.body, *fields), self._target, entry.path, compile_ns)
 
     def _generate(self, name: str, variant: Variant, pool: Pool) -> Loaded:
         start = monotonic_ns()
@@ -74,8 +80,9 @@ class Binary:
         kernel = self._by_name[name]
         code = Code(*pool.ask("generate", *module, kernel, target, self._checked(variant)))
         note_build("generation", name, start)
-        path = cache.write(self._key(name, variant), code.image, code[1:])
-        return Loaded(code, self._target, path)
+        compile_ns = monotonic_ns() - start
+        path = cache.write(self._key(name, variant), code.image, (compile_ns, *code[1:]))
+        return Loaded(code, self._target, path, compile_ns)
 
     def _generate_in_background(self, name: str, variant: Variant) -> None:
         try:

@@ -23,10 +23,12 @@ class Loaded:
     """A variant of a kernel. Its `entry` can be called for as long as this object lives.
 
     For a GPU, `entry` is 0 and each device keeps what it has made of the code in `on_gpus`.
+    `compile_ns` is what making the code took, in whichever process made it.
     """
 
-    def __init__(self, code: Code, target: Target, path: str | None) -> None:
+    def __init__(self, code: Code, target: Target, path: str | None, compile_ns: int) -> None:
         self.code = code
+        self.compile_ns = compile_ns
         self.entry = 0
         self._library = 0
         self._close = dlclose  # The module's names may go first when Python shuts down.

@@ -4,6 +4,9 @@ A launch is described by the `Variant` of everything that it could promise. It r
 code until that has used `HOT_NS` of device time. Then the promises that all launches so far have
 kept are compiled in the background, and later launches that keep them run that code. Launches that
 do not keep them heat the general code again, and bring a variant that promises less.
+
+Compiling takes a core from the launches, for nothing if the program ends first. So a kernel that
+is slow to compile must run for longer, unless its variant is in the cache.
 """
 
 from functools import partial
@@ -15,6 +18,8 @@ from weftcl.driver.devices.interface import Meter
 from weftcl.protocol.kernel import Variant
 
 HOT_NS = 3_000_000
+COMPILE_PER_RUN = 50
+"""The most nanoseconds of compiling that one nanosecond of running is worth."""
 MAX_VARIANTS = 4
 
 
@@ -27,7 +32,8 @@ class Family:
         self._general_variant = general
         self.general = binary.load(name, general)
         self.general_meter = Meter()
-        self._hot_at = HOT_NS
+        self._cold_at = 0
+        self._uncached: Variant | None = None
         self._common: Variant | None = None
         self._asked: list[Variant] = []
         self._contests: dict[Variant, Contest] = {}
@@ -46,15 +52,25 @@ class Family:
         if not fitting:
             if len(self._asked) == MAX_VARIANTS or common == self._general_variant:
                 return self.general, self.general_meter, NEVER
-            if now < self._hot_at:
-                return self.general, self.general_meter, self._hot_at
+            if now < (hot_at := self._hot_at(common, now)):
+                return self.general, self.general_meter, hot_at
             self._asked.append(common)
-            self._hot_at = now + HOT_NS
+            self._cold_at = now
             fitting = [common]
         for variant in fitting:
             if contest := self._contests.get(variant) or self._open_contest(variant):
                 return contest.select(launch.global_size)
         return self.general, self.general_meter, now + POLL_NS
+
+    def _hot_at(self, variant: Variant, now: int) -> int:
+        worth_loading = self._cold_at + HOT_NS
+        worth_compiling = self._cold_at + self.general.compile_ns // COMPILE_PER_RUN
+        if not worth_loading <= now < worth_compiling:
+            return worth_loading
+        if variant != self._uncached and self._binary.is_cached(self._name, variant):
+            return worth_loading
+        self._uncached = variant
+        return worth_compiling
 
     def _open_contest(self, variant: Variant) -> Contest | None:
         loaded = _load_soon(self._binary, self._name, variant)

@@ -12,6 +12,8 @@ from weftcl.protocol.kernel import Variant
 class Effort(NamedTuple):
     interior_instructions: int
     """The most that a kernel may have to get interior versions, and that one may grow to."""
+    scalar_interior_instructions: int
+    """The same without lanes, where interleaving is all that can hide latency."""
     inlined_math_calls: int
     unrolls: bool
 
@@ -19,4 +21,4 @@ class Effort(NamedTuple):
 def effort_for(variant: Variant) -> Effort:
     promises = (variant.local_size, variant.global_size, variant.integers)
     is_hot = any(promises) or variant.zero_offset or variant.disjoint
-    return Effort(16000, 48, True) if is_hot else Effort(600, 8, False)
+    return Effort(16000, 16000, 48, True) if is_hot else Effort(600, 16000, 8, False)

@@ -75,7 +75,9 @@ def plan_kernel(
     place_lanes(function, inputs, position, lanes.dimensions, local_size)
 
     regions = split_regions(function, position, lanes.width, layout)
-    budget = 0 if fallback else effort_for(variant).interior_instructions
+    effort = effort_for(variant)
+    most = effort.interior_instructions if lanes.width > 1 else effort.scalar_interior_instructions
+    budget = 0 if fallback else most
     total = sum(1 for region in regions.regions for _ in region.function.instructions())
     setting = Setting(
         position=position,
@@ -89,7 +91,7 @@ def plan_kernel(
         is_exact=local_size is not None,
         budget=budget if total <= budget else 0,
         may_interleave=barriers or layout.item_bytes * lanes.width <= _MAX_INTERLEAVED_BYTES,
-        unrolls=effort_for(variant).unrolls,
+        unrolls=effort.unrolls,
         after_pass=after_pass,
     )
     versions = []
