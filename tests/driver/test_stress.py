@@ -1,6 +1,9 @@
 """Loads and mistakes that crash or hang other platforms. Each runs in a process of its own."""
 
+import os
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
@@ -113,3 +116,29 @@ def fail_to_build_and_link():
 def test_a_failed_program_is_released_while_its_error_is_being_raised():
     outcome = support.run_in_child(fail_to_build_and_link, env={"PYOPENCL_NO_CACHE": None}).check()
     assert "Error" not in outcome.stderr
+
+
+def cores_of_rested_workers(narrowed):
+    queue = support.open_queue()
+    kernel = support.build(queue.context, COUNT.replace("STEP", "1")).k
+    buffer = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 4 << 20)
+
+    def wake_workers_and_let_them_rest():
+        for _ in range(5):
+            kernel(queue, (1 << 20,), None, buffer).wait()
+            time.sleep(0.05)
+        tasks = Path("/proc/self/task").iterdir()
+        return [int(task.name) for task in tasks if "worker" in (task / "comm").read_text()]
+
+    for worker in wake_workers_and_let_them_rest():
+        if narrowed:
+            os.sched_setaffinity(worker, narrowed)
+    workers = wake_workers_and_let_them_rest()
+    time.sleep(0.5)
+    return [os.sched_getaffinity(worker) for worker in workers]
+
+
+@pytest.mark.parametrize("narrowed", [None, {min(os.sched_getaffinity(0))}])
+def test_workers_keep_the_cores_that_the_user_gave_them(narrowed):
+    cores = support.call_in_child(cores_of_rested_workers, narrowed, env={"WEFTCL_THREADS": 2})
+    assert cores == [narrowed or os.sched_getaffinity(0)] * 2

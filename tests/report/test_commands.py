@@ -85,7 +85,7 @@ def test_a_paste_on_standard_input_needs_nothing_slow_to_import(sample):
         check=True,
     )
     assert b"No problem found." in result.stdout
-    assert not re.search(rb"\| +(numpy|pyopencl|rich|ctypes|subprocess)\n", result.stderr)
+    assert not re.search(rb"\| +(numpy|pyopencl|rich|ctypes|subprocess|shutil)\n", result.stderr)
 
 
 def differences(command, *arguments):

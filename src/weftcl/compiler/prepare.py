@@ -33,9 +33,10 @@ _SYNCHRONIZATION = re.compile(
 
 _TIDY = "instcombine<no-verify-fixpoint>,simplifycfg"
 # No jump threading, unswitching or widening of counters: they hide what the vectorizer looks for.
+# Loops are rotated before they are inlined, since each rotation takes a walk over its function.
 _PASSES = (
     f"internalize<preserve-gv={ENTRY}>,globaldce,forceattrs,forceattrs,"
-    f"cgscc(inline,function(lower-expect,sroa,early-cse,{_TIDY})),globaldce,"
+    f"cgscc(inline,function(lower-expect,sroa,early-cse,{_TIDY},loop(loop-rotate))),globaldce,"
     "function("
     f"loop-mssa(loop-rotate,licm),{_TIDY},loop(loop-unroll-full),"
     f"sroa,early-cse<memssa>,{_TIDY},loop(loop-unroll-full),sroa,"

@@ -119,3 +119,14 @@ def test_many_math_calls_share_one_vector_function():
 def test_a_tree_sum_saves_nothing_for_each_work_item():
     code = generate((ROOT / "benchmarks/workloads/reduce.cl").read_text())
     assert (code.width, code.item_bytes) == (16, 0)
+
+
+def test_a_long_scalar_chain_is_interleaved_in_the_first_build():
+    lookups = "v = table[v & 255] + (table[v >> 24] ^ v);" * 100
+    code = generate(f"""kernel void k(global uint *x, int n) {{
+        uint table[256], v = x[get_global_id(0)];
+        for (int i = 0; i < 256; i++) table[i] = v * i;
+        for (int i = 0; i < n; i++) {{ {lookups} table[i & 255] = v; }}
+        x[get_global_id(0)] = v;
+    }}""")
+    assert code.width == 1 and code.free_tile[0] > 1

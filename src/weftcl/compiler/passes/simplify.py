@@ -41,7 +41,7 @@ def remove_dead_code(function: Function) -> None:
 
 def _fold_once(function: Function) -> bool:
     """Return whether another round may find more."""
-    _remove_dead_edges(function)
+    remove_dead_edges(function)
     replacements: dict[Value, Value] = {}
     again = False
     for block in function.blocks:
@@ -58,7 +58,7 @@ def _fold_once(function: Function) -> bool:
     return again or any(fold(phi) for block in function.blocks for phi in block.phis())
 
 
-def _remove_dead_edges(function: Function) -> None:
+def remove_dead_edges(function: Function) -> None:
     function.blocks = reverse_postorder(function.blocks[0])
     reachable = set(function.blocks)
     for block in function.blocks:

@@ -16,9 +16,13 @@ class Effort(NamedTuple):
     """The same without lanes, where interleaving is all that can hide latency."""
     inlined_math_calls: int
     unrolls: bool
+    outlines: bool
+    """Whether a very large kernel is cut into functions, which LLVM compiles sooner."""
 
 
 def effort_for(variant: Variant) -> Effort:
     promises = (variant.local_size, variant.global_size, variant.integers)
     is_hot = any(promises) or variant.zero_offset or variant.disjoint
-    return Effort(16000, 16000, 48, True) if is_hot else Effort(600, 16000, 8, False)
+    if is_hot:
+        return Effort(16000, 16000, 48, unrolls=True, outlines=False)
+    return Effort(600, 16000, 8, unrolls=False, outlines=True)
