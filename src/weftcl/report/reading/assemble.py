@@ -21,7 +21,7 @@ _NAMES = ("CL_PLATFORM_NAME", "CL_DEVICE_NAME")
 _BELOW_PLATFORM = (Role.DEVICE_COUNT, Role.DEVICE)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Run:
     """One run of clinfo, and the indices of the pieces that it accounts for."""
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from weftcl.report.properties.kinds import Number
@@ -27,8 +26,7 @@ class Piece(NamedTuple):
         return " ".join((f"[{self.tag}] {self.text}" if self.tag else self.text).split())
 
 
-@dataclass
-class Entry:
+class Entry(NamedTuple):
     """A label and its value. `parts` has the value's text by the index of each piece."""
 
     label: Label
