@@ -72,7 +72,7 @@ def _outline(
             phi.blocks = [head if block is last else block for block in phi.blocks]
 
     ending, calling = Builder(callee, last), Builder(caller, head)
-    loads: dict[Value, Instruction] = {}
+    loads: dict[Instruction, Instruction] = {}
     for inst in inside:
         if any(user not in inside for user in users[inst]):
             slot = calling.alloca(inst.type.size, inst.type.align)
