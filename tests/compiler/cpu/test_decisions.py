@@ -1,5 +1,7 @@
 """What becomes of whole kernels, read from the remarks and by counts rather than from a clock."""
 
+import re
+
 import pytest
 
 from tests.compiler.support import generate, stage
@@ -42,6 +44,18 @@ def test_lanes_run_along_the_dimension_with_contiguous_accesses():
 def test_a_matrix_product_is_blocked_in_registers():
     columns, rows, _ = generate(PRODUCT % (1, 0)).free_tile
     assert columns // 16 * rows >= 8 and rows > 1
+
+
+@pytest.mark.parametrize("cpu", ["skylake-avx512", "haswell"])
+def test_vectors_that_do_not_fit_the_registers_are_kept_aligned(cpu):
+    source = """kernel void k(global float *x, int n) {
+        float sums[40] = {0};
+        for (int k = 0; k < n; k++)
+            _Pragma("unroll") for (int j = 0; j < 40; j++) sums[j] += x[get_global_id(0) + k + j];
+        _Pragma("unroll") for (int j = 0; j < 40; j++) x[get_global_id(0) + j * n] = sums[j];
+    }"""
+    spills = re.findall(r"(vmov\w+).*# (?:32|64)-byte Spill", stage(source, "assembly", cpu=cpu))
+    assert spills and not {"vmovups", "vmovdqu", "vmovdqu64"} & {*spills}
 
 
 def test_a_kernel_that_sees_its_group_is_not_regrouped():

@@ -28,6 +28,8 @@ def emit_shared_object(
         f' nounwind "target-cpu"="{target.cpu}" "target-features"="{",".join(features)}"'
         f' "prefer-vector-width"="{machine.register_bits}"'
     )
+    if machine.register_bits > 128:  # Or spilled vectors would straddle cache lines.
+        attributes += f" alignstack({machine.register_bits // 8})"
     for function in module.functions.values():
         function.attributes = ("noinline" if "noinline" in function.attributes else "") + attributes
     text = print_module(module).encode()
