@@ -5,6 +5,7 @@ import numpy as np
 from tests.compiler.support import count, item_function, native
 from weftcl.compiler.ir.parse import parse
 from weftcl.compiler.ir.types import I32
+from weftcl.compiler.ir.values import Instruction
 from weftcl.compiler.lanes import Position, PrivateLayout
 from weftcl.compiler.passes.bind_ids import bind_ids
 from weftcl.compiler.passes.normalize_loops import normalize_loops
@@ -69,6 +70,37 @@ def test_values_across_a_barrier_are_recomputed_shared_or_saved():
   ret void""")
     assert (len(regions.cells), item_bytes) == (1, 4)
     assert [region.successors for region in regions.regions] == [[1], [FINISHED]]
+
+
+def sums_across_two_barriers(result):
+    return split(f"""
+  %p = getelementptr i32, ptr %out, i32 %id
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi i32 [ %id, %entry ], [ %larger, %loop ]
+  {BARRIER}
+  %own = load i32, ptr %p, align 4
+  %larger = add i32 %sum, %own
+  {BARRIER}
+  %next = add i32 %i, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %end
+end:
+  store i32 {result}, ptr %p, align 4
+  ret void""")
+
+
+def test_a_sum_that_a_loop_carries_stays_in_one_slot():
+    regions, item_bytes = sums_across_two_barriers("%larger")
+    between = regions.regions[2].function.instructions()
+    saved = [inst.operands[1] for inst in between if inst.op == "store"]
+    assert item_bytes == 4
+    assert sum(isinstance(address, Instruction) for address in saved) == 1  # the result
+
+
+def test_a_sum_whose_old_value_is_still_needed_gets_two_slots():
+    assert sums_across_two_barriers("%sum")[1] == 8
 
 
 def test_a_barrier_in_a_loop_leads_back_to_its_own_region():

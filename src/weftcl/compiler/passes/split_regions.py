@@ -12,6 +12,7 @@ from typing import NamedTuple
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.early import early_costs, recompute
 from weftcl.compiler.analysis.liveness import live_on_entry
+from weftcl.compiler.analysis.slot_sharing import share_slots
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.edges import clone_blocks
@@ -92,6 +93,9 @@ class _Splitter:
         costs = early_costs(in_order, _RECOMPUTE_LIMIT, lambda value: not divergence[value])
         self.live = live_on_entry(graph, self.numbers.__contains__)
         self.kept = {start: _leaves(self.live[start], costs) for start in self.numbers}
+        self.slot_owners = share_slots(
+            [[value for value in kept if not self._in_cell(value)] for kept in self.kept.values()]
+        )
 
     def _cut_at_barriers(self, block: Block) -> bool:
         instructions, block.instructions = block.instructions, []
@@ -151,7 +155,12 @@ class _Splitter:
         _read_through_variables(twins, variables, copies)
         rebuild_ssa(region)
         simplify(region)
-        unchanged = {store for store, value in saves if store.operands[0] is restored.get(value)}
+        held = {self._slot_owner(value): loaded for value, loaded in restored.items()}
+        unchanged = {
+            store
+            for store, value in saves
+            if store.operands[0] is held.get(self._slot_owner(value))
+        }
         for block in region.blocks:
             block.instructions = [inst for inst in block.instructions if inst not in unchanged]
         simplify(region)
@@ -185,7 +194,11 @@ class _Splitter:
     def _cell(self, value: Value) -> Cell:
         return self.cells.setdefault(value, Cell.create(value.type))
 
+    def _slot_owner(self, value: Value) -> Value:
+        return self.slot_owners.get(value, value)
+
     def _slot(self, build: Builder, value: Value) -> Value:
+        value = self._slot_owner(value)
         type = I32 if value.type is I1 else value.type
         if value not in self.slots:
             self.slots[value] = self.layout.reserve(type.size, type.align) * self.width
