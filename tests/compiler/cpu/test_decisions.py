@@ -58,6 +58,14 @@ def test_vectors_that_do_not_fit_the_registers_are_kept_aligned(cpu):
     assert spills and not {"vmovups", "vmovdqu", "vmovdqu64"} & {*spills}
 
 
+def test_a_tile_tests_its_rows_apart_from_its_columns():
+    source = (PRODUCT % (1, 0)).replace(
+        "float sum", "if (row >= n || column >= n) return; float sum"
+    )
+    code = stage(source, "widen")
+    assert 0 < code.count("x i1>") < 32  # 16 vectors, of which each would need several masks
+
+
 def test_a_kernel_that_sees_its_group_is_not_regrouped():
     assert generate(SAXPY).free_tile
     assert generate(SAXPY.replace("a * x[i]", "get_local_id(0)")).free_tile is None

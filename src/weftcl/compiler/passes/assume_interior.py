@@ -36,13 +36,16 @@ def assume_interior(region: Function, position: Position, axes: int) -> Function
     """Fold the tests that vary along `axes`. The result tells if a tile breaks a guess."""
     guesser = _Guesser(region, position, axes)
     guesser.run()
-    if guesser.holds is TRUE:
+    if not guesser.holds:
         return None
     region.replace(guesser.replacements)
     simplify(region)
     build = guesser.build
-    broken = build.invert(build.freeze(guesser.holds))
-    build.ret(build.append(Instruction("any", I1, [broken], numbers=(EVERY_ITEM,))))
+    leaves: Value = FALSE
+    for holds in guesser.holds.values():
+        broken = Instruction("any", I1, [build.invert(build.freeze(holds))], numbers=(EVERY_ITEM,))
+        leaves = build.binary("or", leaves, build.append(broken))
+    build.ret(leaves)
     return build.function
 
 
@@ -69,7 +72,8 @@ class _Guesser:
         self.early = early_costs(region.instructions(), _COST_LIMIT, bounds.__contains__)
         self.build = Builder(Function(f"{region.name}.leaves_interior", I1))
         self.computed: dict[Value, Value] = {}
-        self.holds: Value = TRUE
+        self.holds: dict[int, Value] = {}
+        """By the axes that they vary along: a tile tests each row and each column only once."""
         self.replacements: dict[Value, Value] = {}
         self.weights: dict[Block, int] = {}
         for block in reversed(self.graph.order):
@@ -119,7 +123,7 @@ class _Guesser:
             return
         if inst.op != "select":
             operands = (self._compute(first), self._compute(second))
-            self._require(self.build.icmp(_KEEPS_FIRST[inst.detail], *operands))
+            self._require(self.build.icmp(_KEEPS_FIRST[inst.detail], *operands), inst)
         elif self._can_hold(inst.operands[0], first is inst.operands[1]):
             self._assume(inst.operands[0], first is inst.operands[1])
         else:
@@ -132,10 +136,7 @@ class _Guesser:
             return self.replacements.get(condition) is not constant(I1, not outcome)
         if not isinstance(condition, Instruction):
             return False
-        op, operands = condition.op, condition.operands
-        if op == "select" and (operands[1] is TRUE or operands[2] is FALSE):
-            op = "or" if operands[1] is TRUE else "and"
-            operands = [operands[0], operands[2 if op == "or" else 1]]
+        op, operands = _as_logic(condition)
         if op in ("and", "or"):
             possible = [self._can_hold(operand, outcome) for operand in operands]
             return all(possible) if outcome == (op == "and") else any(possible)
@@ -161,13 +162,31 @@ class _Guesser:
         return True
 
     def _assume(self, condition: Value, outcome: bool) -> None:
-        if condition not in self.replacements:
+        if condition in self.replacements:
+            return
+        op, operands = _as_logic(condition) if isinstance(condition, Instruction) else ("", [])
+        are_open = all(each in self.early and each not in self.replacements for each in operands)
+        if op == ("and" if outcome else "or") and are_open:
+            for operand in operands:
+                self._assume(operand, outcome)
+        else:
             computed = self._compute(condition)
-            self._require(computed if outcome else self.build.invert(computed))
-            self.replacements[condition] = constant(I1, outcome)
+            self._require(computed if outcome else self.build.invert(computed), condition)
+        self.replacements[condition] = constant(I1, outcome)
 
     def _compute(self, value: Value) -> Value:
         return recompute(self.build, value, self.computed, keep_flags=False)
 
-    def _require(self, condition: Value) -> None:
-        self.holds = self.build.binary("and", self.holds, condition)
+    def _require(self, condition: Value, origin: Value) -> None:
+        axes = self.divergence[origin] & self.axes
+        self.holds[axes] = self.build.binary("and", self.holds.get(axes, TRUE), condition)
+
+
+def _as_logic(condition: Instruction) -> tuple[str, list[Value]]:
+    """The operation and its operands, with the selects of `&&` and `||` as `and` and `or`."""
+    operands = condition.operands
+    if condition.op == "select" and operands[1] is TRUE:
+        return "or", [operands[0], operands[2]]
+    if condition.op == "select" and operands[2] is FALSE:
+        return "and", operands[:2]
+    return condition.op, operands
