@@ -66,6 +66,14 @@ def test_a_tile_tests_its_rows_apart_from_its_columns():
     assert 0 < code.count("x i1>") < 32  # 16 vectors, of which each would need several masks
 
 
+def test_likely_neighbours_move_as_one_under_a_mask_on_avx2():
+    source = """kernel void k(global uint *keys, uint distance) {
+        uint i = get_global_id(0), partner = i ^ distance;
+        if (partner > i && keys[i] > keys[partner]) keys[partner] = i;
+    }"""
+    assert "masked.store" in stage(source, "widen", cpu="haswell")
+
+
 def test_a_kernel_that_sees_its_group_is_not_regrouped():
     assert generate(SAXPY).free_tile
     assert generate(SAXPY.replace("a * x[i]", "get_local_id(0)")).free_tile is None

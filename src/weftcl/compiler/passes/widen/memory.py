@@ -91,19 +91,9 @@ class _Mover:
         if self.element.bits != 8 * size:
             return lane_by_lane()
         if abs(stride) == size:
-            if mask is None or machine.has_mask_registers:
-                return self._run(address, mask, stride < 0)
-            if not machine.can_mask(self.element):
-                return self._if_full(
-                    mask, lambda: self._run(address, None, stride < 0), lane_by_lane
-                )
-            if not self.stored:
-                return self._run(address, mask, stride < 0)
-            return self._if_full(  # AMD's masked stores are many times slower than plain ones.
-                mask,
-                lambda: self._run(address, None, stride < 0),
-                lambda: self._run(address, mask, stride < 0),
-            )
+            if mask is None or self._can_mask():
+                return self._masked_run(address, mask, stride < 0)
+            return self._if_full(mask, lambda: self._run(address, None, stride < 0), lane_by_lane)
         has_gaps = len(self.offsets) * size < stride
         if not is_shuffled(stride, size, len(self.offsets)) or (
             self.stored and has_gaps and not machine.has_mask_registers
@@ -115,7 +105,7 @@ class _Mover:
 
     def scattered(self, pointers: Value, mask: Value | None) -> list[Value]:
         """Where the lanes are likely to be neighbours, look, and move them as one if they are."""
-        build, machine = self.build, self.vectors.machine
+        build = self.build
         if not self.inst.numbers or self.element.bits != 8 * self.element.size:
             return self._gather(pointers, mask, self.stored)
         shared, index = _shared_pointer(pointers)
@@ -132,14 +122,14 @@ class _Mover:
             start = build.extract(frozen, 0)
             expected = build.gep(start, self.vectors.steps(I32, self.element.size))
             in_place = build.icmp("eq", frozen, expected)
-        maskable = mask if machine.has_mask_registers else None
+        maskable = mask if self._can_mask() else None
         if maskable:
             in_place = build.binary("or", in_place, build.invert(maskable))
         elif mask:
             in_place = build.binary("and", in_place, mask)
         return self._if_full(
             in_place,
-            lambda: self._run(start, maskable, False),
+            lambda: self._masked_run(start, maskable, False),
             lambda: self._gather(pointers, mask, self.stored),
         )
 
@@ -147,6 +137,19 @@ class _Mover:
         self, mask: Value, fast: Callable[[], list[Value]], slow: Callable[[], list[Value]]
     ) -> list[Value]:
         return self.build.either(self.vectors.all(mask), fast, slow, likely=True)
+
+    def _can_mask(self) -> bool:
+        machine = self.vectors.machine
+        return machine.has_mask_registers or machine.can_mask(self.element)
+
+    def _masked_run(self, address: Value, mask: Value | None, backwards: bool) -> list[Value]:
+        if mask is None or not self.stored or self.vectors.machine.has_mask_registers:
+            return self._run(address, mask, backwards)
+        return self._if_full(  # AMD's masked stores are many times slower than plain ones.
+            mask,
+            lambda: self._run(address, None, backwards),
+            lambda: self._run(address, mask, backwards),
+        )
 
     def _run(self, address: Value, mask: Value | None, backwards: bool) -> list[Value]:
         """Neighbouring elements."""
