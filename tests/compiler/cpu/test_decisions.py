@@ -74,6 +74,16 @@ def test_likely_neighbours_move_as_one_under_a_mask_on_avx2():
     assert "masked.store" in stage(source, "widen", cpu="haswell")
 
 
+@pytest.mark.parametrize("cpu", ["skylake-avx512", "haswell"])
+def test_a_tile_of_many_rows_writes_whole_cache_lines(cpu):
+    source = """kernel void k(global const float *in, global float *out, int n) {
+        int x = get_global_id(0), y = get_global_id(1);
+        out[y * n + x] = in[x * n + y];
+    }"""
+    columns, rows, _ = generate(source, cpu).free_tile
+    assert columns >= 16 and rows > 1
+
+
 def test_a_kernel_that_sees_its_group_is_not_regrouped():
     assert generate(SAXPY).free_tile
     assert generate(SAXPY.replace("a * x[i]", "get_local_id(0)")).free_tile is None

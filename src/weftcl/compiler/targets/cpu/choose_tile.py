@@ -11,7 +11,7 @@ from weftcl.compiler.analysis.data_branches import depth_under_data_branches
 from weftcl.compiler.analysis.loop_steps import is_far, step_in
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph, Loop
-from weftcl.compiler.ir.types import I1, FloatType, VectorType
+from weftcl.compiler.ir.types import I1, LOCAL, PRIVATE, FloatType, VectorType, space_of
 from weftcl.compiler.ir.values import Block, Instruction, Value
 from weftcl.compiler.lanes import COLUMN, LANE, ROW, Tile
 from weftcl.compiler.machine import Machine
@@ -69,7 +69,8 @@ def choose_tile(
     sizes = Counter(affine.divergence[inst] for block in graph.order for inst in block.instructions)
 
     def time(tile: Tile) -> float:
-        return sum(piece.time(tile) for piece in pieces) / tile.vectors
+        fills_rows = width * tile.columns == extent[0]
+        return sum(piece.time(tile, fills_rows) for piece in pieces) / tile.vectors
 
     best = Tile(width)
     for columns, rows in _SHAPES:
@@ -109,6 +110,8 @@ class _Piece:
         """Accesses by which each lane walks through memory of its own."""
         self.transposing = 0
         """Accesses that are far apart between lanes, and neighbours between rows."""
+        self.row_bytes: list[int] = []
+        """What a vector writes of one row of a buffer, for each store that has such rows."""
         for inst in code:
             if inst.op in ops.ACCESSES and width > 1:
                 self._classify(inst, loop, affine, row)
@@ -125,14 +128,17 @@ class _Piece:
     def _classify(self, access: Instruction, loop: Loop | None, affine: Affine, row: Value) -> None:
         address = affine.of_address(ops.address(access), 32)[1]
         stride, step = affine.likely_stride(address), step_in(loop, address) if loop else 0
+        is_cached = space_of(ops.address(access).type) in (PRIVATE, LOCAL)
         if stride is None or abs(stride) > _LINE_BYTES or not ops.is_plain_access(access):
             self.gathers.add(access)
             self.lane_streams += 0 < abs(step) < _LINE_BYTES
-            self.transposing += 0 < abs(address.terms.get(row, 0)) <= 16
+            self.transposing += not is_cached and 0 < abs(address.terms.get(row, 0)) <= 16
         elif stride and is_far(step):
             self.far_steps += 1
+        elif stride and access.op == "store" and not is_cached and self.divergence[access] & ROW:
+            self.row_bytes.append(abs(stride) * self.width)
 
-    def time(self, tile: Tile) -> float:
+    def time(self, tile: Tile, fills_rows: bool) -> float:
         operations = sum(count * tile.copies(axes) for axes, count in self.work.items()) / 4
         registers = sum(count * tile.copies(axes) for axes, count in self.live.items())
         spilled = max(0, registers - self.machine.registers) / max(1, registers)
@@ -142,6 +148,9 @@ class _Piece:
         jumps = tile.vectors if spilled > 0.5 else tile.rows
         cycles += self.far_steps * jumps * _FAR_STEP_CYCLES
         cycles += self.transposing * tile.columns * self.width * _LINE_CYCLES
+        if tile.rows > 1 and not fills_rows:  # A later tile would wait for the same lines again.
+            split_lines = sum(size * tile.columns < _LINE_BYTES for size in self.row_bytes)
+            cycles += split_lines * tile.rows * _LINE_CYCLES
         if (
             self.lane_streams
             and self.lane_streams * self.width * tile.vectors > _PREFETCHED_STREAMS
