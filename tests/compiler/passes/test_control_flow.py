@@ -20,7 +20,7 @@ from weftcl.compiler.passes.mask_tail import mask_tail
 from weftcl.compiler.passes.normalize_loops import normalize_loops
 from weftcl.compiler.passes.peel_full_iterations import peel_full_iterations
 from weftcl.compiler.passes.simplify import simplify
-from weftcl.compiler.passes.split_inductions import split_inductions
+from weftcl.compiler.passes.split_inductions import join_inductions, split_inductions
 
 STORE = """
   %p = getelementptr i32, ptr %out, i32 %id
@@ -151,6 +151,14 @@ def test_split_inductions_gives_a_grid_stride_loop_a_stride():
     affine = Affine(analysed(function, position)[1], position.lane)
     (load,) = (inst for inst in function.instructions() if inst.op == "load")
     assert affine.stride(affine.of_address(load.operands[0], 32)[1]) == 4
+    assert by_items(function, 150) == [DATA[item:150:32].sum() for item in range(32)]
+
+
+def test_join_inductions_brings_back_the_counter_that_was_split():
+    function, position = make(GRID_STRIDE)
+    (split,) = splits = split_inductions(function, *analysed(function, position))
+    join_inductions(function, splits)
+    assert {split.phi, split.sum} & {*function.instructions()} == {split.phi}
     assert by_items(function, 150) == [DATA[item:150:32].sum() for item in range(32)]
 
 

@@ -5,6 +5,8 @@ between lanes, and after a barrier it is computed again rather than saved for ea
 Needs: normal loops.
 """
 
+from typing import NamedTuple
+
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.loop_steps import through_latch
 from weftcl.compiler.ir.builder import Builder
@@ -21,14 +23,29 @@ from weftcl.compiler.ir.values import (
 )
 
 
-def split_inductions(function: Function, graph: Graph, divergence: Divergence) -> None:
+class Split(NamedTuple):
+    header: Block
+    phi: Instruction
+    sum: Value
+
+
+def split_inductions(function: Function, graph: Graph, divergence: Divergence) -> list[Split]:
     home: dict[Value, Block] = {inst: block for block in graph.order for inst in block.instructions}
-    replacements: dict[Value, Value] = {}
-    for loop in graph.loops:
-        for phi in loop.header.phis():
-            if divergence[phi] and (step := _step(phi, loop, divergence)):
-                replacements[phi] = _split(function, loop, phi, *step, home)
-    function.replace(replacements)
+    splits = [
+        Split(loop.header, phi, _split(function, loop, phi, *step, home))
+        for loop in graph.loops
+        for phi in loop.header.phis()
+        if divergence[phi] and (step := _step(phi, loop, divergence))
+    ]
+    function.replace({split.phi: split.sum for split in splits})
+    return splits
+
+
+def join_inductions(function: Function, splits: list[Split]) -> None:
+    """Undo the splits. A sum may wrap, so LLVM would have to extend it again for each access."""
+    for split in splits:
+        split.header.instructions.insert(0, split.phi)
+    function.replace({split.sum: split.phi for split in splits})
 
 
 def _step(

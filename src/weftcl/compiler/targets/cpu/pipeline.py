@@ -13,7 +13,7 @@ from weftcl.compiler.passes.normalize_loops import normalize_loops
 from weftcl.compiler.passes.place_lanes import place_lanes
 from weftcl.compiler.passes.place_private import place_private
 from weftcl.compiler.passes.scalarize import scalarize
-from weftcl.compiler.passes.split_inductions import split_inductions
+from weftcl.compiler.passes.split_inductions import join_inductions, split_inductions
 from weftcl.compiler.passes.split_regions import Regions, has_barrier, split_regions
 from weftcl.compiler.targets.cpu.choose_lanes import Lanes, choose_lanes
 from weftcl.compiler.targets.cpu.effort import effort_for
@@ -59,7 +59,7 @@ def plan_kernel(
         expand_block_moves(function)
     graph = normalize_loops(function)
     ids: dict[Value, int] = dict.fromkeys(inputs.local_ids().values(), EVERY_ITEM)
-    split_inductions(function, graph, Divergence(graph, ids))
+    splits = split_inductions(function, graph, Divergence(graph, ids))
     after_pass("split_inductions", function)
     lanes = fallback or choose_lanes(graph, inputs, machine, variant, extent, not barriers)
 
@@ -67,6 +67,8 @@ def plan_kernel(
     if lanes.width > 1:
         scalarize(function)
         after_pass("scalarize", function)
+    elif not barriers:
+        join_inductions(function, splits)
     private_bytes = sum(inst.numbers[0] for inst in function.instructions() if inst.op == "alloca")
     stays_on_stack = lanes.width == 1 and private_bytes <= _MAX_STACK_VARIABLES
     if barriers or inputs.asks_address_space or not stays_on_stack:
