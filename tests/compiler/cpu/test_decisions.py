@@ -84,6 +84,12 @@ def test_a_tile_of_many_rows_writes_whole_cache_lines(cpu):
     assert columns >= 16 and rows > 1
 
 
+def test_lanes_that_take_turns_read_their_operands_from_small_stores():
+    source = "kernel void k(global int *n, global int *x) { atomic_inc(n + x[get_global_id(0)]); }"
+    code = stage(source, "assembly", width=16)
+    assert set(re.findall(r"vmov\w+\s+%(.mm)\d+, .*\(%rsp\)\n", code)) == {"ymm"}
+
+
 def test_a_kernel_that_sees_its_group_is_not_regrouped():
     assert generate(SAXPY).free_tile
     assert generate(SAXPY.replace("a * x[i]", "get_local_id(0)")).free_tile is None
