@@ -99,7 +99,7 @@ def launch_from_a_small_stack():
     queue, x = support.open_queue(), np.arange(64, dtype=np.int32)
     kernel = support.build(queue.context, source).k
     support.launch(queue, kernel, 64, 64, x)
-    threading.stack_size(64 * 1024)
+    threading.stack_size(max(64 * 1024, os.sysconf("SC_THREAD_STACK_MIN")))
     with ThreadPoolExecutor() as pool:
         pool.submit(support.launch, queue, kernel, 64, 64, x).result()
     return x
