@@ -1,3 +1,7 @@
+import shutil
+
+import pytest
+
 from tests import support
 from tests.driver import random_calls
 
@@ -8,3 +12,10 @@ def test_random_calls_from_eight_threads_end_in_statuses_alone():
     assert outcome.stderr == ""
     assert statuses[0] > statuses.total() // 4
     assert len(statuses) > 15
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
+def test_random_calls_are_clean_under_the_address_sanitizer(capfd):
+    assert random_calls.run_sanitized("address", ["--seconds=3"]) == 0
+    assert capfd.readouterr().err == ""

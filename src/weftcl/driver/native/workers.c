@@ -32,13 +32,21 @@ bool worker_start(void *(*loop)(void *worker), unsigned index)
 
 void workers_forget(void) { newest = NULL; }
 
+static void mark_awake(Worker *worker, int core)
+{
+    worker->core = core;
+    worker->is_awake = true;
+}
+
 void worker_note_core(Worker *worker)
 {
     int core = sched_getcpu();
-    if (!self)
-        self = worker, worker->thread = (pid_t)syscall(SYS_gettid);
+    if (!self) {
+        self = worker;
+        worker->thread = (pid_t)syscall(SYS_gettid);
+    }
     if (!worker->is_awake || worker->core != core) /* Other threads keep these in their caches. */
-        worker->core = core, worker->is_awake = true;
+        mark_awake(worker, core);
 }
 
 void worker_sleep(Worker *worker)
@@ -83,7 +91,7 @@ static void steer(Worker *worker, cpu_set_t *busy, int own_core)
         return;
     int last_core = worker->core, core = CPU_ISSET(last_core, &open) ? last_core : first_of(&open);
     CPU_SET(core, busy);
-    worker->core = core, worker->is_awake = true;
+    mark_awake(worker, core);
     worker->is_steered =
         !CPU_EQUAL(&open, allowed) && sched_setaffinity(worker->thread, sizeof open, &open) == 0;
 }
