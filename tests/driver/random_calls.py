@@ -199,9 +199,13 @@ def run(seed=0, calls_per_thread=2000, seconds=0):
     return sum((caller.statuses for caller in callers), collections.Counter()), memory
 
 
+def sanitizer_runtime(sanitizer):
+    return Path(subprocess.getoutput(f"gcc -print-file-name=lib{sanitizer[0]}san.so"))
+
+
 def run_sanitized(sanitizer, arguments):
     """Run this program on a copy of the package whose C has been built with gcc's sanitizer."""
-    runtime = subprocess.getoutput(f"gcc -print-file-name=lib{sanitizer[0]}san.so")
+    runtime = str(sanitizer_runtime(sanitizer))
     with tempfile.TemporaryDirectory() as folder:
         package = Path(shutil.copytree(raw.SHIM.parents[1], Path(folder, "weftcl")))
         build(package / "_built", ["gcc", "-O1", "-g", f"-fsanitize={sanitizer}"])

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from tests import support
@@ -15,7 +13,9 @@ def test_random_calls_from_eight_threads_end_in_statuses_alone():
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
+@pytest.mark.skipif(
+    not random_calls.sanitizer_runtime("address").is_file(), reason="needs gcc with libasan"
+)
 def test_random_calls_are_clean_under_the_address_sanitizer(capfd):
     assert random_calls.run_sanitized("address", ["--seconds=3"]) == 0
     assert capfd.readouterr().err == ""
