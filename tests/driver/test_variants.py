@@ -47,8 +47,8 @@ def policy(context, monkeypatch):
             meter.nanoseconds[0] += variants.HOT_NS // 2
         return loaded.variant
 
-    def compile_for(launches):
-        family.general.compile_ns = launches * variants.HOT_NS // 2 * variants.COMPILE_PER_RUN
+    def compile_for(seconds):
+        family.general.compile_ns = int(seconds * 1e9)
 
     return SimpleNamespace(
         run=run, asked=ready, cached=cached, compile_for=compile_for, limit=variants.MAX_VARIANTS
@@ -61,14 +61,15 @@ def test_a_kernel_is_specialized_once_it_is_hot_and_no_launch_waits(policy):
     assert policy.run(LAUNCH) == LAUNCH
 
 
-def test_a_kernel_that_is_slow_to_compile_must_run_for_longer(policy):
-    policy.compile_for(launches=20)
-    assert (policy.run(LAUNCH, 20), policy.asked) == (GENERAL, set())
+@pytest.mark.parametrize(("seconds", "launches"), [(0.75, 10), (1.5, 2020)])
+def test_a_kernel_that_is_slow_to_compile_must_run_for_longer(policy, seconds, launches):
+    policy.compile_for(seconds)
+    assert (policy.run(LAUNCH, launches), policy.asked) == (GENERAL, set())
     assert (policy.run(LAUNCH), policy.asked) == (GENERAL, {LAUNCH})
 
 
 def test_a_cached_variant_is_taken_however_slow_it_was_to_compile(policy):
-    policy.compile_for(launches=20)
+    policy.compile_for(seconds=2)
     policy.cached.add(LAUNCH)
     assert policy.run(LAUNCH, 4) == LAUNCH
 

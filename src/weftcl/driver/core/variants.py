@@ -20,6 +20,9 @@ from weftcl.protocol.kernel import Variant
 HOT_NS = 3_000_000
 COMPILE_PER_RUN = 50
 """The most nanoseconds of compiling that one nanosecond of running is worth."""
+BRIEF_COMPILE_NS = 750_000_000
+RUN_PER_LONG_COMPILE = 4
+"""What each further nanosecond must be earned with. Short programs would never see its result."""
 MAX_VARIANTS = 4
 
 
@@ -64,7 +67,7 @@ class Family:
 
     def _hot_at(self, variant: Variant, now: int) -> int:
         worth_loading = self._cold_at + HOT_NS
-        worth_compiling = self._cold_at + self.general.compile_ns // COMPILE_PER_RUN
+        worth_compiling = self._cold_at + _run_that_earns(self.general.compile_ns)
         if not worth_loading <= now < worth_compiling:
             return worth_loading
         if variant != self._uncached and self._binary.is_cached(self._name, variant):
@@ -101,6 +104,11 @@ class Variants:
             general = Variant(*key, width=settings.WIDTH)
             self._families.setdefault(key, Family(self._binary, self._name, general))
         return self._families[key]
+
+
+def _run_that_earns(compile_ns: int) -> int:
+    excess = max(0, compile_ns - BRIEF_COMPILE_NS)
+    return compile_ns // COMPILE_PER_RUN + excess * RUN_PER_LONG_COMPILE
 
 
 def _load_soon(binary: Binary, name: str, variant: Variant) -> Loaded | None:
