@@ -9,6 +9,7 @@ from weftcl.compiler.lanes import EVERY_ITEM, Position, PrivateLayout
 from weftcl.compiler.machine import Machine
 from weftcl.compiler.passes.bind_ids import Inputs
 from weftcl.compiler.passes.expand_block_moves import expand_block_moves
+from weftcl.compiler.passes.join_element_tests import join_element_tests
 from weftcl.compiler.passes.normalize_loops import normalize_loops
 from weftcl.compiler.passes.place_lanes import place_lanes
 from weftcl.compiler.passes.place_private import place_private
@@ -67,8 +68,12 @@ def plan_kernel(
     if lanes.width > 1:
         scalarize(function)
         after_pass("scalarize", function)
-    elif not barriers:
+    else:
+        join_element_tests(function)
+        after_pass("join_element_tests", function)
+    if lanes.width == 1 and not barriers:
         join_inductions(function, splits)
+        after_pass("join_inductions", function)
     private_bytes = sum(inst.numbers[0] for inst in function.instructions() if inst.op == "alloca")
     stays_on_stack = lanes.width == 1 and private_bytes <= _MAX_STACK_VARIABLES
     if barriers or inputs.asks_address_space or not stays_on_stack:
