@@ -132,6 +132,29 @@ def test_vectors_that_fill_the_registers_have_no_rival():
     assert (code.width, code.rival_width) == (1, 0)
 
 
+@pytest.mark.parametrize(("cpu", "items"), [("skylake-avx512", 4), ("haswell", 2)])
+def test_a_long_chain_is_interleaved_even_if_some_values_are_spilled(cpu, items):
+    source = """#define STEP(a, b, c, d, n) a = b + rotate(a + (b & c | ~b & d) + n, 7u + n);
+    #define ROUND(n) STEP(a, b, c, d, n) STEP(d, a, b, c, n) STEP(c, d, a, b, n) STEP(b, c, d, a, n)
+    kernel void k(global uint16 *x, int n) {
+        global uint16 *own = x + 4 * get_global_id(0);
+        uint16 a = own[0], b = own[1], c = own[2], d = own[3];
+        for (int i = 0; i < n; i++) {
+            ROUND(1) ROUND(2) ROUND(3) ROUND(4) ROUND(5) ROUND(6) ROUND(7) ROUND(8)
+        }
+        own[0] = a ^ b ^ c ^ d;
+    }"""
+    assert f"up to {items} work-items" in generate(source, cpu).remarks
+
+
+def test_a_scalar_kernel_compares_its_vectors_whole():
+    source = """kernel void k(global int4 *x, global int4 *y) {
+        int4 a = x[get_global_id(0)], b = y[get_global_id(0)];
+        if (a.x == b.x || a.y == b.y || a.z == b.z || a.w == b.w) x[get_global_id(0)] = a * b;
+    }"""
+    assert "extractelement" not in stage(source, "widen", width=1)
+
+
 def test_rows_of_their_own_stay_scalar():
     remarks = generate("""kernel void k(global int *start, global float *v, global float *y) {
         int row = get_global_id(0);

@@ -32,6 +32,8 @@ _SHAPES = [
 ]
 _OPERATIONS_PER_CYCLE = 2
 _REORDER_WINDOW = 80
+_BRIEF_INSTRUCTIONS = 4
+"""A value that is used up within so many is never spilled."""
 _GAIN = 0.93
 """A larger tile must bring the time down to this."""
 _ITERATIONS = 16
@@ -119,8 +121,14 @@ class _Piece:
         """Quarter operations, by the axes along which they differ."""
         for inst in code:
             self.work[divergence[inst] & (COLUMN | ROW)] += self._quarters(inst)
-        self.path = _longest_path(code, None, self.gathers)
-        self.carried = _longest_path(code, loop.header.phis(), self.gathers) if loop else 0
+        latencies = {inst: self._latency(inst) for inst in code}
+        self.path = _longest_path(latencies, None)
+        self.carried = _longest_path(latencies, loop.header.phis()) if loop else 0
+        operations = self.work.total() / 4
+        self.is_long = operations >= _REORDER_WINDOW
+        """Whether the processor sees too little of it at once to fill the gaps in its chains."""
+        self.spill_cost = min(1, self._lasting(code) / operations) if self.is_long else 1
+        """The further operations for each one, if nothing stayed in a register."""
         self.live = self._peak_registers(code, loop)
         if self.diverges:  # The mask, and a result that is kept for the lanes that have left.
             self.live[COLUMN | ROW] += 1 if machine.has_mask_registers else 2
@@ -143,7 +151,12 @@ class _Piece:
         registers = sum(count * tile.copies(axes) for axes, count in self.live.items())
         spilled = max(0, registers - self.machine.registers) / max(1, registers)
         overlapped = self.path * operations / (operations + _REORDER_WINDOW)
-        cycles = max(operations * (1 + spilled) / _OPERATIONS_PER_CYCLE, self.carried, overlapped)
+        # Further rows bring further streams through the cache, which spills then compete with.
+        spill_cost = self.spill_cost if tile.rows == 1 else 1
+        issuing = operations * (1 + spilled * spill_cost) / _OPERATIONS_PER_CYCLE
+        if self.is_long:  # Where the two limits are close, each of them holds the other up.
+            issuing = (issuing**3 + overlapped**3) ** (1 / 3)
+        cycles = max(issuing, self.carried, overlapped)
         # Where most values live on the stack, longer runs gain less than their spills cost.
         jumps = tile.vectors if spilled > 0.5 else tile.rows
         cycles += self.far_steps * jumps * _FAR_STEP_CYCLES
@@ -183,6 +196,30 @@ class _Piece:
             return 64 * self._registers(value)
         return (2 if inst.op in ("and", "or", "xor") else 4) * self._registers(value)
 
+    def _latency(self, inst: Instruction) -> int:
+        if inst in self.gathers:
+            return _GATHER_CYCLES
+        if inst.op in _FREE:
+            return 0
+        if inst.op == "fdiv" or inst.detail == "llvm.sqrt":
+            return 20
+        if inst.op == "load":
+            return 6
+        if inst.op == "mul":
+            return 8
+        if inst.detail == "llvm.fshl" and self._registers(inst):  # Only AVX-512 can rotate.
+            return 1 if self.machine.has_mask_registers else 2
+        return 4 if isinstance(inst.type.scalar, FloatType) or inst.op == "fcmp" else 1
+
+    def _lasting(self, code: list[Instruction]) -> int:
+        """The registers of all values that a lack of registers could send to the stack."""
+        last_use = {operand: n for n, inst in enumerate(code) for operand in inst.operands}
+        return sum(
+            self._registers(inst)
+            for n, inst in enumerate(code)
+            if not 0 <= last_use.get(inst, n) - n <= _BRIEF_INSTRUCTIONS
+        )
+
     def _peak_registers(self, code: list[Instruction], loop: Loop | None) -> Counter[int]:
         """By axes, at the point where most are live.
 
@@ -212,28 +249,12 @@ class _Piece:
         return peak
 
 
-def _longest_path(
-    code: list[Instruction], phis: list[Instruction] | None, gathers: set[Instruction]
-) -> int:
+def _longest_path(latencies: dict[Instruction, int], phis: list[Instruction] | None) -> int:
     """Cycles along dependent instructions: any, or from a loop's phis round to them again."""
     finish: dict[Value, int] = dict.fromkeys(phis or (), 0)
-    for inst in code:
+    for inst, latency in latencies.items():
         ready = [finish[operand] for operand in inst.operands if operand in finish]
         if inst not in finish and (ready or phis is None):
-            finish[inst] = max(ready, default=0) + (
-                _GATHER_CYCLES if inst in gathers else _latency(inst)
-            )
-    ends = [operand for phi in phis for operand in phi.operands] if phis else code
+            finish[inst] = max(ready, default=0) + latency
+    ends = [operand for phi in phis for operand in phi.operands] if phis else latencies
     return max((finish.get(end, 0) for end in ends), default=0)
-
-
-def _latency(inst: Instruction) -> int:
-    if inst.op in _FREE:
-        return 0
-    if inst.op == "fdiv" or inst.detail == "llvm.sqrt":
-        return 20
-    if inst.op == "load":
-        return 6
-    if inst.op == "mul":
-        return 8
-    return 4 if isinstance(inst.type.scalar, FloatType) or inst.op == "fcmp" else 1
