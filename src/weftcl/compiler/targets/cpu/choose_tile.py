@@ -106,6 +106,8 @@ class _Piece:
         self.diverges = bool(loop and divergence[loop.latches[0].terminator])
         code = [inst for block in blocks for inst in block.instructions]
         self.gathers: set[Instruction] = set()
+        self.fields: set[Instruction] = set()
+        """Accesses to one part of each lane's vector or struct."""
         self.far_steps = 0
         """Accesses that jump to another page in each iteration."""
         self.lane_streams = 0
@@ -136,6 +138,8 @@ class _Piece:
     def _classify(self, access: Instruction, loop: Loop | None, affine: Affine, row: Value) -> None:
         address = affine.of_address(ops.address(access), 32)[1]
         stride, step = affine.likely_stride(address), step_in(loop, address) if loop else 0
+        if stride and ops.accessed_value(access).type.size < abs(stride) <= _LINE_BYTES:
+            self.fields.add(access)
         is_cached = space_of(ops.address(access).type) in (PRIVATE, LOCAL)
         if stride is None or abs(stride) > _LINE_BYTES or not ops.is_plain_access(access):
             self.gathers.add(access)
@@ -241,7 +245,8 @@ class _Piece:
             for operand in inst.operands:
                 if operand in inside and operand not in live:
                     assert isinstance(operand, Instruction)
-                    if operand.op != "load":  # It can be an instruction's memory operand.
+                    # Any other load can be an instruction's memory operand.
+                    if operand.op != "load" or operand in self.fields:
                         live.add(operand)
                         now[self.divergence[operand] & (COLUMN | ROW)] += self._registers(operand)
             if now[COLUMN | ROW] + now[COLUMN] > peak[COLUMN | ROW] + peak[COLUMN]:

@@ -13,6 +13,7 @@ from weftcl.compiler.lanes import COLUMN, LANE, ROW, Position, Tile
 from weftcl.compiler.machine import Machine
 from weftcl.compiler.passes.assume_interior import assume_interior
 from weftcl.compiler.passes.expand_division import expand_division
+from weftcl.compiler.passes.keep_element_order import keep_element_order
 from weftcl.compiler.passes.linearize import linearize
 from weftcl.compiler.passes.mask_tail import mask_tail
 from weftcl.compiler.passes.normalize_loops import normalize_loops
@@ -125,6 +126,9 @@ def _lower(region: Function, tile: Tile, setting: Setting, peel: bool = False) -
     after_pass("plan_accesses", region)
     graph = Graph(region)
     divergence = Divergence(graph, position.sources, branch_axes=0)
+    if keep_element_order(region, divergence, tile.width):
+        after_pass("keep_element_order", region)
+        divergence = Divergence(graph, position.sources, branch_axes=0)
     if prefetch(region, graph, Affine(divergence, position.lane), tile):
         after_pass("prefetch", region)
         return _analysed(region, tile, position)
