@@ -38,28 +38,39 @@ def test_scalarize_leaves_no_vector_and_the_same_bytes():
     np.testing.assert_array_equal(out, expected)
 
 
+@pytest.mark.parametrize("bits", [32, 64])
 @pytest.mark.parametrize("op", ["sdiv", "srem", "udiv", "urem"])
-def test_division_by_doubles_is_exact(op):
+def test_division_by_doubles_is_exact(op, bits):
     function, position = item_function(f"""
-  %q = getelementptr [2 x i32], ptr %in, i32 %id
-  %r = getelementptr i8, ptr %q, i32 4
-  %x = load i32, ptr %q, align 4
-  %y = load i32, ptr %r, align 4
-  %result = {op} i32 %x, %y
-  %p = getelementptr i32, ptr %out, i32 %id
-  store i32 %result, ptr %p, align 4
+  %q = getelementptr [2 x i{bits}], ptr %in, i32 %id
+  %r = getelementptr i{bits}, ptr %q, i32 1
+  %x = load i{bits}, ptr %q, align 4
+  %y = load i{bits}, ptr %r, align 4
+  %result = {op} i{bits} %x, %y
+  %p = getelementptr i{bits}, ptr %out, i32 %id
+  store i{bits} %result, ptr %p, align 4
   ret void""")
-    assert expand_division(function, analysed(function, position)[1])
+    machine = Machine.of(target("skylake-avx512"))
+    assert expand_division(function, analysed(function, position)[1], machine)
     assert count(function, op) == 0
-    rng, type = np.random.default_rng(1), np.int32 if op[0] == "s" else np.uint32
-    y = (rng.integers(1, 2**32, 4096) >> rng.integers(0, 32, 4096) | 2).astype(type)
-    # Multiples of the divisor and their neighbours are where rounding would show.
-    x = rng.integers(0, 2**32, 4096).astype(type) // y * y + rng.integers(-1, 2, 4096).astype(type)
-    x[:2] = np.iinfo(type).min, np.iinfo(type).max
-    out = np.zeros(4096, type)
-    run_tiles(function, position, Tile(8), 4096, out, np.stack([x, y], axis=1))
-    remainder = np.fmod(x.astype(np.int64), y)
+    type = np.dtype(f"{'i' if op[0] == 's' else 'u'}{bits // 8}")
+    x, y = hard_divisions(type, 1 << 16)
+    out = np.zeros_like(x)
+    run_tiles(function, position, Tile(8), len(out), out, np.stack([x, y], axis=1))
+    remainder = np.fmod(x, y)
     np.testing.assert_array_equal(out, remainder if "rem" in op else (x - remainder) // y)
+
+
+def hard_divisions(type, size):
+    """Multiples of the divisor and their neighbours, where rounding would show, and the limits."""
+    rng, limits = np.random.default_rng(1), np.iinfo(type)
+    x, y = rng.integers(limits.min, limits.max, (2, size), type, endpoint=True)
+    y >>= rng.integers(0, limits.bits, size, type)
+    y[:6] = 1, 1, limits.max, limits.max, limits.min, limits.min
+    y[(y == 0) | (y == -1)] = 3
+    x = x // y * y + rng.integers(-1, 2, size).astype(type)
+    x[:6] = [limits.min, limits.max] * 3
+    return x, y
 
 
 @pytest.mark.parametrize("size", [6, 24, 1000])

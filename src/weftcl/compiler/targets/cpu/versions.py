@@ -117,7 +117,7 @@ def _lower(region: Function, tile: Tile, setting: Setting, peel: bool = False) -
         graph = normalize_loops(region)
         after_pass("peel_full_iterations", region)
         divergence = Divergence(graph, position.sources, tile.axes)
-    if tile.width > 1 and expand_division(region, divergence):
+    if tile.width > 1 and expand_division(region, divergence, setting.machine):
         divergence = Divergence(graph, position.sources, tile.axes)
     linearize(region, graph, divergence, tile.axes)
     after_pass("linearize", region)
