@@ -84,6 +84,18 @@ def test_a_tile_of_many_rows_writes_whole_cache_lines(cpu):
     assert columns >= 16 and rows > 1
 
 
+@pytest.mark.parametrize(("group", "is_fetched"), [((16, 16, 1), True), ((64, 4, 1), False)])
+def test_only_short_rows_are_fetched_before_they_are_written(group, is_fetched):
+    source = """kernel void k(global float *in, global float *out, int n) {
+        local float tile[256];
+        int x = get_local_id(0), y = get_local_id(1), at = get_global_id(1) * n + get_global_id(0);
+        tile[y * get_local_size(0) + x] = in[at];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[at] = tile[x * get_local_size(1) + y];
+    }"""
+    assert bool(stage(source, "prefetch", local_size=group)) == is_fetched
+
+
 def test_lanes_that_take_turns_read_their_operands_from_small_stores():
     source = "kernel void k(global int *n, global int *x) { atomic_inc(n + x[get_global_id(0)]); }"
     code = stage(source, "assembly", width=16)

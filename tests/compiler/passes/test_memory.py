@@ -179,7 +179,7 @@ end:
     split_inductions(function, *analysed(function, position))
     lower(function, position)
     affine = Affine(analysed(function, position)[1], position.lane)
-    prefetch(function, Graph(function), affine, Tile(8))
+    prefetch(function, Graph(function), affine, Tile(8), None)
     assert count(function, "prefetch") == prefetches
 
 

@@ -129,7 +129,7 @@ def _lower(region: Function, tile: Tile, setting: Setting, peel: bool = False) -
     if keep_element_order(region, divergence, tile.width):
         after_pass("keep_element_order", region)
         divergence = Divergence(graph, position.sources, branch_axes=0)
-    if prefetch(region, graph, Affine(divergence, position.lane), tile):
+    if prefetch(region, graph, Affine(divergence, position.lane), tile, setting.extent[0]):
         after_pass("prefetch", region)
         return _analysed(region, tile, position)
     return Version(region, tile, divergence)
