@@ -61,7 +61,7 @@ def test_a_kernel_is_specialized_once_it_is_hot_and_no_launch_waits(policy):
     assert policy.run(LAUNCH) == LAUNCH
 
 
-@pytest.mark.parametrize(("seconds", "launches"), [(0.75, 10), (1.5, 2020)])
+@pytest.mark.parametrize(("seconds", "launches"), [(0.75, 10), (1.5, 5020)])
 def test_a_kernel_that_is_slow_to_compile_must_run_for_longer(policy, seconds, launches):
     policy.compile_for(seconds)
     assert (policy.run(LAUNCH, launches), policy.asked) == (GENERAL, set())

@@ -21,8 +21,8 @@ HOT_NS = 3_000_000
 COMPILE_PER_RUN = 50
 """The most nanoseconds of compiling that one nanosecond of running is worth."""
 BRIEF_COMPILE_NS = 750_000_000
-RUN_PER_LONG_COMPILE = 4
-"""What each further nanosecond must be earned with. Short programs would never see its result."""
+RUN_PER_LONG_COMPILE = 10
+"""The running that each further nanosecond must wait for, since a variant may gain only a tenth."""
 MAX_VARIANTS = 4
 
 
