@@ -69,7 +69,7 @@ def hard_divisions(type, size):
     y[:6] = 1, 1, limits.max, limits.max, limits.min, limits.min
     y[(y == 0) | (y == -1)] = 3
     x = x // y * y + rng.integers(-1, 2, size).astype(type)
-    x[:6] = [limits.min, limits.max] * 3
+    x[:64] = [limits.min, limits.max] * 32
     return x, y
 
 

@@ -1,6 +1,6 @@
 """The kinds of instruction, and what they may do beside computing a value."""
 
-from weftcl.compiler.ir.values import Instruction, Value, number_of
+from weftcl.compiler.ir.values import FALSE, TRUE, Instruction, Value, number_of
 
 DIVISIONS = frozenset({"sdiv", "udiv", "srem", "urem"})
 BINARY = DIVISIONS | {
@@ -34,6 +34,16 @@ def accessed_value(access: Instruction) -> Value:
     if access.op == "load":
         return access
     return access.operands[0 if access.op == "store" else 1]
+
+
+def as_logic(condition: Instruction) -> tuple[str, list[Value]]:
+    """The operation and its operands, with the selects of `&&` and `||` as `and` and `or`."""
+    operands = condition.operands
+    if condition.op == "select" and operands[1] is TRUE:
+        return "or", [operands[0], operands[2]]
+    if condition.op == "select" and operands[2] is FALSE:
+        return "and", operands[:2]
+    return condition.op, operands
 
 
 def is_plain_access(inst: Instruction) -> bool:

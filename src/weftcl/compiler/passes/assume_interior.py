@@ -136,7 +136,7 @@ class _Guesser:
             return self.replacements.get(condition) is not constant(I1, not outcome)
         if not isinstance(condition, Instruction):
             return False
-        op, operands = _as_logic(condition)
+        op, operands = ops.as_logic(condition)
         if op in ("and", "or"):
             possible = [self._can_hold(operand, outcome) for operand in operands]
             return all(possible) if outcome == (op == "and") else any(possible)
@@ -164,7 +164,7 @@ class _Guesser:
     def _assume(self, condition: Value, outcome: bool) -> None:
         if condition in self.replacements:
             return
-        op, operands = _as_logic(condition) if isinstance(condition, Instruction) else ("", [])
+        op, operands = ops.as_logic(condition) if isinstance(condition, Instruction) else ("", [])
         are_open = all(each in self.early and each not in self.replacements for each in operands)
         if op == ("and" if outcome else "or") and are_open:
             for operand in operands:
@@ -180,13 +180,3 @@ class _Guesser:
     def _require(self, condition: Value, origin: Value) -> None:
         axes = self.divergence[origin] & self.axes
         self.holds[axes] = self.build.binary("and", self.holds.get(axes, TRUE), condition)
-
-
-def _as_logic(condition: Instruction) -> tuple[str, list[Value]]:
-    """The operation and its operands, with the selects of `&&` and `||` as `and` and `or`."""
-    operands = condition.operands
-    if condition.op == "select" and operands[1] is TRUE:
-        return "or", [operands[0], operands[2]]
-    if condition.op == "select" and operands[2] is FALSE:
-        return "and", operands[:2]
-    return condition.op, operands

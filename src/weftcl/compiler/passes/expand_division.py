@@ -65,8 +65,8 @@ def _long_quotient(build: Builder, dividend: Value, divisor: Value, signed: bool
     """An estimate is never too large, and right to 49 bits. A second one, of what the first has
     left over, leaves less than twice the divisor."""
     if signed:
-        sizes = (build.pure_call("llvm.abs", I64, each, FALSE) for each in (dividend, divisor))
-        size = _long_quotient(build, next(sizes), next(sizes), signed=False)
+        above, below = (build.pure_call("llvm.abs", I64, x, FALSE) for x in (dividend, divisor))
+        size = _long_quotient(build, above, below, signed=False)
         sign = build.binary("ashr", build.binary("xor", dividend, divisor), 63)
         return build.binary("sub", build.binary("xor", size, sign), sign)
     one = literal(DOUBLE, _JUST_UNDER_ONE)

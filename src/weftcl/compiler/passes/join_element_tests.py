@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder, rewrite
 from weftcl.compiler.ir.types import I1, VectorType, integer
-from weftcl.compiler.ir.values import FALSE, TRUE, Function, Instruction, Value, number_of
+from weftcl.compiler.ir.values import Function, Instruction, Value, number_of
 
 _LEAST_ELEMENTS = 3
 
@@ -44,12 +45,10 @@ def join_element_tests(function: Function) -> None:
 
 
 def _connective(value: Value) -> str | None:
-    """`and` or `or`, which LLVM writes as a selection where the second term may be poison."""
     if not isinstance(value, Instruction) or value.type is not I1:
         return None
-    if value.op == "select":
-        return "or" if value.operands[1] is TRUE else "and" if value.operands[2] is FALSE else None
-    return value.op if value.op in ("and", "or") else None
+    op, _ = ops.as_logic(value)
+    return op if op in ("and", "or") else None
 
 
 def _terms(chain: Instruction, links: set[Value]) -> Iterator[Value]:
@@ -57,8 +56,7 @@ def _terms(chain: Instruction, links: set[Value]) -> Iterator[Value]:
     while pending:
         value = pending.pop()
         if isinstance(value, Instruction) and (value is chain or value in links):
-            second = 2 if value.op == "select" and _connective(value) == "or" else 1
-            pending += value.operands[second], value.operands[0]
+            pending += reversed(ops.as_logic(value)[1])
         else:
             yield value
 
