@@ -1,7 +1,7 @@
 import pytest
 
 from weftcl.compiler import operations
-from weftcl.compiler.processor import resolve
+from weftcl.compiler.llvm.processor import resolve
 from weftcl.driver.building import options
 from weftcl.driver.identity import host_target
 from weftcl.protocol.features import features_of

@@ -10,20 +10,20 @@ import numpy as np
 
 from weftcl.compiler import operations
 from weftcl.compiler.analysis.divergence import Divergence
+from weftcl.compiler.analysis.lanes import COLUMN, LANE, Position, Tile
+from weftcl.compiler.cpu.emit import emit_shared_object
+from weftcl.compiler.cpu.machines import Machine
+from weftcl.compiler.cpu.vectorize.linearize import linearize
+from weftcl.compiler.cpu.vectorize.plan_accesses import plan_accesses
+from weftcl.compiler.cpu.vectorize.widen import widen
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.parse import parse
 from weftcl.compiler.ir.types import I32, IntType
 from weftcl.compiler.ir.values import Function, Module, constant, constant_vector
 from weftcl.compiler.ir.verify import verify
-from weftcl.compiler.lanes import COLUMN, LANE, Position, Tile
-from weftcl.compiler.machine import Machine
-from weftcl.compiler.passes.linearize import linearize
-from weftcl.compiler.passes.normalize_loops import normalize_loops
-from weftcl.compiler.passes.plan_accesses import plan_accesses
-from weftcl.compiler.passes.widen import widen
-from weftcl.compiler.processor import resolve
-from weftcl.compiler.targets.cpu.emit import emit_shared_object
+from weftcl.compiler.llvm.processor import resolve
+from weftcl.compiler.lower.normalize_loops import normalize_loops
 from weftcl.driver.building import options
 from weftcl.driver.identity import host_target
 from weftcl.protocol.features import features_of

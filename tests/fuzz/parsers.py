@@ -18,7 +18,7 @@ from tests.support.building import build
 from weftcl import report
 from weftcl.compiler import operations
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.processor import resolve
+from weftcl.compiler.llvm.processor import resolve
 from weftcl.driver import building, printf
 from weftcl.driver.building import options
 from weftcl.driver.identity import host_target

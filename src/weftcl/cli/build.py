@@ -11,7 +11,7 @@ from weftcl.cli import CommandError
 from weftcl.cli._terminal import progress
 from weftcl.compiler import operations
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.processor import resolve
+from weftcl.compiler.llvm.processor import resolve
 from weftcl.driver.building import InvalidOptions, options
 from weftcl.driver.identity import host_target
 from weftcl.protocol.features import MAX_SOURCE_BYTES, features_of

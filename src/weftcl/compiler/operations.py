@@ -57,12 +57,10 @@ def generate(
     executable = _recent.pop(program, None) or _executable(bitcode.read([program]))
     _remember(program, executable)
     module = executable.module_for(kernel.name, denormals_are_zero)
-    backend = importlib.import_module(
-        f"weftcl.compiler.targets.{'cuda' if is_cuda(target) else 'cpu'}"
-    )
+    backend = importlib.import_module(f"weftcl.compiler.{'cuda' if is_cuda(target) else 'cpu'}")
     check_sites = ""
     if variant.check:
-        from weftcl.compiler.checks import instrument
+        from weftcl.compiler.checker import instrument
 
         module, kernel, variant, check_sites = instrument(module, kernel, target, variant)
     code: Code = backend.generate(module, kernel, target, variant, observe)
@@ -84,7 +82,7 @@ def _finish(text: str, denormals_are_zero: bool, source: Source | None = None) -
     writing = bitcode.start_writing(executable.text)
     try:
         described = executable.describe(source)
-        importlib.import_module("weftcl.compiler.targets.cpu")
+        importlib.import_module("weftcl.compiler.cpu")
     except Exception:
         writing.wait()
         raise

@@ -9,9 +9,10 @@ from _thread import start_new_thread
 from contextlib import suppress
 from typing import Any
 
-from weftcl.compiler import operations, toolchain
+from weftcl.compiler import operations
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.processor import resolve
+from weftcl.compiler.llvm import toolchain
+from weftcl.compiler.llvm.processor import resolve
 from weftcl.protocol import channel
 from weftcl.protocol.features import Features
 from weftcl.protocol.kernel import Target, Variant

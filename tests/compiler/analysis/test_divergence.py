@@ -1,5 +1,5 @@
 from tests.compiler.support import analysed, item_function
-from weftcl.compiler.lanes import LANE
+from weftcl.compiler.analysis.lanes import LANE
 
 
 def stored_value_varies(body):

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from weftcl.compiler import operations
-from weftcl.compiler.processor import resolve
+from weftcl.compiler.llvm.processor import resolve
 from weftcl.driver.building import options
 from weftcl.protocol.features import features_of
 from weftcl.protocol.kernel import Target, Variant

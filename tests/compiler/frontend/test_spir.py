@@ -3,7 +3,7 @@ import pyopencl as cl
 import pytest
 
 from tests.support import launch
-from weftcl.compiler import toolchain
+from weftcl.compiler.llvm import toolchain
 from weftcl.driver import building
 from weftcl.driver.identity import host_target
 

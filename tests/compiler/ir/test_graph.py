@@ -9,7 +9,7 @@ from weftcl.compiler.ir.ssa import Variable, rebuild_ssa
 from weftcl.compiler.ir.types import I1, I32
 from weftcl.compiler.ir.values import Function, Parameter, constant
 from weftcl.compiler.ir.verify import InvalidFunctionError, verify
-from weftcl.compiler.passes.normalize_loops import normalize_loops
+from weftcl.compiler.lower.normalize_loops import normalize_loops
 
 EDGES = st.lists(st.sets(st.integers(1, 7), max_size=2), min_size=8, max_size=8)
 

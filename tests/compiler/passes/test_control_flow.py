@@ -14,13 +14,13 @@ from tests.compiler.support import (
     run_tiles,
 )
 from weftcl.compiler.analysis.affine import Affine
-from weftcl.compiler.lanes import COLUMN, LANE, Tile
-from weftcl.compiler.passes.assume_interior import assume_interior
-from weftcl.compiler.passes.mask_tail import mask_tail
-from weftcl.compiler.passes.normalize_loops import normalize_loops
-from weftcl.compiler.passes.peel_full_iterations import peel_full_iterations
-from weftcl.compiler.passes.simplify import simplify
-from weftcl.compiler.passes.split_inductions import join_inductions, split_inductions
+from weftcl.compiler.analysis.lanes import COLUMN, LANE, Tile
+from weftcl.compiler.cpu.tune.peel_full_iterations import peel_full_iterations
+from weftcl.compiler.cpu.vectorize.assume_interior import assume_interior
+from weftcl.compiler.cpu.vectorize.mask_tail import mask_tail
+from weftcl.compiler.cpu.vectorize.split_inductions import join_inductions, split_inductions
+from weftcl.compiler.lower.normalize_loops import normalize_loops
+from weftcl.compiler.lower.simplify import simplify
 
 STORE = """
   %p = getelementptr i32, ptr %out, i32 %id

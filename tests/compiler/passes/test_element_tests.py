@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from tests.compiler.support import count, item_function, run_items
-from weftcl.compiler.passes.join_element_tests import join_element_tests
-from weftcl.compiler.passes.simplify import remove_dead_code
+from weftcl.compiler.cpu.tune.join_element_tests import join_element_tests
+from weftcl.compiler.lower.simplify import remove_dead_code
 
 LINKS = {
     "or i1 {}, {}": operator.or_,

@@ -3,14 +3,14 @@
 import numpy as np
 
 from tests.compiler.support import count, item_function, native
+from weftcl.compiler.analysis.lanes import Position, PrivateLayout
+from weftcl.compiler.cpu.groups.bind_ids import bind_ids
+from weftcl.compiler.cpu.groups.place_lanes import place_lanes
+from weftcl.compiler.cpu.groups.split_regions import FINISHED, split_regions
 from weftcl.compiler.ir.parse import parse
 from weftcl.compiler.ir.types import I32
 from weftcl.compiler.ir.values import Instruction
-from weftcl.compiler.lanes import Position, PrivateLayout
-from weftcl.compiler.passes.bind_ids import bind_ids
-from weftcl.compiler.passes.normalize_loops import normalize_loops
-from weftcl.compiler.passes.place_lanes import place_lanes
-from weftcl.compiler.passes.split_regions import FINISHED, split_regions
+from weftcl.compiler.lower.normalize_loops import normalize_loops
 
 BARRIER = "call void @__weft_barrier()"
 

@@ -6,11 +6,11 @@ import pytest
 from tests.compiler.support import analysed, count, item_function, lower, run_tiles, widened
 from tests.support import between_guard_pages, call_in_child
 from weftcl.compiler.analysis.affine import Affine
+from weftcl.compiler.analysis.lanes import PrivateLayout, Tile
+from weftcl.compiler.cpu.groups.place_private import place_private
+from weftcl.compiler.cpu.tune.prefetch import prefetch
+from weftcl.compiler.cpu.vectorize.split_inductions import split_inductions
 from weftcl.compiler.ir.cfg import Graph
-from weftcl.compiler.lanes import PrivateLayout, Tile
-from weftcl.compiler.passes.place_private import place_private
-from weftcl.compiler.passes.prefetch import prefetch
-from weftcl.compiler.passes.split_inductions import split_inductions
 
 INDICES = {
     "unit": ("add i32 %id, -3", lambda i: i - 3),

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from tests.compiler.support import analysed, count, item_function, run_items, run_tiles, target
+from weftcl.compiler.analysis.lanes import Tile
+from weftcl.compiler.cpu.groups.unlock_local_atomics import unlock_local_atomics
+from weftcl.compiler.cpu.lower_builtins import lower_builtins
+from weftcl.compiler.cpu.lower_estimates import lower_estimates
+from weftcl.compiler.cpu.machines import Machine
+from weftcl.compiler.cpu.vectorize.expand_division import expand_division
+from weftcl.compiler.cpu.vectorize.scalarize import scalarize
 from weftcl.compiler.ir.types import VectorType
-from weftcl.compiler.lanes import Tile
-from weftcl.compiler.machine import Machine
-from weftcl.compiler.passes.expand_block_moves import expand_block_moves
-from weftcl.compiler.passes.expand_division import expand_division
-from weftcl.compiler.passes.lower_builtins import lower_builtins
-from weftcl.compiler.passes.lower_estimates import lower_estimates
-from weftcl.compiler.passes.scalarize import scalarize
-from weftcl.compiler.passes.unlock_local_atomics import unlock_local_atomics
+from weftcl.compiler.lower.expand_block_moves import expand_block_moves
 
 PURE = "#0\nattributes #0 = { memory(none) }"
 

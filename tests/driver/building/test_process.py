@@ -138,7 +138,7 @@ def test_a_broken_installation_is_named(variable, value, words):
 
 def build_without_memfd_create():
     del os.memfd_create, os.MFD_CLOEXEC
-    from weftcl.compiler import toolchain
+    from weftcl.compiler.llvm import toolchain
 
     with toolchain.memory_file(b"int x;") as path:
         preprocessed = toolchain.pipe(["-cc1", "-xc", "-E", "-P", path])

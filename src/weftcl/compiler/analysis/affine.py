@@ -8,8 +8,8 @@ allocation below 2 GiB that are `n` apart modulo 2**32 are `n` apart.
 from typing import NamedTuple
 
 from weftcl.compiler.analysis.divergence import Divergence
+from weftcl.compiler.analysis.lanes import LANE
 from weftcl.compiler.ir.values import Instruction, Value, number_of
-from weftcl.compiler.lanes import LANE
 
 QUOTIENT = "quotient"
 """The `detail` of what `expand_division` leaves in place of one."""

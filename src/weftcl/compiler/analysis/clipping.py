@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.early import early_costs
+from weftcl.compiler.analysis.lanes import Position
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.values import Block, Function, Instruction, Value
-from weftcl.compiler.lanes import Position
 
 _SWAPPED = {"ult": "ugt", "ule": "uge", "slt": "sgt", "sle": "sge", "eq": "eq", "ne": "ne"}
 _SWAPPED |= {after: before for before, after in _SWAPPED.items()}

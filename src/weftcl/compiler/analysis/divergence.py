@@ -9,10 +9,10 @@ import heapq
 from collections import defaultdict
 from collections.abc import Mapping
 
+from weftcl.compiler.analysis.lanes import EVERY_ITEM, LANE
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.values import Block, Instruction, Value, is_undefined
-from weftcl.compiler.lanes import EVERY_ITEM, LANE
 
 
 class Divergence:

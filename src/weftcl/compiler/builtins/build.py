@@ -13,11 +13,11 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from weftcl.compiler import toolchain
 from weftcl.compiler.builtins import BUILT, HEADER, INDEX, PARTS, SOURCES
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.frontend.outline import Outline
-from weftcl.compiler.retarget import strip_spir
+from weftcl.compiler.llvm import toolchain
+from weftcl.compiler.llvm.retarget import strip_spir
 
 _CLANG = ["-cc1", "-triple", "spir64-unknown-unknown", "-disable-llvm-passes"]
 _OPENCL = [
@@ -79,7 +79,7 @@ def _install(parts: dict[str, Path], out_dir: Path) -> None:
 def _compile(source: Path, cache: Path) -> Path:
     """Return the file's bitcode. What its functions call lies beside it."""
     arguments = [*_OPENCL, "-I", SOURCES, "-include", HEADER, str(source), "-o", "-"]
-    key = hashlib.sha256(repr(arguments).encode() + toolchain.pipe([*arguments, "-E"]))
+    key = hashlib.sha256(repr(_OPENCL).encode() + toolchain.pipe([*arguments, "-E", "-P"]))
     part = cache / f"{source.stem}-{key.hexdigest()[:16]}.bc"
     if not part.with_suffix(".calls").exists():
         text = strip_spir(toolchain.pipe([*arguments, "-emit-llvm"]).decode())

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from weftcl.compiler import toolchain
 from weftcl.compiler.errors import BuildError
+from weftcl.compiler.llvm import toolchain
 
 SPIR = ("-cc1", "-triple", "spir64-unknown-unknown", "-disable-llvm-passes")
 _CONVERT = (*SPIR, "-x", "ir", "-w", "-o", "-", "-")

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import Literal, NamedTuple
 
-from weftcl.compiler import toolchain
 from weftcl.compiler.builtins import HEADER
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.frontend import includes, inline_ptx
 from weftcl.compiler.frontend.bitcode import SPIR
+from weftcl.compiler.llvm import toolchain
 from weftcl.protocol.features import Features
 from weftcl.protocol.program import FileStates, Options, Source
 

@@ -3,8 +3,8 @@
 from weftcl.compiler.frontend import kernels, refusals, variables
 from weftcl.compiler.frontend.outline import Outline, replace_symbols
 from weftcl.compiler.frontend.prune import prune
-from weftcl.compiler.module import Module
-from weftcl.compiler.passes.lower_printf import PRINTF
+from weftcl.compiler.llvm.module import Module
+from weftcl.compiler.lower.lower_printf import PRINTF
 from weftcl.protocol.kernel import Kernel
 from weftcl.protocol.program import Source, Variables
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from weftcl.compiler import toolchain
 from weftcl.compiler.builtins import SOURCES
+from weftcl.compiler.llvm import toolchain
 from weftcl.protocol.encoding import digest, encode, file_state
 from weftcl.protocol.program import FileStates, Options, Source
 

@@ -8,12 +8,12 @@ import re
 import struct
 from collections import defaultdict
 
-from weftcl.compiler import toolchain
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.frontend.outline import SYMBOL, Outline, replace_symbols
 from weftcl.compiler.ir.types import GLOBAL, round_up, space_of
 from weftcl.compiler.ir.values import Global
-from weftcl.compiler.passes.place_variables import BLOCK
+from weftcl.compiler.llvm import toolchain
+from weftcl.compiler.lower.place_variables import BLOCK
 from weftcl.protocol.features import MAX_VARIABLE_BYTES
 from weftcl.protocol.program import Variables
 

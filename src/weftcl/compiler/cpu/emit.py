@@ -1,0 +1,49 @@
+"""Have LLVM optimize the widened module, and link it into a shared object."""
+
+import re
+from collections.abc import Callable
+
+from weftcl.compiler import builtins
+from weftcl.compiler.cpu.machines import Machine
+from weftcl.compiler.ir.printer import print_module
+from weftcl.compiler.ir.values import Module
+from weftcl.compiler.llvm import toolchain
+from weftcl.protocol.kernel import Target
+
+
+def emit_shared_object(
+    module: Module,
+    target: Target,
+    machine: Machine,
+    unroll: bool,
+    vectorize: bool,
+    observe: Callable[[str, str], None] | None,
+) -> bytes:
+    """`vectorize` lets LLVM fill vectors from the loops and statements of one work-item."""
+    features = list(target.features)
+    if machine.is_x86 and vectorize:
+        features += ["+prefer-no-gather", "+prefer-no-scatter"]  # LLVM rates them too cheap.
+    elif machine.is_x86 and machine.register_bits >= 256:
+        features.append("+fast-gather")  # LLVM's alternative is a branch for each lane.
+    attributes = (
+        f' nounwind "target-cpu"="{target.cpu}" "target-features"="{",".join(features)}"'
+        f' "prefer-vector-width"="{machine.register_bits}"'
+    )
+    if machine.register_bits > 128:  # Or spilled vectors would straddle cache lines.
+        attributes += f" alignstack({machine.register_bits // 8})"
+    for function in module.functions.values():
+        function.attributes = ("noinline" if "noinline" in function.attributes else "") + attributes
+    text = print_module(module).encode()
+    compile = ["-cc1", "-triple", target.triple, "-target-cpu", target.cpu, "-w", "-x", "ir", "-"]
+    compile += ["-O2", "-ffp-contract=off", "-mrelocation-model", "pic", "-o", "-"]
+    if unroll:
+        compile.append("-funroll-loops")
+    if vectorize:
+        compile += ["-vectorize-loops", "-vectorize-slp"] if unroll else ["-vectorize-loops"]
+    if machine.is_x86 and re.search(rb"\bhalf\b", text):  # LLVM may convert these by a call.
+        compile += ["-mlink-bitcode-file", *builtins.libraries_for(["__truncdfhf2"])]
+    if observe:
+        observe("optimize", toolchain.pipe([*compile, "-emit-llvm"], text).decode())
+        observe("assembly", toolchain.pipe([*compile, "-S"], text).decode())
+    with toolchain.memory_file(toolchain.pipe([*compile, "-emit-obj"], text)) as path:
+        return toolchain.pipe(["ld.lld", "-shared", "-Bsymbolic", "--threads=1", path, "-o", "-"])

@@ -1,0 +1,124 @@
+"""The loops that run one region for every work-item of a group."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from weftcl.compiler.analysis.clipping import Bound
+from weftcl.compiler.analysis.early import recompute
+from weftcl.compiler.analysis.lanes import Tile
+from weftcl.compiler.cpu.vectorize.widen import widen
+from weftcl.compiler.cpu.versions import Setting, Version, Versions
+from weftcl.compiler.ir.builder import Builder
+from weftcl.compiler.ir.types import I64
+from weftcl.compiler.ir.values import Block, Value, constant, constant_vector
+
+
+class PrivateMemory(NamedTuple):
+    start: Value
+    item_bytes: int
+    outlives_tile: bool
+    """Whether each work-item of the group has its own, or only each of the tile."""
+
+
+class ItemLoops:
+    def __init__(
+        self,
+        build: Builder,
+        setting: Setting,
+        sizes: Sequence[Value],
+        memory: PrivateMemory,
+        shared: Mapping[Value, Value],
+    ) -> None:
+        """`sizes` counts columns, rows and planes; `shared` binds what all items have in common."""
+        self.build, self.setting, self.memory, self.shared = build, setting, memory, shared
+        self.columns, self.rows, self.planes = sizes
+
+    def run(self, versions: Versions) -> None:
+        build, interior, edge = self.build, versions.interior, versions.edge
+        tile = interior.tile if interior else Tile(self.setting.width)
+        step = tile.width * tile.columns
+        end = self.columns if versions.bounds is None else self._clip(versions.bounds)
+        with (
+            build.count(0, self.planes) as plane,
+            build.count(0, self.rows, tile.rows) as row,
+            build.count(0, end, step) as column,
+        ):
+            if not (interior and edge):
+                only = interior or edge
+                assert only is not None
+                self._widen(only, column, row, plane)
+                return
+            column_end = build.add(column, step, "nuw nsw")
+            row_end = build.add(row, tile.rows, "nuw nsw")
+            at_edge, done = build.function.new_block(), build.function.new_block()
+            outside = build.icmp("ugt", column_end, self.columns)
+            if tile.rows > 1:
+                outside = build.binary("or", outside, build.icmp("ugt", row_end, self.rows))
+            self._leave_if(outside, at_edge)
+            if versions.leaves_interior:
+                leaves = self._widen(versions.leaves_interior, column, row, plane)
+                assert leaves is not None
+                self._leave_if(leaves, at_edge)
+            self._widen(interior, column, row, plane)
+            build.jump(done)
+
+            build.block = at_edge
+            if tile.vectors == 1:
+                self._widen(edge, column, row, plane)
+            else:
+                row_end, column_end = self._min(row_end, self.rows), self._min(column_end, end)
+                with (
+                    build.count(row, row_end) as one_row,
+                    build.count(column, column_end, tile.width) as one_column,
+                ):
+                    self._widen(edge, one_column, one_row, plane)
+            build.jump(done)
+            build.block = done
+
+    def _leave_if(self, condition: Value, target: Block) -> None:
+        onward = self.build.function.new_block()
+        self.build.branch(condition, target, onward)
+        self.build.block = onward
+
+    def _min(self, first: Value, second: Value) -> Value:
+        return self.build.pure_call("llvm.umin", first.type, first, second)
+
+    def _clip(self, bounds: list[Bound]) -> Value:
+        """The columns that have work. The first always runs, for what all work-items do."""
+        build, known = self.build, dict(self.shared)
+        size = build.resize(self.columns, I64)
+        end: Value = constant(I64, 1)
+        for bound in bounds:
+            value = build.freeze(recompute(build, bound.value, known, keep_flags=False))
+            clamp = "llvm.smin" if bound.signed else "llvm.umin"
+            value = build.pure_call(clamp, I64, build.resize(value, I64, bound.signed), size)
+            end = build.pure_call("llvm.smax", I64, end, build.add(value, int(bound.inclusive)))
+        return build.resize(self._min(end, size), self.columns.type)
+
+    def _widen(self, version: Version, column: Value, row: Value, plane: Value) -> Value | None:
+        build, tile, position = self.build, version.tile, self.setting.position
+        columns = [build.add(column, n * tile.width, "nuw nsw") for n in range(tile.columns)]
+        rows = [build.add(row, n, "nuw nsw") for n in range(tile.rows)]
+        places = [(each_column, each_row) for each_row in rows for each_column in columns]
+        lanes = [constant(column.type, lane) for lane in range(tile.width)]
+        bindings: dict[Value, list[Value]] = {key: [value] for key, value in self.shared.items()}
+        bindings |= {
+            position.lane: [constant_vector(lanes) if tile.width > 1 else lanes[0]],
+            position.column: [each for each, _ in places],
+            position.row: [each for _, each in places],
+            position.plane: [plane],
+            position.memory: [self._memory(n, *place, plane) for n, place in enumerate(places)],
+            self.setting.remaining: [build.binary("sub", self.columns, column)],
+        }
+        return widen(
+            build, version.function, tile, version.divergence, bindings, self.setting.machine
+        )
+
+    def _memory(self, number: int, column: Value, row: Value, plane: Value) -> Value:
+        build, memory, width = self.build, self.memory, self.setting.width
+        if not memory.outlives_tile:
+            return build.gep(memory.start, number * width * memory.item_bytes)
+        padded = build.binary("and", build.add(self.columns, width - 1), -width)
+        line = build.add(build.mul(plane, self.rows, "nuw nsw"), row, "nuw nsw")
+        item = build.add(build.mul(line, padded, "nuw nsw"), column, "nuw nsw")
+        return build.gep(memory.start, item, memory.item_bytes, "inbounds")

@@ -1,0 +1,1 @@
+"""Passes that only gain speed, so that each can be skipped."""

@@ -1,0 +1,190 @@
+"""Emit scalar code for a whole tile of work-items.
+
+A value that differs between lanes becomes a vector, and one that differs between the tile's columns
+or rows is computed once for each; all else stays one scalar. So a matrix product loads each
+operand once for all of the tile's vectors that share it, and independent chains hide each other's
+latency.
+Needs: linearized code with planned accesses, and one return.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from weftcl.compiler.analysis.divergence import Divergence
+from weftcl.compiler.analysis.lanes import COLUMN, LANE, ROW, Tile
+from weftcl.compiler.cpu.lower_estimates import ESTIMATES
+from weftcl.compiler.cpu.machines import Machine
+from weftcl.compiler.cpu.vectorize.widen.lane_by_lane import in_turn
+from weftcl.compiler.cpu.vectorize.widen.memory import access
+from weftcl.compiler.cpu.vectorize.widen.sub_groups import SUB_GROUP_OPERATIONS
+from weftcl.compiler.cpu.vectorize.widen.vectors import Vectors
+from weftcl.compiler.ir import ops
+from weftcl.compiler.ir.builder import Builder
+from weftcl.compiler.ir.cfg import reverse_postorder
+from weftcl.compiler.ir.edges import add_incoming
+from weftcl.compiler.ir.types import I1, I32
+from weftcl.compiler.ir.values import Block, Function, Instruction, Value
+
+WIDE_SUFFIX = ".wide"
+"""On a call with vectors to a pure function of ours, which the target must then define."""
+_SCALAR_LAST_ARGUMENT = {"llvm.abs", "llvm.ctlz", "llvm.cttz", "llvm.is.fpclass", "llvm.powi"}
+
+
+def widen(
+    build: Builder,
+    function: Function,
+    tile: Tile,
+    divergence: Divergence,
+    bindings: Mapping[Value, Sequence[Value]],
+    machine: Machine,
+) -> Value | None:
+    """Append the code at `build`, and return the function's result, if it has one.
+
+    `bindings` has each parameter's value: one for all, or one for each vector, row by row.
+    """
+    return _Widener(build, tile, divergence, bindings, machine).run(function)
+
+
+class _Widener:
+    def __init__(
+        self,
+        build: Builder,
+        tile: Tile,
+        divergence: Divergence,
+        bindings: Mapping[Value, Sequence[Value]],
+        machine: Machine,
+    ) -> None:
+        self.build, self.tile, self.divergence = build, tile, divergence
+        self.axes = tile.axes
+        self.vectors = Vectors(build, tile.width, machine)
+        self.values = dict(bindings)
+        self.splats: dict[Value, Value] = {}
+        self.phis: dict[Instruction, dict[int, Instruction]] = {}
+        parts = range(tile.vectors)
+        self.first_alike = {
+            0: [0] * tile.vectors,
+            COLUMN: [part % tile.columns for part in parts],
+            ROW: [part - part % tile.columns for part in parts],
+            COLUMN | ROW: list(parts),
+        }
+        """For each of the tile's vectors, the first one in which a value is the same."""
+
+    def run(self, function: Function) -> Value | None:
+        build = self.build
+        order = reverse_postorder(function.blocks[0])
+        starts = {block: build.function.new_block() for block in order[1:]}
+        starts[order[0]] = build.block
+        ends: dict[Block, Block] = {}
+        after, result = build.function.new_block(), None
+        for block in order:
+            build.block, self.splats = starts[block], {}
+            phis = block.phis()
+            for phi in phis:
+                self._start_phi(phi)
+            for phi in phis:
+                self._read_phi(phi)
+            for inst in block.instructions[len(phis) : -1]:
+                self._instruction(inst)
+            operands = [self._get(operand, 0) for operand in block.terminator.operands]
+            if block.successors:
+                branch = build.append(block.terminator.copy(operands))
+                branch.blocks = [starts[successor] for successor in block.successors]
+            else:
+                result = operands[0] if operands else None
+                build.jump(after)
+            ends[block] = build.block
+        for block in order:
+            for phi in block.phis():
+                self._complete(phi, ends)
+        build.block = after
+        return result
+
+    def _start_phi(self, phi: Instruction) -> None:
+        type = phi.type
+        if self._is_wide(phi):
+            # With no mask registers LLVM would pack a mask into half a register, and unpack it.
+            keeps_bits = type is not I1 or self.vectors.machine.has_mask_registers
+            type = self.vectors.widened(type if keeps_bits else I32)
+        self.phis[phi] = {part: self.build.phi(type) for part in self._parts(phi)}
+
+    def _read_phi(self, phi: Instruction) -> None:
+        made: dict[int, Value] = dict(self.phis[phi])
+        if phi.type is I1 and made[0].type.scalar is I32:
+            made = {part: self.build.icmp("slt", twin, 0) for part, twin in made.items()}
+        self.values[phi] = [made[part] for part in self._alike(phi)]
+
+    def _complete(self, phi: Instruction, ends: dict[Block, Block]) -> None:
+        for source, operand in zip(phi.blocks, phi.operands, strict=True):
+            self.build.block, self.splats = ends[source], {}
+            terminator = self.build.block.instructions.pop()
+            for part, twin in self.phis[phi].items():
+                value = self._get(operand, part, self._is_wide(phi))
+                if phi.type is I1:
+                    value = self.build.cast("sext", value, twin.type)
+                add_incoming(twin, value, ends[source])
+            self.build.append(terminator)
+
+    def _is_wide(self, value: Value) -> bool:
+        return bool(self.divergence[value] & self.axes & LANE)
+
+    def _alike(self, value: Value) -> list[int]:
+        return self.first_alike[self.divergence[value] & self.axes & ~LANE]
+
+    def _parts(self, value: Value) -> list[int]:
+        return list(dict.fromkeys(self._alike(value)))
+
+    def _get(self, value: Value, part: int, wide: bool = False) -> Value:
+        found = self.values.get(value)
+        scalar = value if found is None else found[part % len(found)]
+        if not wide or self._is_wide(value):
+            return scalar
+        if scalar not in self.splats:
+            self.splats[scalar] = self.vectors.splat(scalar)
+        return self.splats[scalar]
+
+    def _instruction(self, inst: Instruction) -> None:
+        self.build.place = inst.place
+        alike = self._alike(inst)
+        made = {part: self._emit(inst, part) for part in dict.fromkeys(alike)}
+        self.values[inst] = [made[part] for part in alike]
+
+    def _emit(self, inst: Instruction, part: int) -> Value:
+        build, op, wide = self.build, inst.op, self._is_wide(inst)
+        type = self.vectors.widened(inst.type) if wide else inst.type
+        if op == "any":
+            return self._any(inst, part)
+        if op == "alloca":
+            return build.alloca(inst.numbers[0], inst.align)
+        operands = [self._get(operand, part) for operand in inst.operands]
+        if ops.is_plain_access(inst):
+            wide_operands = [self._is_wide(operand) for operand in inst.operands]
+            return access(self.vectors, inst, operands, wide_operands)
+        if op in ops.ACCESSES or (op == "call" and inst.flags != "pure"):
+            if inst.detail in SUB_GROUP_OPERATIONS:
+                operands = [self._get(operand, part, wide) for operand in inst.operands]
+                return SUB_GROUP_OPERATIONS[inst.detail](self.vectors, inst, operands)
+            if wide or inst.masked:
+                return in_turn(
+                    self.vectors, inst, operands, list(map(self._is_wide, inst.operands))
+                )
+        if wide and op != "gep":  # A shared pointer or condition makes cheaper code.
+            first = op == "select" and not self._is_wide(inst.operands[0])
+            end = len(operands) - (inst.detail in _SCALAR_LAST_ARGUMENT)
+            operands[first:end] = [self._get(each, part, True) for each in inst.operands[first:end]]
+        twin = inst.copy(operands, type)
+        if (
+            wide
+            and op == "call"
+            and not inst.detail.startswith("llvm.")
+            and inst.detail not in ESTIMATES
+        ):
+            twin.detail += WIDE_SUFFIX
+        return build.emit(twin)
+
+    def _any(self, inst: Instruction, part: int) -> Value:
+        (mask,), across = inst.operands, inst.numbers[0] & self.axes
+        alike = self.first_alike[(COLUMN | ROW) & ~across]
+        parts = [other for other in range(self.tile.vectors) if alike[other] == alike[part]]
+        first, *others = dict.fromkeys(self._get(mask, other) for other in parts)
+        for other in others:
+            first = self.build.binary("or", first, other)
+        return self.vectors.any(first) if across & LANE and first.type is not I1 else first

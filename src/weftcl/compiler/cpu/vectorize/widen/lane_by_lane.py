@@ -1,0 +1,144 @@
+"""What has no vector form: atomics, volatile accesses and calls. The lanes take turns."""
+
+from collections.abc import Sequence
+
+from weftcl.compiler.cpu.machines import Machine
+from weftcl.compiler.cpu.vectorize.widen.vectors import Vectors
+from weftcl.compiler.errors import NotVectorizableError
+from weftcl.compiler.ir.builder import Builder
+from weftcl.compiler.ir.edges import add_incoming
+from weftcl.compiler.ir.types import I1, I8, I32, VOID, IntType, StructType, Type, vector
+from weftcl.compiler.ir.values import (
+    TRUE,
+    Function,
+    Instruction,
+    Parameter,
+    Value,
+    constant,
+    undefined,
+    zero,
+)
+
+IN_TURN = ".turns."
+"""After the name of a callee, and before a digit for each argument that tells if it is a vector."""
+_FORWARDED_BYTES = 32
+"""Recent Xeons are slow to load one element from a larger store that is still under way."""
+
+
+def in_turn(
+    vectors: Vectors, inst: Instruction, operands: list[Value], wide: Sequence[bool]
+) -> Value:
+    build = vectors.build
+    mask = operands.pop() if inst.masked else None
+    single = inst.copy(operands)
+    single.masked = False
+    if vectors.width == 1:
+        return _if(vectors, mask, single)
+    if mask and not wide[-1]:
+        mask = vectors.splat(mask)
+    summable = inst.op == "atomicrmw" and inst.detail in ("add", "sub") and not wide[0]
+    if summable:
+        return _add_once(
+            vectors, single, operands[1] if wide[1] else vectors.splat(operands[1]), mask
+        )
+    every = constant(I32, (1 << vectors.width) - 1)
+    lanes = build.resize(vectors.bits(mask), I32) if mask else every
+    if inst.op == "call" and inst.type is VOID and not inst.detail.startswith("llvm."):
+        # Checked code has hundreds of such calls, and LLVM is slow over as many loops.
+        digits = "".join(str(int(is_wide)) for is_wide in wide[: len(operands)])
+        return build.call(inst.detail + IN_TURN + digits, VOID, *operands, lanes)
+    if inst.op != "cmpxchg":
+        return _loop(vectors, single, wide, lanes, inst.type)
+    old = _loop(vectors, single, wide, lanes, inst.operands[1].type)
+    expected = operands[1] if wide[1] else vectors.splat(operands[1])
+    return vectors.struct([old, build.icmp("eq", old, expected)])
+
+
+def define_turns(call: Instruction, width: int, machine: Machine) -> Function:
+    """The function that a call with `IN_TURN` in its name stands for."""
+    callee, _, digits = call.detail.rpartition(IN_TURN)
+    parameters = [Parameter(operand.type) for operand in call.operands]
+    build = Builder(Function(call.detail, VOID, parameters, attributes="noinline"))
+    single = Instruction("call", VOID, parameters[:-1], callee)
+    wide = [digit == "1" for digit in digits]
+    _loop(Vectors(build, width, machine), single, wide, parameters[-1], VOID)
+    build.ret()
+    return build.function
+
+
+def _if(vectors: Vectors, condition: Value | None, inst: Instruction) -> Value:
+    build = vectors.build
+    if condition is None:
+        return build.append(inst)
+    if inst.type is VOID:
+        with build.when(condition):
+            return build.append(inst)
+    return build.either(condition, lambda: [build.append(inst)], lambda: [zero(inst.type)])[0]
+
+
+def _add_once(vectors: Vectors, atomic: Instruction, amounts: Value, mask: Value | None) -> Value:
+    """One atomic for the sum. Each lane gets what it would have seen in its turn."""
+    build, width = vectors.build, vectors.width
+    assert isinstance(atomic.type, IntType)
+    if mask:
+        amounts = build.select(mask, amounts, 0)
+    running, distance = amounts, 1
+    while distance < width:
+        lanes = [lane - distance if lane >= distance else width for lane in range(width)]
+        running = build.add(running, build.shuffle(running, lanes, zero(running.type)))
+        distance *= 2
+    atomic.operands[1] = build.reduce("add", amounts)
+    old = vectors.splat(_if(vectors, mask and vectors.any(mask), atomic))
+    return build.binary(atomic.detail, old, build.binary("sub", running, amounts))
+
+
+def _loop(
+    vectors: Vectors, inst: Instruction, wide: Sequence[bool], waiting: Value, result: Type
+) -> Value:
+    """Operands and results pass through the stack, from where a lane's are quick to reach."""
+    build, width = vectors.build, vectors.width
+    if isinstance(result, StructType):
+        raise NotVectorizableError(f"`{inst.detail}` returns a struct", inst.place)
+    spilled = {}
+    for index, operand in enumerate(inst.operands):
+        if wide[index]:
+            element = _in_memory(operand.type.scalar)
+            spilled[index] = vectors.scratch(element.size * width, index + 2)
+            _spill(vectors, build.cast("zext", operand, vector(element, width)), spilled[index])
+    results = vectors.scratch(max(8, result.size) * width, 1)
+    with build.when(build.icmp("ne", waiting, 0)):
+        before, turn = build.block, build.function.new_block()
+        build.jump(turn)
+        build.block = turn
+        left = build.phi(I32, (waiting, before))
+        lane = build.pure_call("llvm.cttz", I32, left, TRUE)
+        for index, memory in spilled.items():
+            type = inst.operands[index].type.scalar
+            own = build.load(_in_memory(type), build.gep(memory, lane, type.size))
+            inst.operands[index] = build.cast("trunc", own, type)
+        build.append(inst)
+        if result is not VOID:
+            own_result = build.cast("zext", vectors.fields(inst)[0], _in_memory(result))
+            build.store(own_result, build.gep(results, lane, result.size))
+        rest = build.binary("and", left, build.add(left, -1))
+        add_incoming(left, rest, turn)
+        done = build.function.new_block()
+        build.branch(build.icmp("ne", rest, 0), turn, done)
+        build.block = done
+    if result is VOID:
+        return undefined(VOID)
+    gathered = build.freeze(build.load(vector(_in_memory(result), width), results, 16))
+    return build.cast("trunc", gathered, vector(result, width))
+
+
+def _spill(vectors: Vectors, lanes: Value, memory: Value) -> None:
+    """In pieces, which are volatile so that LLVM does not join them."""
+    build, size = vectors.build, lanes.type.scalar.size
+    count = min(vectors.width, _FORWARDED_BYTES // size)
+    for first in range(0, vectors.width, count):
+        piece = build.shuffle(lanes, range(first, first + count))
+        build.store(piece, build.gep(memory, first, size), 16).flags = "volatile"
+
+
+def _in_memory(type: Type) -> Type:
+    return I8 if type is I1 else type

@@ -1,0 +1,1 @@
+"""LLVM: the toolchain, and the code that reads or edits its text."""

@@ -1,0 +1,145 @@
+"""Have LLVM turn one variant of one kernel into a single clean function, for any target.
+
+The variant's promises go in as text, before LLVM optimizes: an entry function that passes the
+fixed arguments as constants, and definitions of the work-item primitives. What they leave open
+comes out as calls such as `weft.local_id.0`, which return i32, or i64 in a large variant.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from weftcl.compiler import builtins
+from weftcl.compiler.ir import values
+from weftcl.compiler.ir.parse import parse
+from weftcl.compiler.llvm import toolchain
+from weftcl.compiler.llvm.module import Module
+from weftcl.compiler.llvm.promises import ENTRY, entry_function, work_item_primitives
+from weftcl.compiler.llvm.retarget import strip_spir
+from weftcl.protocol.kernel import Kernel, Target, Variant
+
+_DIVISION = re.compile(
+    r"^(  %\S+ = )([su](?:div|rem)) (?:exact )?(i\d+|<\d+ x i\d+>) ([^,<]+|<.*?>|splat \(.*?\)), "
+    r"(?![1-9]|splat \(i\d+ [1-9])(.*?)(, !.*)?$",
+    re.MULTILINE,
+)
+_FAST_MATH = re.compile(r'(c"[^"]*")| (?:fast|nnan|ninf|nsz|arcp|contract|afn|reassoc)(?= )')
+_ATTRIBUTE_GROUP = re.compile(r"^attributes #.*", re.MULTILINE)
+_UNWANTED_ATTRIBUTES = re.compile(r' (?:noinline|optnone|"[\w-]*-fp-math"="true")')
+_SIGNATURE = re.compile(r"^define .*", re.MULTILINE)
+_BEFORE_ATTRIBUTES = re.compile(r"^define (?!.* noinline ).*\)(?: \w*unnamed_addr)?", re.MULTILINE)
+"""Only the checking mode's own functions have `noinline` outside a group of attributes."""
+_SYNCHRONIZATION = re.compile(
+    r"^declare .*(?:barrier|fence|atom|work_group_|sub_group_|wait_group)", re.MULTILINE
+)
+
+_TIDY = "instcombine<no-verify-fixpoint>,simplifycfg"
+# No jump threading, unswitching or widening of counters: they hide what the vectorizer looks for.
+# Loops are rotated before they are inlined, since each rotation takes a walk over its function.
+_PASSES = (
+    f"internalize<preserve-gv={ENTRY}>,globaldce,forceattrs,forceattrs,"
+    f"cgscc(inline,function(lower-expect,sroa,early-cse,{_TIDY},loop(loop-rotate))),globaldce,"
+    "function("
+    f"loop-mssa(loop-rotate,licm),{_TIDY},loop(loop-unroll-full),"
+    f"sroa,early-cse<memssa>,{_TIDY},loop(loop-unroll-full),sroa,"
+    f"gvn<no-pre>,correlated-propagation,{_TIDY},loop-mssa(licm),dse,adce,{_TIDY}"
+    "),globaldce"
+)
+
+
+def synchronizes(module: Module) -> bool:
+    """Whether work-items may see each other's writes, so that no pointer is theirs alone."""
+    return bool(_SYNCHRONIZATION.search(module.text))
+
+
+def prepare(
+    module: Module,
+    kernel: Kernel,
+    target: Target,
+    variant: Variant,
+    answers: Mapping[str, str],
+    outlined: Sequence[str] = (),
+) -> values.Module:
+    """The module in which `ENTRY` is the kernel, with all but `noinline` builtins inlined.
+
+    `answers` gives the typed constants that the target's constant primitives return.
+    `outlined` names further functions of the library that are not to be inlined.
+    """
+    text = _make_predictable(strip_spir(module.text))
+    shared = synchronizes(module)
+    if shared:  # LLVM would keep a `restrict` value in a register across a barrier.
+        text = _SIGNATURE.sub(lambda header: header[0].replace(" noalias", ""), text)
+    pieces = [
+        text,
+        entry_function(text, kernel, variant, variant.disjoint and not shared),
+        work_item_primitives(kernel, variant),
+    ]
+    for name, answer in answers.items():
+        pieces.append(f"define {answer.split()[0]} @{name}() alwaysinline {{ ret {answer} }}")
+    read_ir = ["-cc1", "-triple", target.triple, "-w", "-x", "ir", "-disable-llvm-passes"]
+    parts = builtins.libraries_for(re.findall(r"\ndeclare [^@\n]*@(\w+)\(", text))
+    library = [word for part in parts for word in ("-mlink-builtin-bitcode", part)]
+    linked = toolchain.pipe(
+        [*read_ir, *library, "-emit-llvm-bc", "-", "-o", "-"], "\n".join(pieces).encode()
+    )
+    unroll_limit = 500 if variant.integers or variant.local_size else 300
+    with toolchain.memory_file(linked) as path:
+        prepared = toolchain.pipe(
+            [
+                *("ld.lld", "-shared", "-Bsymbolic", "--threads=1", "--lto-emit-llvm"),
+                *(path, "-o", "-", f"--lto-newpm-passes={_PASSES}"),
+                *("--disable-verify", "-mllvm", "-inline-threshold=100000000"),
+                *("-mllvm", f"-unroll-threshold={unroll_limit}"),
+                *(f"--mllvm=-force-remove-attribute={name}:alwaysinline" for name in outlined),
+                *(f"--mllvm=-force-attribute={name}:noinline" for name in outlined),
+            ]
+        )
+    return parse(toolchain.pipe([*read_ir, "-emit-llvm", "-", "-o", "-"], prepared).decode())
+
+
+def _make_predictable(text: str) -> str:
+    """Remove what lets LLVM's results depend on what it can see: traps and fast-math flags."""
+    text = _FAST_MATH.sub(lambda match: match[1] or "", text)
+    text, helpers = divisions_to_calls(force_inlining(text), "weft.")
+    return text + "".join(_safe_division(name, *key) for key, name in helpers.items())
+
+
+def force_inlining(text: str) -> str:
+    """A high threshold is not enough: LLVM has others, as for calls that it takes to be rare."""
+    text = _BEFORE_ATTRIBUTES.sub(r"\g<0> alwaysinline", text)
+    return _ATTRIBUTE_GROUP.sub(lambda group: _UNWANTED_ATTRIBUTES.sub("", group[0]), text)
+
+
+def divisions_to_calls(text: str, prefix: str) -> tuple[str, dict[tuple[str, str], str]]:
+    """For the divisions that may trap. The callees are given by operation and type."""
+    helpers: dict[tuple[str, str], str] = {}
+
+    def call_helper(match: re.Match[str]) -> str:
+        result, op, type, dividend, divisor, metadata = match.groups("")
+        name = helpers.setdefault((op, type), f"@{prefix}{op}.{len(helpers)}")
+        return f"{result}call {type} {name}({type} {dividend}, {type} {divisor}){metadata}"
+
+    return _DIVISION.sub(call_helper, text), helpers
+
+
+def _safe_division(name: str, op: str, type: str) -> str:
+    """Divide by 1 in place of 0 and -1, which can trap, and negate for the latter."""
+    scalar = type.split()[-1].rstrip(">")
+    truth = type.replace(scalar, "i1")
+
+    def number(value: int) -> str:
+        return str(value) if scalar == type else f"splat ({scalar} {value})"
+
+    signed = op[0] == "s"
+    return f"""
+define internal {type} {name}({type} %x, {type} %divisor) alwaysinline {{
+  %y = freeze {type} %divisor
+  %shifted = add {type} %y, {number(signed + 0)}
+  %traps = icmp ule {type} %shifted, {number(signed + 0)}
+  %safe = select {truth} %traps, {type} {number(1)}, {type} %y
+  %negate = icmp eq {type} %y, {number(-1)}
+  %negated = sub {type} {number(0)}, %x
+  %dividend = select {truth} %negate, {type} {"%negated" if op == "sdiv" else "%x"}, {type} %x
+  %result = {op} {type} %dividend, %safe
+  ret {type} %result
+}}
+"""
