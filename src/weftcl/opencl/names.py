@@ -12,9 +12,13 @@ class Names:
         return {name: value for name, value in vars(cls).items() if not name.startswith("_")}
 
     @classmethod
+    def c_name(cls, member: str) -> str:
+        return ("CL_" if member.startswith("DRIVER_") else cls._PREFIX) + member
+
+    @classmethod
     def name_of(cls, value: int) -> str:
         """The constant's name in C, or its number if the group has none."""
         for name, member in cls.members().items():
             if member == value:
-                return ("CL_" if name.startswith("DRIVER_") else cls._PREFIX) + name
+                return cls.c_name(name)
         return str(value) if value < 0 else f"{value:#06x}"

@@ -1,0 +1,1 @@
+"""Build libweftcl.so from the C++ files of the driver and the tables in Python."""

@@ -1,0 +1,27 @@
+// The host's scheduler, as the devices and the core see it. It runs the CPU's commands, and gives
+// other devices a place where commands can wait for what those cannot see.
+#pragma once
+
+#include "devices/stream.h"
+
+namespace weftcl::host {
+
+/// A command of a host queue, a user event, or a stand-in for a command of another device.
+class Task : public Completion {
+public:
+    /// Calls `function` on the callback thread once `status` is reached, or the task has failed.
+    virtual void watch(cl_int status, std::function<void(cl_int)> function) = 0;
+    /// Ends a task of `manual_task`. False if it had ended already.
+    virtual bool end(cl_int status) = 0;
+};
+
+/// A task that belongs to no queue, and is CL_SUBMITTED until it is told to end.
+Ref<Task> manual_task();
+
+/// A queue whose commands run on at most `threads` of the pool.
+Ref<Stream> open_queue(StreamOptions options, unsigned threads = 1);
+
+/// Gives the work in flight this long to end, and then abandons what is left.
+void drain(uint64_t patience_ns);
+
+}  // namespace weftcl::host

@@ -1,0 +1,32 @@
+// Host memory for kernels.
+#pragma once
+
+#include "support/basics.h"
+
+namespace weftcl {
+
+/// Owns bytes of any contents, aligned to `ALIGNMENT`, with a little slack behind them.
+class Allocation {
+public:
+    Allocation() = default;
+    /// `data()` is null if the system refuses.
+    explicit Allocation(size_t bytes);
+    Allocation(Allocation&& other) noexcept { *this = std::move(other); }
+    Allocation& operator=(Allocation&& other) noexcept {
+        std::swap(data_, other.data_);
+        std::swap(base_, other.base_);
+        std::swap(mapped_bytes_, other.mapped_bytes_);
+        return *this;
+    }
+    ~Allocation();
+
+    std::byte* data() const { return data_; }
+
+private:
+    std::byte* data_ = nullptr;
+    std::byte* base_ = nullptr;
+    /// 0 if the bytes are malloc's.
+    size_t mapped_bytes_ = 0;
+};
+
+}  // namespace weftcl
