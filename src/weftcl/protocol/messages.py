@@ -89,6 +89,8 @@ class Step(NamedTuple):
     headers: tuple[Header, ...] = ()
     constants: tuple[Constant, ...] = ()
     keeps_source: bool = False
+    remarks: Mode | None = None
+    """Set if the log is to hold the remarks on each kernel."""
 
 
 class Build(NamedTuple):

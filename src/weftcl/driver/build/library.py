@@ -9,7 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from weftcl.driver.build import constants
+from weftcl.driver.build import constants, messages
 
 DRIVER = Path(__file__).parents[1]
 _OLDEST_GLIBC = "2.28"
@@ -50,6 +50,7 @@ def generate(scratch: Path) -> list[Path]:
     files: dict[str, Iterable[str]] = {
         "opencl.h": constants.opencl_header(),
         "layouts.h": constants.layouts_header(),
+        "messages.h": messages.header(),
     }
     folder = scratch / "generated"
     folder.mkdir(parents=True, exist_ok=True)

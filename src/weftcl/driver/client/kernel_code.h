@@ -1,57 +1,103 @@
-// PUBLIC PART (the private part follows)
+// The code of a kernel: which variant a launch runs, and when the service hears how that went.
+//
+// The service decides what is compiled, and offers it for the launches that keep certain promises.
+// This side matches launches to offers and times them. Offers are kept in the disk cache, so a
+// kernel that has run before starts with its best code, and with no service.
 #pragma once
 
-
-#include "generated/messages.h"
+#include "client/loaded_code.h"
+#include "client/promises.h"
+#include "support/sync.h"
 
 namespace weftcl::client {
 
-// A variant of a kernel. It lives as long as its KernelCode.
-struct LoadedCode {
-    using Entry = void (*)(const void *block, uint64_t first_group, uint64_t end_group, void *arena);
-
-    protocol::Code code;          // On the CPU, `image` has been emptied.
-    Entry entry = nullptr;        // Null for a GPU.
-    std::shared_ptr<void> module; // A GPU's own form of the code. The device guards this field.
-};
-
-// What the choice of code depends on.
-struct LaunchFacts {
-    const void *block;  // The launch block with its arguments in place. The header is not read.
-    protocol::Size global_size;
-    protocol::Size local_size;  // The program's, or zeros if it gave none.
-    bool zero_offset;
-    bool disjoint;
-    bool large;
-};
+class Program;
+class Reply;
+class KernelCode;
+struct Route;
 
 struct Choice {
-    LoadedCode *code = nullptr;  // Null if none could be made. `KernelCode::failure` says why.
+    /// Null if none could be made. `KernelCode::failure` then says why.
+    LoadedCode* code = nullptr;
 
-    // Brief launches are only sampled, to spare them the clock.
-    bool is_timed() const;
-    // The wall time of the launch on its device. Any thread may call this, once, if `is_timed`.
+    /// Settled code is not timed, and brief launches are only sampled.
+    bool is_timed() const { return weight != 0; }
+    /// Takes the time of the launch on its device. Any thread may call this, once, if `is_timed`.
     void record(uint64_t nanoseconds) const;
+
+    KernelCode* kernel = nullptr;
+    Route* route = nullptr;
+    /// The number of launches that this one stands for.
+    uint32_t weight = 0;
+    /// Its number in a contest, counted from 1.
+    uint32_t trial = 0;
 };
 
-// For a device that is slow to load code. While it answers false, launches keep their older code.
+/// For a device that is slow to load code. While it answers false, launches keep their older code.
 struct Readiness {
-    virtual bool is_ready(LoadedCode &code) = 0;
+    virtual bool is_ready(LoadedCode& code) = 0;
+
+protected:
+    ~Readiness() = default;
 };
 
-// All the code of one kernel for one target. Any thread may use it.
-class KernelCode {
+/// All the code of one kernel for one target. Any thread may use it.
+class KernelCode : Pinned {
 public:
-    const protocol::Kernel &description() const;
-    // The same, with the hidden arguments of checked code if that is what will run.
-    const protocol::Kernel &launched_description() const;
+    KernelCode(std::shared_ptr<Program> program, size_t index);
+    ~KernelCode();
 
-    // A launch is being queued. Gives whether it has code; if not, compiling begins. Never waits.
-    bool expect(const LaunchFacts &launch);
-    // The best code for a launch that is about to run. Waits only if there is none yet.
-    Choice choose(const LaunchFacts &launch, Readiness *device = nullptr);
-    // The sentence for a launch that got no code. It has been printed once.
+    const protocol::Kernel& description() const { return description_; }
+    /// The same, with the hidden arguments of checked code if that is what will run.
+    const protocol::Kernel& launched_description() const {
+        return checked_ ? *checked_ : description_;
+    }
+
+    /// A kernel object has been made, so idle cores may begin to compile.
+    void foresee();
+    /// A launch is being queued. Gives whether it has code; if not, compiling begins. Never waits.
+    bool expect(const LaunchFacts& launch);
+    /// The best code for a launch that is about to run. It waits only if there is none yet.
+    Choice choose(const LaunchFacts& launch, Readiness* device = nullptr);
+    /// The sentence for a launch that got no code. It has been printed once.
     std::string failure() const;
+
+private:
+    friend Choice;
+    struct Request;
+
+    Route* find(const LaunchFacts& launch, Route* from) const;
+    Route* find_loaded(const LaunchFacts& launch) const;
+    Route* wait_for(const LaunchFacts& launch);
+    void watch(Choice& choice, const LaunchFacts& launch);
+    void record(const Choice& choice, uint64_t nanoseconds);
+
+    // These need `mutex_`.
+    Route* find_or_load(const LaunchFacts& launch);
+    std::shared_ptr<Request> request_for(const LaunchFacts& launch);
+    void report(Route& route);
+    void collect_replies();
+    void accept(Request& request);
+    Route& add_route(protocol::Offer offer);
+    bool equip(Route& route, std::span<protocol::Code> supplied);
+    LoadedCode* load(const protocol::Blob& key, protocol::Code* supplied);
+    void notify(const std::string& sentence);
+    protocol::Subject subject() const;
+
+    const std::shared_ptr<Program> program_;
+    const protocol::Kernel& description_;
+    const std::optional<protocol::Kernel> checked_;
+
+    /// The best first. Launches walk this list without the lock, so no route ever leaves it.
+    std::atomic<Route*> routes_{nullptr};
+    std::atomic<bool> awaits_reply_{false};
+    std::atomic<bool> is_foreseen_{false};
+
+    mutable Mutex mutex_;
+    bool has_read_plan_ = false;
+    std::map<std::string, std::unique_ptr<LoadedCode>> loaded_;
+    std::vector<std::shared_ptr<Request>> requests_;
+    std::string failure_, last_notice_;
 };
 
 }  // namespace weftcl::client

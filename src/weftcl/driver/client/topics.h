@@ -1,7 +1,6 @@
 // Messages for the parts of the service that put findings and profiles into words.
 #pragma once
 
-
 namespace weftcl::client {
 
 // Gives `payload` to `handle(payload: bytes) -> bytes` in the module `weftcl.service.TOPIC`, and

@@ -14,7 +14,7 @@ def header() -> Iterator[str]:
     yield '#pragma once\n#include "support/basics.h"\nnamespace weftcl::protocol {'
     yield "using weftcl::Size;"
     yield "/// Python's `bytes`, where a plain string is its `str`."
-    yield "struct Blob : std::string { using std::string::basic_string; Blob() = default;"
+    yield "struct Blob : std::string { using std::string::string; Blob() = default;"
     yield "    Blob(std::string text) : std::string(std::move(text)) {} };"
     modules = [import_module(f"weftcl.protocol.{name}") for name in _MODULES]
     writer = _Writer(modules)

@@ -1,0 +1,31 @@
+// Generated code in this process.
+#pragma once
+
+#include "generated/messages.h"
+
+namespace weftcl::client {
+
+/// A variant of a kernel. It lives as long as its `KernelCode`.
+struct LoadedCode : Pinned {
+    using Entry = void (*)(const void* block, uint64_t first_group, uint64_t end_group,
+                           void* arena);
+
+    explicit LoadedCode(protocol::Code code) : code(std::move(code)) {}
+    ~LoadedCode();
+
+    /// Maps the shared object in `code.image`, and sets `entry`. Throws `Error`.
+    ///
+    /// `dlopen` would do this under a lock that the program may hold while it waits for the kernel.
+    /// The pages belong to no file on disk, so nothing that befalls the cache can fault them.
+    void map(std::string_view name);
+
+    protocol::Code code;
+    /// Null for a GPU.
+    Entry entry = nullptr;
+    /// Where the shared object lies, from its address 0.
+    std::span<std::byte> memory;
+    /// A GPU's own form of the code. The device guards this field.
+    std::shared_ptr<void> module;
+};
+
+}  // namespace weftcl::client
