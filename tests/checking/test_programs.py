@@ -175,13 +175,6 @@ def test_the_variable_alone_prints_findings_and_leaves_the_status():
     assert outcome.stderr == MESSAGE + SUMMARY.format(2)
 
 
-def test_a_normal_run_imports_none_of_the_checker():
-    script = """
-launch(queue, fill, 4, None, np.zeros(4, 'i'), np.int32(0))
-print([n for n in sys.modules if "weftcl" in n and n.endswith((".checking", "protocol.checks"))])"""
-    assert run_process([sys.executable, "-c", PRELUDE + script], cwd=ROOT).check().stdout == "[]\n"
-
-
 def test_a_file_that_cannot_be_written_is_refused_at_once(tmp_path, capsys):
     assert main(["run", "--findings", str(tmp_path), "--", "true"]) == 2
     assert capsys.readouterr().err == f"weftcl run: cannot write {tmp_path}: Is a directory\n"

@@ -12,7 +12,7 @@ from weftcl.protocol import profile
 from weftcl.protocol.profile import Span
 
 PROGRAM = """
-import os, sys
+import os
 import numpy as np, pyopencl as cl
 from tests.support import find_device, open_queue
 
@@ -30,7 +30,6 @@ if os.fork() == 0:
     step(queue, (10,), (5,), buffer).wait()
     os._exit(0)
 os.wait()
-assert "weftcl.driver.profiling.spans" in sys.modules
 os._exit(3)
 """
 

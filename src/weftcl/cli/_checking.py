@@ -21,9 +21,11 @@ _LOG = "findings"
 
 
 class Checker:
-    def __init__(self, mode: str, ignored: Sequence[str], destination: Path | None) -> None:
-        """`mode` is a value of WEFTCL_CHECK."""
-        self._mode, self._destination = mode, destination
+    def __init__(
+        self, mode: str, ignored: Sequence[str], destination: Path | None, advice: str
+    ) -> None:
+        """`mode` is a value of WEFTCL_CHECK. `advice` is for a program that runs no kernel here."""
+        self._mode, self._destination, self._advice = mode, destination, advice
         self._ignored = ",".join([os.environ.get(IGNORE_VARIABLE, ""), *ignored])
         try:
             parse_ignored(self._ignored)
@@ -42,9 +44,12 @@ class Checker:
     def report(self, folder: Path) -> int:
         kernels: set[str] = set()
         by_key: dict[str, Finding] = {}
+        has_failed_call = False
         for entry in _entries(folder / _LOG):
             if "kernel" in entry:
                 kernels.add(entry["kernel"])
+            elif "call" in entry:
+                has_failed_call = True
             elif entry["key"] in by_key:
                 by_key[entry["key"]]["count"] += entry["count"]
             elif "finding" in entry:
@@ -55,7 +60,8 @@ class Checker:
         elif kernels:
             verdict = f"no findings in {len(kernels)} kernel{'s' * (len(kernels) != 1)}"
         else:
-            verdict = "nothing was checked, as no kernel ran on WeftCL's CPU device; try --only"
+            advice = "see the failed calls above" if has_failed_call else self._advice
+            verdict = f"nothing was checked, as no kernel ran on WeftCL's CPU device; {advice}"
         print(f"weftcl: {verdict}", file=sys.stderr)
         document = {"format_version": FORMAT_VERSION, "kernels": sorted(kernels)}
         self._save(json.dumps(document | {"findings": findings}, indent=2) + "\n")

@@ -19,7 +19,9 @@ _SIZE_UNITS = ("B", "kB", "MB", "GB", "TB")
 
 
 class Profiler:
-    def __init__(self, trace: Path | None) -> None:
+    def __init__(self, trace: Path | None, advice: str) -> None:
+        """`advice` is for a program that runs nothing on WeftCL."""
+        self._advice = advice
         try:  # Now, and not after an hour's run.
             self._trace = trace and trace.open("w", encoding="utf-8")
         except OSError as error:
@@ -31,7 +33,7 @@ class Profiler:
 
     def report(self, folder: Path) -> int:
         with (folder / _FILE).open("rb") as file:
-            print("", *summary(profile.read(file)), sep="\n", file=sys.stderr)
+            print("", *summary(profile.read(file), self._advice), sep="\n", file=sys.stderr)
             if self._trace:
                 file.seek(0)
                 spans = profile.read(file)
@@ -57,7 +59,7 @@ class _Total:
 _Totals = Mapping[str, _Total]
 
 
-def summary(spans: Iterable[Span]) -> Iterator[str]:
+def summary(spans: Iterable[Span], advice: str = "") -> Iterator[str]:
     """Kernels that share a name share a row."""
     totals: dict[tuple[str, str], dict[str, _Total]] = defaultdict(lambda: defaultdict(_Total))
     for span in spans:
@@ -68,7 +70,7 @@ def summary(spans: Iterable[Span]) -> Iterator[str]:
         total.widths.add(span.width)
     devices = [device for device in dict(totals.keys()) if device]
     if not devices:
-        yield "weftcl: nothing ran on WeftCL; if the program chose another platform, add --only"
+        yield f"weftcl: nothing ran on WeftCL; {advice}"
     for device in devices:
         yield f"Profile of {device}"
         yield from _table(_kernel_rows(totals[device, "kernel"], totals["", "generation"]))

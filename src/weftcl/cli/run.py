@@ -65,14 +65,17 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _watchers(args: argparse.Namespace) -> Iterator[Watcher]:
+    advice = "if the program chose another platform, add --only"
+    if args.only:
+        advice = "the program may have ended early, or chosen not to use OpenCL"
     if args.profile or args.trace:
         from weftcl.cli._profile import Profiler
 
-        yield Profiler(args.trace)
+        yield Profiler(args.trace, advice)
     if args.check or args.ignore or args.findings:
         from weftcl.cli._checking import Checker
 
-        yield Checker(args.check or "1", args.ignore, args.findings)
+        yield Checker(args.check or "1", args.ignore, args.findings, advice)
 
 
 def _become(program: list[str], variables: dict[str, str]) -> NoReturn:

@@ -7,6 +7,7 @@ The ledger starts with `HEADER`. A `RECORD` follows for each site, and sites are
 """
 
 import json
+from functools import lru_cache
 from struct import Struct
 from typing import Literal, NamedTuple
 
@@ -19,6 +20,7 @@ HEADER = Struct("=3Q40x")
 """Whether any record is in use; the address and length of a sorted list of SVM `SPAN`s."""
 SPAN = Struct("=2Q")
 RECORD = Struct("=5Qq3I4x")
+HEADER_BYTES, RECORD_BYTES = HEADER.size, RECORD.size
 
 NULL, ANYWHERE = 0, 1
 """The first two allocations. The offset into either is the address itself."""
@@ -95,10 +97,12 @@ class Sites(NamedTuple):
     omission: str
     """What is not checked in this kernel, and why."""
 
-    @classmethod
-    def from_json(cls, text: str) -> "Sites":
-        sites, memory, omission = json.loads(text)
-        return cls([Site(*site) for site in sites], [Allocation(*m) for m in memory], omission)
+
+@lru_cache(maxsize=256)
+def read_sites(text: str) -> Sites:
+    """From `Code.check_sites`."""
+    sites, memory, omission = json.loads(text)
+    return Sites([Site(*site) for site in sites], [Allocation(*m) for m in memory], omission)
 
 
 def shadow_bytes(size: int, allocation: Allocation) -> int:

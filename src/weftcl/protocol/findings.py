@@ -1,8 +1,8 @@
 """The findings of the checking mode, as docs/checking.md describes their JSON.
 
-The driver in each process appends lines of JSON to the file that `LOG_VARIABLE` names:
-`{"kernel"}` for a kernel that it checks, and `{"key", "count"}` for a fault, with `"finding"` too
-the first time.
+The service of each process appends lines of JSON to the file that `LOG_VARIABLE` names:
+`{"kernel"}` for a kernel that is checked, `{"call"}` for an API call that has failed, and
+`{"key", "count"}` for a fault, with `"finding"` too the first time.
 """
 
 from collections.abc import Sequence

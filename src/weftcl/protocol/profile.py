@@ -9,13 +9,13 @@ from typing import BinaryIO, Literal, NamedTuple
 
 from weftcl.protocol.encoding import encode
 
-Kind = Literal["kernel", "transfer", "call", "translation", "generation"]
+SpanKind = Literal["kernel", "transfer", "call", "translation", "generation"]
 
 
 class Span(NamedTuple):
     """Times are nanoseconds of CLOCK_MONOTONIC, which all processes share."""
 
-    kind: Kind
+    kind: SpanKind
     name: str
     start: int
     end: int

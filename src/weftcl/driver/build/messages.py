@@ -5,7 +5,7 @@ from importlib import import_module
 from types import ModuleType, NoneType
 from typing import Any, Literal, get_args, get_origin
 
-_MODULES = ("kernel", "program", "messages")
+_MODULES = ("kernel", "program", "messages", "check_messages", "profile")
 _SCALARS = {bool: "bool", int: "uint64_t", str: "std::string", bytes: "Blob"}
 _RESERVED = {"default", "private", "register", "restrict", "volatile"}
 

@@ -50,6 +50,7 @@ Settings read_settings() {
     read.log = choice("WEFTCL_LOG", {"", "errors"}, "errors");
     read.check = choice("WEFTCL_CHECK", {"0", "1", "races"}, "0, 1 or races");
     read.check_ignore = trim(raw("WEFTCL_CHECK_IGNORE"));
+    read.check_log = raw("_WEFTCL_CHECK_LOG");
     read.specialize = choice("WEFTCL_SPECIALIZE", {"1", "0", "always"}, "0, 1 or always");
     read.remarks = !choice("WEFTCL_REMARKS", {"0", "1"}, "0 or 1").empty();
 

@@ -15,6 +15,8 @@ struct Settings {
     /// "1" or "races"
     std::string check;
     std::string check_ignore;
+    /// The file in which `weftcl run` gathers findings.
+    std::string check_log;
     /// "0" or "always"
     std::string specialize;
     bool remarks = false;

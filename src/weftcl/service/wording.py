@@ -2,12 +2,10 @@
 
 import math
 import struct
-from collections.abc import Mapping
-from typing import NamedTuple
 
-from weftcl.driver.devices.interface import Range
 from weftcl.protocol import checks
-from weftcl.protocol.checks import Allocation, Record, Site
+from weftcl.protocol.check_messages import Bounds, Scene
+from weftcl.protocol.checks import Allocation, Record, Site, read_sites
 from weftcl.protocol.findings import Access, Finding, Memory, place_of
 from weftcl.protocol.kernel import Size
 from weftcl.protocol.launch import SUB_GROUP_SIZE
@@ -18,29 +16,8 @@ _NO_TEXT = "(no source text: the program came as a binary that was built without
 _NULL_PAGE = 4096
 
 
-class Bounds(NamedTuple):
-    """What a pointer argument points into."""
-
-    size: int
-    before: int = 0
-    address: int | None = None
-    is_read_only: bool = False
-
-
-class Scene(NamedTuple):
-    """What is known of a launch."""
-
-    kernel: str
-    sites: checks.Sites
-    bounds: Mapping[int, Bounds]
-    images: Mapping[int, tuple[int, ...]]
-    """The width, height, depth and array size of each image argument."""
-    range: Range
-    local_size: Size
-
-
 def describe(scene: Scene, number: int, record: Record, count: int) -> Finding:
-    site = scene.sites.sites[number - 1]
+    site = read_sites(scene.sites).sites[number - 1]
     access = _access(scene, site, (record.x, record.y, record.z))
     memory = other = None
     if site.kind == "division":
@@ -48,9 +25,9 @@ def describe(scene: Scene, number: int, record: Record, count: int) -> Finding:
     elif site.kind == "barrier":
         kind, title = "barrier-divergence", "barrier that only part of a work-group reaches"
         neighbour = _in_group_of(scene, record, record.other_item)
-        detail = f"reaches it, and work-item {_item(neighbour[: scene.range.dimensions])} does not"
+        detail = f"reaches it, and work-item {_item(neighbour[: scene.dimensions])} does not"
         if record.other_site:
-            other = _access(scene, scene.sites.sites[record.other_site - 1], neighbour)
+            other = _access(scene, read_sites(scene.sites).sites[record.other_site - 1], neighbour)
             if site.is_conditional < _other(scene, record).is_conditional:
                 access, other = other, access
             detail = "reaches it"
@@ -85,10 +62,13 @@ def describe(scene: Scene, number: int, record: Record, count: int) -> Finding:
 
 
 def _pixel(scene: Scene, site: Site, record: Record) -> tuple[Memory, str]:
-    image, axes = scene.sites.allocations[record.allocation], checks.IMAGE_AXES[site.shape]
+    image, axes = (
+        read_sites(scene.sites).allocations[record.allocation],
+        checks.IMAGE_AXES[site.shape],
+    )
     assert image.argument is not None
     at = struct.unpack("<3i", struct.pack("<qI", record.offset, record.other_item))[: len(axes)]
-    sizes = " x ".join(str(scene.images[image.argument][axis]) for axis in axes)
+    sizes = " x ".join(str(dict(scene.images)[image.argument][axis]) for axis in axes)
     memory = Memory(
         space=image.space,
         name=image.name,
@@ -102,7 +82,7 @@ def _pixel(scene: Scene, site: Site, record: Record) -> tuple[Memory, str]:
 
 
 def _other(scene: Scene, record: Record) -> Site:
-    return scene.sites.sites[record.other_site - 1]
+    return read_sites(scene.sites).sites[record.other_site - 1]
 
 
 def _access(scene: Scene, site: Site, item: Size) -> Access:
@@ -112,7 +92,7 @@ def _access(scene: Scene, site: Site, item: Size) -> Access:
         "line": site.line,
         "column": site.column,
         "text": site.text,
-        "work_item": list(item[: scene.range.dimensions]),
+        "work_item": list(item[: scene.dimensions]),
         "action": site.action if is_access else None,
         "bytes": site.size or None,
     }
@@ -133,9 +113,9 @@ class _Target:
 
     def __init__(self, scene: Scene, site: Site, record: Record) -> None:
         self._site, self._offset = site, record.offset
-        self.allocation: Allocation = scene.sites.allocations[record.allocation]
+        self.allocation: Allocation = read_sites(scene.sites).allocations[record.allocation]
         argument, fixed = self.allocation.argument, Bounds(self.allocation.size)
-        self._bounds = fixed if argument is None else scene.bounds.get(argument, fixed)
+        self._bounds = fixed if argument is None else dict(scene.bounds).get(argument, fixed)
         self._is_known = record.allocation not in (checks.NULL, checks.ANYWHERE)
         self._is_null = self._bounds.address == 0 or record.allocation == checks.NULL
         self._is_null |= not self._is_known and 0 <= self._offset < _NULL_PAGE
@@ -209,7 +189,7 @@ def _count(number: int, noun: str) -> str:
 
 
 def _in_group_of(scene: Scene, record: Record, linear_id: int) -> Size:
-    ids = zip((record.x, record.y, record.z), scene.range.offset, scene.local_size, strict=True)
+    ids = zip((record.x, record.y, record.z), scene.offset, scene.local_size, strict=True)
     x, y, z = ((id - offset) // size for id, offset, size in ids)
     return _global_id(scene, (x, y, z), linear_id)
 
@@ -218,14 +198,14 @@ def _in_launch(scene: Scene, record: Record, number: int) -> Size:
     """As `GlobalStamps` numbers the work-items."""
     items = math.prod(scene.local_size)
     group, linear_id = divmod(number, items + -items % SUB_GROUP_SIZE)
-    sizes = zip(scene.range.global_size, scene.local_size, strict=True)
+    sizes = zip(scene.global_size, scene.local_size, strict=True)
     return _global_id(
         scene, _unravel(group, [-(-size // local) for size, local in sizes]), linear_id
     )
 
 
 def _global_id(scene: Scene, group: Size, linear_id: int) -> Size:
-    _, offset, global_size, _ = scene.range
+    offset, global_size = scene.offset, scene.global_size
     starts = [group[dim] * scene.local_size[dim] for dim in range(3)]
     sizes = [min(scene.local_size[dim], global_size[dim] - starts[dim]) for dim in range(3)]
     x, y, z = map(sum, zip(offset, starts, _unravel(linear_id, sizes), strict=True))
