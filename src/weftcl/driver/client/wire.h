@@ -17,6 +17,7 @@ public:
     void write(bool value);
     void write(uint64_t value);
     void write(std::string_view text);
+    void write(const std::string& text) { write(std::string_view(text)); }
     void write(const char* text) { write(std::string_view(text)); }
     void write(const Blob& bytes);
     void write(Enumeration auto value) { write(words_of(value)[size_t(value)]); }
@@ -31,7 +32,7 @@ public:
     template <class T, size_t N> void write(const std::array<T, N>& items) { write_all(items); }
     template <class... T> void write(const std::tuple<T...>& items) {
         write_head('(', sizeof...(T));
-        std::apply([this](const auto&... item) { (write(item), ...); }, items);
+        std::apply([&](const auto&... item) { (write(item), ...); }, items);
     }
 
     std::string take() { return std::move(bytes_); }
@@ -91,7 +92,7 @@ private:
     bool read_text(char tag, std::string& text);
     template <class Items> bool read_each(Items& items) {
         return read_head('(') == std::tuple_size_v<Items> &&
-               std::apply([this](auto&... item) { return (read(item) && ...); }, items);
+               std::apply([&](auto&... item) { return (read(item) && ...); }, items);
     }
 
     std::string_view rest_;
