@@ -1,7 +1,7 @@
-// The driver's own threads, and the program's interrupts.
+// The driver's own threads, and calls into the program.
 #pragma once
 
-#include "support/basics.h"
+#include "support/interrupts.h"
 
 namespace weftcl {
 
@@ -11,19 +11,22 @@ namespace weftcl {
 /// have all called `pthread_exit` ends only when ours have.
 bool start_thread(const char* name, std::function<void()> function);
 
-inline constexpr uint64_t IDLE_THREAD_NS = 1'000'000'000;
+inline constexpr uint64_t IDLE_THREAD_NS = 2'000'000'000;
 
-/// Lets Ctrl-C end a long wait on the main thread of a Python program, whose signal handlers run
-/// only once the call has returned. On any other thread, and in any other program, it does nothing.
+/// Calls a function of the program's, in a frame where the stack seems to end.
 ///
-/// Make one for the wait, sleep for at most `SLICE_NS` at a time, and ask `happened` in between.
-class Interrupts : Pinned {
-public:
-    static constexpr uint64_t SLICE_NS = 50'000'000;
-
-    /// Whether the calling thread is such a main thread.
-    static bool apply();
-    bool happened();
-};
+/// The function may end its thread, as Python does with a callback that comes too late. The
+/// system's unwinder must then not reach our frames, which belong to an unwinder of our own.
+template <class... Parameters>
+[[gnu::noinline]] void call_program(void (*function)(Parameters...),
+                                    std::type_identity_t<Parameters>... arguments) {
+#if defined(__x86_64__)
+    __asm__ volatile(".cfi_undefined rip" ::: "memory");
+#else
+    __asm__ volatile(".cfi_undefined x30" ::: "memory");
+#endif
+    function(arguments...);
+    __asm__ volatile("" ::: "memory");  // A tail call would leave no frame.
+}
 
 }  // namespace weftcl

@@ -21,6 +21,15 @@ Ref<Task> manual_task();
 /// A queue whose commands run on at most `threads` of the pool.
 Ref<Stream> open_queue(StreamOptions options, unsigned threads = 1);
 
+/// The pool may grow to this many workers. Opening a queue allows as many as that can use.
+void allow_threads(unsigned count);
+
+/// Calls `function` on the callback thread, after all that is due there.
+void post_callback(std::function<void()> function);
+/// Waits until the callbacks that are due have run, or `is_enough`. It gives up after a while,
+/// because a callback may need a lock that the caller holds.
+void await_callbacks(const std::function<bool()>& is_enough);
+
 /// Gives the work in flight this long to end, and then abandons what is left.
 void drain(uint64_t patience_ns);
 

@@ -1,0 +1,109 @@
+#include "devices/cpu/description.h"
+
+#include <sys/utsname.h>
+
+#include "generated/settings.h"
+#include "support/machine.h"
+#include "support/text.h"
+
+namespace weftcl::cpu {
+namespace {
+
+/// A field of the first processor in /proc/cpuinfo. The kernel is slow to list them all.
+std::string_view cpu_info(std::string_view field) {
+    static Immortal<std::string> start(read_system_file("/proc/cpuinfo", 512));
+    for (std::string_view line : split(*start, '\n')) {
+        size_t colon = line.find(':');
+        if (colon != std::string_view::npos && trim(line.substr(0, colon)) == field)
+            return trim(line.substr(colon + 1));
+    }
+    return {};
+}
+
+uint64_t number_in(const std::string& path) {
+    std::string text = read_system_file(path, 64);
+    return parse_number(text.substr(0, text.find('K'))).value_or(0);
+}
+
+void describe_last_cache(Facts& facts) {
+    std::string largest;
+    for (int level = 0; level < 5; level++) {
+        std::string folder = format("/sys/devices/system/cpu/cpu0/cache/index{}", level);
+        if (uint64_t bytes = number_in(folder + "/size") << 10; bytes > facts.cache_bytes) {
+            facts.cache_bytes = bytes;
+            largest = folder;
+        }
+    }
+    uint64_t line = largest.empty() ? 0 : number_in(largest + "/coherency_line_size");
+    facts.cache_line_bytes = line ? line : 64;
+}
+
+uint32_t clock_mhz() {
+    if (uint64_t khz = number_in("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq"))
+        return (khz + 500) / 1000;
+    std::string_view mhz = cpu_info("cpu MHz");
+    return parse_number(mhz.substr(0, mhz.find('.'))).value_or(0);
+}
+
+/// The processor is asked itself, because under Valgrind /proc/cpuinfo tells of another.
+void describe_vectors(Facts& facts) {
+#if defined(__x86_64__)
+    __builtin_cpu_init();
+    facts.vector_bytes = __builtin_cpu_supports("avx512f") ? 64
+                         : __builtin_cpu_supports("avx")   ? 32
+                                                           : 16;
+    facts.has_fma = __builtin_cpu_supports("fma");
+#else
+    facts.vector_bytes = 16;
+    facts.has_fma = true;
+#endif
+    facts.lanes = facts.vector_bytes / 4;
+}
+
+uint32_t pci_vendor(std::string_view vendor) {
+    if (vendor == "GenuineIntel") return 0x8086;
+    if (vendor == "AuthenticAMD") return 0x1022;
+    return vendor == "ARM" ? 0x13B5 : 0;
+}
+
+Facts describe() {
+    constexpr uint64_t ITEMS = protocol::launch::MAX_GROUP_ITEMS;
+    uint64_t memory = usable_memory();
+    std::string_view vendor = cpu_info("vendor_id").empty() ? "ARM" : cpu_info("vendor_id");
+    Facts facts{
+        .vendor = std::string(vendor),
+        .vendor_id = pci_vendor(vendor),
+        .compute_units = settings().threads ? uint32_t(settings().threads) : usable_cores(),
+        .clock_mhz = clock_mhz(),
+        .memory_bytes = memory,
+        .max_allocation_bytes = memory / 2,
+        .max_constant_bytes = std::min<uint64_t>(memory / 2, 128 << 20),
+        .local_bytes = 512 << 10,
+        .max_argument_bytes = 4096,
+        .max_group_items = ITEMS,
+        .max_local_size = {ITEMS, ITEMS, ITEMS},
+        .sub_group_size = protocol::launch::SUB_GROUP_SIZE,
+        .features = &protocol::features::CPU,
+        .svm_capabilities = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
+                            CL_DEVICE_SVM_ATOMICS,
+    };
+    describe_last_cache(facts);
+    describe_vectors(facts);
+    return facts;
+}
+
+}  // namespace
+
+std::string model_name() {
+    if (std::string_view name = cpu_info("model name"); !name.empty()) return std::string(name);
+    utsname system{};
+    uname(&system);
+    return format("{} CPU", system.machine);
+}
+
+const Facts& whole_facts() {
+    static Immortal<Facts> facts(describe());
+    return *facts;
+}
+
+}  // namespace weftcl::cpu

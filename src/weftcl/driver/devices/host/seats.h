@@ -1,0 +1,62 @@
+// The commands that are ready to run, and the workers that are called to them.
+//
+// A command has one seat for each thread that it can use. Workers take seats, and so does a thread
+// that waits for the command, so that a small launch never changes threads.
+#pragma once
+
+#include "devices/host/graph.h"
+#include "devices/host/workers.h"
+
+namespace weftcl::host {
+
+class Seats : Pinned {
+public:
+    explicit Seats(Worker::Loop loop) : loop_(loop) {}
+
+    void lock() { mutex_.lock(); }
+    bool try_lock() { return mutex_.try_lock(); }
+    /// Also wakes a worker for each open seat.
+    void unlock() { unlock_and_summon(open_); }
+    /// For a thread that has just queued a command, and may well come to help.
+    void unlock_and_keep_one() { unlock_and_summon(open_ - (open_ > 1)); }
+
+    // All of these need the lock.
+    void open(Node& node, unsigned count);
+    /// The oldest command with an open seat that `suits`.
+    template <class Test> Node* find(Test suits) const {
+        Node* node = first_;
+        while (node && !suits(*node)) node = node->seating.next;
+        return node;
+    }
+    void take(Node& node);
+    void close(Node& node);
+    /// Lists a worker as asleep.
+    void rest(Worker& worker);
+
+    std::atomic<unsigned> max_workers{1};
+    /// Workers that are awake and have no seat.
+    unsigned searching = 0;
+    /// Threads that have taken a seat, and are still at work on it or on what followed.
+    unsigned busy = 0;
+    /// The system has refused a thread, so there may be no worker at all.
+    bool lacks_threads = false;
+
+    /// What spinning threads read, away from what the holder of the lock writes.
+    struct alignas(ALIGNMENT) Sign {
+        std::atomic<unsigned> open{0};
+        std::atomic<uint64_t> offers{0};
+    } sign;
+    std::atomic<bool> is_idle{true};
+
+private:
+    void unlock_and_summon(unsigned wanted);
+
+    Mutex mutex_;
+    const Worker::Loop loop_;
+    Node *first_ = nullptr, **end_ = &first_;
+    unsigned open_ = 0, worker_count_ = 0;
+    uint64_t offers_ = 0;
+    Worker* sleepers_ = nullptr;
+};
+
+}  // namespace weftcl::host

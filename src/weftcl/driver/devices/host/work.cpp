@@ -1,0 +1,158 @@
+#include "devices/host/work.h"
+
+#include "devices/host/grouping.h"
+#include "devices/host/kernel_thread.h"
+#include "devices/host/transfers.h"
+#include "devices/printf.h"
+#include "generated/layouts.h"
+#include "support/error.h"
+#include "support/machine.h"
+#include "support/sync.h"
+#include "support/threads.h"
+
+namespace weftcl::host {
+namespace {
+
+/// Enough of a transfer to be worth waking a thread for, and a multiple of every pattern.
+constexpr uint64_t UNIT_BYTES = 256 << 10;
+constexpr uint64_t IMMEDIATE_BYTES = 32 << 10;
+constexpr uint64_t IMMEDIATE_ITEMS = 1024, BOUNDED_ITEMS = 1 << 26;
+/// Arenas up to this size are not weighed against the machine's memory.
+constexpr uint64_t MODEST_ARENA = 1 << 20;
+
+using protocol::features::PRINTF_BUFFER_BYTES;
+
+/// It holds local arguments, then what a group needs, then what each item needs.
+uint64_t arena_bytes(const protocol::Code& code, const Size& local, uint64_t local_argument_bytes) {
+    uint64_t bytes = local_argument_bytes + code.group_bytes;
+    if (!code.item_bytes) return bytes;
+    return bytes + code.item_bytes * round_up(local[0], code.width) * local[1] * local[2];
+}
+
+unsigned threads_with_room(const Launch& launch, uint64_t arena, unsigned threads) {
+    static const uint64_t memory = usable_memory();
+    if (arena > memory)
+        fail(CL_OUT_OF_RESOURCES,
+             "a work-group of {} needs {} bytes of private memory, and the device has {}",
+             launch.routine->code->description().name, arena, memory);
+    return std::min<uint64_t>(threads, memory / arena);
+}
+
+class AllUnits final : public Units {
+public:
+    explicit AllUnits(uint64_t count) : count_(count) {}
+    bool next(uint64_t& first, uint64_t& end) override {
+        first = 0;
+        end = std::exchange(count_, 0);
+        return end != 0;
+    }
+
+private:
+    uint64_t count_;
+};
+
+}  // namespace
+
+Work::Work(const Command& command, unsigned threads) : threads(threads) {
+    if (const auto* launch = std::get_if<Launch>(&command))
+        has_code_ = launch->routine->code->expect(launch->facts());
+}
+
+void Work::prepare(Command& command, bool is_starting) {
+    if (is_prepared) return;
+    if (auto* launch = std::get_if<Launch>(&command)) return prepare_launch(*launch, is_starting);
+    is_prepared = true;
+    if (auto* copy = std::get_if<Copy>(&command))
+        prepare_transfer(copy->extent);
+    else if (auto* fill = std::get_if<Fill>(&command))
+        prepare_transfer(fill->extent);
+    else if (std::holds_alternative<Marker>(command) || std::holds_alternative<Share>(command))
+        prepare_transfer({0, 0, 0});
+}
+
+void Work::prepare_transfer(const Size& extent) {
+    units = divide_up(volume(extent), UNIT_BYTES);
+    duration = volume(extent) <= IMMEDIATE_BYTES ? Duration::IMMEDIATE : Duration::BOUNDED;
+}
+
+void Work::prepare_launch(Launch& launch, bool is_starting) {
+    if (!has_code_ && !is_starting) return;
+    if (!choice_.code) choice_ = launch.routine->code->choose(launch.facts());
+    if (!choice_.code) throw Error{CL_OUT_OF_RESOURCES, {}};  // The client has said why.
+    const protocol::Code& code = choice_.code->code;
+    bool is_plain = code.printf_calls.empty() && !launch.equipper;
+    if (!is_plain && !is_starting) return;
+
+    uint64_t items = volume(launch.range.global_size);
+    if (code.is_loop_free && items <= BOUNDED_ITEMS)
+        duration = is_plain && items <= IMMEDIATE_ITEMS ? Duration::IMMEDIATE : Duration::BOUNDED;
+    Size local = local_size_for(launch.range);
+    if (launch.equipper) equipment_ = launch.equipper->equip(launch, code, local);
+    if (!code.printf_calls.empty()) {
+        printf_buffer_ = Allocation(PRINTF_BUFFER_BYTES);
+        if (!printf_buffer_.data()) fail(CL_OUT_OF_RESOURCES, "the system refused a printf buffer");
+        store(printf_buffer_.data(), uint64_t(0));
+        store(&launch.block[protocol::launch::PRINTF_BUFFER], printf_buffer_.data());
+    }
+    units = launch.write_sizes(local);
+    arena_bytes_ = arena_bytes(code, local, launch.local_argument_bytes);
+    if (arena_bytes_ > MODEST_ARENA) {
+        threads = threads_with_room(launch, arena_bytes_, threads);
+        duration = std::min(duration, Duration::BOUNDED);
+    }
+    is_prepared = true;
+}
+
+Size Work::local_size_for(const Range& range) const {
+    const protocol::Code& code = choice_.code->code;
+    if (!code.free_tile) {
+        if (range.has_local_size()) return range.local_size;
+        return dividing_local_size(range.global_size, code.width, threads);
+    }
+    if (duration == Duration::IMMEDIATE) return range.global_size;  // One thread runs it all.
+    auto choose = code.is_loop_free ? free_local_size : spread_local_size;
+    return choose(range.global_size, *code.free_tile, threads);
+}
+
+bool Work::suits_caller(const Command& command) {
+    bool runs_code =
+        std::holds_alternative<Launch>(command) || std::holds_alternative<NativeKernel>(command);
+    return !runs_code || has_stack_for_kernels();
+}
+
+void Work::start() {
+    if (choice_.code && choice_.is_timed()) started_at_ = now_ns();
+}
+
+void Work::run(Command& command, Units& source) const {
+    uint64_t first = 0, end = 0;
+    if (auto* launch = std::get_if<Launch>(&command)) {
+        const client::LoadedCode& loaded = *choice_.code;
+        KernelScope scope(launch->block, arena_bytes_, loaded.code.flushes_denormals);
+        while (source.next(first, end)) loaded.entry(scope.block, first, end, scope.arena);
+    } else if (auto* copy = std::get_if<Copy>(&command)) {
+        while (source.next(first, end))
+            copy_bytes(*copy, first * UNIT_BYTES, std::min(end * UNIT_BYTES, volume(copy->extent)));
+    } else if (auto* fill = std::get_if<Fill>(&command)) {
+        while (source.next(first, end))
+            fill_bytes(*fill, first * UNIT_BYTES, std::min(end * UNIT_BYTES, volume(fill->extent)));
+    } else if (auto* native = std::get_if<NativeKernel>(&command)) {
+        call_program(native->function, native->arguments.data());
+    }
+}
+
+void Work::run_all(Command& command) const {
+    AllUnits all(units);
+    run(command, all);
+}
+
+void Work::finish() {
+    if (started_at_) choice_.record(now_ns() - started_at_);
+    if (auto equipment = std::move(equipment_)) equipment->finish();
+    if (printf_buffer_.data()) {
+        Allocation buffer = std::move(printf_buffer_);
+        print_records(choice_.code->code, {buffer.data(), PRINTF_BUFFER_BYTES});
+    }
+}
+
+}  // namespace weftcl::host
