@@ -37,7 +37,7 @@ std::optional<Conversion> parse_conversion(std::string_view text) {
     if (skip_any(".", 1)) skip_any("0123456789", 4);
     std::string_view style = text.substr(0, at);
     skip_one_of({"v2", "v3", "v4", "v8", "v16"});
-    std::string_view length = skip_one_of({"hh", "hl", "h", "ll", "l", "z"});
+    std::string_view length = skip_one_of({"hh", "hl", "h", "ll", "l", "z", "t"});
     if (!skip_any("diouxXfFeEgGaAcsp", 1)) return std::nullopt;
     return Conversion{text.substr(0, at), style, length, text[at - 1]};
 }

@@ -27,6 +27,8 @@ using cl_sampler = struct _cl_sampler*;
 
 struct cl_image_format {
     cl_uint order, type;
+
+    bool operator==(const cl_image_format&) const = default;
 };
 
 struct cl_image_desc {
@@ -35,3 +37,11 @@ struct cl_image_desc {
     cl_uint mip_levels, samples;
     cl_mem memory;
 };
+
+using ContextNotify = void (*)(const char* error, const void* details, size_t size, void* user_data);
+using ContextDestructor = void (*)(cl_context, void* user_data);
+using MemoryDestructor = void (*)(cl_mem, void* user_data);
+using ProgramNotify = void (*)(cl_program, void* user_data);
+using EventNotify = void (*)(cl_event, cl_int status, void* user_data);
+using NativeFunction = void (*)(void* arguments);
+using SvmFree = void (*)(cl_command_queue, cl_uint count, void** pointers, void* user_data);

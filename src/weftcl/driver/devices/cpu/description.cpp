@@ -2,7 +2,7 @@
 
 #include <sys/utsname.h>
 
-#include "generated/settings.h"
+#include "support/settings.h"
 #include "support/machine.h"
 #include "support/text.h"
 

@@ -47,7 +47,7 @@ void Node::cancel() {
     if (has_ended()) return;
     failure = ABANDONED;
     // A thread that starts the work after this sees the failure. One that has begun stops soon.
-    while (status_ == CL_RUNNING) sleep(FOREVER);
+    while (seating.has_started && status_ > 0) sleep(FOREVER);
     is_cancelled_ = true;
 }
 

@@ -62,6 +62,7 @@ void prepare(Node& node, bool is_starting) {
 }
 
 void run_call(Node& node) {
+    node.seating.has_started = true;
     node.set_running();
     attempt(node, [&] { node.failure = std::get<Call>(node.command).function(node.failure); });
     Unblocked unblocked;
