@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from weftcl.compiler.frontend import bitcode, clang
-from weftcl.protocol.features import Features, is_cuda
+from weftcl.protocol.features import Features, features_of, is_cuda
 from weftcl.protocol.kernel import Code, Kernel, Target, Variant
 from weftcl.protocol.program import FileStates, Kind, Options, Program, Source
 
@@ -54,6 +54,9 @@ def generate(
     observe: Callable[[str, str], None] | None = None,
 ) -> Code:
     """`program` is the bitcode of an executable, and `target` has been resolved."""
+    from weftcl.compiler.frontend.refusals import refuse_sub_group_size
+
+    refuse_sub_group_size(kernel, features_of(target))
     executable = _recent.pop(program, None) or _executable(bitcode.read([program]))
     _remember(program, executable)
     module = executable.module_for(kernel.name, denormals_are_zero)

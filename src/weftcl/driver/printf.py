@@ -10,7 +10,7 @@ from weftcl.protocol.printf import CONVERSION, FORMAT, FULL, SLOT_BYTES
 Calls = Sequence[tuple[bytes, tuple[str, ...]]]
 _Argument = bytes | tuple[int, ...]
 
-_INTEGER_BITS = {b"hh": 8, b"h": 16, b"hl": 32, None: 32, b"l": 64, b"ll": 64, b"z": 64}
+_INTEGER_BITS = {b"hh": 8, b"h": 16, b"hl": 32, None: 32, b"l": 64, b"ll": 64, b"z": 64, b"t": 64}
 _STRING = re.compile(rb"[^\0]*")
 
 _libc = ctypes.CDLL(None)

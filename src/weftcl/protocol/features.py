@@ -5,7 +5,7 @@ from typing import NamedTuple
 from weftcl.protocol.kernel import Target
 
 OPENCL_VERSION = (3, 0)
-C_VERSIONS = ((1, 0), (1, 1), (1, 2), (3, 0))
+C_VERSIONS = ((1, 0), (1, 1), (1, 2), (3, 0), (3, 1))
 DEFAULT_C_VERSION = (1, 2)
 """What a program gets without `-cl-std`, and what CL_DEVICE_OPENCL_C_VERSION names."""
 SPIR_VERSIONS = "1.2"
@@ -19,12 +19,27 @@ PRINTF_BUFFER_BYTES = 16 * 2**20
 
 
 class Features(NamedTuple):
-    """Every extension is at version 1.0.0, and every feature of OpenCL C at 3.0.0."""
+    """See `extension_version`. Every feature of OpenCL C is at version 3.0.0."""
 
     extensions: tuple[str, ...]
     c_features: tuple[str, ...]
+    sub_group_sizes: tuple[int, ...]
+    """Those that a kernel may require."""
+
+    def c_features_in(self, version: tuple[int, int]) -> tuple[str, ...]:
+        """Before OpenCL C 2.0, only those of the extensions that work there."""
+        return tuple(
+            name
+            for name in self.c_features
+            if version >= (2, 0) or name in (*_DOT_PRODUCTS, *_CLOCKS)
+        )
 
 
+def extension_version(name: str) -> tuple[int, int]:
+    return _LATER_VERSIONS.get(name, (1, 0))
+
+
+_LATER_VERSIONS = {"cl_khr_integer_dot_product": (2, 0), "cl_intel_subgroups_short": (1, 1)}
 _EXTENSIONS = (
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
@@ -40,7 +55,6 @@ _EXTENSIONS = (
     "cl_khr_local_int32_base_atomics",
     "cl_khr_local_int32_extended_atomics",
     "cl_khr_spir",
-    "cl_khr_subgroups",
 )
 _C_FEATURES = (
     "__opencl_c_3d_image_writes",
@@ -58,8 +72,54 @@ _C_FEATURES = (
     "__opencl_c_work_group_collective_functions",
 )
 
-CPU = Features(_EXTENSIONS, _C_FEATURES)
-CUDA = Features((*_EXTENSIONS, "cl_nv_device_attribute_query"), _C_FEATURES)
+_SUB_GROUP_EXTENSIONS = (
+    "cl_intel_required_subgroup_size",
+    "cl_intel_subgroup_local_block_io",
+    "cl_intel_subgroups",
+    "cl_intel_subgroups_char",
+    "cl_intel_subgroups_long",
+    "cl_intel_subgroups_short",
+    "cl_khr_subgroup_ballot",
+    "cl_khr_subgroup_clustered_reduce",
+    "cl_khr_subgroup_extended_types",
+    "cl_khr_subgroup_non_uniform_arithmetic",
+    "cl_khr_subgroup_non_uniform_vote",
+    "cl_khr_subgroup_rotate",
+    "cl_khr_subgroup_shuffle",
+    "cl_khr_subgroup_shuffle_relative",
+)
+_ARITHMETIC_EXTENSIONS = (
+    "cl_ext_float_atomics",
+    "cl_khr_extended_bit_ops",
+    "cl_khr_integer_dot_product",
+    "cl_khr_kernel_clock",
+    "cl_khr_work_group_uniform_arithmetic",
+)
+_DOT_PRODUCTS = (
+    "__opencl_c_integer_dot_product_input_4x8bit",
+    "__opencl_c_integer_dot_product_input_4x8bit_packed",
+)
+_CLOCKS = tuple(
+    f"__opencl_c_kernel_clock_scope_{scope}" for scope in ("device", "work_group", "sub_group")
+)
+_FLOAT_ATOMICS = tuple(
+    f"__opencl_c_ext_fp{bits}_{space}_atomic_{kind}"
+    for kind, sizes in (("load_store", [16]), ("add", [16, 32, 64]), ("min_max", [16, 32, 64]))
+    for bits in sizes
+    for space in ("global", "local")
+)
+
+CPU = Features(
+    (*_EXTENSIONS, *_SUB_GROUP_EXTENSIONS, *_ARITHMETIC_EXTENSIONS),
+    (*_C_FEATURES, *_DOT_PRODUCTS, *_CLOCKS, *_FLOAT_ATOMICS),
+    sub_group_sizes=(4, 8, 16, 32),
+)
+"""It lacks `cl_khr_subgroups`, which promises that a sub-group may wait for another."""
+CUDA = Features(
+    (*_EXTENSIONS, "cl_khr_subgroups", "cl_nv_device_attribute_query"),
+    _C_FEATURES,
+    sub_group_sizes=(32,),
+)
 
 
 def cuda_target(architecture: str) -> Target:

@@ -32,6 +32,8 @@ class Kernel(NamedTuple):
     private_bytes: int = 0
     uniform_groups: bool = True
     """The local size must divide the global size."""
+    sub_group_size: int = 0
+    """The size that the kernel requires. With 0 it gets the device's usual one."""
 
 
 class Target(NamedTuple):

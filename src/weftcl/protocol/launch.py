@@ -42,8 +42,9 @@ SMALL_LIMIT = 2**31 - 2**24
 """Code is faster if every global id, and the size of every allocation in reach, is below this."""
 
 MAX_GROUP_ITEMS = 8192
-SUB_GROUP_SIZE = 8
-"""On the CPU. Sub-groups are runs of consecutive linear local ids."""
+SUB_GROUP_SIZE = 16
+"""On the CPU, unless a kernel requires another. Sub-groups are runs of linear local ids."""
+MAX_SUB_GROUP_SIZE = 32
 STACK_BYTES = 256 * 1024
 """The stack that a kernel may need. Larger private data goes into the arena."""
 

@@ -22,6 +22,6 @@ FULL = -1
 
 CONVERSION = re.compile(
     rb"%%|%(?P<style>[-+ #0]{0,5}\d{0,4}(?:\.\d{0,4})?)(?:v(?:2|3|4|8|16))?"
-    rb"(?P<length>hh|hl|h|ll|l|z)?(?P<letter>[diouxXfFeEgGaAcsp])"
+    rb"(?P<length>hh|hl|h|ll|l|z|t)?(?P<letter>[diouxXfFeEgGaAcsp])"
 )
 """Anything else in a format is printed as it stands."""

@@ -1,17 +1,18 @@
-/* The types, macros and enums of OpenCL C 1.1 to 3.0, included ahead of every program.
+/* The types, macros and enums of OpenCL C 1.1 to 3.1, included ahead of every program.
  *
  * Clang declares the functions itself, and only when a program names them. */
 #pragma clang system_header
 
 #ifndef __OPENCL_VERSION__
-#define __OPENCL_VERSION__ 300
+#define __OPENCL_VERSION__ 310
 #endif
+#define CL_VERSION_3_1 310
 
 /* Clang's declarations look at these two. */
 #ifndef __opencl_c_generic_address_space
 #define __opencl_c_named_address_space_builtins 1
 #endif
-#if defined(cl_khr_subgroups) || defined(__opencl_c_subgroups)
+#if defined(cl_khr_subgroups) || defined(cl_intel_subgroups) || defined(__opencl_c_subgroups)
 #define __opencl_subgroup_builtins 1
 #endif
 

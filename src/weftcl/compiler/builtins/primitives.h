@@ -24,10 +24,16 @@ PURE local ulong *__weft_group_scratch(void);
 
 /* A sub-group is a run of this many consecutive linear local ids: a constant power of two. */
 PURE uint __weft_sub_group_size(void);
-/* The `value` of lane `lane` of the caller's sub-group. Any value, if there is no such item. */
-COLLECTIVE uint __weft_shuffle(uint value, uint lane);
-/* Bit n is set if lane n exists and passed a `vote` other than 0. */
-COLLECTIVE uint __weft_ballot(uint vote);
+/* The quotient and the remainder of the caller's own linear local id and that size. */
+PURE uint __weft_sub_group_of(uint linear_id);
+PURE uint __weft_lane_of(uint linear_id);
+/* Bit n is set if lane n of the caller's sub-group makes this call together with the caller. */
+COLLECTIVE uint __weft_active_lanes(void);
+/* `members` has the lanes that make the call: the active ones, or all bits for all that exist.
+ * The `value` of lane `lane`, which is below the size. Any value, if that lane is no member. */
+COLLECTIVE uint __weft_shuffle(uint members, uint value, uint lane);
+/* Bit n is set if lane n is a member and passed a `vote` other than 0. */
+COLLECTIVE uint __weft_ballot(uint members, uint vote);
 COLLECTIVE void __weft_sub_group_barrier(void);
 
 /* The address space behind a generic pointer: 0 for private, 1 for global, 3 for local. */

@@ -1,63 +1,7 @@
-/* Work-group collectives. They use no sub-groups, which scalar code lacks.
- *
- * Each ends with a barrier, after which the next one may overwrite the scratch memory. */
-#include "work_group.h"
+/* The work-group collectives of OpenCL C 2.0, and broadcasts of the narrow types of SPIR-V. */
+#include "work_group_collectives.h"
 
-#define SCRATCH(T) ((local T *)__weft_group_scratch())
-
-#define BROADCASTS(T) \
-    SHARED T work_group_broadcast(T x, size_t i, size_t j, size_t k) { \
-        if ((get_local_id(0) == i) & (get_local_id(1) == j) & (get_local_id(2) == k)) \
-            SCRATCH(T)[0] = x; \
-        __weft_barrier(); \
-        x = SCRATCH(T)[0]; \
-        __weft_barrier(); \
-        return x; \
-    } \
-    SHARED T work_group_broadcast(T x, size_t i, size_t j) { \
-        return work_group_broadcast(x, i, j, 0); \
-    } \
-    SHARED T work_group_broadcast(T x, size_t i) { return work_group_broadcast(x, i, 0, 0); }
-FOR_COLLECTIVE_TYPES(BROADCASTS)
-
-/* On a CPU one thread runs the group, so the least work is best; on a GPU the fewest steps are. */
-#define SCANS(T, operation, identity) \
-    SHARED_HELPER void scan_in_turn_##operation(local T *values) { \
-        if (item_index() == 0) { \
-            T total = values[0]; \
-            for (uint i = 1; i < item_count(); i++) \
-                values[i] = total = operation(total, values[i]); \
-        } \
-        __weft_barrier(); \
-    } \
-    SHARED_HELPER void scan_by_doubling_##operation(local T *values) { \
-        uint item = item_index(); \
-        for (uint reach = 1; reach < item_count(); reach *= 2) { \
-            T total = item < reach ? values[item] : operation(values[item - reach], values[item]); \
-            __weft_barrier(); \
-            values[item] = total; \
-            __weft_barrier(); \
-        } \
-    } \
-    /* The operation over the first `count` work-items. */ \
-    SHARED_HELPER T prefix_##operation(T x, int count) { \
-        SCRATCH(T)[get_local_linear_id()] = x; \
-        __weft_barrier(); \
-        if (__weft_is_gpu()) \
-            scan_by_doubling_##operation(SCRATCH(T)); \
-        else \
-            scan_in_turn_##operation(SCRATCH(T)); \
-        x = count > 0 ? SCRATCH(T)[count - 1] : (T)identity; \
-        __weft_barrier(); \
-        return x; \
-    } \
-    SHARED T work_group_reduce_##operation(T x) { return prefix_##operation(x, item_count()); } \
-    SHARED T work_group_scan_inclusive_##operation(T x) { \
-        return prefix_##operation(x, item_index() + 1); \
-    } \
-    SHARED T work_group_scan_exclusive_##operation(T x) { \
-        return prefix_##operation(x, item_index()); \
-    }
+FOR_TYPES(BROADCASTS)
 FOR_REDUCTIONS(SCANS)
 
 SHARED int work_group_all(int predicate) { return work_group_reduce_min(predicate != 0); }

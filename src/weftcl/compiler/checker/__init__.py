@@ -25,6 +25,7 @@ from weftcl.compiler.llvm.prepare import synchronizes
 from weftcl.compiler.lower.simplify import remove_dead_code, simplify
 from weftcl.protocol.checks import Sites, add_hidden_arguments
 from weftcl.protocol.kernel import Kernel, Target, Variant
+from weftcl.protocol.launch import SUB_GROUP_SIZE
 
 _ITEM_ID = re.compile(r"_Z\d+get_(global|local)_(linear_)?id")
 
@@ -46,7 +47,8 @@ def instrument(
 
     start = Builder(Function(""))
     reporter = Reporter(flat.module, function.parameters[len(kernel.arguments)], start)
-    shadows = Shadows(function, accesses, allocations, reporter, variant.check == "races")
+    lanes = kernel.sub_group_size or SUB_GROUP_SIZE
+    shadows = Shadows(function, accesses, allocations, reporter, variant.check == "races", lanes)
     barriers.start(start)
     shadows.start(start, flat.module)
 

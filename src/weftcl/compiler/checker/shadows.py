@@ -18,7 +18,6 @@ from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.types import I8, I32, I64, VOID, PointerType, integer, vector
 from weftcl.compiler.ir.values import Function, Instruction, Module, Value, constant, zero
 from weftcl.protocol.checks import SHADOW_CELLS, Action, shadow_bytes
-from weftcl.protocol.launch import SUB_GROUP_SIZE
 
 _EMPTY = zero(vector(I32, SHADOW_CELLS))
 _Suspect = tuple[Value, Value]
@@ -44,12 +43,13 @@ class Shadows:
         allocations: Allocations,
         reporter: Reporter,
         with_global: bool,
+        sub_group_size: int,
     ) -> None:
         self._plan = ShadowPlan(function, accesses, allocations, with_global)
         self.omission = self._plan.omission
         self._allocations, self._reporter = allocations, reporter
         in_step = any("sub_group_barrier" in inst.detail for inst in accesses)
-        self._in_step = SUB_GROUP_SIZE if in_step else 1
+        self._in_step = sub_group_size if in_step else 1
         self._stamps: dict[bool, LocalStamps] = {}
         """By whether they are local."""
         self._cells: dict[Allocation, Value] = {}

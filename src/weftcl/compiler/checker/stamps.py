@@ -9,7 +9,7 @@ from weftcl.compiler.checker.reporter import SITE_BITS, product, query
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.types import I32, I64
 from weftcl.compiler.ir.values import Value, constant
-from weftcl.protocol.launch import SUB_GROUP_SIZE
+from weftcl.protocol.launch import MAX_SUB_GROUP_SIZE
 
 
 class LocalStamps:
@@ -53,8 +53,8 @@ class GlobalStamps(LocalStamps):
 
     def __init__(self, start: Builder, in_step: int) -> None:
         super().__init__(start, in_step)
-        items = start.add(product(start, "get_enqueued_local_size"), SUB_GROUP_SIZE - 1)
-        self._group_items = start.binary("and", items, -SUB_GROUP_SIZE)
+        items = start.add(product(start, "get_enqueued_local_size"), MAX_SUB_GROUP_SIZE - 1)
+        self._group_items = start.binary("and", items, -MAX_SUB_GROUP_SIZE)
         group: Value = constant(I64, 0)
         for dimension in (2, 1, 0):
             group = start.mul(group, query(start, "get_num_groups", dimension))

@@ -8,6 +8,7 @@ from weftcl.compiler.cpu.emit import emit_shared_object
 from weftcl.compiler.cpu.groups.bind_ids import bind_ids
 from weftcl.compiler.cpu.groups.dissolve_groups import dissolve_groups
 from weftcl.compiler.cpu.groups.group_loop import GroupLoop
+from weftcl.compiler.cpu.groups.sub_groups import sub_group_lanes
 from weftcl.compiler.cpu.groups.unlock_local_atomics import unlock_local_atomics
 from weftcl.compiler.cpu.lower_builtins import lower_builtins
 from weftcl.compiler.cpu.lower_estimates import lower_estimates
@@ -35,7 +36,6 @@ from weftcl.compiler.lower.order_atomics import order_atomics
 from weftcl.compiler.lower.place_variables import place_variables
 from weftcl.compiler.lower.simplify import remove_dead_code
 from weftcl.protocol.kernel import Code, Kernel, Size, Target, Variant
-from weftcl.protocol.launch import SUB_GROUP_SIZE
 
 Observer = Callable[[str, str], None]
 
@@ -58,7 +58,7 @@ def generate(
     answers = {
         "__weft_has_fma": f"i1 {str(machine.has_fma).lower()}",
         "__weft_is_gpu": "i1 false",
-        "__weft_sub_group_size": f"i32 {SUB_GROUP_SIZE}",
+        "__weft_sub_group_size": f"i32 {sub_group_lanes(kernel, variant)}",
     }
     effort = effort_for(variant)
     outlined = choose_outlined(module.text, effort.inlined_math_calls)
@@ -75,6 +75,7 @@ def generate(
         after_pass("dissolve_groups", function)
     inputs = bind_ids(function, ir, I64 if variant.large else I32)
     inputs.idle_dimensions = module.idle_dimensions
+    inputs.sub_group_size = sub_group_lanes(kernel, variant)
     for each in (function, *ir.functions.values()):
         lower_builtins(each, machine)
         mark_pure(each, outlined)

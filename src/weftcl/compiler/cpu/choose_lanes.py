@@ -10,6 +10,7 @@ from weftcl.compiler.analysis.lanes import LANE
 from weftcl.compiler.analysis.loop_steps import step_in
 from weftcl.compiler.analysis.spinning import find_spin_wait
 from weftcl.compiler.cpu.groups.bind_ids import Inputs
+from weftcl.compiler.cpu.groups.sub_groups import SUB_GROUP_IDS, sub_group_dimensions
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.vectorize.widen.sub_groups import SUB_GROUP_OPERATIONS
 from weftcl.compiler.errors import NotVectorizableError
@@ -18,7 +19,6 @@ from weftcl.compiler.ir.cfg import Graph, Loop
 from weftcl.compiler.ir.types import VectorType
 from weftcl.compiler.ir.values import Instruction, Value
 from weftcl.protocol.kernel import Size, Variant
-from weftcl.protocol.launch import SUB_GROUP_SIZE
 
 _FREE = frozenset(
     {"phi", "gep", "bitcast", "freeze", "addrspacecast", "sext", "zext", "trunc", "br"}
@@ -49,6 +49,9 @@ class Lanes(NamedTuple):
     place: int = 0
     rival_width: int = 0
     """The width that was turned down, if it may be faster all the same."""
+    are_sub_groups: bool = False
+    may_interleave: bool = True
+    """Whether several vectors may run in step. They may not if one can wait for another."""
 
 
 def choose_lanes(
@@ -61,14 +64,18 @@ def choose_lanes(
 ) -> Lanes:
     """`extent` is the size of what one call loops over. `may_turn` allows any dimension."""
     instructions = [inst for block in graph.order for inst in block.instructions]
+    size = inputs.sub_group_size
+    sub_groups = Lanes(size, sub_group_dimensions(size, extent), are_sub_groups=True)
     if any(inst.detail in SUB_GROUP_OPERATIONS for inst in instructions):
-        return Lanes(SUB_GROUP_SIZE, None)
+        return sub_groups._replace(may_interleave=not find_spin_wait(graph))
     if variant.width == 1:
         return Lanes(1, why_scalar="a width of 1 was asked for")
     if spin := find_spin_wait(graph):
         raise NotVectorizableError("a work-item may wait here for another", spin.place)
     if sum(inst.numbers[0] for inst in instructions if inst.op == "alloca") > _MAX_PRIVATE_BYTES:
         raise NotVectorizableError("each lane would need over 1 MiB of private memory")
+    if variant.width is None and any(inst.detail in SUB_GROUP_IDS for inst in instructions):
+        return sub_groups
 
     is_brief = variant.global_size and math.prod(variant.global_size) <= _BRIEF_ITEMS
     if is_brief and not graph.loops and len(instructions) < 50 and machine.has_mask_registers:

@@ -11,6 +11,7 @@ from weftcl.compiler.cpu.groups.bind_ids import Inputs
 from weftcl.compiler.cpu.groups.place_lanes import place_lanes
 from weftcl.compiler.cpu.groups.place_private import place_private
 from weftcl.compiler.cpu.groups.split_regions import Regions, has_barrier, split_regions
+from weftcl.compiler.cpu.groups.sub_groups import bind_sub_group_ids
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.tune.join_element_tests import join_element_tests
 from weftcl.compiler.cpu.vectorize.scalarize import scalarize
@@ -80,6 +81,8 @@ def plan_kernel(
         place_private(function, position, lanes.width, layout)
         after_pass("place_private", function)
     place_lanes(function, inputs, position, lanes.dimensions, local_size)
+    in_vectors = position if lanes.are_sub_groups else None
+    bind_sub_group_ids(function, inputs.sub_group_size, in_vectors, local_size)
 
     regions = split_regions(function, position, lanes.width, layout)
     effort = effort_for(variant)
@@ -97,7 +100,8 @@ def plan_kernel(
         ),
         is_exact=local_size is not None,
         budget=budget if total <= budget else 0,
-        may_interleave=barriers or layout.item_bytes * lanes.width <= _MAX_INTERLEAVED_BYTES,
+        may_interleave=lanes.may_interleave
+        and (barriers or layout.item_bytes * lanes.width <= _MAX_INTERLEAVED_BYTES),
         unrolls=effort.unrolls,
         after_pass=after_pass,
     )

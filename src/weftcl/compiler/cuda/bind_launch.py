@@ -35,7 +35,7 @@ _EXACT = "nuw nsw"
 _FREE_QUERIES = ("weft.global_id.", "weft.global_size.", "weft.global_offset.")
 _COLLECTIVES = (
     *("__weft_barrier", "__weft_sub_group_barrier", "__weft_shuffle", "__weft_ballot"),
-    *("__weft_group_scratch", "asm "),
+    *("__weft_active_lanes", "__weft_group_scratch", "asm "),
 )
 _SHARED_DEFINITION = f"@weft_arena = external addrspace(3) global [0 x i8], align {_BUFFER_ALIGN}"
 

@@ -37,10 +37,16 @@ def _expand(build: Builder, inst: Instruction) -> Value | None:
         return build.call("llvm.nvvm.bar.warp.sync", VOID, _ALL_LANES)
     elif name == "__weft_shuffle":
         last_lane = constant(I32, WARP_SIZE - 1)
-        return build.call("llvm.nvvm.shfl.sync.idx.i32", I32, _ALL_LANES, *operands, last_lane)
+        return build.call("llvm.nvvm.shfl.sync.idx.i32", I32, *operands, last_lane)
     elif name == "__weft_ballot":
-        vote = build.icmp("ne", operands[0], 0)
-        return build.call("llvm.nvvm.vote.ballot.sync", I32, _ALL_LANES, vote)
+        vote = build.icmp("ne", operands[1], 0)
+        return build.call("llvm.nvvm.vote.ballot.sync", I32, operands[0], vote)
+    elif name == "__weft_active_lanes":
+        return build.call("llvm.nvvm.activemask", I32)
+    elif name == "__weft_sub_group_of":
+        return build.binary("udiv", operands[0], WARP_SIZE)
+    elif name == "__weft_lane_of":
+        return build.binary("urem", operands[0], WARP_SIZE)
     elif name == "__weft_address_space":
         space: Value = constant(I32, PRIVATE)
         for test, number in (("global", GLOBAL), ("shared", LOCAL)):

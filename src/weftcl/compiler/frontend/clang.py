@@ -1,13 +1,14 @@
 """Translate OpenCL C to LLVM IR."""
 
 import os
+import re
 import time
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import Literal, NamedTuple
 
-from weftcl.compiler.builtins import HEADER
+from weftcl.compiler.builtins import EXTENSIONS_HEADER, HEADER
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.frontend import includes, inline_ptx
 from weftcl.compiler.frontend.bitcode import SPIR
@@ -26,12 +27,18 @@ _ALWAYS = (
     "-Wno-error=incompatible-pointer-types",
     "-Wno-error=int-conversion",
 )
-_FIRST_VERSIONS = {"cl_khr_depth_images": (1, 2), "cl_khr_subgroups": (2, 0)}
-"""These work in every version of the language, but clang warns of enabling them in older ones."""
+_WITHOUT_PRAGMA = re.compile(
+    rb"cl_(?:khr|intel|ext)_(?:subgroup|required_subgroup|depth_images|float_atomics"
+    rb"|extended_bit_ops|integer_dot_product|kernel_clock)"
+)
+"""Programs enable these extensions, whose functions are there anyway, and clang would warn."""
 _KEEP_SOURCE = ("-dwarf-version=5", "-gembed-source")
 _LOG_BYTES = 2**20
 _NVIDIA = "cl_nv_device_attribute_query"
 """Programs that find NVIDIA's name on a device use inline PTX."""
+_LACKS_EXTENSION = re.compile(
+    rb"undeclared (?:identifier|function) '(?:intel_sub_group_|work_group_(?:reduce|scan)_)"
+)
 
 
 class Translation(NamedTuple):
@@ -51,7 +58,7 @@ def translate(
     """`meanwhile` is called while clang runs."""
     started = time.time_ns()
     folders = (*(["."] if source.headers else []), *options.include_folders, ".")
-    text = _pragmas(source, options.version, features) + _named(source)
+    text = _pragmas(source, features) + _named(source)
     with ExitStack() as stack:
         listing = stack.enter_context(toolchain.memory_file())
         arguments = [
@@ -69,6 +76,9 @@ def translate(
             meanwhile()
         finally:
             done = job.wait()
+        if done.returncode and _LACKS_EXTENSION.search(done.stderr):
+            compile += ["-include", EXTENSIONS_HEADER]
+            done = toolchain.run(compile, text)
         if done.returncode and _NVIDIA in features.extensions and inline_ptx.REFUSAL in done.stderr:
             expanded = toolchain.run([*arguments, "-imacros", HEADER, "-E", "-"], text)
             if expanded.returncode == 0:
@@ -84,8 +94,10 @@ def translate(
 
 def _language(version: tuple[int, int], features: Features) -> Iterator[str]:
     """Clang defines the macros of only those extensions and features that it knows."""
-    yield "-cl-std=CL{}.{}".format(*version)
-    names = [*features.extensions, *(features.c_features if version >= (2, 0) else ())]
+    yield "-cl-std=CL{}.{}".format(*min(version, (3, 0)))
+    if version == (3, 1):  # To clang this is 3.0, with the extensions that 3.1 took in.
+        yield from ("-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310")
+    names = [*features.extensions, *features.c_features_in(version)]
     yield "-cl-ext=-all," + ",".join(f"+{name}" for name in names)
     yield from (f"-D{name}=1" for name in names)
     if "__opencl_c_images" in features.c_features:
@@ -94,10 +106,10 @@ def _language(version: tuple[int, int], features: Features) -> Iterator[str]:
         yield "-Dasm=__asm__"
 
 
-def _pragmas(source: Source, version: tuple[int, int], features: Features) -> bytes:
+def _pragmas(source: Source, features: Features) -> bytes:
     """Introduce the device's extensions, so that clang warns only of enabling others."""
     lines = [f"OPENCL EXTENSION {name} : begin" for name in features.extensions]
-    if any(version < v and name.encode() in source.text for name, v in _FIRST_VERSIONS.items()):
+    if _WITHOUT_PRAGMA.search(source.text):
         lines.append('clang diagnostic ignored "-Wignored-pragmas"')
     return "".join(f"#pragma {line}\n" for line in lines).encode()
 

@@ -34,6 +34,7 @@ def describe(outline: Outline, name: str) -> Kernel:
         local_bytes=_local_bytes(outline, reached),
         private_bytes=_private_bytes(outline, reached),
         uniform_groups='"uniform-work-group-size"="false"' not in function.attributes,
+        sub_group_size=next(iter(_items(outline, function, "intel_reqd_sub_group_size")), 0),
     )
 
 
@@ -85,7 +86,7 @@ def _attributes(outline: Outline, function: Function) -> str:
     """As CL_KERNEL_ATTRIBUTES gives them."""
     words = [
         f"{name}({','.join(map(str, sizes))})"
-        for name in ("reqd_work_group_size", "work_group_size_hint")
+        for name in ("reqd_work_group_size", "work_group_size_hint", "intel_reqd_sub_group_size")
         if (sizes := _items(outline, function, name))
     ]
     node = outline.module.metadata.get(function.metadata.get("vec_type_hint", -1), "")

@@ -8,7 +8,7 @@ from itertools import islice
 from weftcl.compiler.builtins import libraries_for
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.frontend.outline import KERNEL_BODY, Outline, unescape
-from weftcl.protocol.features import MAX_PRIVATE_BYTES
+from weftcl.protocol.features import CPU, MAX_PRIVATE_BYTES, Features
 from weftcl.protocol.kernel import Kernel
 from weftcl.protocol.program import Source
 
@@ -31,6 +31,16 @@ def refuse_unrunnable(outline: Outline, kernels: Sequence[Kernel], source: Sourc
     ]
     if errors:
         raise BuildError("".join(errors))
+    for kernel in kernels:
+        refuse_sub_group_size(kernel, CPU)  # No device has a size that the CPU lacks.
+
+
+def refuse_sub_group_size(kernel: Kernel, features: Features) -> None:
+    if kernel.sub_group_size not in (0, *features.sub_group_sizes):
+        raise BuildError(
+            f"error: kernel '{kernel.name}' requires sub-groups of {kernel.sub_group_size};"
+            f" the sizes on offer are: {', '.join(map(str, features.sub_group_sizes))}\n"
+        )
 
 
 def _bad_references(outline: Outline) -> Iterator[tuple[str, str, str]]:

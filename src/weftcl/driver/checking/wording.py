@@ -10,7 +10,7 @@ from weftcl.protocol import checks
 from weftcl.protocol.checks import Allocation, Record, Site
 from weftcl.protocol.findings import Access, Finding, Memory, place_of
 from weftcl.protocol.kernel import Size
-from weftcl.protocol.launch import SUB_GROUP_SIZE
+from weftcl.protocol.launch import MAX_SUB_GROUP_SIZE
 
 _VERBS = {"read": "reads", "write": "writes", "atomic": "atomically accesses"}
 _NOUNS = {"read": "read", "write": "write", "atomic": "atomic access"}
@@ -217,7 +217,7 @@ def _in_group_of(scene: Scene, record: Record, linear_id: int) -> Size:
 def _in_launch(scene: Scene, record: Record, number: int) -> Size:
     """As `GlobalStamps` numbers the work-items."""
     items = math.prod(scene.local_size)
-    group, linear_id = divmod(number, items + -items % SUB_GROUP_SIZE)
+    group, linear_id = divmod(number, items + -items % MAX_SUB_GROUP_SIZE)
     sizes = zip(scene.range.global_size, scene.local_size, strict=True)
     return _global_id(
         scene, _unravel(group, [-(-size // local) for size, local in sizes]), linear_id

@@ -4,6 +4,8 @@ A global id becomes the group's start plus the local id, so that later passes se
 id. Each `local` variable becomes a pointer parameter.
 """
 
+from weftcl.compiler.cpu.groups.sub_groups import SUB_GROUP_IDS
+from weftcl.compiler.cpu.vectorize.widen.sub_groups import SUB_GROUP_OPERATIONS
 from weftcl.compiler.ir.builder import Builder, rewrite
 from weftcl.compiler.ir.types import I32, I64, LOCAL, PTR, Type, pointer, round_up, space_of
 from weftcl.compiler.ir.values import (
@@ -37,6 +39,7 @@ class Inputs:
         self.sees_groups = False
         """Whether the kernel can tell how its work-items are grouped."""
         self.asks_address_space = False
+        self.sub_group_size = 0
         self.idle_dimensions: frozenset[int] = frozenset()
 
     def query(self, name: str, dim: int) -> Parameter:
@@ -71,6 +74,7 @@ def bind_ids(function: Function, module: Module, index_type: Type) -> Inputs:
                 return inputs.query(name, int(dim))
             start, local = (inputs.query(part, int(dim)) for part in ("group_start", "local_id"))
             return build.add(start, local, "nuw nsw")
+        inputs.sees_groups |= inst.detail in (*SUB_GROUP_IDS, *SUB_GROUP_OPERATIONS)
         if inst.detail == "__weft_work_dim":
             return build.load(I32, build.gep(inputs.launch, launch.WORK_DIM))
         if inst.detail == "__weft_launch_pointer":
