@@ -3,7 +3,7 @@
 import argparse
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from weftcl.cli import CommandError
@@ -24,15 +24,40 @@ def blaming(path: str) -> Iterator[None]:
         raise CommandError(f"{title_of(path)}: {error}") from error
 
 
-def read_report(command: str, path: str) -> Report:
-    """Says on standard error if the report is cut."""
-    from weftcl.report.reading import read  # A live report needs no parser.
+def read_reports(command: str, path: str, runs: Sequence[int] = ()) -> list[Report]:
+    """These runs of a paste, or else its fullest. Says on standard error what is left out."""
+    from weftcl.report.reading import parse_runs  # A live report needs no parser.
+    from weftcl.report.reading.text import read_bytes
 
     with blaming(path):
-        report = read(path)
-    if gaps := find_gaps(report):
-        warn(command, f"{title_of(path)} is cut: it lacks {'; '.join(gaps[:5])}")
-    return report
+        reading = parse_runs(read_bytes(path))
+    reports = [run.report for run in reading.runs]
+    if absent := [number for number in runs if not 1 <= number <= len(reports)]:
+        raise CommandError(f"{title_of(path)} has no run {absent[0]}; it holds {len(reports)}")
+    if len(reports) > 1 and not runs:
+        fullest = next(n for n, report in enumerate(reports, 1) if report is reading.report)
+        warn(
+            command,
+            f"{title_of(path)} holds {len(reports)} runs. This is run {fullest}, the fullest; "
+            "--run N chooses another, and weftcl doctor compares them",
+        )
+    chosen = [reports[number - 1] for number in runs] or [reading.report]
+    for report in chosen:
+        if gaps := find_gaps(report):
+            warn(command, f"{title_of(path)} is cut: it lacks {'; '.join(gaps[:5])}")
+    return chosen
+
+
+def add_run(parser: argparse.ArgumentParser, help: str = "") -> None:
+    parser.add_argument(
+        "--run",
+        dest="runs",
+        type=int,
+        action="append",
+        default=[],
+        metavar="N",
+        help=help or "of several runs in the paste, take this one, counted from 1",
+    )
 
 
 def warn(command: str, message: str) -> None:

@@ -5,7 +5,15 @@ import shutil
 from dataclasses import asdict
 
 from weftcl.cli import CommandError
-from weftcl.cli._reports import add_timeout, device_number, read_report, title_of, warn, write
+from weftcl.cli._reports import (
+    add_run,
+    add_timeout,
+    device_number,
+    read_reports,
+    title_of,
+    warn,
+    write,
+)
 from weftcl.cli._terminal import progress
 from weftcl.report.difference import compare, compare_devices, side_by_side
 from weftcl.report.model import FORMAT_VERSION, Device, Report
@@ -15,6 +23,7 @@ _EXAMPLES = """examples:
   weftcl diff works.txt fails.txt        two reports
   weftcl diff theirs.txt                 a report and this machine
   weftcl diff theirs.txt -d 0:0 -d 0:1   two devices of one report
+  weftcl diff theirs.txt --run 1 --run 2 two runs in one paste
   weftcl diff -d 0:0 -d 1:0              two devices of this machine"""
 
 
@@ -30,6 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="P:D",
         help="twice: the device on the left and on the right; once: the same on both",
     )
+    add_run(parser, "twice: two runs in A, counted from 1; once: that run of A")
     parser.add_argument("--json", action="store_true", help="print the differences as JSON")
     add_timeout(parser)
 
@@ -38,11 +48,7 @@ def run(args: argparse.Namespace) -> int:
     numbers = ["{}:{}".format(*device_number(text)) for text in args.device]
     if len(numbers) > 2 or (args.left is None and len(numbers) < 2):
         raise CommandError("give one or two reports, or two devices such as -d 0:0 -d 0:1")
-    is_one_report = args.right is None and len(numbers) == 2
-    paths = [args.left, args.left if is_one_report else args.right]
-    by_path = {path: _report(path, args.timeout) for path in dict.fromkeys(paths)}
-    reports = [by_path[path] for path in paths]
-    titles = ["this machine" if path is None else title_of(path) for path in paths]
+    titles, reports = _sides(args, is_one_report=args.right is None and len(numbers) == 2)
     if numbers:
         numbers = [numbers[0], numbers[-1]]
         comparison = compare_devices(*map(_device, reports, numbers, titles))
@@ -57,9 +63,21 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _report(path: str | None, timeout: float) -> Report:
+def _sides(args: argparse.Namespace, is_one_report: bool) -> tuple[list[str], list[Report]]:
+    if len(args.runs) > (0 if args.left is None else 2 if args.right is None else 1):
+        raise CommandError("give --run once for a run of A, or twice with A alone")
+    if len(args.runs) == 2:
+        titles = [f"{title_of(args.left)} run {number}" for number in args.runs]
+        return titles, read_reports("diff", args.left, args.runs)
+    paths = [args.left, args.left if is_one_report else args.right]
+    left = _report(args.left, args.runs, args.timeout)
+    right = left if paths[0] == paths[1] else _report(args.right, [], args.timeout)
+    return ["this machine" if path is None else title_of(path) for path in paths], [left, right]
+
+
+def _report(path: str | None, runs: list[int], timeout: float) -> Report:
     if path is not None:
-        return read_report("diff", path)
+        return read_reports("diff", path, runs)[0]
     from weftcl.report.live.survey import query  # Two saved reports need no ctypes.
 
     with progress("asking each driver"):

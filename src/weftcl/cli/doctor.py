@@ -81,4 +81,9 @@ def _lines(report: Report, findings: list[Finding], examined: list[str]) -> Iter
         yield from (f"    | {line}" for line in finding.evidence)
         yield f"    next: {finding.command}\n"
     problems = sum(finding.severity != "note" for finding in findings)
-    yield f"{problems} problem(s) found." if problems else "No problem found."
+    if problems:
+        yield f"{problems} problem(s) found."
+    elif report.devices or examined:
+        yield "No problem found."
+    else:
+        yield "The paste shows neither a device nor a problem. Ask for the whole of `weftcl info`."

@@ -6,7 +6,7 @@ import sys
 
 from weftcl import __version__
 from weftcl.cli import CommandError
-from weftcl.cli._reports import add_timeout, device_number, read_report, warn, write
+from weftcl.cli._reports import add_run, add_timeout, device_number, read_reports, warn, write
 from weftcl.cli._terminal import progress
 from weftcl.report.model import KERNEL_MULTIPLE, Report
 from weftcl.report.printing import Form, render_selection
@@ -34,6 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--offline", action="store_true", help="add AMD's offline devices")
     add("--null-platform", action="store_true", help="add the NULL platform as one more")
     add("--from", dest="path", metavar="FILE", help="print a saved report; - is standard input")
+    add_run(parser)
     add_timeout(parser)
     add("-?", action="help", help=argparse.SUPPRESS)
     add("-v", "--version", action="version", version=f"weftcl {__version__}")
@@ -52,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
     if args.path is None:
         report = _ask_machine(args, selection, form)
     else:
-        report = read_report("info", args.path)
+        (report,) = read_reports("info", args.path, args.runs[-1:])
         if report.unparsed:
             count = len(report.unparsed)
             warn("info", f"left out {count} line(s) not understood; `weftcl parse` lists them")

@@ -2,7 +2,7 @@
 
 import argparse
 
-from weftcl.cli._reports import read_report, write
+from weftcl.cli._reports import add_run, read_reports, write
 from weftcl.report.printing import dump
 from weftcl.report.printing.document import to_json
 
@@ -10,8 +10,9 @@ from weftcl.report.printing.document import to_json
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "example: weftcl parse pasted.txt | jq '.platforms[].devices[].name'"
     parser.add_argument("path", metavar="FILE", help="the report; - is standard input")
+    add_run(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    write(dump(to_json(read_report("parse", args.path))))
+    write(dump(to_json(*read_reports("parse", args.path, args.runs[-1:]))))
     return 0

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from weftcl.report.model import Device, Platform, Report
+from weftcl.report.model import CLINFO, Device, Platform, Report
 
 
 def find_gaps(report: Report) -> list[str]:
     """A phrase for each part that is missing; none if the report is whole."""
-    gaps = list(_gaps(report))
+    gaps = list(_gaps(report)) if report.tool == CLINFO else []
     return gaps or (["the end of the report"] if report.ends_early else [])
 
 

@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 DEFAULT_TIMEOUT = 20.0
 """The seconds for which a driver may be silent before it counts as hung."""
 
+CLINFO = "clinfo"
 UNSTATED = "(not stated)"
 FP16_EXTENSIONS = ("cl_khr_fp16",)
 FP64_EXTENSIONS = ("cl_khr_fp64", "cl_amd_fp64", "cl_APPLE_fp64_basic_ops")
@@ -187,6 +188,8 @@ class Report:
     failures: list[str] = field(default_factory=list)
     """A sentence for each driver that crashed or hung while it was asked."""
     unparsed: list[str] = field(default_factory=list)
+    tool: str = CLINFO
+    """The program whose output this is. An application lists only a few properties."""
 
     @property
     def devices(self) -> list[Device]:

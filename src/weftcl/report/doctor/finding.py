@@ -56,7 +56,10 @@ def quote(section: Section, *names: str) -> list[str]:
 
 def title(section: Platform | Device) -> str:
     kind = "platform" if isinstance(section, Platform) else "device"
-    return f'the {kind} "{section.name}"' if section.name else f"a {kind} without a name"
+    if section.name:
+        return f'the {kind} "{section.name}"'
+    vendor = section.text("CL_PLATFORM_VENDOR")
+    return f'the {kind} of "{vendor}"' if vendor else f"a {kind} without a name"
 
 
 def sentence(text: str) -> str:

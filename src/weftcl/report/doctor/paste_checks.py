@@ -3,11 +3,12 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
 
 from weftcl.report.doctor.finding import EXAMINE, Finding, finding
+from weftcl.report.doctor.paste import Paste
+from weftcl.report.doctor.runs import describe, has_no_device
 from weftcl.report.gaps import find_gaps
-from weftcl.report.model import Report, ReportError
+from weftcl.report.model import ReportError
 from weftcl.report.reading import salvage
 
 _CRASH = (
@@ -17,31 +18,11 @@ _CRASH = (
 _COMMAND = re.compile(
     r"(?P<prompt>.*[$#%] ?)?(?P<sudo>sudo (?:\S+ ){0,4})?\S*(?:clinfo|weftcl info)(?: -\S+)*"
 )
+_DENIED = (
+    r"(?:/dev/(?:dri|kfd|nvidia|mali)|\.icd\b).*Permission denied|NVML: Insufficient Permissions"
+    r'|(?i:is not (?:a )?member of "?(?:render|video)"? group)'
+)
 _MOST_RUNS = 16
-_SCANNED = 1000
-
-
-class Paste(NamedTuple):
-    lines: list[str]
-    report: Report
-
-    def grep(self, pattern: str) -> list[str]:
-        """The lines outside the report that match."""
-        expression = re.compile(pattern)
-        return [line for line in self.report.unparsed if expression.search(line, 0, _SCANNED)]
-
-
-def check_no_platform(paste: Paste) -> Iterator[Finding]:
-    if paste.report.platform_count == 0:
-        yield finding(
-            "no-platform",
-            "error",
-            "The loader finds no OpenCL platform. A paste cannot tell the causes apart: no driver "
-            "or .icd file is installed (in a container, too); an .icd file names a library that "
-            "does not load; or the user may not open the file or the device. The next command can.",
-            ["Number of platforms 0", *paste.grep(r"\.icd\b|renderD\d|/dev/kfd|OCL_ICD")],
-            EXAMINE,
-        )
 
 
 def check_sudo(paste: Paste) -> Iterator[Finding]:
@@ -49,10 +30,10 @@ def check_sudo(paste: Paste) -> Iterator[Finding]:
     runs = dict(_runs(paste.lines))
     if len(runs) == 2 and runs[True][1] > runs[False][1]:
         yield _no_access([f"{command}: {count} device(s)" for command, count in runs.values()])
-    elif denied := paste.grep(r"(?:/dev/(?:dri|kfd|nvidia|mali)|\.icd\b).*Permission denied"):
+    elif denied := paste.grep(_DENIED):
         yield _no_access(denied)
     elif paste.report.devices and len(runs) < 2:  # The commands may be told only in words.
-        empty = paste.grep(r"^Number of (?:platforms|devices):? 0$|clGetPlatformIDs\(-1001\)")
+        empty = [describe(run.report) for run in paste.runs if has_no_device(run.report)]
         if empty and (as_root := paste.grep(r"(?i)\b(?:as root|(?:with|using) sudo)\b")):
             yield _no_access([*empty, *as_root])
 
@@ -68,7 +49,7 @@ def _runs(lines: list[str]) -> Iterator[tuple[bool, tuple[str, int]]]:
         if len(commands) < 2 or re.search(r"\b(?:install|apt|dnf|pacman)\b", command[0]):
             continue
         with suppress(ReportError):
-            report = salvage("".join(f"{line}\n" for line in lines[start + 1 : end]))
+            report = salvage("".join(f"{line}\n" for line in lines[start + 1 : end])).report
             prompt = (command["prompt"] or "").strip()
             # Without a prompt and without output, the word is a heading.
             if report.platform_count is not None or prompt.endswith(("$", "%")):
@@ -119,9 +100,11 @@ def check_crash_or_cut(paste: Paste) -> Iterator[Finding]:
     report = paste.report
     has_report = report.platform_count is not None or bool(report.platforms)
     gaps = find_gaps(report) if has_report else []
-    crashes = [*report.failures, *paste.grep(_CRASH + (r"|\^C$" if gaps else ""))]
-    is_about_opencl = has_report or paste.grep("(?i)clinfo|opencl")
-    if crashes and is_about_opencl:
+    # A C++ program aborts on an exception that it does not catch, which is no fault of a driver.
+    has_thrown = paste.grep(r"^terminate called after throwing")
+    signs = paste.grep(_CRASH + (r"|\^C$" if gaps else ""))
+    crashes = [*report.failures, *(s for s in signs if not (has_thrown and "Aborted" in s))]
+    if crashes and paste.is_about_opencl:
         has_stopped = bool(gaps or report.failures) or not report.devices
         what = (
             "A driver crashed or hung"
@@ -172,7 +155,7 @@ def check_build_logs(paste: Paste) -> Iterator[Finding]:
 
 def check_test_failures(paste: Paste) -> Iterator[Finding]:
     """Torch's tester prints "violation val=..., condition=..." for a failed comparison."""
-    _, *failures = re.split(r"violation\s+val=", "\n".join(paste.report.unparsed))
+    _, *failures = re.split(r"violation\s+val=", "\n".join(paste.rest))
     same: list[str] = []
     different: list[str] = []
     for failure in failures:
@@ -207,7 +190,6 @@ def _leading_lines(text: str, count: int) -> str:
 
 
 CHECKS: tuple[Callable[[Paste], Iterator[Finding]], ...] = (
-    check_no_platform,
     check_sudo,
     check_libraries,
     check_crash_or_cut,

@@ -13,6 +13,13 @@ from weftcl.report.notes import version_notes
 from weftcl.report.properties.kinds import format_bytes
 from weftcl.report.properties.structures import format_pci
 
+NO_CONTEXT = (
+    "The device is listed, but its driver cannot create a context on it, so no program can use it. "
+    "Usually the driver does not match the kernel module or does not support this model, or "
+    "another process holds the device or its memory. Restart after a driver update; otherwise "
+    "install the vendor's current driver."
+)
+
 _PLACEHOLDER_UNITS = 9999
 _SMALL_SHARE = 256 * 2**20
 _MOST_COMPARED = 64
@@ -66,6 +73,19 @@ def check_compilers(report: Report) -> Iterator[Finding]:
             )
 
 
+def check_contexts(report: Report) -> Iterator[Finding]:
+    failed = [
+        f"{call.call} {call.result}"
+        for call in report.null_platform
+        if call.call.startswith("clCreateContext") and re.search(r"error -[2-6]>", call.result)
+    ]
+    for device in report.devices:
+        if "create context" in device.errors.get(KERNEL_MULTIPLE, ""):
+            failed += quote(device, "CL_DEVICE_NAME", KERNEL_MULTIPLE)
+    if failed:
+        yield finding("no-context", "error", NO_CONTEXT, failed, EXAMINE)
+
+
 def check_loader_version(report: Report) -> Iterator[Finding]:
     for note in report.loader.notes or version_notes(report.loader, report.platforms):
         is_harmless = "declares" in note and not note.endswith("only.")
@@ -110,7 +130,7 @@ def check_shared_gpus(report: Report) -> Iterator[Finding]:
             if _is_other_driver(platform, other_platform) and _is_same_gpu(device, other):
                 both = ((other_platform, other), (platform, device))
                 best = max(both, key=lambda item: _abilities(item[1]))
-                advice = "They offer the same precision and version."
+                advice = "The report shows no difference in precision or version."
                 if _abilities(device) != _abilities(other):
                     advice = f"{sentence(title(best[0]))} offers more."
                 yield finding(
@@ -135,7 +155,7 @@ def _is_same_gpu(first: Device, second: Device) -> bool:
     vendors = {device.number("CL_DEVICE_VENDOR_ID") for device in (first, second)}
     is_alike = first.compute_units is not None and first.compute_units == second.compute_units
     return (first.name is not None and first.name == second.name) or (
-        len(vendors) == 1 and is_alike
+        len(vendors) == 1 and None not in vendors and is_alike
     )
 
 
@@ -153,9 +173,10 @@ def _abilities(device: Device) -> tuple[object, ...]:
 
 def _describe_gpu(platform: Platform, device: Device) -> str:
     version = format_version(device.version) if device.version else "?"
+    fp64 = {True: ", with fp64", False: ", no fp64", None: ""}[device.fp64]
     return (
-        f"{platform.name}: {device.name}, {device.compute_units} compute units, "
-        f"OpenCL {version}, {'with' if device.fp64 else 'no'} fp64"
+        f"{platform.name or platform.text('CL_PLATFORM_VENDOR')}: {device.name}, "
+        f"{device.compute_units or '?'} compute units, OpenCL {version}{fp64}"
     )
 
 
@@ -216,6 +237,7 @@ def check_null_platform(report: Report) -> Iterator[Finding]:
 CHECKS: tuple[Callable[[Report], Iterator[Finding]], ...] = (
     check_empty_platforms,
     check_compilers,
+    check_contexts,
     check_loader_version,
     check_repeated_platforms,
     check_shared_gpus,

@@ -13,6 +13,7 @@ def to_json(report: Report) -> dict[str, Any]:
     has_loader = loader.properties or loader.errors or loader.notes
     return {
         "format_version": FORMAT_VERSION,
+        "tool": report.tool,
         "platform_count": report.platform_count,
         "platforms": [_platform(platform) for platform in report.platforms],
         "null_platform": [

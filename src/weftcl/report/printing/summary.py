@@ -28,7 +28,8 @@ def table(report: Report, selection: Selection) -> str:
     lines = [format_row(_HEADINGS)] if len(cells) > 1 else []
     for platform, number, rows in groups:
         version = f" (OpenCL {format_version(platform.version)})" if platform.version else ""
-        lines.append(f"Platform {number}: {platform.name or UNSTATED}{version}")
+        name = platform.name or platform.text("CL_PLATFORM_VENDOR") or UNSTATED
+        lines.append(f"Platform {number}: {name}{version}")
         if platform.library:
             lines.append(f"  {platform.icd_file or 'no .icd file'} -> {platform.library}")
         lines += map(format_row, rows)

@@ -23,11 +23,19 @@ _BELOW_PLATFORM = (Role.DEVICE_COUNT, Role.DEVICE)
 
 @dataclass(eq=False, repr=False)
 class Run:
-    """One run of clinfo, and the indices of the pieces that it accounts for."""
+    """One run of a program, and the indices of the pieces that it accounts for."""
 
     report: Report = field(default_factory=Report)
     used: set[int] = field(default_factory=set)
     last: Entry | None = None
+    messages: set[int] = field(default_factory=set)
+    """The pieces that belong to it, but are not part of its report."""
+    caption: list[str] = field(default_factory=list)
+    """The last lines before it, which tell it from other runs: a command, or a remark."""
+
+    @property
+    def start(self) -> int:
+        return min(self.used | self.messages, default=0)
 
 
 def assemble(entries: list[Entry]) -> list[Run]:
@@ -70,6 +78,8 @@ class _Builder:
     def has_ended_before(self, entry: Entry) -> bool:
         role, report = entry.label.role, self._report
         if role is Role.PLATFORM_COUNT:
+            return True
+        if report.platform_count == 0 and role in (Role.PLATFORM, *_BELOW_PLATFORM):
             return True
         if self._is_closing:
             return entry.name in _NAMES and not self._belongs_to_call(entry)

@@ -84,6 +84,7 @@ class _Reader:
         report = self.report
         report.platform_count = _count(document.get("platform_count"))
         report.ends_early |= bool(document.get("cut"))
+        report.tool = one_line(str(document.get("tool", report.tool)))
         report.failures = _texts(document.get("failures"))
         report.unparsed = _texts(document.get("unparsed"))
         report.platforms = [

@@ -1,7 +1,7 @@
 """Find the labelled entries in lines, by words alone: a paste may have lost all its layout."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from weftcl.report.properties.kinds import Number
@@ -17,6 +17,7 @@ class Piece(NamedTuple):
     """A line, or a part of a line into which several were run together."""
 
     text: str
+    line: int
     indent: int = 0
     tag: str | None = None
     """In raw output, what stands in brackets before the label: "POCL/0"."""
@@ -52,14 +53,19 @@ def starts_with_label(line: str) -> bool:
     return bool(words and (label_at(words, 0) or _TAG.match(line.lstrip())))
 
 
-def split_pieces(lines: list[str]) -> list[Piece]:
+def split_pieces(lines: list[str], foreign: Container[int] = ()) -> list[Piece]:
+    """The `foreign` lines are another program's, so no word in them is a label."""
     pieces = []
-    for line in lines:
+    for number, line in enumerate(lines):
+        if number in foreign:
+            pieces += [Piece(line.strip(), number)] if line.strip() else []
+            continue
         indent = len(line) - len(line.lstrip())
         untagged, *tagged = _TAG.split(line)
         for tag, part in ((None, untagged), *zip(tagged[::2], tagged[1::2], strict=True)):
             for item in _LIST_ITEM.split(part):
-                pieces += [Piece(text, indent, tag, label) for text, label in _split_line(item)]
+                labelled = _split_line(item)
+                pieces += [Piece(text, number, indent, tag, label) for text, label in labelled]
     return pieces
 
 
