@@ -11,6 +11,7 @@ import numpy as np
 from weftcl.compiler import operations
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import COLUMN, LANE, Position, Tile
+from weftcl.compiler.cpu.effort import effort_for
 from weftcl.compiler.cpu.emit import emit_shared_object
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.vectorize.linearize import linearize
@@ -73,7 +74,9 @@ def native(function):
     verify(function)
     module = Module()
     module.functions["f"], function.name, function.linkage = function, "f", ""
-    image = emit_shared_object(module, target(), Machine.of(target()), False, False, None)
+    image = emit_shared_object(
+        module, target(), Machine.of(target()), effort_for(Variant()), False, None
+    )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"{next(_libraries)}.so")
         path.write_bytes(image)
@@ -128,7 +131,8 @@ def generate(source, cpu="skylake-avx512", observe=None, **promises):
     parsed, text = options.for_compiler([]), Source(source.encode(), name="k.cl")
     program = operations.translate(text, parsed, features_of(target(cpu)), "executable")[0]
     (kernel,) = program.kernels
-    variant = Variant(**promises)
+    is_specialized = promises.keys() - {"width", "large", "check", "image_formats", "samplers"}
+    variant = Variant(**{"effort": "most" if is_specialized else "normal", **promises})
     return operations.generate(program.bitcode, False, kernel, target(cpu), variant, observe)
 
 

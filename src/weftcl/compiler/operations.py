@@ -8,7 +8,8 @@ import importlib
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from weftcl.compiler.frontend import bitcode, clang
+from weftcl.compiler.frontend import clang
+from weftcl.compiler.llvm import bitcode
 from weftcl.protocol.features import Features, features_of, is_cuda
 from weftcl.protocol.kernel import Code, Kernel, Target, Variant
 from weftcl.protocol.program import FileStates, Kind, Options, Program, Source

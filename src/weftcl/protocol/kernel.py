@@ -68,6 +68,8 @@ class Variant(NamedTuple):
     """Checked code takes the hidden arguments of `checks.add_hidden_arguments`."""
     width: int | None = None
     """Forces the number of lanes."""
+    effort: Literal["least", "normal", "most"] = "normal"
+    """How much compile time the code is worth: "least" if it will hardly run, "most" once hot."""
 
 
 class Code(NamedTuple):

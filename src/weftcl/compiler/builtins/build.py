@@ -15,8 +15,8 @@ from tempfile import TemporaryDirectory
 
 from weftcl.compiler.builtins import BUILT, HEADER, INDEX, PARTS, SOURCES
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.frontend.outline import Outline
 from weftcl.compiler.llvm import toolchain
+from weftcl.compiler.llvm.outline import Outline
 from weftcl.compiler.llvm.retarget import strip_spir
 
 _CLANG = ["-cc1", "-triple", "spir64-unknown-unknown", "-disable-llvm-passes"]

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping
 
 from weftcl.compiler.checker.flatten import Flattened
-from weftcl.compiler.frontend.outline import unescape
 from weftcl.compiler.ir.types import (
     GENERIC,
     GLOBAL,
@@ -17,6 +16,7 @@ from weftcl.compiler.ir.types import (
     space_of,
 )
 from weftcl.compiler.ir.values import Global, Parameter, Value, constant
+from weftcl.compiler.llvm.outline import unescape
 from weftcl.compiler.lower.place_variables import BLOCK
 from weftcl.protocol import checks
 from weftcl.protocol.kernel import Kernel

@@ -2,13 +2,12 @@
 
 import re
 
-from weftcl.compiler import builtins
 from weftcl.compiler.checker import runtime
-from weftcl.compiler.frontend.outline import Outline, replace_symbols
 from weftcl.compiler.ir.parse import parse
 from weftcl.compiler.ir.printer import print_module
-from weftcl.compiler.llvm import toolchain
+from weftcl.compiler.llvm import optimizer
 from weftcl.compiler.llvm.module import Module
+from weftcl.compiler.llvm.outline import Outline, replace_symbols
 from weftcl.compiler.llvm.prepare import divisions_to_calls, force_inlining
 from weftcl.compiler.llvm.promises import QUERIES
 from weftcl.compiler.llvm.retarget import strip_spir
@@ -57,7 +56,8 @@ class Flattened:
         # Else LLVM would fold a bad index into a table, and drop code that uses NULL.
         text = _CONSTANT.sub(rf"\1{_OPAQUE}\2", _LIFETIME.sub("", text))
         text = _ATTRIBUTES.sub(lambda group: group[0].replace("{", "{" + _KEEPS_NULL, 1), text)
-        inlined = _inline(_NAMED_VARIABLE.sub(_label_and_clear, text), early, target)
+        linked = optimizer.link_builtins(_NAMED_VARIABLE.sub(_label_and_clear, text), target.triple)
+        inlined = optimizer.run_passes(linked, _PASSES, "-inline-threshold=100000000")
         self._text = _ATTRIBUTES.sub(lambda group: group[0].replace(_KEEPS_NULL, ""), inlined)
         self.module = parse(self._text)
         self.kernel = self.module.functions[_KERNEL]
@@ -110,19 +110,3 @@ def _label_and_clear(variable: re.Match[str]) -> str:
 
 def _reaches_memory(name: str, parameters: str) -> bool:
     return name.startswith("_Z") and "ptr" in parameters and "wait_group_events" not in name
-
-
-def _inline(text: str, library_names: list[str], target: Target) -> str:
-    read_ir = ["-cc1", "-triple", target.triple, "-w", "-x", "ir", "-disable-llvm-passes"]
-    parts = builtins.libraries_for(library_names)
-    library = [word for part in parts for word in ("-mlink-builtin-bitcode", part)]
-    linked = toolchain.pipe([*read_ir, *library, "-emit-llvm-bc", "-", "-o", "-"], text.encode())
-    with toolchain.memory_file(linked) as path:
-        inlined = toolchain.pipe(
-            [
-                *("ld.lld", "-shared", "-Bsymbolic", "--threads=1", "--lto-emit-llvm"),
-                *(path, "-o", "-", f"--lto-newpm-passes={_PASSES}"),
-                *("--disable-verify", "-mllvm", "-inline-threshold=100000000"),
-            ]
-        )
-    return toolchain.pipe([*read_ir, "-emit-llvm", "-", "-o", "-"], inlined).decode()

@@ -2,8 +2,8 @@
 
 import re
 
-from weftcl.compiler.frontend.outline import unescape
 from weftcl.compiler.ir.values import Module
+from weftcl.compiler.llvm.outline import unescape
 
 _EMBEDDED = re.compile(r'!DIFile\(filename: "([^"]*)".* source: "([^"]*)"')
 _DIRECTIVE = re.compile(r'\s*#\s*(?:line\s+)?(\d+)(?:\s+"(.*)")?')

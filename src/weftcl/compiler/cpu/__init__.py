@@ -98,7 +98,7 @@ def generate(
             after_pass("outline_stretches", loop.body)
         is_scalar = plan.lanes.width == 1
         return Code(
-            image=emit_shared_object(ir, target, machine, effort.unrolls, is_scalar, observe),
+            image=emit_shared_object(ir, target, machine, effort, is_scalar, observe),
             symbol=loop.entry.name,
             width=plan.lanes.width,
             remarks=write_remarks(kernel.name, plan, ir),

@@ -1,7 +1,6 @@
 """How much compile time to spend on a variant.
 
-The general variant is built while the program waits. A specialized one is known to be hot, and is
-built on the side.
+Most of it goes to LLVM's optimizer and code generator, in proportion to the code that they get.
 """
 
 from typing import NamedTuple
@@ -15,14 +14,19 @@ class Effort(NamedTuple):
     scalar_interior_instructions: int
     """The same without lanes, where interleaving is all that can hide latency."""
     inlined_math_calls: int
+    optimizes: bool
+    """Whether LLVM optimizes the vectorized code, or only selects its instructions."""
     unrolls: bool
     outlines: bool
     """Whether a very large kernel is cut into functions, which LLVM compiles sooner."""
 
 
+_EFFORTS = {
+    "least": Effort(0, 0, 1, optimizes=False, unrolls=False, outlines=False),
+    "normal": Effort(600, 16000, 8, optimizes=True, unrolls=False, outlines=True),
+    "most": Effort(16000, 16000, 48, optimizes=True, unrolls=True, outlines=False),
+}
+
+
 def effort_for(variant: Variant) -> Effort:
-    promises = (variant.local_size, variant.global_size, variant.integers)
-    is_hot = any(promises) or variant.zero_offset or variant.disjoint
-    if is_hot:
-        return Effort(16000, 16000, 48, unrolls=True, outlines=False)
-    return Effort(600, 16000, 8, unrolls=False, outlines=True)
+    return _EFFORTS[variant.effort]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from weftcl.compiler import builtins
+from weftcl.compiler.cpu.effort import Effort
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.ir.printer import print_module
 from weftcl.compiler.ir.values import Module
@@ -15,7 +16,7 @@ def emit_shared_object(
     module: Module,
     target: Target,
     machine: Machine,
-    unroll: bool,
+    effort: Effort,
     vectorize: bool,
     observe: Callable[[str, str], None] | None,
 ) -> bytes:
@@ -35,11 +36,20 @@ def emit_shared_object(
         function.attributes = ("noinline" if "noinline" in function.attributes else "") + attributes
     text = print_module(module).encode()
     compile = ["-cc1", "-triple", target.triple, "-target-cpu", target.cpu, "-w", "-x", "ir", "-"]
-    compile += ["-O2", "-ffp-contract=off", "-mrelocation-model", "pic", "-o", "-"]
-    if unroll:
+    compile += [
+        "-O2" if effort.optimizes else "-O0",
+        "-ffp-contract=off",
+        "-mrelocation-model",
+        "pic",
+        "-o",
+        "-",
+    ]
+    if effort.unrolls:
         compile.append("-funroll-loops")
     if vectorize:
-        compile += ["-vectorize-loops", "-vectorize-slp"] if unroll else ["-vectorize-loops"]
+        compile += (
+            ["-vectorize-loops", "-vectorize-slp"] if effort.unrolls else ["-vectorize-loops"]
+        )
     if machine.is_x86 and re.search(rb"\bhalf\b", text):  # LLVM may convert these by a call.
         compile += ["-mlink-bitcode-file", *builtins.libraries_for(["__truncdfhf2"])]
     if observe:

@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple
 from weftcl.compiler.builtins import EXTENSIONS_HEADER, HEADER
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.frontend import includes, inline_ptx
-from weftcl.compiler.frontend.bitcode import SPIR
 from weftcl.compiler.llvm import toolchain
+from weftcl.compiler.llvm.bitcode import SPIR
 from weftcl.protocol.features import Features
 from weftcl.protocol.program import FileStates, Options, Source
 

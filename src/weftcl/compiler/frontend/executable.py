@@ -1,9 +1,10 @@
 """A fully linked program: checked and described once, then cut down for one kernel at a time."""
 
-from weftcl.compiler.frontend import kernels, refusals, variables
-from weftcl.compiler.frontend.outline import Outline, replace_symbols
-from weftcl.compiler.frontend.prune import prune
+from weftcl.compiler.frontend import kernels, refusals
+from weftcl.compiler.llvm import variables
 from weftcl.compiler.llvm.module import Module
+from weftcl.compiler.llvm.outline import Outline, replace_symbols
+from weftcl.compiler.llvm.prune import prune
 from weftcl.compiler.lower.lower_printf import PRINTF
 from weftcl.protocol.kernel import Kernel
 from weftcl.protocol.program import Source, Variables

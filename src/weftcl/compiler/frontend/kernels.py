@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.frontend.outline import Outline, unescape
 from weftcl.compiler.ir.types import LOCAL, IntType, round_up, space_of
 from weftcl.compiler.ir.values import Function, Parameter
+from weftcl.compiler.llvm.outline import Outline, unescape
 from weftcl.protocol import launch
 from weftcl.protocol.kernel import Argument, ArgumentKind, Kernel
 

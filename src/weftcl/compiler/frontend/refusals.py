@@ -7,7 +7,7 @@ from itertools import islice
 
 from weftcl.compiler.builtins import libraries_for
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.frontend.outline import KERNEL_BODY, Outline, unescape
+from weftcl.compiler.llvm.outline import KERNEL_BODY, Outline, unescape
 from weftcl.protocol.features import CPU, MAX_PRIVATE_BYTES, Features
 from weftcl.protocol.kernel import Kernel
 from weftcl.protocol.program import Source

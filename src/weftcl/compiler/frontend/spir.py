@@ -10,12 +10,12 @@ from collections.abc import Iterator, Sequence
 
 from weftcl.compiler.builtins import defined_names
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.frontend.bitcode import SPIR
 from weftcl.compiler.frontend.kernels import IMAGE_TYPE
-from weftcl.compiler.frontend.outline import KERNEL_BODY, SYMBOL, Outline, replace_symbols
 from weftcl.compiler.ir.types import VOID
 from weftcl.compiler.ir.values import Function, Parameter
 from weftcl.compiler.llvm import toolchain
+from weftcl.compiler.llvm.bitcode import SPIR
+from weftcl.compiler.llvm.outline import KERNEL_BODY, SYMBOL, Outline, replace_symbols
 
 _KERNEL_LIST = re.compile(r"\n!opencl\.kernels = !\{(.*)\}")
 _DECLARATION = re.compile(rf"\ndeclare [^@\n]*({SYMBOL}).*")

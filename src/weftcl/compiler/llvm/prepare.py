@@ -8,10 +8,9 @@ comes out as calls such as `weft.local_id.0`, which return i32, or i64 in a larg
 import re
 from collections.abc import Mapping, Sequence
 
-from weftcl.compiler import builtins
 from weftcl.compiler.ir import values
 from weftcl.compiler.ir.parse import parse
-from weftcl.compiler.llvm import toolchain
+from weftcl.compiler.llvm import optimizer
 from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.llvm.promises import ENTRY, entry_function, work_item_primitives
 from weftcl.compiler.llvm.retarget import strip_spir
@@ -75,25 +74,16 @@ def prepare(
     ]
     for name, answer in answers.items():
         pieces.append(f"define {answer.split()[0]} @{name}() alwaysinline {{ ret {answer} }}")
-    read_ir = ["-cc1", "-triple", target.triple, "-w", "-x", "ir", "-disable-llvm-passes"]
-    parts = builtins.libraries_for(re.findall(r"\ndeclare [^@\n]*@(\w+)\(", text))
-    library = [word for part in parts for word in ("-mlink-builtin-bitcode", part)]
-    linked = toolchain.pipe(
-        [*read_ir, *library, "-emit-llvm-bc", "-", "-o", "-"], "\n".join(pieces).encode()
+    unroll_limit = 500 if variant.effort == "most" else 300
+    prepared = optimizer.run_passes(
+        optimizer.link_builtins("\n".join(pieces), target.triple),
+        _PASSES,
+        "-inline-threshold=100000000",
+        f"-unroll-threshold={unroll_limit}",
+        *(f"-force-remove-attribute={name}:alwaysinline" for name in outlined),
+        *(f"-force-attribute={name}:noinline" for name in outlined),
     )
-    unroll_limit = 500 if variant.integers or variant.local_size else 300
-    with toolchain.memory_file(linked) as path:
-        prepared = toolchain.pipe(
-            [
-                *("ld.lld", "-shared", "-Bsymbolic", "--threads=1", "--lto-emit-llvm"),
-                *(path, "-o", "-", f"--lto-newpm-passes={_PASSES}"),
-                *("--disable-verify", "-mllvm", "-inline-threshold=100000000"),
-                *("-mllvm", f"-unroll-threshold={unroll_limit}"),
-                *(f"--mllvm=-force-remove-attribute={name}:alwaysinline" for name in outlined),
-                *(f"--mllvm=-force-attribute={name}:noinline" for name in outlined),
-            ]
-        )
-    return parse(toolchain.pipe([*read_ir, "-emit-llvm", "-", "-o", "-"], prepared).decode())
+    return parse(prepared)
 
 
 def _make_predictable(text: str) -> str:

@@ -6,7 +6,6 @@ Leaves: plain loads, stores, loops and an atomic addition, which suit every targ
 
 from collections.abc import Sequence
 
-from weftcl.compiler.frontend.outline import unescape_bytes
 from weftcl.compiler.ir.builder import Builder, rewrite
 from weftcl.compiler.ir.types import (
     CONSTANT,
@@ -21,6 +20,7 @@ from weftcl.compiler.ir.types import (
     space_of,
 )
 from weftcl.compiler.ir.values import Function, Global, Instruction, Value, constant
+from weftcl.compiler.llvm.outline import unescape_bytes
 from weftcl.compiler.lower.place_variables import launch_pointer
 from weftcl.protocol import launch
 from weftcl.protocol.features import PRINTF_BUFFER_BYTES

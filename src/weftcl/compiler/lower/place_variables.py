@@ -1,6 +1,6 @@
 """Find program-scope variables through the launch block.
 
-Needs: the variables gathered into the one external `BLOCK`, as frontend/variables.py leaves them.
+Needs: the variables gathered into the one external `BLOCK`, as llvm/variables.py leaves them.
 Leaves: no reference to it, and a call for the launch's pointer at the start of the kernel.
 """
 

@@ -87,6 +87,7 @@ class Binding:
             tuple(self._integers),
             self._is_disjoint(),
             width=settings.WIDTH,
+            effort="most",
         )
         loaded, meter, expiry = family.select(promises)
         block, storages, local_bytes = self._block, self._storages, self._local_bytes

@@ -53,7 +53,8 @@ class Family:
         now = self.general_meter.nanoseconds[0]
         fitting = [variant for variant in self._asked if _keeps(launch, variant)]
         if not fitting:
-            if len(self._asked) == MAX_VARIANTS or common == self._general_variant:
+            is_general = common._replace(effort="normal") == self._general_variant
+            if len(self._asked) == MAX_VARIANTS or is_general:
                 return self.general, self.general_meter, NEVER
             if now < (hot_at := self._hot_at(common, now)):
                 return self.general, self.general_meter, hot_at

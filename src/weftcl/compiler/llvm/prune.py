@@ -7,7 +7,7 @@ searched, since a regular expression takes a second over a module of 20 MB.
 import re
 from collections.abc import Mapping
 
-from weftcl.compiler.frontend.outline import SYMBOL, unescape
+from weftcl.compiler.llvm.outline import SYMBOL, unescape
 
 _SYMBOL = re.compile(SYMBOL)
 _NODE = re.compile(r"!\d+")

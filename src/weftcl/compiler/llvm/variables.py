@@ -9,10 +9,10 @@ import struct
 from collections import defaultdict
 
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.frontend.outline import SYMBOL, Outline, replace_symbols
 from weftcl.compiler.ir.types import GLOBAL, round_up, space_of
 from weftcl.compiler.ir.values import Global
 from weftcl.compiler.llvm import toolchain
+from weftcl.compiler.llvm.outline import SYMBOL, Outline, replace_symbols
 from weftcl.compiler.lower.place_variables import BLOCK
 from weftcl.protocol.features import MAX_VARIABLE_BYTES
 from weftcl.protocol.program import Variables
