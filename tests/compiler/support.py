@@ -25,6 +25,7 @@ from weftcl.compiler.ir.values import Function, Module, constant, constant_vecto
 from weftcl.compiler.ir.verify import verify
 from weftcl.compiler.llvm.processor import resolve
 from weftcl.compiler.lower.normalize_loops import normalize_loops
+from weftcl.compiler.pipeline import PassRunner
 from weftcl.driver.building import options
 from weftcl.driver.identity import host_target
 from weftcl.protocol.features import features_of
@@ -126,18 +127,20 @@ def run_tiles(function, position, tile, items, *args, cpu=None):
         entry(start, 0, *args)
 
 
-def generate(source, cpu="skylake-avx512", observe=None, **promises):
+def generate(source, cpu="skylake-avx512", passes=None, **promises):
     """The code of the one kernel in OpenCL C `source`."""
     parsed, text = options.for_compiler([]), Source(source.encode(), name="k.cl")
     program = operations.translate(text, parsed, features_of(target(cpu)), "executable")[0]
     (kernel,) = program.kernels
     is_specialized = promises.keys() - {"width", "large", "check", "image_formats", "samplers"}
     variant = Variant(**{"effort": "most" if is_specialized else "normal", **promises})
-    return operations.generate(program.bitcode, False, kernel, target(cpu), variant, observe)
+    passes = passes or PassRunner(strict=True)
+    return operations.generate(program.bitcode, False, kernel, target(cpu), variant, passes)
 
 
 def stage(source, name, **promises):
     """The text of a kernel's IR, each time that it comes out of a pass."""
     texts = []
-    generate(source, observe=lambda at, text: texts.append(text * (at == name)), **promises)
+    passes = PassRunner(lambda at, text: texts.append(text * (at == name)))
+    generate(source, passes=passes, **promises)
     return "".join(texts)

@@ -12,6 +12,7 @@ from weftcl.cli._terminal import progress
 from weftcl.compiler import operations
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.llvm.processor import resolve
+from weftcl.compiler.pipeline import PassRunner
 from weftcl.driver.building import InvalidOptions, options
 from weftcl.driver.identity import host_target
 from weftcl.protocol.features import MAX_SOURCE_BYTES, features_of
@@ -122,7 +123,7 @@ def _generate(
     variant = general_variant(kernel, args.width)
     module = program.bitcode, program.denormals_are_zero
     if args.show:
-        code = operations.generate(*module, kernel, target, variant, observe)
+        code = operations.generate(*module, kernel, target, variant, PassRunner(observe))
     else:
         with progress(f"compiling {kernel.name}"):
             code = operations.generate(*module, kernel, target, variant)

@@ -5,7 +5,7 @@ take longer than it does, and can use that time.
 """
 
 import importlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from weftcl.compiler.frontend import clang
@@ -16,6 +16,7 @@ from weftcl.protocol.program import FileStates, Kind, Options, Program, Source
 
 if TYPE_CHECKING:
     from weftcl.compiler.frontend.executable import Executable
+    from weftcl.compiler.pipeline import PassRunner
 
 Result = tuple[Program, str, FileStates | None]
 """A program, its log, and the files that it depends on."""
@@ -52,10 +53,11 @@ def generate(
     kernel: Kernel,
     target: Target,
     variant: Variant,
-    observe: Callable[[str, str], None] | None = None,
+    passes: "PassRunner | None" = None,
 ) -> Code:
     """`program` is the bitcode of an executable, and `target` has been resolved."""
     from weftcl.compiler.frontend.refusals import refuse_sub_group_size
+    from weftcl.compiler.pipeline import PassRunner
 
     refuse_sub_group_size(kernel, features_of(target))
     executable = _recent.pop(program, None) or _executable(bitcode.read([program]))
@@ -67,7 +69,9 @@ def generate(
         from weftcl.compiler.checker import instrument
 
         module, kernel, variant, check_sites = instrument(module, kernel, target, variant)
-    code: Code = backend.generate(module, kernel, target, variant, observe)
+    code: Code = backend.generate(
+        module, kernel, target, variant, passes or PassRunner.from_environment()
+    )
     return code._replace(check_sites=check_sites)
 
 

@@ -99,3 +99,5 @@ class Code(NamedTuple):
     """Another width that may be faster, if the compiler could not tell."""
     flushes_denormals: bool = False
     """The threads that run it set the processor to take denormals for zero."""
+    fallback: str = ""
+    """The fault of the compiler for which this is plain scalar code, if there was one."""

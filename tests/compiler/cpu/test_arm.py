@@ -6,6 +6,7 @@ import pytest
 
 from weftcl.compiler import operations
 from weftcl.compiler.llvm.processor import resolve
+from weftcl.compiler.pipeline import PassRunner
 from weftcl.driver.building import options
 from weftcl.protocol.features import features_of
 from weftcl.protocol.kernel import Target, Variant
@@ -25,7 +26,9 @@ def assembly(body):
     )
     stages = {}
     kernel = program.kernels[0]
-    operations.generate(program.bitcode, False, kernel, target, Variant(), stages.__setitem__)
+    operations.generate(
+        program.bitcode, False, kernel, target, Variant(), PassRunner(stages.__setitem__)
+    )
     return stages["assembly"]
 
 

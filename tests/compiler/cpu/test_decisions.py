@@ -177,20 +177,6 @@ def test_rows_of_their_own_stay_scalar():
     assert "was not vectorized" in remarks and "far apart (k.cl:4)" in remarks
 
 
-def test_a_spin_lock_stays_scalar_and_a_retry_loop_does_not():
-    lock = """kernel void k(global int *lock, global float *sum) {
-        while (atomic_cmpxchg(lock, 0, 1)) {}
-        *sum += 1;
-        atomic_xchg(lock, 0);
-    }"""
-    retry = """kernel void k(volatile global int *most) {
-        int seen, mine = get_global_id(0) * 7 % 1000;
-        do seen = *most; while (atomic_cmpxchg(most, seen, max(seen, mine)) != seen);
-    }"""
-    assert "may wait here for another (k.cl:2)" in generate(lock, width=8).remarks
-    assert generate(retry, width=8).width == 8
-
-
 def test_many_math_calls_share_one_vector_function():
     source = "kernel void k(global float%s *x) { x[get_global_id(0)] = sin(x[get_global_id(0)]); }"
     assert "sin_float.wide" in stage(source % "16", "widen", width=8)

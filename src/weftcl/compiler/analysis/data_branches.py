@@ -11,8 +11,7 @@ from weftcl.compiler.ir.values import Block
 
 
 def depth_under_data_branches(graph: Graph, divergence: Divergence) -> dict[Block, int]:
-    in_order = (inst for block in graph.order for inst in block.instructions)
-    on_ids = early_costs(in_order, 64, lambda value: not divergence[value])
+    on_ids = early_costs(graph.instructions(), 64, lambda value: not divergence[value])
     depths = dict.fromkeys(graph.order, 0)
     for block in graph.order[1:]:
         dominator = graph.idom[block]

@@ -101,6 +101,10 @@ class Divergence:
 
 
 def has_one_value(phi: Instruction) -> bool:
+    """An undefined operand marks an edge whose work-items never use the phi.
+
+    That holds for those that our passes make. `define_variables` removes the kernel's own.
+    """
     return len({operand for operand in phi.operands if not is_undefined(operand)}) < 2
 
 

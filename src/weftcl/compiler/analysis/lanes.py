@@ -8,7 +8,7 @@ Scalar code learns where it stands from the parameters of `Position`.
 from typing import NamedTuple
 
 from weftcl.compiler.ir.types import PTR, Type
-from weftcl.compiler.ir.values import Parameter, Value
+from weftcl.compiler.ir.values import Instruction, Parameter, Value
 
 # What a value may differ by, as bits. A value with none of them is the same for the whole group.
 LANE, COLUMN, ROW, PLANE = 1, 2, 4, 8
@@ -48,6 +48,10 @@ class Position(NamedTuple):
     def create(cls, index_type: Type) -> "Position":
         lane, column, row, plane = (Parameter(index_type) for _ in range(4))
         return cls(lane, column, row, plane, Parameter(PTR))
+
+    def is_along_lanes(self, value: Value) -> bool:
+        """Whether a value is the local id along the lane axis."""
+        return isinstance(value, Instruction) and value.operands == [self.column, self.lane]
 
     @property
     def sources(self) -> dict[Value, int]:

@@ -1,52 +1,116 @@
 """Find loops in which one work-item may wait for another, which would never end in lock step."""
 
+from collections.abc import Iterator
+
 from weftcl.compiler.ir import ops
-from weftcl.compiler.ir.cfg import Graph
-from weftcl.compiler.ir.values import Instruction, Value, number_of
+from weftcl.compiler.ir.cfg import Graph, Loop
+from weftcl.compiler.ir.values import Instruction, Value, is_undefined, number_of
+
+_COPIES = ("bitcast", "freeze", "phi", "extractvalue", "ptrtoint", "inttoptr")
 
 
 def find_spin_wait(graph: Graph) -> Instruction | None:
-    """An atomic or volatile read that a loop repeats with the same operands until it changes.
+    """An atomic or volatile read that decides a loop's branches, and that it may simply repeat.
 
-    A compare-and-swap whose expected value follows the memory is no such thing: in each round one
-    lane succeeds. Needs normal loops.
+    Three kinds of loop make progress by themselves: one that draws its work from a counter; one
+    that reads another address each time, as in a hash table; and one that retries a
+    compare-and-swap with what it last saw, in which some lane succeeds in each round.
+    Needs normal loops.
     """
     for loop in graph.loops:
         inside = [inst for block in loop.blocks for inst in block.instructions]
-        reads = [
-            i
-            for i in inside
-            if i.op in ops.ACCESSES and i.op != "store" and not ops.is_plain_access(i)
-        ]
+        reads = [inst for inst in inside if _sees_other_items(inst)]
         if not reads:
             continue
-        changing: set[Value] = {inst for inst in inside if not ops.is_speculatable(inst)}
-        for inst in inside:
-            if not changing.isdisjoint(inst.operands):
-                changing.add(inst)
-        if any(read.op == "cmpxchg" and read.operands[1] in changing for read in reads):
-            continue
+        deciding = _feeding([inst for inst in inside if inst.op == "br"], {*inside})
+        working = _feeding([inst for inst in inside if inst.op in ops.ACCESSES], {*inside})
+        moving = _always_moving(loop, inside)
         for read in reads:
-            counts = (
-                read.op == "atomicrmw" and read.detail in ("add", "sub") and not _adds_zero(read)
-            )
-            if not counts and changing.isdisjoint(read.operands) and read in _feeds_control(inside):
+            draws_work = _counts(read) and read in working
+            if read in deciding and not draws_work and ops.address(read) not in moving:
                 return read
     return None
 
 
-def _adds_zero(atomic: Instruction) -> bool:
-    return number_of(atomic.operands[1]) == 0
+def _sees_other_items(inst: Instruction) -> bool:
+    return inst.op in ops.ACCESSES and inst.op != "store" and not ops.is_plain_access(inst)
 
 
-def _feeds_control(instructions: list[Instruction]) -> set[Value]:
-    inside = set(instructions)
-    pending = [inst for inst in instructions if inst.op == "br"]
+def _counts(read: Instruction) -> bool:
+    is_sum = read.op == "atomicrmw" and read.detail in ("add", "sub")
+    return is_sum and number_of(read.operands[1]) != 0
+
+
+def _feeding(pending: list[Instruction], inside: set[Instruction]) -> set[Value]:
+    """What instructions depend on, other than through the success of a retried swap."""
     found: set[Value] = set()
     while pending:
-        for operand in pending.pop().operands:
-            if operand in inside and operand not in found:
-                assert isinstance(operand, Instruction)
+        user = pending.pop()
+        if _tests_retry(user, inside):
+            continue
+        for operand in user.operands:
+            if isinstance(operand, Instruction) and operand in inside and operand not in found:
                 found.add(operand)
                 pending.append(operand)
     return found
+
+
+def _tests_retry(test: Instruction, inside: set[Instruction]) -> bool:
+    if test.op == "extractvalue" and test.numbers == (1,):
+        return _is_retry(test.operands[0], inside)
+    if test.op not in ("icmp", "fcmp"):
+        return False
+    left, right = (set(_origins(operand, inside)) for operand in test.operands)
+    is_between_reads = all(side and all(map(_is_read, side)) for side in (left, right))
+    return is_between_reads and any(_is_retry(origin, inside) for origin in left | right)
+
+
+def _is_retry(swap: Value, inside: set[Instruction]) -> bool:
+    """Whether a compare-and-swap expects just what the loop has read."""
+    if not isinstance(swap, Instruction) or swap.op != "cmpxchg":
+        return False
+    origins = list(_origins(swap.operands[1], inside))
+    return bool(origins) and all(map(_is_read, origins))
+
+
+def _is_read(inst: Instruction) -> bool:
+    return inst.op in ops.ACCESSES
+
+
+def _origins(value: Value, inside: set[Instruction]) -> Iterator[Instruction]:
+    """The loop's instructions of which a value may be a plain copy."""
+    pending, seen = [value], {value}
+    for each in pending:
+        if not isinstance(each, Instruction) or each not in inside:
+            continue
+        if each.op in _COPIES:
+            fresh = [operand for operand in each.operands if operand not in seen]
+            seen.update(fresh)
+            pending += fresh
+        else:
+            yield each
+
+
+def _always_moving(loop: Loop, instructions: list[Instruction]) -> set[Value]:
+    """The values that are computed from a counter that takes a step in every iteration."""
+    moving: set[Value] = set()
+    for phi in loop.header.phis():
+        if _takes_step(phi.operands[phi.blocks.index(loop.latches[0])], phi):
+            moving.add(phi)
+    for inst in instructions:
+        is_arithmetic = ops.is_speculatable(inst) and inst.op != "select"
+        if (is_arithmetic or ops.is_plain_access(inst)) and not moving.isdisjoint(inst.operands):
+            moving.add(inst)
+    return moving
+
+
+def _takes_step(following: Value, counter: Instruction, depth: int = 0) -> bool:
+    if not isinstance(following, Instruction) or following is counter or depth > 8:
+        return False
+    if following.op in ("add", "sub", "gep"):
+        return any(number_of(operand) for operand in following.operands)
+    if following.op == "phi":
+        choices = [operand for operand in following.operands if not is_undefined(operand)]
+        return all(_takes_step(choice, counter, depth + 1) for choice in choices)
+    wraps = following.op in ("and", "urem", "srem", "trunc", "zext", "sext", "freeze")
+    return wraps and _takes_step(following.operands[0], counter, depth + 1)

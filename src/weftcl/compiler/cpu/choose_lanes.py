@@ -68,10 +68,10 @@ def choose_lanes(
     sub_groups = Lanes(size, sub_group_dimensions(size, extent), are_sub_groups=True)
     if any(inst.detail in SUB_GROUP_OPERATIONS for inst in instructions):
         return sub_groups._replace(may_interleave=not find_spin_wait(graph))
-    if variant.width == 1:
-        return Lanes(1, why_scalar="a width of 1 was asked for")
     if spin := find_spin_wait(graph):
         raise NotVectorizableError("a work-item may wait here for another", spin.place)
+    if variant.width == 1:
+        return Lanes(1, why_scalar="a width of 1 was asked for")
     if sum(inst.numbers[0] for inst in instructions if inst.op == "alloca") > _MAX_PRIVATE_BYTES:
         raise NotVectorizableError("each lane would need over 1 MiB of private memory")
     if variant.width is None and any(inst.detail in SUB_GROUP_IDS for inst in instructions):

@@ -11,7 +11,7 @@ from weftcl.compiler.ir.values import Function, Instruction, Value, constant, li
 ESTIMATES = {"__weft_rsqrt_estimate": "rsqrt", "__weft_reciprocal_estimate": "rcp"}
 
 
-def lower_estimates(function: Function, machine: Machine) -> None:
+def lower_estimates(function: Function, machine: Machine) -> bool:
     def expand(build: Builder, inst: Instruction) -> Value | None:
         if inst.detail not in ESTIMATES:
             return None
@@ -26,8 +26,10 @@ def lower_estimates(function: Function, machine: Machine) -> None:
             return build.extract(_estimate(build, kind, build.splat(source, 4), machine), 0)
         return _in_registers(build, kind, source, source.type.count, machine)
 
-    if any(inst.detail in ESTIMATES for inst in function.instructions()):
-        rewrite(function, expand)
+    if not any(inst.detail in ESTIMATES for inst in function.instructions()):
+        return False
+    rewrite(function, expand)
+    return True
 
 
 def _in_registers(build: Builder, kind: str, source: Value, count: int, machine: Machine) -> Value:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from weftcl.compiler.analysis.lanes import LANE, Tile
-from weftcl.compiler.cpu.pipeline import Plan
+from weftcl.compiler.cpu.plan import Plan
 from weftcl.compiler.cpu.vectorize.widen.memory import is_shuffled
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph
@@ -41,8 +41,7 @@ def _on_tiles(plan: Plan) -> str:
 def _findings(plan: Plan) -> Iterator[tuple[int, str]]:
     """In the version of each region that most work-items run."""
     for versions in plan.versions:
-        version = versions.interior or versions.edge
-        assert version is not None
+        version = versions.usual
         rare = Graph(version.function).rare_blocks()
         usual = (block for block in version.function.blocks if block not in rare)
         for inst in (inst for block in usual for inst in block.instructions):

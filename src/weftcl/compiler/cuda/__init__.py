@@ -1,7 +1,6 @@
 """NVIDIA's GPUs: a work-item is a thread, a work-group is a block, and a kernel becomes PTX."""
 
 import re
-from collections.abc import Callable
 
 from weftcl.compiler.cuda.bind_launch import bind_launch
 from weftcl.compiler.cuda.emit import emit_ptx
@@ -15,6 +14,7 @@ from weftcl.compiler.llvm.promises import ENTRY
 from weftcl.compiler.lower.lower_printf import lower_printf
 from weftcl.compiler.lower.make_reducible import make_reducible
 from weftcl.compiler.lower.place_variables import place_variables
+from weftcl.compiler.pipeline import PassRunner
 from weftcl.protocol import grid
 from weftcl.protocol.kernel import Code, Kernel, Target, Variant
 
@@ -33,9 +33,9 @@ def generate(
     kernel: Kernel,
     target: Target,
     variant: Variant,
-    observe: Callable[[str, str], None] | None = None,
+    passes: PassRunner,
 ) -> Code:
-    """`observe` gets the name of each stage and the IR after it, and last the PTX."""
+    observe = passes.observe
     ir = prepare(module, kernel, _NEUTRAL, variant, _ANSWERS)
     function = ir.functions[ENTRY]
     if observe:

@@ -54,6 +54,10 @@ class Builder:
         operands = [condition, if_true, _like(if_true, if_false)]
         return self.emit(Instruction("select", if_true.type, operands))
 
+    def extreme(self, kind: str, left: Value, right: Value | int) -> Value:
+        """`kind` is `smin`, `smax`, `umin` or `umax`."""
+        return self.pure_call(f"llvm.{kind}", left.type, left, _like(left, right))
+
     def freeze(self, value: Value) -> Value:
         return self.emit(Instruction("freeze", value.type, [value]))
 

@@ -1,8 +1,9 @@
 """The control-flow graph: orders, dominators and loops. Nothing here recurses."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
-from weftcl.compiler.ir.values import Block, Function
+from weftcl.compiler.ir.values import Block, Function, Instruction
 
 
 def reverse_postorder(entry: Block) -> list[Block]:
@@ -63,6 +64,11 @@ class Graph:
         """Natural loops, inner ones first."""
         self.loop_of: dict[Block, Loop] = {}
         self._find_loops()
+
+    def instructions(self) -> Iterator[Instruction]:
+        """Each one comes before its uses, but for those by phis."""
+        for block in self.order:
+            yield from block.instructions
 
     def dominates(self, first: Block, second: Block) -> bool:
         return self.index[first] <= self.index[second] < self._end[first]

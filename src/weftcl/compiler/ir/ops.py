@@ -17,6 +17,11 @@ ELEMENTWISE = BINARY | CASTS | {"icmp", "fcmp", "fneg", "select", "freeze", "gep
 ATOMICS = frozenset({"atomicrmw", "cmpxchg"})
 ACCESSES = ATOMICS | {"load", "store"}
 TERMINATORS = frozenset({"br", "ret", "unreachable"})
+SWAPPED = {"ult": "ugt", "ule": "uge", "slt": "sgt", "sle": "sge", "eq": "eq", "ne": "ne"}
+"""The integer predicate that gives the same result on swapped operands."""
+SWAPPED |= {after: before for before, after in SWAPPED.items()}
+NEGATED = {"ult": "uge", "ule": "ugt", "slt": "sge", "sle": "sgt", "eq": "ne"}
+NEGATED |= {after: before for before, after in NEGATED.items()}
 _EFFECTS = ATOMICS | TERMINATORS | {"store", "fence", "prefetch", "set"}
 _NOT_MOVABLE = _EFFECTS | {"load", "phi", "alloca", "get", "any"}
 

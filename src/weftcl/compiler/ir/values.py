@@ -5,13 +5,15 @@ This is LLVM's IR with less in it:
 - `gep base, index` has one index, and its scale in bytes is `numbers[0]`.
 - `alloca` has a size in bytes, `numbers[0]`.
 - Constant expressions are instructions, and intrinsics have no type suffix.
-- There are no use lists. A pass collects its replacements and applies them in one sweep.
+- Use lists are computed on demand. A pass collects its replacements and applies them in one sweep.
 - A memory access or call can be `masked`: it then acts only where its last operand is true.
 """
 
 import functools
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any
 
 from weftcl.compiler.ir.types import I1, VOID, IntType, Type, VectorType, vector
 
@@ -253,10 +255,20 @@ class Function:
         self.metadata: dict[str, int] = {}
         self.source = ""
         """The body as it was read."""
+        self.analyses: dict[Hashable, Any] = {}
+        """What `analysis/cached.py` has found, until the pass runner drops it."""
 
     def instructions(self) -> Iterator[Instruction]:
         for block in self.blocks:
             yield from block.instructions
+
+    def users(self) -> defaultdict[Value, list[Instruction]]:
+        """A snapshot of the use lists, with an entry for each use."""
+        users: defaultdict[Value, list[Instruction]] = defaultdict(list)
+        for inst in self.instructions():
+            for operand in inst.operands:
+                users[operand].append(inst)
+        return users
 
     def new_block(self) -> Block:
         self.blocks.append(Block())

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from weftcl.compiler.cpu.groups.item_loops import ItemLoops, PrivateMemory
 from weftcl.compiler.cpu.groups.split_regions import FINISHED
-from weftcl.compiler.cpu.pipeline import Plan
+from weftcl.compiler.cpu.plan import Plan
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.edges import add_incoming
 from weftcl.compiler.ir.types import I32, I64, PTR, VOID, round_up
@@ -25,7 +25,7 @@ class GroupLoop:
     def __init__(self, kernel: Kernel, plan: Plan) -> None:
         self.kernel, self.plan, self.inputs = kernel, plan, plan.inputs
         self.local_bytes = round_up(plan.inputs.local_bytes, 128)
-        vectors = max(v.interior.tile.vectors if v.interior else 1 for v in plan.versions)
+        vectors = max(versions.usual.tile.vectors for versions in plan.versions)
         self.has_barriers = len(plan.versions) > 1
         tile_bytes = 0 if self.has_barriers else vectors * plan.lanes.width * plan.item_bytes
         on_stack = tile_bytes <= _MAX_STACK_BYTES and not plan.inputs.asks_address_space
@@ -122,7 +122,7 @@ class GroupLoop:
             "global_size": items,
             "global_offset": offset,
             "enqueued_local_size": full,
-            "local_size": full if known else build.pure_call("llvm.umin", I64, full, left),
+            "local_size": full if known else build.extreme("umin", full, left),
         }
         type = self.inputs.index_type
         return {name: build.cast("trunc", value, type, "nuw nsw") for name, value in facts.items()}

@@ -3,13 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from weftcl.compiler.analysis.clipping import Bound
-from weftcl.compiler.analysis.early import recompute
-from weftcl.compiler.analysis.lanes import Tile
+from weftcl.compiler.analysis.lanes import COLUMN, ROW
+from weftcl.compiler.cpu.groups.busy_range import busy_range
+from weftcl.compiler.cpu.plan import Setting, Version, Versions
 from weftcl.compiler.cpu.vectorize.widen import widen
-from weftcl.compiler.cpu.versions import Setting, Version, Versions
 from weftcl.compiler.ir.builder import Builder
-from weftcl.compiler.ir.types import I64
 from weftcl.compiler.ir.values import Block, Value, constant, constant_vector
 
 
@@ -34,66 +32,74 @@ class ItemLoops:
         self.columns, self.rows, self.planes = sizes
 
     def run(self, versions: Versions) -> None:
-        build, interior, edge = self.build, versions.interior, versions.edge
-        tile = interior.tile if interior else Tile(self.setting.width)
+        build = self.build
+        tile = versions.usual.tile
         step = tile.width * tile.columns
-        end = self.columns if versions.bounds is None else self._clip(versions.bounds)
+        first_column, column_end = self._range(versions, COLUMN, self.columns, step)
+        first_row, row_end = self._range(versions, ROW, self.rows, tile.rows)
+        done = build.function.new_block()
+        if versions.busy and not self.memory.outlives_tile:
+            self._leave_if(build.icmp("uge", first_column, column_end), done)
+            self._leave_if(build.icmp("uge", first_row, row_end), done)
         with (
             build.count(0, self.planes) as plane,
-            build.count(0, self.rows, tile.rows) as row,
-            build.count(0, end, step) as column,
+            build.count(first_row, row_end, tile.rows) as row,
+            build.count(first_column, column_end, step) as column,
         ):
-            if not (interior and edge):
-                only = interior or edge
-                assert only is not None
-                self._widen(only, column, row, plane)
-                return
-            column_end = build.add(column, step, "nuw nsw")
-            row_end = build.add(row, tile.rows, "nuw nsw")
-            at_edge, done = build.function.new_block(), build.function.new_block()
-            outside = build.icmp("ugt", column_end, self.columns)
-            if tile.rows > 1:
-                outside = build.binary("or", outside, build.icmp("ugt", row_end, self.rows))
-            self._leave_if(outside, at_edge)
-            if versions.leaves_interior:
-                leaves = self._widen(versions.leaves_interior, column, row, plane)
-                assert leaves is not None
-                self._leave_if(leaves, at_edge)
-            self._widen(interior, column, row, plane)
-            build.jump(done)
-
-            build.block = at_edge
-            if tile.vectors == 1:
-                self._widen(edge, column, row, plane)
+            if versions.interior and versions.edge:
+                self._either_version(versions, column, row, plane)
             else:
-                row_end, column_end = self._min(row_end, self.rows), self._min(column_end, end)
-                with (
-                    build.count(row, row_end) as one_row,
-                    build.count(column, column_end, tile.width) as one_column,
-                ):
-                    self._widen(edge, one_column, one_row, plane)
-            build.jump(done)
-            build.block = done
+                self._widen(versions.usual, column, row, plane)
+        build.jump(done)
+        build.block = done
+
+    def _range(self, versions: Versions, axis: int, size: Value, step: int) -> tuple[Value, Value]:
+        """The start is that of a tile inside the group.
+
+        The loops run at least once, so some work-item always saves what the group has in common.
+        """
+        build = self.build
+        if axis not in versions.busy:
+            return constant(size.type, 0), size
+        start, end = busy_range(build, versions.busy[axis], size, self.shared)
+        return build.binary("and", build.extreme("umin", start, build.add(size, -1)), -step), end
+
+    def _either_version(self, versions: Versions, column: Value, row: Value, plane: Value) -> None:
+        build, interior, edge = self.build, versions.interior, versions.edge
+        assert interior and edge
+        tile = interior.tile
+        column_end = build.add(column, tile.width * tile.columns, "nuw nsw")
+        row_end = build.add(row, tile.rows, "nuw nsw")
+        at_edge, done = build.function.new_block(), build.function.new_block()
+        outside = build.icmp("ugt", column_end, self.columns)
+        if tile.rows > 1:
+            outside = build.binary("or", outside, build.icmp("ugt", row_end, self.rows))
+        self._leave_if(outside, at_edge)
+        if versions.leaves_interior:
+            leaves = self._widen(versions.leaves_interior, column, row, plane)
+            assert leaves is not None
+            self._leave_if(leaves, at_edge)
+        self._widen(interior, column, row, plane)
+        build.jump(done)
+
+        build.block = at_edge
+        if tile.vectors == 1:
+            self._widen(edge, column, row, plane)
+        else:
+            row_end = build.extreme("umin", row_end, self.rows)
+            column_end = build.extreme("umin", column_end, self.columns)
+            with (
+                build.count(row, row_end) as one_row,
+                build.count(column, column_end, tile.width) as one_column,
+            ):
+                self._widen(edge, one_column, one_row, plane)
+        build.jump(done)
+        build.block = done
 
     def _leave_if(self, condition: Value, target: Block) -> None:
         onward = self.build.function.new_block()
         self.build.branch(condition, target, onward)
         self.build.block = onward
-
-    def _min(self, first: Value, second: Value) -> Value:
-        return self.build.pure_call("llvm.umin", first.type, first, second)
-
-    def _clip(self, bounds: list[Bound]) -> Value:
-        """The columns that have work. The first always runs, for what all work-items do."""
-        build, known = self.build, dict(self.shared)
-        size = build.resize(self.columns, I64)
-        end: Value = constant(I64, 1)
-        for bound in bounds:
-            value = build.freeze(recompute(build, bound.value, known, keep_flags=False))
-            clamp = "llvm.smin" if bound.signed else "llvm.umin"
-            value = build.pure_call(clamp, I64, build.resize(value, I64, bound.signed), size)
-            end = build.pure_call("llvm.smax", I64, end, build.add(value, int(bound.inclusive)))
-        return build.resize(self._min(end, size), self.columns.type)
 
     def _widen(self, version: Version, column: Value, row: Value, plane: Value) -> Value | None:
         build, tile, position = self.build, version.tile, self.setting.position

@@ -7,7 +7,7 @@ Needs: blocks with definitions before uses; no vector types or block moves, unle
 """
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 
 from weftcl.compiler.analysis.lanes import Position, PrivateLayout
 from weftcl.compiler.ir import ops
@@ -33,10 +33,7 @@ def place_private(
     variables = [inst for inst in function.instructions() if inst.op == "alloca"]
     if not variables:
         return
-    users: defaultdict[Value, list[Instruction]] = defaultdict(list)
-    for inst in function.instructions():
-        for operand in inst.operands:
-            users[operand].append(inst)
+    users = function.users()
     placer = _Placer(position, width)
     for variable in variables:
         placer.plan(variable, users, layout)

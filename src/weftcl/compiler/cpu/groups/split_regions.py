@@ -52,6 +52,11 @@ class Regions(NamedTuple):
     next_region: Parameter
     """The address of an i32 that holds `FINISHED` at the start of each region."""
 
+    @property
+    def group_state(self) -> set[Value]:
+        """The addresses to which all work-items write the same."""
+        return {self.next_region, *(cell.address for cell in self.cells)}
+
 
 def has_barrier(function: Function) -> bool:
     return any(inst.calls(BARRIER) for inst in function.instructions())
@@ -89,8 +94,9 @@ class _Splitter:
             if self._cut_at_barriers(block) and block in divergence.partial:
                 self.waiting_at = Value(I32)
         graph = Graph(function)
-        in_order = (inst for block in graph.order for inst in block.instructions)
-        costs = early_costs(in_order, _RECOMPUTE_LIMIT, lambda value: not divergence[value])
+        costs = early_costs(
+            graph.instructions(), _RECOMPUTE_LIMIT, lambda value: not divergence[value]
+        )
         self.live = live_on_entry(graph, self.numbers.__contains__)
         self.kept = {start: _leaves(self.live[start], costs) for start in self.numbers}
         self.slot_owners = share_slots(

@@ -5,8 +5,6 @@ which lane of which vector holds an element. So the vectors are taken as they li
 Needs: planned accesses.
 """
 
-from collections import defaultdict
-
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import LANE
 from weftcl.compiler.ir import ops
@@ -44,15 +42,12 @@ def _find_alike(function: Function, divergence: Divergence) -> set[Instruction]:
     if not stores:
         return set()
     alike, spoiled = _trace_fields(function, divergence, stores)
-    users: defaultdict[Value, list[Value]] = defaultdict(list)
-    for inst in function.instructions():
-        for operand in inst.operands:
-            users[operand].append(inst)
+    users = function.users()
     spoiled += [inst for inst in alike if not alike.issuperset(users[inst])]
     while spoiled:
         if isinstance(value := spoiled.pop(), Instruction) and value in alike:
             alike.remove(value)
-            spoiled += users[value] + value.operands
+            spoiled += [*users[value], *value.operands]
     return alike
 
 

@@ -12,22 +12,27 @@ from collections.abc import Iterator
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.types import VOID
-from weftcl.compiler.ir.values import Block, Constant, Function, Instruction, Parameter, Value
+from weftcl.compiler.ir.values import (
+    Block,
+    Constant,
+    Function,
+    Instruction,
+    Module,
+    Parameter,
+    Value,
+)
 from weftcl.compiler.lower.simplify import remove_dead_edges
 
 _LARGE_BLOCKS = 400
 _STRETCH_BLOCKS = range(25, 150)
 
 
-def outline_stretches(function: Function) -> list[Function]:
+def outline_stretches(function: Function, module: Module) -> bool:
     if len(function.blocks) < _LARGE_BLOCKS:
-        return []
+        return False
     remove_dead_edges(function)
     graph = Graph(function)
-    users: defaultdict[Value, list[Instruction]] = defaultdict(list)
-    for inst in function.instructions():
-        for operand in inst.operands:
-            users[operand].append(inst)
+    users = function.users()
     stretches = list(_find_stretches(graph))
     outlined = [
         _outline(function, stretch, f"{function.name}.{number}", users)
@@ -35,7 +40,8 @@ def outline_stretches(function: Function) -> list[Function]:
     ]
     moved = {block for stretch in stretches for block in stretch[1:]}
     function.blocks = [block for block in function.blocks if block not in moved]
-    return outlined
+    module.functions |= {part.name: part for part in outlined}
+    return True
 
 
 def _find_stretches(graph: Graph) -> Iterator[list[Block]]:

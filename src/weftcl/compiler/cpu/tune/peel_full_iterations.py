@@ -21,8 +21,7 @@ def peel_full_iterations(
     function: Function, graph: Graph, divergence: Divergence, axes: int
 ) -> bool:
     """Return whether anything changed."""
-    in_order = (inst for block in graph.order for inst in block.instructions)
-    on_ids = early_costs(in_order, 64, lambda value: not divergence[value])
+    on_ids = early_costs(graph.instructions(), 64, lambda value: not divergence[value])
     chosen = []
     for loop in graph.loops:
         branch = loop.latches[0].terminator

@@ -1,0 +1,72 @@
+"""How a kernel's work-items will run: what the passes decide, and the group loop carries out."""
+
+from typing import NamedTuple
+
+from weftcl.compiler.analysis.clipping import Alternatives
+from weftcl.compiler.analysis.divergence import Divergence
+from weftcl.compiler.analysis.lanes import Position, Tile
+from weftcl.compiler.cpu.choose_lanes import Lanes
+from weftcl.compiler.cpu.groups.bind_ids import Inputs
+from weftcl.compiler.cpu.groups.split_regions import Regions
+from weftcl.compiler.cpu.machines import Machine
+from weftcl.compiler.ir.values import Function, Parameter
+from weftcl.protocol.kernel import Size
+
+
+class Version(NamedTuple):
+    """Scalar code that is ready to be widened to `tile`."""
+
+    function: Function
+    tile: Tile
+    divergence: Divergence
+
+
+class Versions(NamedTuple):
+    """The code of one region."""
+
+    edge: Version | None
+    """One vector, right for any work-items. None if `interior` serves them all."""
+    interior: Version | None
+    """A whole tile with all lanes on, for which `leaves_interior`, if there is one, is false."""
+    leaves_interior: Version | None
+    busy: dict[int, Alternatives]
+    """The guards that work-items must pass to have any effect, by axis."""
+
+    @property
+    def usual(self) -> Version:
+        """The version that most work-items run."""
+        version = self.interior or self.edge
+        assert version is not None
+        return version
+
+
+class Setting(NamedTuple):
+    """What all regions of a kernel share."""
+
+    position: Position
+    remaining: Parameter
+    """The work-items from a vector's first lane to the end of its row."""
+    width: int
+    machine: Machine
+    large: bool
+    extent: tuple[int | None, int | None]
+    """The columns and rows of work-items in a group, if there is a guess."""
+    is_exact: bool
+    """Whether `extent` is certain, and not only a guide."""
+    is_free: bool
+    """Whether the kernel cannot tell how its work-items are grouped."""
+    budget: int
+    """The most instructions to spend on a region's interior."""
+    may_interleave: bool
+    unrolls: bool
+
+
+class Plan(NamedTuple):
+    parameters: list[Parameter]
+    inputs: Inputs
+    lanes: Lanes
+    local_size: Size | None
+    item_bytes: int
+    regions: Regions
+    versions: list[Versions]
+    setting: Setting

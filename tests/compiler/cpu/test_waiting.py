@@ -1,0 +1,41 @@
+"""Loops in which a work-item waits for another must not run in lock step."""
+
+import pytest
+
+from tests.compiler.support import generate
+
+HEAD = "kernel void k(volatile global int *p, global int *out, int n) { int i = get_global_id(0);"
+WAITS = {
+    "lock": "while (atomic_cmpxchg(p, 0, 1)); *out += 1; atomic_xchg(p, 0);",
+    "ticket": "int t = atomic_inc(p); while (p[1] != t); *out += 1; atomic_inc(p + 1);",
+    "semaphore": "while (atomic_dec(p) <= 0) atomic_inc(p); *out += 1; atomic_inc(p);",
+    "lock bit": """int old; do old = *p & ~1; while (atomic_cmpxchg(p, old, old | 1) != old);
+        *out += 1; atomic_and(p, ~1);""",
+    "test, then swap": """int old;
+        do old = *p; while (old < 0 || atomic_cmpxchg(p, old, -1) != old);
+        atomic_xchg(p, old + 1);""",
+    "look-back": """int sum = 0;
+        for (int j = i - 1; j >= 0;) { int s = p[j]; if (s) { sum += s; if (s & 1) break; j--; } }
+        p[i] = sum | 1;""",
+    "dependencies": "for (int j = 0; j < n; j++) while (!p[out[i * n + j]]); p[i] = 1;",
+    "address in memory": "while (!p[out[i]]) out[n + i]++; p[i] = 1;",
+}
+PROGRESS = {
+    "retry": "int old; do old = *p; while (atomic_cmpxchg(p, old, max(old, i)) != old);",
+    "retry with the answer": """int old = *p, seen;
+        do { seen = old; old = atomic_cmpxchg(p, seen, as_int(as_float(seen) + i)); }
+        while (old != seen);""",
+    "queue": "for (int j; (j = atomic_inc(p)) < n;) out[j] = i;",
+    "hash table": "int h = i * 77 & n; while (atomic_cmpxchg(p + h, 0, i + 1)) h = h + 1 & n;",
+}
+
+
+@pytest.mark.parametrize("kind", WAITS)
+def test_a_wait_runs_one_work_item_at_a_time(kind):
+    code = generate(f"{HEAD} {WAITS[kind]} }}", width=8)
+    assert "may wait here for another" in code.remarks and "interleaved" not in code.remarks
+
+
+@pytest.mark.parametrize("kind", PROGRESS)
+def test_a_loop_that_makes_progress_is_vectorized(kind):
+    assert generate(f"{HEAD} {PROGRESS[kind]} }}", width=8).width == 8
