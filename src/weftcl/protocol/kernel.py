@@ -101,3 +101,8 @@ class Code(NamedTuple):
     """The threads that run it set the processor to take denormals for zero."""
     fallback: str = ""
     """The fault of the compiler for which this is plain scalar code, if there was one."""
+    sources: tuple[tuple[str, str], ...] = ()
+    """The name and text of each file in the image's line table, if it has one."""
+    debug_path: str = ""
+    """With `-g`, the file to load the image from, so that debuggers can read it. The sources whose
+    names are in the same folder are to be written there too."""

@@ -22,7 +22,10 @@ class Options(NamedTuple):
     denormals_are_zero: bool = False
     create_library: bool = False
     keeps_source: bool = False
-    """Whether the bitcode holds the source's text and the names of its variables, for findings."""
+    """Whether the bitcode holds the source's text and the names of its variables, for findings
+    and profiles."""
+    debugging: tuple[str, ...] = ()
+    """`-g` and `-cl-opt-disable`, if they were given."""
 
 
 class Source(NamedTuple):

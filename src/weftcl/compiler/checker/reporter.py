@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from weftcl.compiler.checker.accesses import Access
-from weftcl.compiler.checker.sources import Sources
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.types import I1, I32, I64, VOID
 from weftcl.compiler.ir.values import Module, Value, constant
+from weftcl.compiler.llvm.sources import Sources
 from weftcl.protocol.checks import Kind, Site
 
 SITE_BITS = 16

@@ -1,12 +1,17 @@
 """The CPU: a kernel is vectorized across work-items, and becomes a shared object."""
 
 from weftcl.compiler.cpu.choose_lanes import Lanes
+from weftcl.compiler.cpu.debug import DebugLevel, debug_level
+from weftcl.compiler.cpu.debug.describe import Description
+from weftcl.compiler.cpu.debug.variables import drop_records, pin_variables
 from weftcl.compiler.cpu.emit import emit_shared_object
+from weftcl.compiler.cpu.groups.group_loop import GroupLoop
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.pipeline import Job, Lowered, lower_kernel, plan_kernel, widen_kernel
 from weftcl.compiler.cpu.plan import Plan
 from weftcl.compiler.cpu.remarks import write_remarks
 from weftcl.compiler.errors import BuildError, NotVectorizableError
+from weftcl.compiler.ir import values
 from weftcl.compiler.ir.cfg import reverse_postorder
 from weftcl.compiler.ir.values import Function
 from weftcl.compiler.llvm.module import Module
@@ -19,7 +24,13 @@ _FAULT_CHARACTERS = 200
 def generate(
     module: Module, kernel: Kernel, target: Target, variant: Variant, passes: PassRunner
 ) -> Code:
-    job = Job(module, kernel, target, variant, Machine.of(target), passes)
+    level = debug_level(module.text)
+    if level is DebugLevel.VARIABLES:
+        module = module._replace(text=pin_variables(module.text))
+        variant = variant._replace(width=1, effort="least")
+    elif level is DebugLevel.ARGUMENTS:
+        module = module._replace(text=drop_records(module.text))
+    job = Job(module, kernel, target, variant, Machine.of(target), passes, level)
     lowered, fault = lower_kernel(job), ""
     try:
         return _finish(job, lowered)
@@ -39,6 +50,7 @@ def generate(
 def _finish(job: Job, lowered: Lowered, scalar: Lanes | None = None) -> Code:
     plan = plan_kernel(job, lowered, scalar)
     module, loop = widen_kernel(job, lowered, plan)
+    description = _describe(job, module, plan, loop)
     with job.passes.timing("emit"):
         image = emit_shared_object(
             module,
@@ -47,9 +59,10 @@ def _finish(job: Job, lowered: Lowered, scalar: Lanes | None = None) -> Code:
             job.effort,
             plan.lanes.width == 1,
             job.passes.observe,
+            description,
         )
     has_rival = not (job.variant.width or job.variant.check)
-    return Code(
+    code = Code(
         image=image,
         symbol=loop.entry.name,
         width=plan.lanes.width,
@@ -62,6 +75,18 @@ def _finish(job: Job, lowered: Lowered, scalar: Lanes | None = None) -> Code:
         rival_width=plan.lanes.rival_width if has_rival else 0,
         flushes_denormals=job.source.denormals_are_zero,
     )
+    return description.complete(code) if description else code
+
+
+def _describe(job: Job, module: values.Module, plan: Plan, loop: GroupLoop) -> Description | None:
+    if job.debug_level is DebugLevel.NONE:
+        return None
+    description = Description(module, job.debug_level)
+    if job.debug_level is DebugLevel.VARIABLES:
+        description.describe_variables(is_scalar=plan.lanes.width == 1)
+    if job.debug_level >= DebugLevel.ARGUMENTS:
+        description.describe_arguments(loop.body, plan.inputs.launch, job.kernel)
+    return description
 
 
 def _has_cycle(function: Function) -> bool:

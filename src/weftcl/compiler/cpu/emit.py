@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from weftcl.compiler import builtins
+from weftcl.compiler.cpu.debug.describe import Description
 from weftcl.compiler.cpu.effort import Effort
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.ir.printer import print_module
@@ -19,6 +20,7 @@ def emit_shared_object(
     effort: Effort,
     vectorize: bool,
     observe: Callable[[str, str], None] | None,
+    description: Description | None,
 ) -> bytes:
     """`vectorize` lets LLVM fill vectors from the loops and statements of one work-item."""
     features = list(target.features)
@@ -34,7 +36,7 @@ def emit_shared_object(
         attributes += f" alignstack({machine.register_bits // 8})"
     for function in module.functions.values():
         function.attributes = ("noinline" if "noinline" in function.attributes else "") + attributes
-    text = print_module(module).encode()
+    text = (description.to_text() if description else print_module(module)).encode()
     compile = ["-cc1", "-triple", target.triple, "-target-cpu", target.cpu, "-w", "-x", "ir", "-"]
     compile += [
         "-O2" if effort.optimizes else "-O0",

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from weftcl.compiler.analysis.cached import Analyses
 from weftcl.compiler.analysis.lanes import EVERY_ITEM, Position, PrivateLayout
 from weftcl.compiler.cpu.choose_lanes import Lanes, choose_lanes
+from weftcl.compiler.cpu.debug import DebugLevel
+from weftcl.compiler.cpu.debug.variables import declare_in_each_region
 from weftcl.compiler.cpu.effort import Effort, effort_for
 from weftcl.compiler.cpu.groups.bind_ids import Inputs, bind_ids
 from weftcl.compiler.cpu.groups.dissolve_groups import dissolve_groups
@@ -56,6 +58,7 @@ class Job(NamedTuple):
     variant: Variant
     machine: Machine
     passes: PassRunner
+    debug_level: DebugLevel = DebugLevel.NONE
 
     @property
     def effort(self) -> Effort:
@@ -92,6 +95,8 @@ def lower_kernel(job: Job) -> Lowered:
     passes.inspect("prepare", function)
 
     passes.run(define_variables, function)
+    if job.debug_level is DebugLevel.VARIABLES:
+        passes.run(declare_in_each_region, function)
     if not machine.is_x86:
         passes.run(order_atomics, function)
     printf_calls = passes.run(lower_printf, function)

@@ -32,7 +32,8 @@ _WITHOUT_PRAGMA = re.compile(
     rb"|extended_bit_ops|integer_dot_product|kernel_clock)"
 )
 """Programs enable these extensions, whose functions are there anyway, and clang would warn."""
-_KEEP_SOURCE = ("-dwarf-version=5", "-gembed-source")
+DEBUG_MARK = "weftcl-debug"
+"""Starts the flags of a compile unit whose code is to have debug information."""
 _LOG_BYTES = 2**20
 _NVIDIA = "cl_nv_device_attribute_query"
 """Programs that find NVIDIA's name on a device use inline PTX."""
@@ -63,7 +64,7 @@ def translate(
         listing = stack.enter_context(toolchain.memory_file())
         arguments = [
             *_ALWAYS,
-            *(_KEEP_SOURCE if options.keeps_source else ["-discard-value-names"]),
+            *_debugging(options),
             *_language(options.version, features),
             *("-header-include-file", listing, "-sys-header-deps"),
             *includes.embed(source.headers, stack),
@@ -90,6 +91,17 @@ def translate(
     if done.returncode != 0:
         raise BuildError(log)
     return Translation(done.stdout, log, includes.states(source, options, included, started))
+
+
+def _debugging(options: Options) -> Iterator[str]:
+    """The options go into the bitcode, so that a program made from its binary has them too."""
+    if "-g" in options.debugging:
+        yield "-debug-info-kind=limited"
+    if options.keeps_source or "-g" in options.debugging:
+        yield from ("-dwarf-version=5", "-gembed-source")
+        yield from ("-dwarf-debug-flags", " ".join([DEBUG_MARK, *options.debugging]))
+    else:
+        yield "-discard-value-names"
 
 
 def _language(version: tuple[int, int], features: Features) -> Iterator[str]:

@@ -4,23 +4,28 @@ Masks, and the operations `get` and `set`, exist only between our passes. They a
 for people to read.
 """
 
+from collections.abc import Callable
+
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.types import VOID, PointerType
 from weftcl.compiler.ir.values import Block, Constant, Function, Instruction, Module, Value
+
+Annotator = Callable[[Function, Instruction, str], str]
+"""Gives what to print behind an instruction, of which it also gets the name."""
 
 _WEIGHTS = [
     f'!prof !{{!"branch_weights", {pair}}}' for pair in ("i32 1, i32 999", "i32 999, i32 1")
 ]
 
 
-def print_module(module: Module) -> str:
+def print_module(module: Module, annotate: Annotator | None = None) -> str:
     """LLVM declares its own intrinsics; any other callee is declared from its first call."""
     defined = [function for function in module.functions.values() if function.blocks]
     known = {function.name for function in defined}
     lines = [*module.type_definitions]
     lines += [variable.definition for variable in module.globals.values()]
     for function in defined:
-        lines.append(print_function(function))
+        lines.append(print_function(function, annotate))
         for inst in function.instructions():
             callee = inst.detail
             if inst.op == "call" and callee not in known:
@@ -31,7 +36,7 @@ def print_module(module: Module) -> str:
     return "\n".join(lines) + "\n"
 
 
-def print_function(function: Function) -> str:
+def print_function(function: Function, annotate: Annotator | None = None) -> str:
     names = _Names()
     parameters = ", ".join(
         " ".join(filter(None, (parameter.type.text, parameter.attributes, names[parameter])))
@@ -45,6 +50,8 @@ def print_function(function: Function) -> str:
         lines.append(f"{names[block][1:]}:")
         for inst in block.instructions:
             text = _instruction(inst, names)
+            if annotate:
+                text = text.partition(" ; ")[0] + annotate(function, inst, names[inst])
             if inst.masked:
                 text += f" ; if {names[inst.operands[-1]]}"
             lines.append(f"  {text}" if inst.type is VOID else f"  {names[inst]} = {text}")

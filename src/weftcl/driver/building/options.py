@@ -27,13 +27,12 @@ _MACROS = {
     "-cl-fast-relaxed-math": ("-D__FAST_RELAXED_MATH__=1",),
     "-cl-finite-math-only": ("-U__FINITE_MATH_ONLY__", "-D__FINITE_MATH_ONLY__=1"),
 }
-# Line tables and argument names are always kept, and the others only permit something.
+_DEBUGGING = ("-g", "-cl-opt-disable")
+# Argument names are always kept, and the others only permit something.
 _WITHOUT_EFFECT = (
     *_MATH,
     "-cl-mad-enable",
-    "-g",
     "-cl-kernel-arg-info",
-    "-cl-opt-disable",
     "-cl-strict-aliasing",
     "-cl-no-subgroup-ifp",
     "-spir-std=1.2",
@@ -94,7 +93,7 @@ def split(text: str) -> Iterator[str]:
 
 def for_compiler(words: Iterable[str]) -> Options:
     version, denormals_are_zero = DEFAULT_C_VERSION, False
-    flags, folders = [], []
+    flags, folders, debugging = [], [], set()
     rest = iter(words)
     for word in rest:
         if word[:2] in _WITH_OPERAND:
@@ -110,6 +109,8 @@ def for_compiler(words: Iterable[str]) -> Options:
             flags += _MACROS[word]
         elif word == _DENORMALS:
             denormals_are_zero = True
+        elif word in _DEBUGGING:
+            debugging.add(word)
         elif word in _FOR_CLANG or _is_warning(word):
             flags.append(word)
         elif word.startswith("-cl-std="):
@@ -117,7 +118,8 @@ def for_compiler(words: Iterable[str]) -> Options:
             raise InvalidOptions(f"error: {word!r} names no language of this device ({known})")
         elif word not in _WITHOUT_EFFECT and not word.startswith(_NVIDIA_HINTS):
             raise InvalidOptions(f"error: {word!r} is not an option of the OpenCL compiler")
-    return Options(version, tuple(flags), tuple(folders), denormals_are_zero)
+    options = Options(version, tuple(flags), tuple(folders), denormals_are_zero)
+    return options._replace(debugging=tuple(sorted(debugging)))
 
 
 def _check_operand(option: str, operand: str) -> None:

@@ -41,7 +41,9 @@ def widen(
 
     `bindings` has each parameter's value: one for all, or one for each vector, row by row.
     """
-    return _Widener(build, tile, divergence, bindings, machine).run(function)
+    result = _Widener(build, tile, divergence, bindings, machine).run(function)
+    build.place = 0  # What the caller builds next belongs to no source line.
+    return result
 
 
 class _Widener:
