@@ -1,5 +1,6 @@
 """Runs jobs on the device under test, in a worker process that may crash."""
 
+import contextlib
 import os
 import resource
 import struct
@@ -17,10 +18,16 @@ _MARGIN = 4096
 @dataclass(frozen=True)
 class Verdict:
     kind: str
-    """ok, wrong, build, error, crash or hang."""
+    """ok, skipped, wrong, differs, fallback, build, error, crash or hang."""
     detail: str = ""
     vectorized: bool = False
     """As the build log says. A compiler that gave up on every kernel would still be right."""
+    unspecified: tuple[tuple[str, list], ...] = ()
+    """The names and elements of the buffers that hold values of the device's choice."""
+
+    @property
+    def failed(self):
+        return self.kind not in ("ok", "skipped")
 
 
 def serve(link, environment):
@@ -30,42 +37,59 @@ def serve(link, environment):
     warnings.simplefilter("ignore")
     queue = open_queue()
     link.send(queue.device.name)
-    while True:
-        link.send(run(queue, link.recv()))
+    with contextlib.suppress(EOFError):
+        while True:
+            link.send(run(queue, link.recv()))
 
 
 def run(queue, job):
     import pyopencl as cl
 
+    is_ours = queue.device.platform.name == "WeftCL"
+    if not is_ours and not _is_portable(job):
+        return Verdict("skipped")
     try:
-        program = build(queue.context, job.source, "-w")
+        program = build(queue.context, job.source, job.options)
     except cl.Error as error:
         return Verdict("build", str(error).split(">:\n", 1)[-1])  # without pyopencl's preface
-    log = program.get_build_info(queue.device, cl.program_build_info.LOG)
     try:
-        problem = _launch(queue, cl.Kernel(program, "fuzz"), job)
+        results = _launch(queue, cl.Kernel(program, "fuzz"), job)
     except cl.Error as error:
         return Verdict("error", str(error))
-    return Verdict("wrong" if problem else "ok", problem, "successfully vectorized" in log)
+    log = program.get_build_info(queue.device, cl.program_build_info.LOG)
+    problems = "; ".join(filter(None, (_difference(*result) for result in results)))
+    unspecified = tuple(
+        (buffer.name, _elements(buffer, contents))
+        for buffer, contents, _ in results
+        if buffer.is_unspecified and is_ours
+    )
+    vectorized = "successfully vectorized" in log
+    return Verdict("wrong" if problems else "ok", problems, vectorized, unspecified)
+
+
+def _is_portable(job):
+    """Other platforms start a new sub-group with each row of a work-group."""
+    row, size = job.geometry.group_size[0], job.geometry.sub_group_size
+    return not job.overflows and ("sub_group" not in job.source or row % size == 0)
 
 
 def _launch(queue, kernel, job):
+    """Each buffer, with its contents and its canaries afterwards."""
     import pyopencl as cl
 
     fence = _GuardPages if queue.device.type & cl.device_type.CPU else _SubBuffer
-    fenced = []
+    buffers = dict.fromkeys(argument for argument in job.arguments if isinstance(argument, Buffer))
+    fenced = {buffer: fence(queue, buffer.initial) for buffer in buffers}
     for index, argument in enumerate(job.arguments):
         if isinstance(argument, Buffer):
-            fenced.append((argument, fence(queue, argument.initial)))
-            kernel.set_arg(index, fenced[-1][1].buffer)
+            kernel.set_arg(index, fenced[argument].buffer)
         else:
             kernel.set_arg(index, cl.LocalMemory(argument) if type(argument) is int else argument)
     geometry = job.geometry
     cl.enqueue_nd_range_kernel(
         queue, kernel, geometry.global_size, geometry.local_size, geometry.offset
     ).wait()
-    problems = (_difference(buffer, *memory.read()) for buffer, memory in fenced)
-    return "; ".join(filter(None, problems))
+    return [(buffer, *memory.read()) for buffer, memory in fenced.items()]
 
 
 class _GuardPages:
@@ -110,18 +134,34 @@ def _download(queue, buffer):
     return bytes(contents)
 
 
+def _elements(buffer, contents):
+    """Floats become text, in which all NaNs are alike and the two zeros are not."""
+    return [
+        tuple(repr(part) if isinstance(part, float) else part for part in element)
+        for element in struct.iter_unpack("<" + buffer.element_codes, contents)
+    ]
+
+
 def _difference(buffer, contents, canaries):
     if canaries.strip(_CANARY):
         return f"a write outside {buffer.name}"
     if contents == buffer.expected:
         return ""
-    layout = struct.Struct("<" + buffer.element_codes)
-    expected, actual = (list(layout.iter_unpack(data)) for data in (buffer.expected, contents))
-    # Compared as numbers: the two zeros are equal.
+    expected, actual = _elements(buffer, buffer.expected), _elements(buffer, contents)
+    if buffer.is_unspecified:
+        (untouched,) = set(_elements(buffer, buffer.initial))
+        expected, actual = (
+            ["untouched" if element == untouched else "written" for element in elements]
+            for elements in (expected, actual)
+        )
+    return compare_elements(buffer.name, expected, actual)
+
+
+def compare_elements(name, expected, actual):
     wrong = [at for at in range(len(actual)) if actual[at] != expected[at]]
     if not wrong:
         return ""
     return (
-        f"{len(wrong)} of {len(actual)} elements of {buffer.name} differ, at {wrong[:8]}:"
+        f"{len(wrong)} of {len(actual)} elements of {name} differ, at {wrong[:8]}:"
         f" expected {expected[wrong[0]]}, actual {actual[wrong[0]]}"
     )

@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 from tests.fuzz.language.datatypes import Undefined
 from tests.fuzz.language.expressions import Constant, Expression, Literal, Node, constant
 from tests.fuzz.language.kernel import Kernel
+from tests.fuzz.language.pointers import PointerType
 from tests.fuzz.language.statements import Statement, Switch
 
 
@@ -27,7 +28,13 @@ def _rewrites(tree, steps):
     """Each tree that results from one step at one node, the outermost nodes first."""
     yield from steps(tree)
     for name, value in _fields(tree):
-        if name in ("place", "counter", "target"):  # these must stay assignable
+        if name in (
+            "place",
+            "counter",
+            "target",
+            "source",
+            "parameters",
+        ):  # these must stay assignable
             continue
         if isinstance(value, Node):
             yield from (replace(tree, **{name: new}) for new in _rewrites(value, steps))
@@ -65,11 +72,13 @@ def _blocks(statement):
 def _simpler_expressions(tree):
     if not isinstance(tree, Expression) or isinstance(tree, Constant):
         return
-    if not (isinstance(tree, Literal) and all(isinstance(p, Constant) for p in tree.parts)):
+    is_constant = isinstance(tree, Literal) and all(isinstance(p, Constant) for p in tree.parts)
+    if not is_constant and not isinstance(tree.type, PointerType):
         yield constant(tree.type, 1)
-    for _, child in _fields(tree):
-        if isinstance(child, Expression) and child.type is tree.type:
-            yield child
+    for _, value in _fields(tree):
+        for child in value if isinstance(value, tuple) else (value,):
+            if isinstance(child, Expression) and child.type is tree.type:
+                yield child
 
 
 def _smaller_range(tree):

@@ -1,25 +1,36 @@
 """A sample of the random kernels, and tests of the machinery that judges them."""
 
-from contextlib import closing
+import functools
+from contextlib import ExitStack, closing
 from dataclasses import replace
 
 import pytest
 
-from tests.fuzz.generator import generate
-from tests.fuzz.language.datatypes import INT, Undefined
-from tests.fuzz.language.expressions import Element, Id, Variable, binary, cast, compare, constant
+from tests.fuzz.generator import SHAPES, generate
+from tests.fuzz.language.datatypes import FLOAT, INT, Undefined
+from tests.fuzz.language.expressions import (
+    Element,
+    Id,
+    Variable,
+    at,
+    binary,
+    cast,
+    compare,
+    constant,
+)
 from tests.fuzz.language.kernel import Kernel
 from tests.fuzz.language.machine import Array, Geometry
-from tests.fuzz.language.statements import Assign, Barrier, If, Jump
+from tests.fuzz.language.meetings import Barrier, Collective
+from tests.fuzz.language.statements import Assign, If, Jump, RaiseFlag
 from tests.fuzz.shrink import shrink
-from tests.fuzz.workers import CPU_CONFIGURATIONS, Worker
-
-SEEDS_EACH = 9
+from tests.fuzz.workers import Worker, configurations_for, judge
+from tests.support import devices
 
 OUT = Array("out", "global", INT, contents=(0,), is_argument=True)
 TILE = Array("tile", "local", INT, 4)
 GID, LID = (cast(INT, Id(query, 0)) for query in ("global_id", "local_id"))
 ZERO, VALUE = constant(INT, 0), Variable("value", INT)
+UNSET = Variable("unset", INT, starts_as_zero=False)
 BARRIER = Barrier("CLK_LOCAL_MEM_FENCE")
 WRITE_TILE = Assign(Element(INT, TILE, LID), GID)
 READ_NEIGHBOUR = Assign(Element(INT, OUT, GID), Element(INT, TILE, binary("^", LID, 1)))
@@ -29,16 +40,23 @@ def job_of(*statements):
     return Kernel(Geometry((8,), (4,), (0,)), statements).job()
 
 
+@pytest.fixture
+def workers(device):
+    with ExitStack() as stack:
+        yield functools.cache(lambda name: stack.enter_context(closing(Worker(name))))
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("configuration", CPU_CONFIGURATIONS)
-def test_random_kernels_agree_with_the_reference(device, configuration):
-    """Each configuration has seeds of its own, which finds more than repeating the same ones."""
-    first = SEEDS_EACH * CPU_CONFIGURATIONS.index(configuration)
-    with closing(Worker(configuration)) as worker:
-        for seed in range(first, first + SEEDS_EACH):
-            verdict = worker.run(generate(seed)[1])
-            again = f"python -m tests.fuzz --shrink {seed} --configs {configuration}"
-            assert verdict.kind == "ok", f"{verdict.detail}\n{again}"
+@pytest.mark.parametrize("first", [0, 1, 4], ids=["any_width", "width_8", "avx2"])
+def test_random_kernels_agree_with_the_reference(workers, first):
+    """Every ninth seed has the same settings, so few workers serve many shapes."""
+    is_cpu = devices.chosen_device_type() == "cpu"
+    for seed in range(first, first + 9 * len(SHAPES) * 2 // 3, 9):
+        _, job = generate(seed, sub_group_size=8 if is_cpu else 32)
+        configurations = configurations_for(seed, job) if is_cpu else ["default"]
+        for name, verdict in judge(job, configurations, workers).items():
+            again = f"python -m tests.fuzz --shrink {seed}"
+            assert not verdict.failed, f"[{name}] {verdict.kind}: {verdict.detail}\n{again}"
 
 
 def test_a_seed_always_gives_the_same_job():
@@ -48,6 +66,18 @@ def test_a_seed_always_gives_the_same_job():
 def test_the_reference_exchanges_values_at_a_barrier():
     (out,) = job_of(WRITE_TILE, BARRIER, READ_NEIGHBOUR).arguments
     assert out.expected == b"".join(map(INT.pack, [1, 0, 3, 2, 5, 4, 7, 6]))
+
+
+def test_the_reference_scans_each_sub_group():
+    scan = Collective(VALUE, "sub_group", "scan_exclusive_add", GID)
+    kernel = Kernel(Geometry((6,), (6,), (0,), 4), (scan, Assign(at(OUT, GID), VALUE)))
+    (out,) = kernel.job().arguments
+    assert out.expected == b"".join(map(INT.pack, [0, 0, 1, 3, 0, 4]))
+
+
+def test_the_reference_rounds_a_long_to_a_float_only_once():
+    assert FLOAT.convert(2**60 + 2**36 + 1) == 2**60 + 2**37
+    assert FLOAT.convert(-(2**60) - 2**36) == -(2**60)
 
 
 @pytest.mark.parametrize(
@@ -60,6 +90,9 @@ def test_the_reference_exchanges_values_at_a_barrier():
         ((Assign(Element(INT, TILE, GID), GID),), "out of bounds"),
         ((Assign(VALUE, binary("+", GID, INT.highest)),), "signed overflow"),
         ((Assign(VALUE, binary("/", GID, LID)),), "division by zero"),
+        ((If(LID, (Assign(UNSET, GID),)), Assign(VALUE, UNSET)), "read before any write"),
+        ((RaiseFlag(OUT, ZERO), Assign(VALUE, at(OUT, ZERO))), "race"),
+        ((If(LID, (Collective(VALUE, "sub_group", "any", GID),)),), "part of a group"),
         ((If(ZERO, (Jump("nowhere"),)),), "no target"),
     ],
 )

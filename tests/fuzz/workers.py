@@ -1,16 +1,26 @@
 """One worker process for each configuration of the platform."""
 
-import functools
 import multiprocessing
 import signal
+from dataclasses import replace
 
 from tests.fuzz import device
-from tests.fuzz.device import Verdict
-from tests.fuzz.generator import generate
+from tests.fuzz.device import Verdict, compare_elements
 from tests.support import NoDevice
 from tests.support.children import TIME_LIMIT
 
-CPU_CONFIGURATIONS = ("width=1", "width=4", "width=8", "width=16", "default", "specialize=always")
+_ALWAYS = {"WEFTCL_REMARKS": "1", "WEFTCL_STRICT": "1"}
+_MACHINES = ("", "width=8", "", "width=16", "cpu=haswell", "width=4", "", "width=1", "width=32")
+"""Seeds take these in turn. Their number has no factor in common with that of the shapes."""
+
+
+def configurations_for(seed, job):
+    """The general and the specialized variant on WeftCL's CPU. They share one general build."""
+    machine = _MACHINES[seed % len(_MACHINES)]
+    settings = [(machine, "specialize=0"), (machine, "specialize=always")]
+    if any(getattr(argument, "is_unspecified", False) for argument in job.arguments):
+        settings.append((machine if machine.startswith("cpu") else "", "width=1", "specialize=0"))
+    return tuple(dict.fromkeys(",".join(filter(None, each)) for each in settings))
 
 
 def environment_of(configuration):
@@ -24,7 +34,7 @@ class Worker:
     """Starts at its first job, and again after a crash or a hang."""
 
     def __init__(self, configuration, time_limit=TIME_LIMIT):
-        self._environment = environment_of(configuration) | {"WEFTCL_REMARKS": "1"}
+        self._environment = _ALWAYS | environment_of(configuration)
         self._time_limit = time_limit
         self._process = None
 
@@ -67,10 +77,27 @@ class Worker:
             self._process = None
 
 
-worker_for = functools.cache(Worker)
+def judge(job, configurations, workers):
+    """Each configuration's verdict. `workers` gives the Worker for a configuration."""
+    verdicts, models = {}, {}
+    for name in configurations:
+        verdict, settings = workers(name).run(job), environment_of(name)
+        if verdict.kind == "ok":
+            # Processors may differ, in their estimates of reciprocals for instance.
+            model = models.setdefault(settings.get("WEFTCL_CPU"), name)
+            verdict = _beside(verdict, model, verdicts.get(model, verdict))
+        if (
+            verdict.kind == "ok"
+            and settings.get("WEFTCL_WIDTH", "1") != "1"
+            and not verdict.vectorized
+        ):
+            verdict = replace(verdict, kind="fallback", detail="the forced width was not used")
+        verdicts[name] = verdict
+    return verdicts
 
 
-def check_seed(seed, configurations, time_limit):
-    """Each configuration's verdict on the seed's kernel. The workers stay for the next seed."""
-    _, job = generate(seed)
-    return {name: worker_for(name, time_limit).run(job) for name in configurations}
+def _beside(verdict, model_name, model):
+    for (buffer, expected), (_, actual) in zip(model.unspecified, verdict.unspecified, strict=True):
+        if difference := compare_elements(buffer, expected, actual):
+            return replace(verdict, kind="differs", detail=f"from [{model_name}]: {difference}")
+    return verdict

@@ -1,49 +1,23 @@
-"""Random statements. Each method returns a list of them."""
+"""Random statements. Each method or function for one kind returns a list of them."""
 
 from dataclasses import replace
 
+from tests.fuzz.generator import effects, helpers, sharing
+from tests.fuzz.generator.digests import mix
 from tests.fuzz.generator.scope import INDEX_TYPES, Exit, Owned, Position
-from tests.fuzz.generator.values import tile_element
-from tests.fuzz.language.datatypes import INT, RECORD, UINT, ULONG
-from tests.fuzz.language.expressions import (
-    Element,
-    Logical,
-    Part,
-    Variable,
-    binary,
-    cast,
-    compare,
-    constant,
-)
-from tests.fuzz.language.statements import (
-    Assign,
-    Atomic,
-    Barrier,
-    Call,
-    Case,
-    If,
-    Jump,
-    Label,
-    Loop,
-    Reserve,
-    Result,
-    Switch,
-)
-
-PATH = Variable("path", UINT)
-"""A hash of the blocks that a work-item went through, and at the end of all its variables."""
+from tests.fuzz.language.datatypes import INT, RECORD, UINT
+from tests.fuzz.language.expressions import Element, Logical, Part, binary, cast, compare, constant
+from tests.fuzz.language.statements import Assign, Case, If, Jump, Label, Loop, Switch
 
 _MAX_DEPTH = 4
 _LOOP_EXITS = {target: Exit((Jump(target),)) for target in ("break", "continue")}
 
 
-def mix(value):
-    return Assign(PATH, binary("+", binary("*", PATH, 31), value))
-
-
 class Control:
-    def __init__(self, values, ids, fence):
-        self.values, self.ids, self.fence = values, ids, fence
+    def __init__(self, values, ids):
+        self.values, self.ids = values, ids
+        self.fence = "CLK_LOCAL_MEM_FENCE"
+        self.has_collectives = False
         self.choose, self.rng = values.choose, values.rng
         self.budget = 0
 
@@ -55,7 +29,7 @@ class Control:
             statements += self._statement(scope)
         return statements
 
-    def _block(self, scope):
+    def block(self, scope):
         scope = replace(scope, depth=scope.depth + 1)
         statements = [mix(self.rng.randrange(1, 1000))] if self.choose.chance(0.5) else []
         for count in range(self.choose.pick(1, 2, 2, 3)):
@@ -65,17 +39,24 @@ class Control:
 
     def _statement(self, scope):
         self.budget -= 1
-        weights = {self._assign: 4, self._store: 2.5, self._atomic: 0.5}
-        weights |= {self._private_store: 2.5 * bool(scope.privates)}
-        weights |= {self._leave: 1.3 * len(scope.exits) * bool(scope.depth)}
+        weights = {Control._assign: 4, Control._store: 2.5, effects.atomic: 0.5, effects.flag: 0.5}
+        weights |= {Control._private_store: 2.5 * bool(scope.privates)}
+        weights |= {Control._leave: 1.3 * len(scope.exits) * bool(scope.depth)}
         if scope.converged:
-            weights |= {self._barrier: 2, self._assign_uniform: 2}
+            weights |= {
+                sharing.barrier: 2,
+                Control._assign_uniform: 2 * bool(scope.uniform_variables),
+            }
+            weights |= {sharing.collective: self.has_collectives * 5}
         if self.budget > 0 and scope.depth < _MAX_DEPTH:
-            weights |= {self._if: 5, self._loop: 4, self._strided_loop: 0.7, self._switch: 1}
-            weights |= {self._forward_goto: 0.7, self._tangle: 0.7, self._call: 0.8}
+            weights |= {Control._if: 5, Control._loop: 4, Control._strided_loop: 0.7}
+            weights |= {Control._switch: 1, Control._forward_goto: 0.7, Control._tangle: 0.7}
+            weights |= {helpers.call: 1, effects.set_by_some: 1}
+            if scope.converged:
+                weights |= {sharing.sub_group_branch: self.has_collectives * 3}
             if scope.converged and scope.tiles:
-                weights |= {self._exchange: 3, self._tree: 0.8, self._local_atomics: 0.8}
-        return self.choose.weighted(weights)(scope)
+                weights |= {sharing.exchange: 3, sharing.tree: 0.8, sharing.local_atomics: 0.8}
+        return self.choose.weighted(weights)(self, scope)
 
     def _set(self, place, scope):
         """Constants and uniform values, set under a divergent branch, test sync dependence."""
@@ -99,28 +80,13 @@ class Control:
         return [self._set(self.values.private_element(scope), scope)]
 
     def _store(self, scope):
-        return self._store_in(self.rng.choice(scope.owned), scope)
+        return self.store_in(self.rng.choice(scope.owned), scope)
 
-    def _store_in(self, owned, scope):
+    def store_in(self, owned, scope):
         store = self._set(Element(owned.array.type, owned.array, owned.slot(scope)), scope)
         return [If(owned.guard, (store,)) if owned.guard else store]
 
-    def _atomic(self, scope):
-        if self.choose.chance(0.3):
-            arrays = (self.choose.buffer(name, UINT, (0,)) for name in ("counter", "marks"))
-            return [Reserve(*arrays, self.values.expression(UINT, scope, 0))]
-        array = self.choose.buffer("totals", self.choose.pick(INT, UINT, UINT, ULONG))
-        return [self._atomic_on(array, self.values.index(scope, self.choose.pick(1, 3, 40)), scope)]
-
-    def _atomic_on(self, array, index, scope):
-        others = ("min", "max", "and", "or", "xor") if array.type.bits == 32 else ()
-        op = self.choose.pick("add", "add", "add", "sub", *others)
-        return Atomic(op, array, index, self.values.expression(array.type, scope, 1))
-
-    def _barrier(self, _scope):
-        return [Barrier(self.fence)]
-
-    def _split(self, scope):
+    def split(self, scope):
         """The scopes of a construct's conditions and of its body: uniform or divergent."""
         if self.choose.chance(0.6 if scope.converged else 0.35):
             return scope.only_uniform(), scope
@@ -132,9 +98,9 @@ class Control:
         return self.values.condition(scope.only_uniform() if uniform else scope)
 
     def _if(self, scope):
-        deciding, inner = self._split(scope)
-        condition, body = self.values.condition(deciding), self._block(inner)
-        return [If(condition, body, self._block(inner) if self.choose.chance(0.45) else ())]
+        deciding, inner = self.split(scope)
+        condition, body = self.values.condition(deciding), self.block(inner)
+        return [If(condition, body, self.block(inner) if self.choose.chance(0.45) else ())]
 
     def _leave(self, scope):
         return [self._take(self.rng.choice(list(scope.exits.values())), scope)]
@@ -147,17 +113,17 @@ class Control:
         return If(condition, (*last_words, *exit_.statements))
 
     def _switch(self, scope):
-        deciding, inner = self._split(scope)
+        deciding, inner = self.split(scope)
         inner = inner.with_exits({"break": _LOOP_EXITS["break"]})
         selector = binary("%", self.values.expression(UINT, deciding, 1), self.choose.pick(3, 4, 6))
         cases = []
         for value in self.rng.sample([None, *range(5)], self.choose.pick(2, 3, 4)):
             ending = (Jump("break"),) if self.choose.chance(0.7) else ()
-            cases.append(Case(value, self._block(inner) + ending))
+            cases.append(Case(value, self.block(inner) + ending))
         return [Switch(selector, tuple(cases))]
 
     def _loop(self, scope):
-        deciding, inner = self._split(scope)
+        deciding, inner = self.split(scope)
         if self.choose.chance(0.3):  # a uniform count, but each work-item may break on its own
             inner = inner.diverged()
         counter = self.choose.variable("i", self.rng.choice(INDEX_TYPES))
@@ -176,7 +142,7 @@ class Control:
         )
         tests_first = step is not up or self.choose.chance(0.75)
         inner = self._inside_loop(inner, Position(counter, most, deciding.uniform))
-        body = self._block(inner)
+        body = self.block(inner)
         self.values.finished_counters.append(counter)
         return [Loop(counter, start, condition, step, body, tests_first)]
 
@@ -191,8 +157,8 @@ class Control:
         owned = Owned(self.choose.buffer("out", self.choose.stored_type()), lambda _: counter)
         inner = self._inside_loop(scope.diverged(), Position(counter, end))
         inner = replace(inner, owned=(*inner.owned, owned))
-        body = self._block(inner) if self.choose.chance(0.6) else ()
-        body += tuple(self._store_in(owned, inner))
+        body = self.block(inner) if self.choose.chance(0.6) else ()
+        body += tuple(self.store_in(owned, inner))
         condition = compare("<", counter, self.choose.number(counter.type, end))
         step = binary("+", counter, self.ids.count("global_size"))
         self.values.finished_counters.append(counter)
@@ -201,12 +167,12 @@ class Control:
     def _forward_goto(self, scope):
         label = self.choose.name("skip")
         exit_ = Exit((Jump(label),))
-        inner = self._split(scope)[1].with_exits({label: exit_})
-        return [*self._block(inner), self._take(exit_, inner), *self._block(inner), Label(label)]
+        inner = self.split(scope)[1].with_exits({label: exit_})
+        return [*self.block(inner), self._take(exit_, inner), *self.block(inner), Label(label)]
 
     def _tangle(self, scope):
         """A cycle that can be entered at any of its blocks: irreducible control flow."""
-        inner = self._split(scope)[1]
+        inner = self.split(scope)[1]
         laps = self.choose.variable("laps", INT)
         labels = [self.choose.name("knot") for _ in range(self.choose.pick(2, 2, 3))]
         lap, unfinished = Assign(laps, binary("+", laps, 1)), compare("<", laps, 3)
@@ -214,66 +180,6 @@ class Control:
         statements = [Assign(laps, constant(INT, 0))]
         statements += [self._take(Exit((Jump(label),)), inner) for label in labels[1:]]
         for label in labels:
-            statements += [Label(label), *self._block(inner.with_exits(exits))]
+            statements += [Label(label), *self.block(inner.with_exits(exits))]
         self.values.finished_counters.append(laps)
         return [*statements, self._take(exits[labels[0]], inner)]
-
-    def _call(self, scope):
-        target, changed = self.rng.choices(scope.variables, k=2)
-        early, late = (self.values.expression(target.type, scope, 1) for _ in range(2))
-        inner = replace(self._split(scope)[1], exits={"result": Exit((Result(early),))})
-        attribute = self.choose.pick("", "static ", "__attribute__((noinline)) ")
-        call = Call(target, self._block(inner), late, (PATH.name, changed.name), attribute)
-        return [call, *self._assign(scope), call] if self.choose.chance(0.25) else [call]
-
-    def _between_barriers(self, statements):
-        return [Barrier(self.fence), *statements, Barrier(self.fence)]
-
-    def _borrow_tile(self, scope, tiles):
-        """One of the tiles, and a scope in which no expression reads it."""
-        tile = self.rng.choice(tiles)
-        others = tuple(other for other in scope.tiles if other is not tile)
-        return tile, replace(scope.diverged(), tiles=others)
-
-    def _exchange(self, scope):
-        """Each work-item writes its part of a tile; after the barrier, it reads the others'."""
-        tile, inner = self._borrow_tile(scope, scope.tiles)
-        local = self.ids.local.expression
-        index = self.choose.pick(local, binary("-", constant(local.type, tile.length - 1), local))
-        guard = compare("<", local, tile.length) if tile.length <= self.ids.local.most else None
-        if guard and tile.length == 1:
-            index = constant(INT, 0)
-            guard = compare("==", local, self.choose.pick(0, 0, self.ids.local.most))
-        owned = Owned(tile.array, lambda _: tile_element(tile, index).index, guard)
-        writes = self._store_in(owned, inner)
-        if self.choose.chance(0.4):
-            writes += self._block(replace(inner, owned=(owned,)))
-        read = tile_element(tile, self.values.index(scope, tile.length))
-        return [*self._between_barriers(writes), mix(self.values.convert(UINT, read))]
-
-    def _local_atomics(self, scope):
-        tiles = [t for t in scope.tiles if t.array.type in (INT, UINT) and not t.base]
-        if not tiles:
-            return self._exchange(scope)
-        tile, inner = self._borrow_tile(scope, tiles)
-        update = self._atomic_on(tile.array, self.values.index(inner, tile.length), inner)
-        if self.choose.chance(0.5):
-            update = If(self.values.condition(inner), (update,))
-        read = tile_element(tile, self.values.index(scope, tile.length))
-        return [*self._between_barriers([update]), mix(read)]
-
-    def _tree(self, scope):
-        """A reduction that halves the number of active work-items at each barrier."""
-        tile, local = self.rng.choice(scope.tiles), self.ids.local.expression
-        if tile.array.type is RECORD or tile.array.type.is_float:
-            return self._exchange(scope)
-        half = self.choose.variable("half_", local.type)
-        mine, partner = tile_element(tile, local), tile_element(tile, binary("+", local, half))
-        op = self.choose.pick("max", "^", "^" if mine.type.signed else "+")
-        active = self.choose.pick(compare("<", local, half), compare(">", half, local))
-        step = If(active, (Assign(mine, binary(op, mine, partner)),))
-        start = self.choose.number(half.type, tile.length // 2)
-        body = (step, Barrier(self.fence))
-        loop = Loop(half, start, compare(">", half, 0), binary(">>", half, 1), body)
-        total = self.values.convert(UINT, tile_element(tile, constant(INT, 0)))
-        return [Barrier(self.fence), loop, mix(total)]

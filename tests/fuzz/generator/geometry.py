@@ -4,7 +4,7 @@ import math
 
 from tests.fuzz.language.machine import Geometry
 
-MAX_ITEMS = 600
+MAX_ITEMS = 400
 
 _AROUND_WIDTHS = (1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 65)
 _PRIMES = (11, 13, 19, 23, 37, 61, 67, 101, 131)
@@ -15,8 +15,8 @@ _FRIENDLY = {
 }
 
 
-def random_geometry(rng, needs_groups):
-    dimensions = rng.choice((1, 1, 1, 2, 2, 3))
+def random_geometry(rng, needs_groups, dimensions=None):
+    dimensions = dimensions or rng.choice((1, 1, 1, 2, 2, 3))
     local_size = _local_size(rng, dimensions)
     global_size = list(local_size)
     for axis in rng.sample(range(dimensions), dimensions):
@@ -25,6 +25,19 @@ def random_geometry(rng, needs_groups):
     if not needs_groups and rng.random() < 0.3:
         local_size = None
     return Geometry(tuple(global_size), local_size, _offset(rng, global_size))
+
+
+def image_geometry(rng):
+    """Rows long enough, and enough of them, for a tile to lie clear of all edges."""
+    width, height = rng.choice(((50, 11), (64, 8), (67, 6), (36, 12), (100, 5), (140, 3)))
+    local_size = rng.choice((None, None, (16, 2), (32, 4), (4, 4), (64, 1)))
+    size = zip((width, height), local_size or (1, 1), strict=True)
+    return Geometry(tuple(-(-n // step) * step for n, step in size), local_size, (0, 0))
+
+
+def few_items(rng):
+    items = rng.choice((1, 1, 1, 2, 3, 4, 6))
+    return Geometry((items,), rng.choice((None, (1,), (items,))), (0,))
 
 
 def _local_size(rng, dimensions):

@@ -16,15 +16,17 @@ class Ids:
         self.choose, self.geometry, self.type = choose, choose.geometry, choose.index_type
         self.axes = range(len(self.geometry.global_size))
         self.statements = []
+        self.local = self.group = None
         self.coordinates = [self._coordinate(axis, uses_groups) for axis in self.axes]
         self.me = self._linear("me", self.coordinates, "global_size")
         self.positions = [self._uniform_position() for _ in range(2)] + self.coordinates
+        self.local_ids = self.group_ids = []
         if uses_groups:
-            local_ids = self._named("l", "local_id", self.geometry.group_size)
-            group_ids = self._named("g", "group_id", self.geometry.groups, uniform=True)
-            self.local = self._linear("lid", local_ids, "local_size")
-            self.group = self._linear("group", group_ids, "num_groups")
-            self.positions += [*group_ids, self.group, *local_ids, self.local]
+            self.local_ids = self._named("l", "local_id", self.geometry.group_size)
+            self.group_ids = self._named("g", "group_id", self.geometry.groups, uniform=True)
+            self.local = self._linear("lid", self.local_ids, "local_size")
+            self.group = self._linear("group", self.group_ids, "num_groups")
+            self.positions += [*self.group_ids, self.group, *self.local_ids, self.local]
         self.positions.append(self.me)
 
     def _define(self, name, value, most, uniform=False):
@@ -82,6 +84,18 @@ class Ids:
             value = binary("+", row, coordinates[axis].expression)
             most = most * self._sizes(query)[axis] + coordinates[axis].most
         return self._define(name, value, most, coordinates[0].uniform)
+
+    def test(self):
+        """A comparison of an id with a number, of the kind that guards are made of."""
+        choose = self.choose
+        ids = [*self.coordinates, self.me, *self.group_ids, *self.local_ids * 2]
+        position = choose.rng.choice(ids + [self.local] * 3 * bool(self.local))
+        limit = choose.pick(0, 1, position.most, *[choose.rng.randint(0, position.most + 1)] * 3)
+        op = choose.pick("<", "<", "<", "==", "==", "<=", ">=", ">", "!=")
+        if choose.chance(0.1):
+            return compare(op, position.expression, choose.rng.choice(ids).expression)
+        sides = [position.expression, choose.number(self.type, limit)]
+        return compare(op, *sides[:: choose.pick(1, 1, 1, -1)])
 
     def owned_buffer(self, values):
         """A new buffer, with a rule that gives different work-items different elements."""

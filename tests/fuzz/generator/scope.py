@@ -1,6 +1,7 @@
 """What the generator may use at one point of a kernel, and its source of names and numbers."""
 
 import itertools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
@@ -15,13 +16,17 @@ from tests.fuzz.language.datatypes import (
     ULONG,
     vector,
 )
-from tests.fuzz.language.expressions import Argument, Expression, Variable, constant
+from tests.fuzz.language.expressions import Argument, Expression, Part, Variable, at, constant
 from tests.fuzz.language.machine import Array
 from tests.fuzz.language.statements import Statement
 
 INDEX_TYPES = (INT, INT, UINT, UINT, ULONG, LONG)
 _PATTERN_LENGTH = 127
 """A prime, so that a wrong stride finds other values."""
+_SPECIAL_FLOATS = (
+    *(0.0, -0.0, math.inf, -math.inf, math.nan, 1e-40, 3e38, -1e30),
+    *(-0.5, -1.0, 255.5, 256.0, 65536.0, 2.0**31, -(2.0**31) - 256, 2.0**32, 2.0**63, 2.0**64),
+)
 
 
 @dataclass(frozen=True)
@@ -92,6 +97,12 @@ class Chooser:
         self.rng, self.geometry = rng, geometry
         self._serial = itertools.count()
         self._moods = {}
+        self.has_overflow = self.chance(0.15)
+        self.special_floats = self.pick(0, 0, 0.1)
+        """The share of floats that are infinite, tiny, or at the end of an integer type."""
+        self.version = self.pick("1.2", "1.2", "3.0")
+        self._number_kinds = self.pick((9, 1, 0, 0), (6, 4, 0, 0), (2, 8, 0, 0), (3, 2, 4, 1))
+        self._restricts = self.chance(0.2)
         self.index_type = rng.choice(INDEX_TYPES)
         self.scalars = [INT, UINT, *rng.sample((*INTEGERS, FLOAT, FLOAT, DOUBLE), 2)]
         self.types = list(self.scalars)
@@ -107,7 +118,7 @@ class Chooser:
         return self.rng.choice(options)
 
     def weighted(self, weights):
-        """One of the methods in a dict of weights, each scaled by this kernel's mood for it."""
+        """One of the functions in a dict of weights, each scaled by this kernel's mood for it."""
         for method in weights:
             if method.__name__ not in self._moods:
                 self._moods[method.__name__] = self.pick(0.1, 1, 1, 2)
@@ -121,16 +132,24 @@ class Chooser:
         return Variable(self.name(prefix), type_)
 
     def number(self, type_, value):
-        """A constant, or an argument whose value the compiler cannot know."""
-        if self.chance(0.6):
-            return constant(type_, value)
-        return Argument(self.name("n"), type_, type_.convert(value))
+        """A constant, an argument that a variant may fix, or a value that no variant knows."""
+        value, name = type_.convert(value), self.name("n")
+        match self.rng.choices(("constant", "argument", "vector", "memory"), self._number_kinds):
+            case ["argument"]:
+                return Argument(name, type_, value)
+            case ["vector"]:
+                return Part(Argument(name, vector(type_, 2), (0, value)), (1,))
+            case ["memory"]:
+                return at(self.buffer("n", type_, (value,), read_only=True), 0)
+        return constant(type_, value)
 
     def value(self, type_):
         if type_.members:
             return tuple(map(self.value, type_.members))
         if type_.is_float:
-            return self.rng.randint(-40, 40) / 4
+            if self.chance(self.special_floats):
+                return type_.convert(self.pick(*_SPECIAL_FLOATS))
+            return type_.convert(self.pick(self.rng.randint(-40, 40) / 4, self.rng.gauss(0, 9)))
         edge = self.pick(0, -1, type_.lowest, type_.highest)
         return type_.convert(self.pick(edge, self.rng.randint(-3, 9), self.rng.getrandbits(64)))
 
@@ -140,7 +159,14 @@ class Chooser:
             run = self.pick(1, 1, 1, 5, 40)
             values = [self.value(type_) for _ in range(_PATTERN_LENGTH // run + 1)]
             contents = tuple(values[index // run] for index in range(_PATTERN_LENGTH))
-        return Array(self.name(prefix), "global", type_, None, contents, read_only, True)
+        is_restrict = self._restricts and self.chance(0.7)
+        name = self.name(prefix)
+        return Array(name, "global", type_, None, contents, read_only, True, is_restrict)
+
+    def twins(self, array):
+        """Two arguments for the array's one buffer."""
+        first = replace(array, is_restrict=False)
+        return first, replace(first, name=self.name("twin"), same_as=first)
 
     def stored_type(self):
         """Vectors of three have padding, which a store may change."""

@@ -2,8 +2,6 @@
 
 from tests.fuzz.generator.scope import INDEX_TYPES, Position
 from tests.fuzz.language.datatypes import (
-    CHAR,
-    INT,
     INTEGERS,
     RECORD,
     SHORT,
@@ -18,6 +16,7 @@ from tests.fuzz.language.expressions import (
     COMPARISONS,
     Argument,
     Binary,
+    Cast,
     Compare,
     Element,
     Id,
@@ -79,12 +78,12 @@ class Values:
         return Literal(type_, tuple(self._leaf(member, scope) for member in members))
 
     def _float_arithmetic(self, type_, scope, depth):
-        op = self.choose.pick("+", "-", "*", "*", "fabs")
+        op = self.choose.pick("+", "+", "-", "*", "*")
         left = self.expression(type_, scope, depth)
-        if op == "fabs":
-            return Unary(op, left)
-        if op == "*":
-            return Binary(op, left, constant(type_, self.choose.pick(-1, 2, 3, 0.5)))
+        if self.choose.chance(0.15):
+            return Unary(self.choose.pick("fabs", "-"), left)
+        if self.choose.chance(0.3):
+            return Binary(op, left, constant(type_, self.choose.pick(0, -1, 1, 3, 0.5, 0.1)))
         return Binary(op, left, self.expression(type_, scope, depth))
 
     def _arithmetic(self, type_, scope, depth):
@@ -92,6 +91,8 @@ class Values:
         left, right = self._pair(type_, scope, depth)
         if op in "^&|" or (type_.bits < 32 and op != "*"):
             return Binary(op, left, right)
+        if type_.signed and self.choose.has_overflow:
+            return Binary(op, left, right, wraps=True)
         if type_.signed and self.choose.chance(0.3):  # narrow operands cannot overflow
             narrow = with_element(type_, SHORT)
             return Binary(op, *(cast(type_, cast(narrow, side)) for side in (left, right)))
@@ -151,11 +152,20 @@ class Values:
         if source.members:
             count = length if length and source is not RECORD else 1
             value = Part(value, tuple(self.rng.choices(range(len(source.members)), k=count)))
-        if value.type.is_float != type_.is_float:
-            through = INT if value.type.is_float else self.choose.pick(CHAR, UCHAR)
-            value = cast(with_element(value.type, through), value)
-        value = cast(with_element(value.type, type_.element), value)
+        wanted = with_element(value.type, type_.element)
+        if value.type.is_float and not type_.is_float:
+            value = self._to_integer(wanted, value)
+        elif type_.is_float and not value.type.is_float and self.choose.chance(0.6):
+            value = cast(with_element(value.type, self.choose.pick(SHORT, UCHAR)), value)
+        value = cast(wanted, value)
         return value if value.type is type_ else Literal(type_, (value,))
+
+    def _to_integer(self, type_, value):
+        """A compiler may convert before it tests the range, and must come to no harm by it."""
+        if type_.members or self.choose.chance(0.5):
+            return Cast(type_, value, saturates=True)
+        fits = Logical("&&", value >= max(type_.lowest, -1000), value < min(type_.highest, 1e9))
+        return Select(fits, Cast(type_, value), constant(type_, 5))
 
     def _record_around(self, value):
         parts = [constant(member, self.choose.value(member)) for member in RECORD.members]
@@ -327,7 +337,10 @@ class Values:
 
     def _comparison(self, scope, depth):
         type_ = self.rng.choice(self.choose.scalars)
-        return Compare(self.choose.pick("<", ">", "<=", "!="), *self._pair(type_, scope, depth))
+        left, right = self._pair(type_, scope, depth)
+        if self.choose.has_overflow and not type_.is_float and self.choose.chance(0.5):
+            right = Binary(self.choose.pick("+", "-", "*"), left, right, wraps=True)
+        return Compare(self.choose.pick("<", ">", "<=", "!="), left, right)
 
     def _bit(self, scope, depth):
         bits = binary("&", self.expression(UINT, scope, depth), self.choose.pick(1, 2, 3, 4))

@@ -1,6 +1,8 @@
 """Types, and arithmetic on scalars. A vector or struct value is a tuple."""
 
+import ctypes
 import functools
+import math
 import struct
 
 
@@ -32,17 +34,28 @@ class Type:
         return values if self.members else values[0]
 
     def convert(self, value):
-        """A number as this scalar type. Integers wrap; a float that would round is refused."""
+        """A number as this scalar type. Integers wrap, and floats round to nearest."""
         if self.is_float:
-            # Far inside a float's 24 bits, so that neither rounding nor contraction can show.
-            if abs(value) >= 2**16 or value * 64 % 1:
-                raise Undefined("inexact float")
-            return float(value)
+            return float(value) if self.bits == 64 else _nearest_float(value)
         if self.lowest <= value <= self.highest:
             return int(value)
         if isinstance(value, float):
             raise Undefined("float out of range")
         return (value - self.lowest) % (1 << self.bits) + self.lowest
+
+    def saturate(self, value):
+        """As `convert_T_sat` does, for an integer type."""
+        return 0 if math.isnan(value) else int(max(self.lowest, min(value, self.highest)))
+
+
+def _nearest_float(value):
+    """A double holds the sum or product of two floats so well that rounding twice is harmless.
+
+    That is not so for a long integer, whose lost bits must leave a trace in the last one kept.
+    """
+    if isinstance(value, int) and (lost := value.bit_length() - 52) > 0:
+        value = (value >> lost | bool(value % (1 << lost))) << lost
+    return ctypes.c_float(value).value
 
 
 CHAR, UCHAR = Type("char", "b"), Type("uchar", "B")
@@ -101,10 +114,6 @@ def _rotate(a, b, type_):
     return pattern << count | pattern >> type_.bits - count
 
 
-def _saturate(result, type_):
-    return max(type_.lowest, min(result, type_.highest))
-
-
 BINARY = {
     "+": lambda a, b, type_: _checked(a + b, type_),
     "-": lambda a, b, type_: _checked(a - b, type_),
@@ -121,12 +130,13 @@ BINARY = {
     "rotate": _rotate,
     "mul_hi": lambda a, b, type_: a * b >> type_.bits,
     "hadd": lambda a, b, _: a + b >> 1,
-    "add_sat": lambda a, b, type_: _saturate(a + b, type_),
-    "sub_sat": lambda a, b, type_: _saturate(a - b, type_),
+    "add_sat": lambda a, b, type_: type_.saturate(a + b),
+    "sub_sat": lambda a, b, type_: type_.saturate(a - b),
 }
 UNARY = {
     "~": lambda a, _: ~a,
     "popcount": lambda a, type_: (a % (1 << type_.bits)).bit_count(),
     "clz": lambda a, type_: type_.bits - (a % (1 << type_.bits)).bit_length(),
     "fabs": lambda a, _: abs(a),
+    "-": lambda a, type_: _checked(-a, type_),
 }

@@ -1,8 +1,9 @@
 """Expressions. None has a side effect, so the order of evaluation never matters."""
 
+import functools
+import math
 import operator
 from dataclasses import dataclass, fields
-from functools import cached_property
 
 from tests.fuzz.language.datatypes import (
     BINARY,
@@ -14,6 +15,7 @@ from tests.fuzz.language.datatypes import (
     ULONG,
     UNARY,
     Type,
+    Undefined,
     integer,
     vector,
     with_element,
@@ -33,18 +35,34 @@ COMPARISONS = {
 
 
 class Node:
-    def walk(self):
+    @functools.cached_property
+    def nodes(self):
         """This node and all below it, parents first."""
-        yield self
+        found = [self]
         for field in fields(self):
-            value = getattr(self, field.name)
-            for child in value if isinstance(value, tuple) else (value,):
+            for child in _parts(getattr(self, field.name)):
                 if isinstance(child, Node):
-                    yield from child.walk()
+                    found += child.nodes
+        return found
+
+
+def _operator(symbol):
+    return lambda left, right: binary(symbol, left, right)
+
+
+def _ordering(symbol):
+    return lambda left, right: compare(symbol, left, right)
 
 
 class Expression(Node):
-    """Has a `type`, an `evaluate(item)`, and a `str` that is safe as an operand."""
+    """Has a `type`, an `evaluate(item)`, and a `str` that is safe as an operand.
+
+    Python's operators build trees, with `//` for C's `/`. Only `==` and `!=` compare the trees.
+    """
+
+    __add__, __sub__, __mul__, __floordiv__, __mod__ = map(_operator, "+-*/%")
+    __and__, __or__, __xor__, __lshift__, __rshift__ = map(_operator, ("&", "|", "^", "<<", ">>"))
+    __lt__, __le__, __gt__, __ge__ = map(_ordering, ("<", "<=", ">", ">="))
 
 
 def _typed(type_, text):
@@ -58,9 +76,11 @@ class Constant(Expression):
     value: int | float
 
     def __str__(self):
+        if self.type.is_float and math.isfinite(self.value):
+            return f"({self.value}{'f' * (self.type.bits == 32)})"
         suffix = {INT: "", UINT: "u", LONG: "l", ULONG: "ul"}.get(self.type)
         if suffix is None:
-            return f"(({self.type}){self.value}{'f' * isinstance(self.value, float)})"
+            return f"(({self.type}){str(self.value).upper().replace('INF', 'INFINITY')})"
         if self.value < 0:
             # The lowest value has no literal: its magnitude is out of range.
             lowest = self.value == self.type.lowest
@@ -88,16 +108,20 @@ class Argument(Expression):
 
 @node
 class Variable(Expression):
-    """Declared at the top of the kernel, as zero."""
+    """Declared at the top of the kernel."""
 
     name: str
     type: Type
+    starts_as_zero: bool = True
 
     def __str__(self):
         return self.name
 
     def evaluate(self, item):
-        return item.variables.get(self.name, self.type.zero)
+        value = item.variables.get(self.name)
+        if value is None and not self.starts_as_zero:
+            raise Undefined("read before any write")
+        return self.type.zero if value is None else value
 
     def store(self, item, value):
         item.variables[self.name] = value
@@ -195,14 +219,16 @@ class Literal(Expression):
 class Cast(Expression):
     type: Type
     operand: Expression
+    saturates: bool = False
 
     def __str__(self):
-        if self.type.members:
-            return f"convert_{self.type}({self.operand})"
+        if self.type.members or self.saturates:
+            return f"convert_{self.type}{'_sat' * self.saturates}({self.operand})"
         return f"(({self.type}){self.operand})"
 
     def evaluate(self, item):
-        value, convert = self.operand.evaluate(item), self.type.element.convert
+        value, element = self.operand.evaluate(item), self.type.element
+        convert = element.saturate if self.saturates else element.convert
         return tuple(map(convert, value)) if self.type.members else convert(value)
 
 
@@ -245,8 +271,10 @@ class Binary(Expression):
     op: str
     left: Expression
     right: Expression
+    wraps: bool = False
+    """For `+`, `-` and `*`: signed overflow wraps, as WeftCL promises and OpenCL does not."""
 
-    @cached_property
+    @functools.cached_property
     def type(self):
         return self.left.type
 
@@ -258,10 +286,11 @@ class Binary(Expression):
     def evaluate(self, item):
         left, right = self.left.evaluate(item), self.right.evaluate(item)
         apply, element = BINARY[self.op], self.type.element
+        rules = ULONG if self.wraps else element
         if self.type is element:
-            return element.convert(apply(left, right, element))
+            return element.convert(apply(left, right, rules))
         pairs = zip(left, right, strict=True)
-        return tuple(element.convert(apply(a, b, element)) for a, b in pairs)
+        return tuple(element.convert(apply(a, b, rules)) for a, b in pairs)
 
 
 @node
@@ -333,6 +362,10 @@ def constant(type_, value):
     return Literal(type_, tuple(constant(member, value) for member in members))
 
 
+def at(array, index):
+    return Element(array.type, array, index if isinstance(index, Node) else constant(INT, index))
+
+
 def cast(type_, expression):
     return expression if expression.type is type_ else Cast(type_, expression)
 
@@ -348,3 +381,7 @@ def binary(op, left, right):
 
 def compare(op, left, right):
     return Compare(op, left, _like(left, right))
+
+
+def joined(op, conditions):
+    return functools.reduce(lambda left, right: Logical(op, left, right), conditions)

@@ -3,18 +3,20 @@
 import itertools
 from dataclasses import dataclass
 
+from tests.fuzz.language.calls import Call, array_declaration, arrays_in, nodes_in
 from tests.fuzz.language.datatypes import RECORD, RECORD_DEFINITION, Undefined
-from tests.fuzz.language.expressions import Argument, Element, Node, Variable, constant, node
-from tests.fuzz.language.machine import Geometry, Memory, WorkItem
-from tests.fuzz.language.statements import (
-    Call,
-    Statement,
-    arrays_in,
-    block_escapes,
-    indented,
-    nodes_in,
-    run_block,
+from tests.fuzz.language.expressions import (
+    Argument,
+    Binary,
+    Element,
+    Node,
+    Variable,
+    constant,
+    node,
 )
+from tests.fuzz.language.machine import Geometry, Memory, WorkItem
+from tests.fuzz.language.meetings import run_group
+from tests.fuzz.language.statements import Statement, block_escapes, indented
 
 
 @dataclass(frozen=True)
@@ -23,15 +25,23 @@ class Buffer:
     element_codes: str
     initial: bytes
     expected: bytes
+    is_unspecified: bool = False
+    """Then `expected` tells only which elements change."""
 
 
 @dataclass(frozen=True)
 class Job:
-    """All that a device needs. An argument is a Buffer, a value's bytes or a local size."""
+    """All that a device needs. An argument is a Buffer, a value's bytes or a local size.
+
+    Buffers with one name are one buffer.
+    """
 
     source: str
     geometry: Geometry
     arguments: tuple[Buffer | bytes | int, ...]
+    options: str = "-w"
+    overflows: bool = False
+    """Signed values may overflow, so only WeftCL owes the expected result."""
 
 
 @node
@@ -39,59 +49,60 @@ class Kernel(Node):
     geometry: Geometry
     body: tuple[Statement, ...]
     fixed_group_size: bool = False
+    version: str = "1.2"
 
     def job(self):
         """Evaluate the kernel. Raises Undefined if it is not a valid test."""
         if block_escapes(self.body) - {"return"}:
             raise Undefined("a jump has no target")
         memory = self._evaluate()
-        arguments = []
-        for array in self._array_arguments():
-            if array.space == "local":
-                arguments.append(array.length * array.type.size)
-            else:
-                used, codes = memory[array].used, array.type.codes
-                contents = memory[array].initial[:used], bytes(memory[array].data[:used])
-                arguments.append(Buffer(array.name, codes, *contents))
-        arguments += [value.type.pack(value.value) for value in nodes_in(self, Argument)]
-        return Job(self.source(), self.geometry, tuple(arguments))
+        arguments = [
+            array.length * array.type.size if array.space == "local" else _buffer(memory[array])
+            for array in self._array_arguments()
+        ]
+        arguments += [value.type.pack(value.value) for value in nodes_in(Argument, self)]
+        overflows = any(isinstance(child, Binary) and child.wraps for child in self.nodes)
+        return Job(self.source(), self.geometry, tuple(arguments), self._options(), overflows)
+
+    def _options(self):
+        return f"-w -cl-std=CL{self.version}"
 
     def _evaluate(self):
-        arrays = arrays_in(self)
+        arrays, geometry = arrays_in(self), self.geometry
+        arrays += [array.same_as for array in arrays if array.same_as]
 
         def allocate(*spaces):
             return {array: Memory(array) for array in arrays if array.space in spaces}
 
         shared = allocate("global", "constant")
-        local_ids = list(itertools.product(*map(range, self.geometry.group_size)))
-        for group in itertools.product(*map(range, self.geometry.groups)):
+        shared |= {array: shared[array.same_as] for array in arrays if array.same_as}
+        local_ids = [ids[::-1] for ids in itertools.product(*map(range, geometry.group_size[::-1]))]
+        for group in itertools.product(*map(range, geometry.groups)):
             memory = shared | allocate("local")
             items = [
-                WorkItem(self.geometry, group, local_id, memory | allocate("private"))
+                WorkItem(geometry, group, local_id, memory | allocate("private"))
                 for local_id in local_ids
             ]
-            runs = [run_block(self.body, item) for item in items]
-            for barriers in itertools.zip_longest(*runs):
-                if any(barrier is not barriers[0] for barrier in barriers):
-                    raise Undefined("only part of a group reaches a barrier")
+            run_group(self.body, items, geometry.sub_group_size)
         return shared
 
     def _array_arguments(self):
         return [array for array in arrays_in(self) if array.is_argument]
 
     def source(self):
-        values = nodes_in(self, Argument)
-        parameters = [array.pointer() for array in self._array_arguments()]
-        parameters += [f"{value.type} {value}" for value in values]
+        parameters = [array.parameter() for array in self._array_arguments()]
+        parameters += [f"{value.type} {value}" for value in nodes_in(Argument, self)]
         own = [array for array in arrays_in(self) if not array.is_argument]
-        declarations = [_declaration(array) for array in own if array.space != "constant"]
-        declarations += [f"{v.type} {v} = {constant(v.type, 0)};" for v in nodes_in(self, Variable)]
+        declarations = [array_declaration(array) for array in own if array.space != "constant"]
+        declarations += map(_variable_declaration, nodes_in(Variable, self))
         # Reversed, so that each helper stands before its callers.
-        calls = [child for child in self.walk() if isinstance(child, Call)][::-1]
+        calls = [child for child in self.nodes if isinstance(child, Call)][::-1]
         size = ", ".join(map(str, (*self.geometry.group_size, 1, 1)[:3]))
-        code = [
-            *(_declaration(array) for array in own if array.space == "constant"),
+        helpers = [
+            *(array_declaration(array) for array in own if array.space == "constant"),
             *dict.fromkeys(call.definition() for call in calls),
+        ]
+        kernel = [
             *[f"__attribute__((reqd_work_group_size({size})))"] * self.fixed_group_size,
             f"kernel void fuzz({', '.join(parameters)})",
             "{",
@@ -99,25 +110,40 @@ class Kernel(Node):
             *indented(self.body),
             "}",
         ]
-        return "\n".join([*self._preamble("\n".join(code)), *code, ""])
+        code = "\n".join(helpers + kernel)
+        if "sub_group" in code:
+            kernel[:0] = [
+                "#ifdef cl_intel_required_subgroup_size",
+                f"__attribute__((intel_reqd_sub_group_size({self.geometry.sub_group_size})))",
+                "#endif",
+            ]
+        return "\n".join([*self._preamble(code), *helpers, *kernel, ""])
 
     def _preamble(self, code):
         geometry = self.geometry
         yield (
             f"// global size {geometry.global_size}, local size {geometry.local_size},"
-            f" offset {geometry.offset}"
+            f" offset {geometry.offset}, options {self._options()}"
         )
-        yield from (f"// {value} = {value.value}" for value in nodes_in(self, Argument))
+        yield from (f"// {value} = {value.value}" for value in nodes_in(Argument, self))
+        yield from (f"// {a.name} = {a.same_as.name}" for a in arrays_in(self) if a.same_as)
+        if "float" in code or "double" in code:
+            yield "#pragma OPENCL FP_CONTRACT OFF"
         if "atom_" in code:
             yield "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable"
         if RECORD.name in code:
             yield RECORD_DEFINITION
-        views = (e for e in nodes_in(self, Element) if e.type is not e.array.type)
+        views = (e for e in nodes_in(Element, self) if e.type is not e.array.type)
         for type_ in dict.fromkeys(view.type for view in views if not view.needs_vload):
             yield f"typedef {type_} __attribute__((may_alias)) any_{type_};"
 
 
-def _declaration(array):
-    values = ", ".join(str(constant(array.type, value)) for value in array.contents)
-    initializer = f" = {{{values}}}" if values else ""
-    return f"{array.space} {array.type} {array.name}[{array.length}]{initializer};"
+def _buffer(memory):
+    array, size = memory.array, memory.used
+    contents = memory.initial(size), bytes(memory.data[:size])
+    return Buffer(array.name, array.type.codes, *contents, array.is_unspecified)
+
+
+def _variable_declaration(variable):
+    value = f" = {constant(variable.type, 0)}" if variable.starts_as_zero else ""
+    return f"{variable.type} {variable}{value};"

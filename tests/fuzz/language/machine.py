@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from tests.fuzz.language.datatypes import Type, Undefined
 
 BUFFER_BYTES = 2**19
-MAX_ITERATIONS = 150
-"""For one work-item, over all its loops."""
+MAX_ITERATIONS = 30_000
+"""For all the loops of all work-items."""
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Geometry:
     global_size: tuple[int, ...]
     local_size: tuple[int, ...] | None
     offset: tuple[int, ...]
+    sub_group_size: int = 8
 
     @property
     def items(self):
@@ -37,20 +38,29 @@ class Array:
     space: str
     type: Type
     length: int | None = None
-    """None for a global buffer, which ends with the last element that the kernel touches."""
+    """If None, a global buffer ends with the last element that the kernel touches."""
     contents: tuple = ()
     """The first values, repeated to fill the array. Without any, it starts unwritten."""
     read_only: bool = False
     is_argument: bool = False
+    is_restrict: bool = False
+    same_as: "Array | None" = None
+    """Another argument, which is given the same buffer."""
+    is_unspecified: bool = False
+    """The kernel writes values that only the device knows, and never reads them."""
 
     def pointer(self):
         return f"{self.space} {'const ' * self.read_only}{self.type} *{self.name}"
 
+    def parameter(self):
+        return self.pointer().replace("*", "*restrict " if self.is_restrict else "*")
+
 
 _CONFLICTS = {
-    "read": ("write", "atomic"),
-    "write": ("read", "write", "atomic"),
-    "atomic": ("read", "write"),
+    "read": ("write", "atomic", "flag"),
+    "write": ("read", "write", "atomic", "flag"),
+    "atomic": ("read", "write", "flag"),
+    "flag": ("read", "write", "atomic"),
 }
 _SEVERAL = object()
 
@@ -60,14 +70,15 @@ class Memory:
 
     def __init__(self, array):
         self.array = array
-        size = array.length * array.type.size if array.length else BUFFER_BYTES
-        pattern = b"".join(map(array.type.pack, array.contents)) or b"\0"
-        self.initial = (pattern * (size // len(pattern) + 1))[:size]
-        self.data = bytearray(self.initial)
-        self.written = None if array.contents else bytearray(size)
-        self.used = array.type.size
+        self.used = (array.length or 1) * array.type.size
+        self._pattern = b"".join(map(array.type.pack, array.contents)) or b"\0"
+        self.data = bytearray(self.initial(self.used))
+        self.written = None if array.contents else bytearray(self.used)
         self.can_race = array.space != "private" and not array.read_only
         self.last = defaultdict(dict)
+
+    def initial(self, size):
+        return (self._pattern * (size // len(self._pattern) + 1))[:size]
 
     def read(self, item, type_, index, kind="read"):
         start = self._touch(item, type_, index, kind)
@@ -83,13 +94,15 @@ class Memory:
 
     def _touch(self, item, type_, index, kind):
         start, end = index * type_.size, (index + 1) * type_.size
-        if start < 0 or end > len(self.data):
-            raise Undefined("out of bounds")
         step = self.array.type.size
-        elements = range(start // step, -(-end // step))
-        self.used = max(self.used, elements.stop * step)
+        if start < 0 or end > self.used:
+            if start < 0 or end > BUFFER_BYTES or self.array.length:
+                raise Undefined("out of bounds")
+            self.used = -(-end // step) * step
+            if self.used > len(self.data):
+                self.data += self.initial(2 * self.used)[len(self.data) :]
         if self.can_race:
-            for element in elements:
+            for element in range(start // step, -(-end // step)):
                 self._record(item, self.last[element], kind)
         return start
 
@@ -115,7 +128,7 @@ class WorkItem:
         self.result = None
         self.phase = 0
         """How many barriers it has passed."""
-        self._iterations = 0
+        self._iterations_left = MAX_ITERATIONS // geometry.items
         axes = zip(geometry.offset, group, geometry.group_size, local_id, strict=True)
         self.ids = {
             "global_id": [offset + g * size + local for offset, g, size, local in axes],
@@ -128,6 +141,6 @@ class WorkItem:
         }
 
     def iterate(self):
-        self._iterations += 1
-        if self._iterations > MAX_ITERATIONS:
+        self._iterations_left -= 1
+        if self._iterations_left < 0:
             raise Undefined("too many iterations")

@@ -1,15 +1,12 @@
 """Statements.
 
-`lines()` gives a statement's source. `run(item)` is a generator that yields at each barrier, and
+`lines()` gives a statement's source. `run(item)` is a generator that yields at each meeting, and
 returns None or the jump that left the statement: "break", "continue", "return", "result" or a
 label's name. `escapes()` is the set of the jumps that could leave it.
 """
 
-import re
-import zlib
-
-from tests.fuzz.language.datatypes import BINARY, UINT, Undefined
-from tests.fuzz.language.expressions import Argument, Element, Expression, Node, Variable, node
+from tests.fuzz.language.datatypes import BINARY, UINT
+from tests.fuzz.language.expressions import Element, Expression, Node, Variable, node
 from tests.fuzz.language.machine import Array
 
 
@@ -62,33 +59,57 @@ class Assign(Statement):
         self.place.store(item, self.value.evaluate(item))
 
 
+@node
+class RaiseFlag(Statement):
+    """Several work-items may store the same value in one place, which is no race."""
+
+    array: Array
+    index: Expression
+
+    def lines(self):
+        return [f"{self.array.name}[{self.index}] = 1;"]
+
+    def execute(self, item):
+        type_ = self.array.type
+        item.memory[self.array].write(item, type_, self.index.evaluate(item), 1, "flag")
+
+
 _ATOMICS = {"add": "+", "sub": "-", "min": "min", "max": "max", "and": "&", "or": "|", "xor": "^"}
 
 
-def _update(item, array, index, op, value):
+def _update(item, array, index, op, value, kind="atomic"):
     memory, type_ = item.memory[array], array.type
-    old = memory.read(item, type_, index, "atomic")
+    old = memory.read(item, type_, index, kind)
     # Atomic sums wrap even in a signed type, as they do in an unsigned one.
     new = type_.convert(BINARY[_ATOMICS[op]](old, value, UINT))
-    memory.write(item, type_, index, new, "atomic")
+    memory.write(item, type_, index, new, kind)
     return old
 
 
 @node
 class Atomic(Statement):
-    """The old value is dropped. The generator keeps to operations that commute on an array."""
+    """The generator keeps to operations that commute on an array.
+
+    The old value is known, and may go to `target`, only if no other work-item comes in between.
+    """
 
     op: str
     array: Array
     index: Expression
     value: Expression
+    target: Variable | None = None
 
     def lines(self):
         prefix = "atom" if self.array.type.bits == 64 else "atomic"
-        return [f"{prefix}_{self.op}(&{self.array.name}[{self.index}], {self.value});"]
+        call = f"{prefix}_{self.op}(&{self.array.name}[{self.index}], {self.value});"
+        return [f"{self.target} = {call}" if self.target else call]
 
     def execute(self, item):
-        _update(item, self.array, self.index.evaluate(item), self.op, self.value.evaluate(item))
+        update = (self.array, self.index.evaluate(item), self.op, self.value.evaluate(item))
+        if self.target:
+            self.target.store(item, _update(item, *update, kind="write"))
+        else:
+            _update(item, *update)
 
 
 @node
@@ -118,18 +139,6 @@ class Reserve(Statement):
         first = _update(item, self.counter, 0, "add", amount)
         _update(item, self.marks, first, "add", 1)
         _update(item, self.marks, first + amount, "sub", 1)
-
-
-@node
-class Barrier(Statement):
-    fence: str
-
-    def lines(self):
-        return [f"barrier({self.fence});"]
-
-    def run(self, item):
-        yield self
-        item.phase += 1
 
 
 @node
@@ -254,61 +263,3 @@ class Loop(Statement):
 
     def escapes(self):
         return block_escapes(self.body) - {"break", "continue"}
-
-
-def arrays_in(tree):
-    """Each array that a tree names, in order of appearance."""
-    values = (value for child in tree.walk() for value in vars(child).values())
-    return list(dict.fromkeys(value for value in values if isinstance(value, Array)))
-
-
-def nodes_in(tree, kind):
-    return list(dict.fromkeys(child for child in tree.walk() if isinstance(child, kind)))
-
-
-@node
-class Call(Statement):
-    """`target = helper(...)`. All that the helper's body names becomes its parameters."""
-
-    target: Variable
-    body: tuple[Statement, ...]
-    result: Expression
-    by_pointer: tuple[str, ...]
-    """Names of the variables that the helper can change. The others are passed by value."""
-    attribute: str = ""
-
-    def _interface(self):
-        """(parameter, argument) pairs."""
-        pairs = [(a.pointer(), a.name) for a in arrays_in(self) if a.space != "constant"]
-        for value in nodes_in(self, Variable | Argument):
-            star, address = ("*", "&") if value.name in self.by_pointer else ("", "")
-            pairs.append((f"{value.type} {star}{value}", f"{address}{value}"))
-        return pairs
-
-    def _code(self):
-        """The name comes from the text, so that equal calls share a helper."""
-        body = "\n".join(indented((*self.body, Result(self.result))))
-        for name in self.by_pointer:
-            body = re.sub(rf"\b{name}\b", f"(*{name})", body)
-        parameters = ", ".join(parameter for parameter, _ in self._interface())
-        code = f"({parameters})\n{{\n{body}\n}}\n"
-        return f"helper_{zlib.crc32(code.encode()):08x}", code
-
-    def definition(self):
-        name, code = self._code()
-        return f"{self.attribute}{self.target.type} {name}{code}"
-
-    def lines(self):
-        arguments = ", ".join(argument for _, argument in self._interface())
-        return [f"{self.target} = {self._code()[0]}({arguments});"]
-
-    def run(self, item):
-        callers = dict(item.variables)
-        if (yield from run_block((*self.body, Result(self.result)), item)) != "result":
-            raise Undefined("a jump out of a function")
-        changed = {name: value for name, value in item.variables.items() if name in self.by_pointer}
-        item.variables = callers | changed
-        self.target.store(item, item.result)
-
-    def escapes(self):
-        return block_escapes(self.body) - {"result"}

@@ -1,0 +1,124 @@
+"""Shapes in which tests on ids leave some work-items, rows or groups with little to do."""
+
+from tests.fuzz.generator import effects
+from tests.fuzz.generator.digests import digest
+from tests.fuzz.generator.frame import Frame
+from tests.fuzz.generator.geometry import image_geometry, random_geometry
+from tests.fuzz.language.datatypes import FLOAT, INT, UINT
+from tests.fuzz.language.expressions import Logical, Variable, at, cast, compare, constant
+from tests.fuzz.language.machine import Array
+from tests.fuzz.language.meetings import Barrier
+from tests.fuzz.language.statements import Assign, Atomic, If, Jump, Loop, RaiseFlag
+
+_BARRIER = Barrier("CLK_LOCAL_MEM_FENCE")
+
+
+def guarded_effects(rng):
+    """Effects on either side of each test, and before and after it, so that none may be lost."""
+    uses_groups = rng.random() < 0.7
+    is_image = not uses_groups and rng.random() < 0.6
+    frame = Frame(
+        rng, image_geometry(rng) if is_image else random_geometry(rng, uses_groups), uses_groups
+    )
+    kept = frame.choose.variable("kept", UINT)
+    body = _guarded(frame, kept, 0)
+    if uses_groups and frame.chance(0.5):
+        if frame.chance(0.3):
+            limit, local = frame.index("limit"), frame.ids.local
+            step = If(local.expression < limit, _effect(frame, kept), _perhaps(frame, kept))
+            body = [Loop(limit, frame.number(local.most), limit > 0, limit >> 2, (step, _BARRIER))]
+        body += [_BARRIER, *_guarded(frame, kept, 0)]
+    if frame.chance(0.25):
+        body += [If(_test(frame), (*_perhaps(frame, kept), Jump("return"))), *_effect(frame, kept)]
+    if any(kept in statement.nodes for statement in body):
+        body += frame.sometimes([Assign(at(frame.buffer("out", UINT), frame.me), kept)], 0.5)
+    return frame.kernel(body)
+
+
+def _test(frame):
+    if frame.chance(0.75):
+        return frame.ids.test()
+    other = frame.pick(frame.ids.test(), frame.values.condition(frame.scope.only_uniform(), 0))
+    return Logical(frame.pick("&&", "&&", "||"), *frame.rng.sample([frame.ids.test(), other], 2))
+
+
+def _guarded(frame, kept, depth):
+    def side(probability):
+        if depth < 2 and frame.chance(0.15):
+            return tuple(_guarded(frame, kept, depth + 1))
+        return _effect(frame, kept) if frame.chance(probability) else ()
+
+    tests = [If(_test(frame), side(0.9), side(0.6)) for _ in range(frame.pick(1, 1, 1, 2))]
+    return [*_perhaps(frame, kept, 0.1), *tests, *_perhaps(frame, kept, 0.1)]
+
+
+def _perhaps(frame, kept, probability=0.5):
+    return _effect(frame, kept) if frame.chance(probability) else ()
+
+
+def _effect(frame, kept):
+    choose, scope = frame.choose, frame.scope
+    group = frame.ids.group.expression if frame.ids.group else constant(INT, 0)
+    match frame.rng.randrange(10):
+        case 0 | 1 | 2:
+            return (Assign(at(frame.buffer("out"), frame.me), at(frame.input(), frame.me)),)
+        case 3 | 4:
+            return (RaiseFlag(choose.buffer("flags", INT, (0,)), group),)
+        case 5:
+            return tuple(effects.flag(frame.control, scope))
+        case 6:
+            return (Atomic("add", choose.buffer("counts", UINT, (0,)), group, constant(UINT, 1)),)
+        case 7:
+            return tuple(effects.atomic(frame.control, scope))
+    return (Assign(kept, kept + frame.values.expression(UINT, scope.only_uniform(), 0)),)
+
+
+def leaders(rng):
+    """Variables that only some work-items set, and that only those read after a barrier."""
+    frame = Frame(rng, random_geometry(rng, True, rng.choice((1, 1, 1, 2, 3))), True)
+    choose, local, group = frame.choose, frame.ids.local, frame.ids.group.expression
+    frame.type = frame.pick(UINT, FLOAT, frame.type)
+    tile = Array(choose.name("tile"), "local", frame.type, local.most + 1)
+    mine = at(tile, local.expression)
+    settings, uses = [], []
+    for _ in range(frame.pick(1, 1, 2)):
+        variable = Variable(choose.name("some"), frame.type, starts_as_zero=frame.chance(0.15))
+        guard = compare("==", local.expression, frame.pick(0, 0, local.most))
+        guard = frame.ids.test() if frame.chance(0.3) else guard
+        value = at(frame.input(), frame.pick(group, group, group, 0, frame.me))
+        value = frame.pick(value, value * frame.as_data(cast(UINT, frame.number(3)) & 7))
+        setting = [If(guard, (Assign(variable, value),))]
+        if frame.chance(0.2):  # The last turn of a loop leaves the value.
+            turns = frame.values.index(frame.scope, 3) + 1
+            setting = [If(guard, tuple(_last_of(frame, variable, turns)))]
+        settings += setting
+        neighbour = at(tile, frame.values.index(frame.scope, tile.length))
+        use = Assign(at(frame.buffer("out"), frame.me), variable + neighbour)
+        if frame.chance(0.25):
+            use = Loop(*_twice(frame), (frame.accumulate(variable, neighbour), use))
+        uses.append(If(guard, (use,)))
+    body = [*settings, Assign(mine, at(frame.input(), frame.me)), _BARRIER]
+    if frame.chance(0.3):
+        half = frame.index("half_")
+        step = If(
+            local.expression < half, (Assign(mine, mine + at(tile, local.expression + half)),)
+        )
+        body.append(
+            Loop(half, frame.number(tile.length // 2), half > 0, half >> 1, (step, _BARRIER))
+        )
+    body += uses
+    if frame.chance(0.2):
+        body += [*digest(mine), frame.store_path()]
+    if frame.chance(0.25):
+        body = [Loop(*_twice(frame), (*body, _BARRIER))]
+    return frame.kernel(body)
+
+
+def _twice(frame):
+    k = frame.index("k")
+    return k, constant(k.type, 0), k < frame.number(2), k + 1
+
+
+def _last_of(frame, variable, turns):
+    source = frame.input()
+    return frame.count(turns, lambda k: [Assign(variable, at(source, k))])
