@@ -26,6 +26,9 @@ from tests.fuzz.shrink import shrink
 from tests.fuzz.workers import Worker, configurations_for, judge
 from tests.support import devices
 
+MACHINES = ("", "width=4", "cpu=haswell", "width=16")
+SEEDS_EACH = len(SHAPES) // 2
+
 OUT = Array("out", "global", INT, contents=(0,), is_argument=True)
 TILE = Array("tile", "local", INT, 4)
 GID, LID = (cast(INT, Id(query, 0)) for query in ("global_id", "local_id"))
@@ -47,15 +50,16 @@ def workers(device):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("first", [0, 1, 4], ids=["any_width", "width_8", "avx2"])
-def test_random_kernels_agree_with_the_reference(workers, first):
-    """Every ninth seed has the same settings, so few workers serve many shapes."""
+@pytest.mark.parametrize("machine", MACHINES)
+def test_random_kernels_agree_with_the_reference(workers, machine):
+    """Each machine has seeds of its own, which finds more than repeating the same ones."""
     is_cpu = devices.chosen_device_type() == "cpu"
-    for seed in range(first, first + 9 * len(SHAPES) * 2 // 3, 9):
+    first = SEEDS_EACH * MACHINES.index(machine)
+    for seed in range(first, first + SEEDS_EACH):
         _, job = generate(seed, sub_group_size=8 if is_cpu else 32)
-        configurations = configurations_for(seed, job) if is_cpu else ["default"]
+        configurations = configurations_for(machine, job) if is_cpu else ["default"]
         for name, verdict in judge(job, configurations, workers).items():
-            again = f"python -m tests.fuzz --shrink {seed}"
+            again = f"python -m tests.fuzz --shrink {seed} --configs {' '.join(configurations)}"
             assert not verdict.failed, f"[{name}] {verdict.kind}: {verdict.detail}\n{again}"
 
 

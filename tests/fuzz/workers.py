@@ -14,9 +14,12 @@ _MACHINES = ("", "width=8", "", "width=16", "cpu=haswell", "width=4", "", "width
 """Seeds take these in turn. Their number has no factor in common with that of the shapes."""
 
 
-def configurations_for(seed, job):
+def machine_for(seed):
+    return _MACHINES[seed % len(_MACHINES)]
+
+
+def configurations_for(machine, job):
     """The general and the specialized variant on WeftCL's CPU. They share one general build."""
-    machine = _MACHINES[seed % len(_MACHINES)]
     settings = [(machine, "specialize=0"), (machine, "specialize=always")]
     if any(getattr(argument, "is_unspecified", False) for argument in job.arguments):
         settings.append((machine if machine.startswith("cpu") else "", "width=1", "specialize=0"))

@@ -27,6 +27,13 @@ def random_geometry(rng, needs_groups, dimensions=None):
     return Geometry(tuple(global_size), local_size, _offset(rng, global_size))
 
 
+def wide_groups(rng):
+    """Groups of several vectors, so that a test on ids can leave whole vectors idle."""
+    local_size = rng.choice(((32,), (64,), (64,), (48,), (100,), (128,), (32, 2), (40, 3)))
+    global_size = (local_size[0] * rng.choice((1, 2, 3)), *local_size[1:])
+    return Geometry(global_size, local_size, (0,) * len(local_size))
+
+
 def image_geometry(rng):
     """Rows long enough, and enough of them, for a tile to lie clear of all edges."""
     width, height = rng.choice(((50, 11), (64, 8), (67, 6), (36, 12), (100, 5), (140, 3)))

@@ -91,6 +91,8 @@ class Ids:
         ids = [*self.coordinates, self.me, *self.group_ids, *self.local_ids * 2]
         position = choose.rng.choice(ids + [self.local] * 3 * bool(self.local))
         limit = choose.pick(0, 1, position.most, *[choose.rng.randint(0, position.most + 1)] * 3)
+        if limit > 8 and choose.chance(0.6):  # No vector has work-items on both sides.
+            limit = min(position.most // 16 * 16 or 8, -(-limit // 16) * 16)
         op = choose.pick("<", "<", "<", "==", "==", "<=", ">=", ">", "!=")
         if choose.chance(0.1):
             return compare(op, position.expression, choose.rng.choice(ids).expression)

@@ -3,23 +3,24 @@
 from tests.fuzz.generator import effects
 from tests.fuzz.generator.digests import digest
 from tests.fuzz.generator.frame import Frame
-from tests.fuzz.generator.geometry import image_geometry, random_geometry
+from tests.fuzz.generator.geometry import image_geometry, random_geometry, wide_groups
 from tests.fuzz.language.datatypes import FLOAT, INT, UINT
-from tests.fuzz.language.expressions import Logical, Variable, at, cast, compare, constant
+from tests.fuzz.language.expressions import Logical, Variable, at, compare, constant
 from tests.fuzz.language.machine import Array
 from tests.fuzz.language.meetings import Barrier
 from tests.fuzz.language.statements import Assign, Atomic, If, Jump, Loop, RaiseFlag
 
 _BARRIER = Barrier("CLK_LOCAL_MEM_FENCE")
+_FLAGS = ("group's flag", "group's flag", "any flag")
+_ANY = (*_FLAGS, *["own element"] * 3, "count", "any atomic", "variable", "variable")
 
 
 def guarded_effects(rng):
     """Effects on either side of each test, and before and after it, so that none may be lost."""
-    uses_groups = rng.random() < 0.7
-    is_image = not uses_groups and rng.random() < 0.6
-    frame = Frame(
-        rng, image_geometry(rng) if is_image else random_geometry(rng, uses_groups), uses_groups
-    )
+    uses_groups = rng.random() < 0.75
+    usual = wide_groups if uses_groups else image_geometry
+    geometry = usual(rng) if rng.random() < 0.7 else random_geometry(rng, uses_groups)
+    frame = Frame(rng, geometry, uses_groups)
     kept = frame.choose.variable("kept", UINT)
     body = _guarded(frame, kept, 0)
     if uses_groups and frame.chance(0.5):
@@ -28,7 +29,7 @@ def guarded_effects(rng):
             step = If(local.expression < limit, _effect(frame, kept), _perhaps(frame, kept))
             body = [Loop(limit, frame.number(local.most), limit > 0, limit >> 2, (step, _BARRIER))]
         body += [_BARRIER, *_guarded(frame, kept, 0)]
-    if frame.chance(0.25):
+    if frame.chance(0.15):
         body += [If(_test(frame), (*_perhaps(frame, kept), Jump("return"))), *_effect(frame, kept)]
     if any(kept in statement.nodes for statement in body):
         body += frame.sometimes([Assign(at(frame.buffer("out", UINT), frame.me), kept)], 0.5)
@@ -36,6 +37,9 @@ def guarded_effects(rng):
 
 
 def _test(frame):
+    if frame.ids.local and frame.chance(0.4):
+        first = frame.ids.local_ids[0]
+        return first.expression < frame.number(frame.pick(0, 16, 32, first.most // 2))
     if frame.chance(0.75):
         return frame.ids.test()
     other = frame.pick(frame.ids.test(), frame.values.condition(frame.scope.only_uniform(), 0))
@@ -43,12 +47,15 @@ def _test(frame):
 
 
 def _guarded(frame, kept, depth):
-    def side(probability):
+    def side(probability, kinds):
         if depth < 2 and frame.chance(0.15):
             return tuple(_guarded(frame, kept, depth + 1))
-        return _effect(frame, kept) if frame.chance(probability) else ()
+        return _effect(frame, kept, kinds) if frame.chance(probability) else ()
 
-    tests = [If(_test(frame), side(0.9), side(0.6)) for _ in range(frame.pick(1, 1, 1, 2))]
+    tests = [
+        If(_test(frame), side(0.9, _ANY), side(0.7, frame.pick(_ANY, _FLAGS)))
+        for _ in range(frame.pick(1, 1, 1, 2))
+    ]
     return [*_perhaps(frame, kept, 0.1), *tests, *_perhaps(frame, kept, 0.1)]
 
 
@@ -56,26 +63,26 @@ def _perhaps(frame, kept, probability=0.5):
     return _effect(frame, kept) if frame.chance(probability) else ()
 
 
-def _effect(frame, kept):
+def _effect(frame, kept, kinds=_ANY):
     choose, scope = frame.choose, frame.scope
     group = frame.ids.group.expression if frame.ids.group else constant(INT, 0)
-    match frame.rng.randrange(10):
-        case 0 | 1 | 2:
+    match frame.rng.choice(kinds):
+        case "own element":
             return (Assign(at(frame.buffer("out"), frame.me), at(frame.input(), frame.me)),)
-        case 3 | 4:
+        case "group's flag":
             return (RaiseFlag(choose.buffer("flags", INT, (0,)), group),)
-        case 5:
+        case "any flag":
             return tuple(effects.flag(frame.control, scope))
-        case 6:
+        case "count":
             return (Atomic("add", choose.buffer("counts", UINT, (0,)), group, constant(UINT, 1)),)
-        case 7:
+        case "any atomic":
             return tuple(effects.atomic(frame.control, scope))
     return (Assign(kept, kept + frame.values.expression(UINT, scope.only_uniform(), 0)),)
 
 
 def leaders(rng):
     """Variables that only some work-items set, and that only those read after a barrier."""
-    frame = Frame(rng, random_geometry(rng, True, rng.choice((1, 1, 1, 2, 3))), True)
+    frame = Frame(rng, wide_groups(rng) if rng.random() < 0.7 else random_geometry(rng, True), True)
     choose, local, group = frame.choose, frame.ids.local, frame.ids.group.expression
     frame.type = frame.pick(UINT, FLOAT, frame.type)
     tile = Array(choose.name("tile"), "local", frame.type, local.most + 1)
@@ -83,10 +90,11 @@ def leaders(rng):
     settings, uses = [], []
     for _ in range(frame.pick(1, 1, 2)):
         variable = Variable(choose.name("some"), frame.type, starts_as_zero=frame.chance(0.15))
-        guard = compare("==", local.expression, frame.pick(0, 0, local.most))
+        guard = compare("==", local.expression, frame.pick(0, 0, 0, local.most))
         guard = frame.ids.test() if frame.chance(0.3) else guard
         value = at(frame.input(), frame.pick(group, group, group, 0, frame.me))
-        value = frame.pick(value, value * frame.as_data(cast(UINT, frame.number(3)) & 7))
+        if frame.chance(0.8):
+            value = frame.fold(value, frame.as_data(frame.number(3)))
         setting = [If(guard, (Assign(variable, value),))]
         if frame.chance(0.2):  # The last turn of a loop leaves the value.
             turns = frame.values.index(frame.scope, 3) + 1
