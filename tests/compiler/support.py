@@ -11,6 +11,7 @@ import numpy as np
 from weftcl.compiler import operations
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import COLUMN, LANE, Position, Tile
+from weftcl.compiler.cpu.effort import effort_for
 from weftcl.compiler.cpu.emit import emit_shared_object
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.vectorize.linearize import linearize
@@ -24,6 +25,7 @@ from weftcl.compiler.ir.values import Function, Module, constant, constant_vecto
 from weftcl.compiler.ir.verify import verify
 from weftcl.compiler.llvm.processor import resolve
 from weftcl.compiler.lower.normalize_loops import normalize_loops
+from weftcl.compiler.pipeline import PassRunner
 from weftcl.driver.building import options
 from weftcl.driver.identity import host_target
 from weftcl.protocol.features import features_of
@@ -73,7 +75,9 @@ def native(function):
     verify(function)
     module = Module()
     module.functions["f"], function.name, function.linkage = function, "f", ""
-    image = emit_shared_object(module, target(), Machine.of(target()), False, False, None)
+    image = emit_shared_object(
+        module, target(), Machine.of(target()), effort_for(Variant()), False, None
+    )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"{next(_libraries)}.so")
         path.write_bytes(image)
@@ -123,17 +127,20 @@ def run_tiles(function, position, tile, items, *args, cpu=None):
         entry(start, 0, *args)
 
 
-def generate(source, cpu="skylake-avx512", observe=None, **promises):
+def generate(source, cpu="skylake-avx512", passes=None, **promises):
     """The code of the one kernel in OpenCL C `source`."""
     parsed, text = options.for_compiler([]), Source(source.encode(), name="k.cl")
     program = operations.translate(text, parsed, features_of(target(cpu)), "executable")[0]
     (kernel,) = program.kernels
-    variant = Variant(**promises)
-    return operations.generate(program.bitcode, False, kernel, target(cpu), variant, observe)
+    is_specialized = promises.keys() - {"width", "large", "check", "image_formats", "samplers"}
+    variant = Variant(**{"effort": "most" if is_specialized else "normal", **promises})
+    passes = passes or PassRunner(strict=True)
+    return operations.generate(program.bitcode, False, kernel, target(cpu), variant, passes)
 
 
 def stage(source, name, **promises):
     """The text of a kernel's IR, each time that it comes out of a pass."""
     texts = []
-    generate(source, observe=lambda at, text: texts.append(text * (at == name)), **promises)
+    passes = PassRunner(lambda at, text: texts.append(text * (at == name)))
+    generate(source, passes=passes, **promises)
     return "".join(texts)

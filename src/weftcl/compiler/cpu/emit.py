@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 
 from weftcl.compiler import builtins
+from weftcl.compiler.cpu.debug.describe import Description
+from weftcl.compiler.cpu.effort import Effort
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.ir.printer import print_module
 from weftcl.compiler.ir.values import Module
@@ -15,9 +17,10 @@ def emit_shared_object(
     module: Module,
     target: Target,
     machine: Machine,
-    unroll: bool,
+    effort: Effort,
     vectorize: bool,
     observe: Callable[[str, str], None] | None,
+    description: Description | None,
 ) -> bytes:
     """`vectorize` lets LLVM fill vectors from the loops and statements of one work-item."""
     features = list(target.features)
@@ -33,13 +36,22 @@ def emit_shared_object(
         attributes += f" alignstack({machine.register_bits // 8})"
     for function in module.functions.values():
         function.attributes = ("noinline" if "noinline" in function.attributes else "") + attributes
-    text = print_module(module).encode()
+    text = (description.to_text() if description else print_module(module)).encode()
     compile = ["-cc1", "-triple", target.triple, "-target-cpu", target.cpu, "-w", "-x", "ir", "-"]
-    compile += ["-O2", "-ffp-contract=off", "-mrelocation-model", "pic", "-o", "-"]
-    if unroll:
+    compile += [
+        "-O2" if effort.optimizes else "-O0",
+        "-ffp-contract=off",
+        "-mrelocation-model",
+        "pic",
+        "-o",
+        "-",
+    ]
+    if effort.unrolls:
         compile.append("-funroll-loops")
     if vectorize:
-        compile += ["-vectorize-loops", "-vectorize-slp"] if unroll else ["-vectorize-loops"]
+        compile += (
+            ["-vectorize-loops", "-vectorize-slp"] if effort.unrolls else ["-vectorize-loops"]
+        )
     if machine.is_x86 and re.search(rb"\bhalf\b", text):  # LLVM may convert these by a call.
         compile += ["-mlink-bitcode-file", *builtins.libraries_for(["__truncdfhf2"])]
     if observe:

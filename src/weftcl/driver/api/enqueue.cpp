@@ -1,7 +1,6 @@
 #include "api/enqueue.h"
 
 namespace weftcl::api {
-namespace {
 
 SmallVector<Ref<Completion>, 4> read_waits(const Queue& queue, EventArguments events) {
     SmallVector<Ref<Completion>, 4> waits;
@@ -18,21 +17,16 @@ SmallVector<Ref<Completion>, 4> read_waits(const Queue& queue, EventArguments ev
     return waits;
 }
 
-}  // namespace
-
-void enqueue(Queue& queue, cl_command_type type, Command&& command, EventArguments events,
-             bool is_blocking) {
-    Interest interest = is_blocking    ? events.event ? Interest::BLOCKING_EVENT : Interest::BLOCKING
-                        : events.event ? Interest::EVENT
-                                       : Interest::NONE;
-    Ref<Completion> completion =
-        queue.stream->submit(std::move(command), read_waits(queue, events), interest);
+void submit(Queue& queue, cl_command_type type, Command&& command, Waits waits, cl_event* event,
+            bool is_blocking) {
+    Interest interest = event ? Interest::EVENT : Interest::NONE;
+    if (is_blocking) interest = event ? Interest::BLOCKING_EVENT : Interest::BLOCKING;
+    Ref<Completion> completion = queue.stream->submit(std::move(command), waits, interest);
     if (cl_int status = is_blocking && completion ? completion->wait() : CL_COMPLETE) {
         if (status == INTERRUPTED) abandon(type, *completion);
         fail_wait(status);
     }
-    if (events.event)
-        *events.event = hand_out(create<Event>(Ref(&queue), type, std::move(completion)));
+    if (event) *event = hand_out(create<Event>(Ref(&queue), type, std::move(completion)));
 }
 
 void fail_wait(cl_int status, cl_int code) {

@@ -79,7 +79,7 @@ Answer work_group_info(const Placed& on, cl_uint name) {
                                           on.kernel->with_arguments(std::mem_fn(&Arguments::local_bytes))));
         case CL_KERNEL_PRIVATE_MEM_SIZE: return as_word(on.description.private_bytes);
         case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return as_word(on.device->facts().lanes);
-        case CL_KERNEL_SPILL_MEM_SIZE_INTEL: return as_word(0);  // The CPU has no such memory.
+        case CL_KERNEL_SPILL_MEM_SIZE_INTEL: return as_word(0);  // Spills go to the stack.
         default: refuse_query(names::WorkGroupInfo, name);
     }
 }

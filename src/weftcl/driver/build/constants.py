@@ -7,6 +7,7 @@ from weftcl import __version__, opencl
 from weftcl.opencl import Names, vendor
 
 _PROTOCOL_MODULES = ("checks", "features", "grid", "launch", "printf")
+_MACROS = {"NULL": "NULL_"}
 _SIGNED_GROUPS = (opencl.Status, opencl.ExecutionStatus, opencl.BuildStatus)
 
 
@@ -21,7 +22,8 @@ def opencl_header() -> Iterator[str]:
         for member, value in group.members().items():
             if (name := group.c_name(member)) not in seen:
                 seen.add(name)
-                yield f"inline constexpr {'cl_ulong' if value >> 32 > 0 else c_type} {name} = {value};"
+                wide_enough = "cl_ulong" if value >= 2**32 else c_type
+                yield f"inline constexpr {wide_enough} {name} = {value};"
     yield "struct Named { int64_t value; const char* name; };\nnamespace names {"
     for group in groups:
         rows = (f'{{{value}, "{group.c_name(name)}"}}' for name, value in group.members().items())
@@ -37,7 +39,7 @@ def layouts_header() -> Iterator[str]:
         declared: set[type] = set()
         for name, value in vars(import_module(f"weftcl.protocol.{module}")).items():
             if name.isupper() and not name.startswith("_"):
-                yield from _define(name, value, declared)
+                yield from _define(_MACROS.get(name, name), value, declared)
         yield "}"
 
 
