@@ -5,11 +5,17 @@
 
 namespace weftcl::client {
 
-// The folder of the `weftcl` package.
+/// The folder of the `weftcl` package.
 const std::string& package_folder();
-// CL_DRIVER_VERSION. It changes whenever the compiler does.
+
+/// CL_DRIVER_VERSION. It changes whenever the compiler does: clients key their caches on it, and
+/// so do we.
 const std::string& driver_version();
-// The processor as this process sees it, which under Valgrind is not the machine's.
+
+/// The processor as this process sees it. protocol/processor.py explains the form.
 const protocol::Target& host_target();
+
+/// The settings that decide which code a launch gets.
+protocol::Mode mode();
 
 }  // namespace weftcl::client

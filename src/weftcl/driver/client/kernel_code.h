@@ -69,6 +69,7 @@ private:
     Route* find(const LaunchFacts& launch, Route* from) const;
     Route* find_loaded(const LaunchFacts& launch) const;
     Route* wait_for(const LaunchFacts& launch);
+    bool poll_replies();
     void watch(Choice& choice, const LaunchFacts& launch);
     void record(const Choice& choice, uint64_t nanoseconds);
 
@@ -76,10 +77,12 @@ private:
     Route* find_or_load(const LaunchFacts& launch);
     std::shared_ptr<Request> request_for(const LaunchFacts& launch);
     void report(Route& route);
-    void collect_replies();
+    /// Gives whether there were any.
+    bool collect_replies();
     void accept(Request& request);
-    Route& add_route(protocol::Offer offer);
-    bool equip(Route& route, std::span<protocol::Code> supplied);
+    void add_route(std::unique_ptr<Route> route);
+    /// These two throw `Error`.
+    void equip(Route& route, std::span<protocol::Code> supplied);
     LoadedCode* load(const protocol::Blob& key, protocol::Code* supplied);
     void notify(const std::string& sentence);
     protocol::Subject subject() const;

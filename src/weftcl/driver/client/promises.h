@@ -39,6 +39,7 @@ private:
 
     protocol::Variant variant_;
     std::vector<Word> words_;
+    bool groups_are_uniform_;
     /// False if the variant names an argument that the kernel lacks.
     bool is_possible_ = true;
 };

@@ -1,0 +1,101 @@
+// The half of `KernelCode` that launches run through. It takes a lock only when something changes.
+
+#include "client/kernel_code.h"
+#include "client/program.h"
+#include "client/route.h"
+
+namespace weftcl::client {
+namespace {
+
+constexpr uint64_t BRIEF_NS = 10'000;
+constexpr uint32_t BRIEF_LAUNCHES_PER_SAMPLE = 32;
+
+/// At random, since a fixed stride could fall in step with the program's cycle of kernels.
+bool is_sampled() {
+    thread_local uint32_t state = 0;
+    state = state * 1664525 + 1013904223;
+    return state < UINT32_MAX / BRIEF_LAUNCHES_PER_SAMPLE;
+}
+
+}  // namespace
+
+Route* KernelCode::find(const LaunchFacts& launch, Route* from) const {
+    Route* route = from;
+    while (route && (route->is_lost || !route->promises.are_kept_by(launch))) route = route->next;
+    return route;
+}
+
+Route* KernelCode::find_loaded(const LaunchFacts& launch) const {
+    Route* route = find(launch, routes_);
+    return route && route->code ? route : nullptr;
+}
+
+bool KernelCode::expect(const LaunchFacts& launch) {
+    if (find_loaded(launch)) return true;
+    Lock lock(mutex_);
+    if (find_or_load(launch)) return true;
+    request_for(launch);
+    return false;
+}
+
+Choice KernelCode::choose(const LaunchFacts& launch, Readiness* device) {
+    Route* route = find_loaded(launch);
+    if (!route && !(route = wait_for(launch))) return {};
+    if (device) {
+        Route* older = find(launch, route->next);
+        while (older && !older->common) older = find(launch, older->next);
+        if (older && !device->is_ready(*route->code)) route = older;
+    }
+    Choice choice{.code = route->code, .kernel = this, .route = route};
+    if (route->report_ns || route->rival) watch(choice, launch);
+    bool may_have_better = choice.is_timed() && !choice.trial && awaits_reply_;
+    return may_have_better && poll_replies() ? choose(launch, device) : choice;
+}
+
+bool KernelCode::poll_replies() {
+    if (!mutex_.try_lock()) return false;
+    AtExit unlock([this] { mutex_.unlock(); });
+    return collect_replies();
+}
+
+void KernelCode::watch(Choice& choice, const LaunchFacts& launch) {
+    Route& route = *choice.route;
+    if (const Promises* common = route.common; !common || !common->are_kept_by(launch)) {
+        Lock lock(mutex_);
+        protocol::Variant kept = variant_of(launch, launched_description());
+        if (!route.commons.empty()) weaken(kept, route.commons.back().variant());
+        route.common = &route.commons.emplace_back(std::move(kept), launched_description());
+    }
+    if (route.rival) {
+        Lock lock(mutex_);
+        choice.weight = 1;
+        choice.trial = route.rival ? route.contest.enter(launch.global_size) : 0;
+        if (choice.trial && Contest::runs_rival(choice.trial)) choice.code = route.rival;
+        return;
+    }
+    choice.weight = !route.is_brief ? 1 : is_sampled() ? BRIEF_LAUNCHES_PER_SAMPLE : 0;
+}
+
+void Choice::record(uint64_t nanoseconds) const { kernel->record(*this, nanoseconds); }
+
+void KernelCode::record(const Choice& choice, uint64_t nanoseconds) {
+    Route& route = *choice.route;
+    if (bool is_brief = nanoseconds < BRIEF_NS; is_brief != route.is_brief)
+        route.is_brief = is_brief;
+    route.launches += choice.weight;
+    uint64_t total = route.nanoseconds += nanoseconds * choice.weight;
+    if (route.rival) {
+        Lock lock(mutex_);
+        if (choice.trial) route.contest.finish(choice.trial, nanoseconds);
+        if (std::optional<bool> rival_wins = route.contest.verdict(); rival_wins && route.rival) {
+            if (*rival_wins) route.code = route.rival.load();
+            route.rival = nullptr;
+            tell(protocol::Verdict{subject(), route.offer, *rival_wins}, &program_->adoption);
+        }
+    } else if (uint64_t due = route.report_ns; due && total >= due && !route.is_reported) {
+        Lock lock(mutex_);
+        if (!route.is_reported) report(route);
+    }
+}
+
+}  // namespace weftcl::client

@@ -1,0 +1,196 @@
+// The half of `KernelCode` that gets code: from the cache, or from the service.
+
+#include "client/kernel_code.h"
+
+#include "client/cache.h"
+#include "client/program.h"
+#include "client/route.h"
+#include "support/error.h"
+#include "support/settings.h"
+
+namespace weftcl::client {
+namespace {
+
+/// As `add_hidden_arguments` in protocol/checks.py.
+std::optional<protocol::Kernel> with_hidden_arguments(const Program& program,
+                                                      const protocol::Kernel& kernel) {
+    using protocol::ArgumentKind;
+    if (settings().check.empty() || program.is_for_gpu()) return std::nullopt;
+    protocol::Kernel checked = kernel;
+    auto add = [&](ArgumentKind kind) {
+        checked.arguments.push_back({.kind = kind,
+                                     .offset = checked.launch_bytes,
+                                     .size = 8,
+                                     .is_integer = kind == ArgumentKind::value});
+        checked.launch_bytes += 8;
+    };
+    add(ArgumentKind::global);
+    for (const protocol::Argument& argument : kernel.arguments) {
+        bool is_local = argument.kind == ArgumentKind::local;
+        if (is_local || argument.kind == ArgumentKind::global ||
+            argument.kind == ArgumentKind::constant) {
+            for (int bound = 0; bound < 3; bound++) add(ArgumentKind::value);
+            add(is_local ? ArgumentKind::local : ArgumentKind::global);
+        }
+    }
+    return checked;
+}
+
+/// Launches that differ only in these are likely to be served by one reply.
+protocol::Variant without_values(protocol::Variant launch) {
+    launch.global_size.reset();
+    launch.integers.clear();
+    return launch;
+}
+
+}  // namespace
+
+/// A `Need` for launches of some shape, or the `Usage` of a route.
+struct KernelCode::Request {
+    std::shared_ptr<Reply> reply;
+    protocol::Variant shape;
+    Route* route = nullptr;
+    enum { OPEN, SERVED, LOST, REFUSED } state = OPEN;
+    std::string reason;
+};
+
+KernelCode::KernelCode(std::shared_ptr<Program> program, size_t index)
+    : program_(std::move(program)),
+      description_(program_->description.kernels[index]),
+      checked_(with_hidden_arguments(*program_, description_)) {}
+
+KernelCode::~KernelCode() {
+    for (Route* route = routes_; route;) delete std::exchange(route, route->next.load());
+}
+
+void KernelCode::foresee() {
+    if (program_->is_fresh && !is_foreseen_.exchange(true))
+        tell(protocol::Foresee{subject()}, &program_->adoption);
+}
+
+std::string KernelCode::failure() const {
+    Lock lock(mutex_);
+    return failure_;
+}
+
+Route* KernelCode::wait_for(const LaunchFacts& launch) {
+    Lock lock(mutex_);
+    for (int losses = 0;;) {
+        if (Route* route = find_or_load(launch)) return route;
+        std::shared_ptr<Request> request = request_for(launch);
+        {
+            Unlock unlock(mutex_);
+            request->reply->wait();
+        }
+        collect_replies();
+        losses += request->state == Request::LOST;
+        if (request->state == Request::REFUSED || losses == ATTEMPTS) {
+            failure_ = format("no code could be made for kernel {}: {}", description_.name,
+                              trim(request->reason));
+            notify(failure_);
+            return nullptr;
+        }
+    }
+}
+
+Route* KernelCode::find_or_load(const LaunchFacts& launch) {
+    if (!std::exchange(has_read_plan_, true))
+        if (auto plan = cache::read<protocol::Plan>(cache::key("plan", subject(), mode())))
+            for (protocol::Offer& offer : plan->offers)
+                add_route(std::make_unique<Route>(std::move(offer), launched_description()));
+    collect_replies();
+    while (Route* route = find(launch, routes_)) {
+        try {
+            if (!route->code) equip(*route, {});
+            return route;
+        } catch (const Error&) {
+            route->is_lost = true;
+        }
+    }
+    return nullptr;
+}
+
+std::shared_ptr<KernelCode::Request> KernelCode::request_for(const LaunchFacts& launch) {
+    protocol::Variant variant = variant_of(launch, launched_description());
+    protocol::Variant shape = without_values(variant);
+    for (const std::shared_ptr<Request>& request : requests_)
+        if (!request->route && request->shape == shape) return request;
+    auto reply = ask(protocol::Need{subject(), std::move(variant)}, &program_->adoption);
+    awaits_reply_ = true;
+    return requests_.emplace_back(new Request{std::move(reply), std::move(shape)});
+}
+
+void KernelCode::report(Route& route) {
+    protocol::Usage usage{subject(), route.offer, route.commons.back().variant(), route.nanoseconds,
+                          route.launches};
+    requests_.emplace_back(new Request{.reply = ask(usage, &program_->adoption), .route = &route});
+    route.is_reported = true;
+    awaits_reply_ = true;
+}
+
+bool KernelCode::collect_replies() {
+    size_t collected = 0;
+    for (size_t n = 0; n < requests_.size(); n++) {
+        if (!requests_[n]->reply->poll()) continue;
+        std::shared_ptr<Request> request = std::move(requests_[n]);
+        requests_.erase(requests_.begin() + ptrdiff_t(n--));
+        accept(*request);
+        collected++;
+    }
+    awaits_reply_ = !requests_.empty();
+    return collected;
+}
+
+void KernelCode::accept(Request& request) {
+    std::optional<protocol::Supply> supply = request.reply->take<protocol::Supply>();
+    if (Route* route = request.route) {
+        route->report_ns = supply ? supply->report_ns : 4 * route->nanoseconds;
+        route->is_reported = false;
+    }
+    request.state = supply ? Request::REFUSED : Request::LOST;
+    request.reason = supply ? supply->notice : request.reply->loss();
+    if (!supply || !supply->offer) return;
+    try {
+        auto route = std::make_unique<Route>(std::move(*supply->offer), launched_description());
+        equip(*route, supply->codes);
+        add_route(std::move(route));
+        request.state = Request::SERVED;
+        if (!supply->notice.empty()) notify(supply->notice);
+    } catch (const Error& error) {
+        request.reason = error.sentence;
+    }
+}
+
+void KernelCode::add_route(std::unique_ptr<Route> route) {
+    std::atomic<Route*>* link = &routes_;
+    while (*link && link->load()->offer.rank > route->offer.rank) link = &link->load()->next;
+    route->next = link->load();
+    *link = route.release();
+}
+
+void KernelCode::equip(Route& route, std::span<protocol::Code> supplied) {
+    LoadedCode* code = load(route.offer.code, supplied.empty() ? nullptr : &supplied[0]);
+    if (!route.offer.rival.empty())
+        route.rival = load(route.offer.rival, supplied.size() < 2 ? nullptr : &supplied[1]);
+    route.code = code;
+}
+
+LoadedCode* KernelCode::load(const protocol::Blob& key, protocol::Code* supplied) {
+    if (auto known = loaded_.find(key); known != loaded_.end()) return known->second.get();
+    std::optional<protocol::Code> code =
+        supplied ? std::move(*supplied) : cache::read<protocol::Code>(key);
+    if (!code) fail(CL_OUT_OF_RESOURCES, "its code has left the cache");
+    auto loaded = std::make_unique<LoadedCode>(std::move(*code));
+    if (!program_->is_for_gpu()) loaded->map(description_.name);
+    return (loaded_[key] = std::move(loaded)).get();
+}
+
+void KernelCode::notify(const std::string& sentence) {
+    if (std::exchange(last_notice_, sentence) != sentence) say(sentence);
+}
+
+protocol::Subject KernelCode::subject() const {
+    return {program_->checksum(), description_.name, program_->target};
+}
+
+}  // namespace weftcl::client

@@ -1,0 +1,42 @@
+// An offer of the service's, with its code and its use in this process.
+#pragma once
+
+#include "client/contest.h"
+#include "client/loaded_code.h"
+#include "client/promises.h"
+
+namespace weftcl::client {
+
+/// Launches read the atomic members without a lock. The rest need that of the `KernelCode`.
+struct Route : Pinned {
+    Route(protocol::Offer given, const protocol::Kernel& kernel)
+        : offer(std::move(given)), promises(offer.variant, kernel), report_ns(offer.report_ns) {}
+
+    const protocol::Offer offer;
+    const Promises promises;
+    std::atomic<Route*> next{nullptr};
+    /// Null until a launch needs it.
+    std::atomic<LoadedCode*> code{nullptr};
+    /// Its code has left the cache.
+    std::atomic<bool> is_lost{false};
+
+    /// The time at which the service wants to hear of it, or 0 if it does not.
+    std::atomic<uint64_t> report_ns;
+    /// Set while there is a contest.
+    std::atomic<LoadedCode*> rival{nullptr};
+    /// Whether a report awaits its reply.
+    std::atomic<bool> is_reported{false};
+    /// Whether the last launch that was timed was too short to be worth the clock.
+    std::atomic<bool> is_brief{false};
+    /// What all of its launches have kept. It is the last of `commons`, if there has been a launch.
+    std::atomic<const Promises*> common{nullptr};
+
+    std::deque<Promises> commons;
+    Contest contest;
+
+    /// These change, so they keep away from the lines that every launch reads.
+    alignas(ALIGNMENT) std::atomic<uint64_t> nanoseconds{0};
+    std::atomic<uint64_t> launches{0};
+};
+
+}  // namespace weftcl::client
