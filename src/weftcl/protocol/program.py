@@ -1,8 +1,8 @@
 """What the driver and the compiler tell each other about a whole program."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from weftcl.protocol.kernel import Argument, Kernel, Variant
+from weftcl.protocol.kernel import Kernel, Variant
 
 Kind = Literal["object", "library", "executable", "intermediate"]
 
@@ -60,16 +60,3 @@ def general_variant(kernel: Kernel, width: int | None = None) -> Variant:
         samplers=tuple((n, _CLAMPED_NEAREST) for n, kind in enumerate(kinds) if kind == "sampler"),
         width=width,
     )
-
-
-def kernel_from(fields: Any) -> Kernel:
-    """Rebuild a kernel that has been through `encoding.encode`."""
-    name, arguments, *rest = fields
-    return Kernel(name, tuple(Argument(*argument) for argument in arguments), *rest)
-
-
-def program_from(fields: Any) -> Program:
-    """Rebuild a program that has been through `encoding.encode`."""
-    kind, bitcode, denormals_are_zero, kernels, variables = fields
-    described = tuple(kernel_from(kernel) for kernel in kernels)
-    return Program(kind, bitcode, denormals_are_zero, described, Variables(*variables))

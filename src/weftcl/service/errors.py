@@ -1,8 +1,4 @@
-"""How a build is refused. The message is for the build log."""
-
-
-class BuildFailure(Exception):
-    """The program is wrong, or the compiler failed on it."""
+"""How input is refused before it reaches the compiler. The message is for the user."""
 
 
 class InvalidOptions(Exception):

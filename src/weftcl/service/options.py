@@ -6,7 +6,7 @@ a plugin, read a response file or write a file.
 
 from collections.abc import Iterable, Iterator
 
-from weftcl.driver.building.errors import InvalidOptions
+from weftcl.service.errors import InvalidOptions
 from weftcl.protocol.features import C_VERSIONS, DEFAULT_C_VERSION
 from weftcl.protocol.program import Options
 

@@ -1,89 +1,149 @@
-"""Settle by timing what the compiler could only guess: whether a kernel is faster in vectors.
+"""Which variants of a kernel are worth compiling, and when.
 
-That depends on the data, as when few lanes stay long in a loop. Both codes give the same bits, so
-the program's own launches can try them, in pairs.
+A kernel is first compiled for the shape of the launch that needs it: its local size, its offset and
+whether its buffers overlap, which seldom change. Sizes and integer arguments often do, so they are
+promised only once the kernel is hot, and only those that all its launches have kept.
+
+Compiling takes a core from the launches, for nothing if the program ends first. So a hot variant is
+begun only when the running time has earned it. One that has not been earned by the program's end,
+but would serve its next run, is compiled then.
 """
 
-from collections.abc import Callable
-from math import sqrt
+from collections.abc import Iterable
 
-from weftcl.driver.building import Loaded
-from weftcl.driver.devices.interface import Meter
-from weftcl.protocol.kernel import Size
+from weftcl.protocol.features import is_cuda
+from weftcl.protocol.kernel import Kernel, Target, Variant
+from weftcl.protocol.messages import Mode, Offer, Usage
 
-Choice = tuple[Loaded, Meter, int]
-"""Code, its meter, and the reading at which an equal launch should ask again."""
+FIRST_REPORT_NS = 1_000_000
+MAX_HOT_VARIANTS = 4
+"""For one kernel in one process."""
+MAX_OFFERS = 12
+"""In a kernel's plan."""
 
-NEVER = 2**64
-POLL_NS = 500_000
-"""How much device time passes before a launch looks again for code that is being compiled."""
-OPENING_NS = 10_000_000
-"""The time that the favourite runs before its rival is worth compiling."""
-MAX_LAUNCHES = 256
-
-_LEAST_PAIRS = 3
-_LEAST_GAIN = 0.1
-_STANDARD_ERRORS = 3
-_MAX_LOSS_NS = 50_000_000
-
-
-class Contest:
-    def __init__(self, favourite: Loaded, load_rival: Callable[[], Loaded | None]) -> None:
-        self._favourite = favourite
-        self._load_rival = load_rival
-        self._winner = None if favourite.code.rival_width else favourite
-        self._meter = Meter()
-        self._size: Size | None = None
-        self._launches = 0
-        self._trials: list[Meter] = []
-        self._pairs: list[tuple[int, int]] = []
-        """The favourite's time and the rival's."""
-
-    def select(self, size: Size | None) -> Choice:
-        if self._winner:
-            return self._winner, self._meter, NEVER
-        now = self._meter.nanoseconds[0]
-        rival = self._load_rival() if now >= OPENING_NS else None
-        if rival is None:
-            return self._favourite, self._meter, max(now + POLL_NS, OPENING_NS)
-        self._launches += 1
-        self._collect()
-        rival_wins = _verdict(self._pairs)
-        if rival_wins is not None or self._launches > MAX_LAUNCHES:
-            self._winner = rival if rival_wins else self._favourite
-            return self.select(size)
-        self._size = self._size or size
-        if size != self._size or not self._has_room():
-            return self._favourite, self._meter, 0
-        code = rival if _is_rivals(len(self._trials)) else self._favourite
-        self._trials.append(meter := Meter())
-        return code, meter, 0
-
-    def _has_room(self) -> bool:
-        """Launches are queued ahead, so the rival gets more only as it proves harmless."""
-        return len(self._trials) < 2 + 6 * len(self._pairs)
-
-    def _collect(self) -> None:
-        times = [meter.nanoseconds[0] for meter in self._trials]
-        self._pairs = [
-            (times[n + 1], times[n]) if _is_rivals(n) else (times[n], times[n + 1])
-            for n in range(0, len(times) - 1, 2)
-            if times[n] and times[n + 1]
-        ]
+_EFFORTS = ("least", "normal", "most")
+_RANKS_PER_EFFORT = 2**16
+_GPU_SMALL_INTEGER = 64
+_HOT_NS = 2_000_000
+_COMPILE_PER_RUN = 50
+"""The most nanoseconds of compiling, after the program's end, that one of running is worth."""
+_MARGIN = 5
+"""A later process reports at this many times what the first found too little. Else noise alone
+would make some third or fourth run compile."""
+_LONG_RUN_COMPILES = 20
+"""A run that lasts as long as this many compiles repays code that no other run may use."""
+_CONTEST_NS = 10_000_000
+_CONTEST_LAUNCHES = 6
 
 
-def _is_rivals(trial: int) -> bool:
-    """The Thue-Morse sequence, which falls in step with no cycle of passes."""
-    return trial.bit_count() % 2 == 1
+def in_mode(variant: Variant, mode: Mode, target: Target) -> Variant:
+    variant = variant._replace(width=mode.width)
+    if not mode.is_checked or is_cuda(target):
+        return variant
+    return variant._replace(check="races" if mode.finds_races else "default")
 
 
-def _verdict(pairs: list[tuple[int, int]]) -> bool | None:
-    """Whether the rival is clearly faster, or None while the times leave that open."""
-    gains = [(1 - _LEAST_GAIN) * favourite - rival for favourite, rival in pairs]
-    if sum(gains) < -_MAX_LOSS_NS:
-        return False
-    if len(gains) < _LEAST_PAIRS:
+def keeps(launch: Variant, variant: Variant) -> bool:
+    return is_relative(launch, variant) and _weaken(variant, launch) == variant
+
+
+def is_relative(one: Variant, other: Variant) -> bool:
+    """Whether they agree in the promises that every variant must make."""
+    return _mandatory(one) == _mandatory(other)
+
+
+def rank_of(variant: Variant) -> int:
+    promises = variant.local_size, variant.global_size, variant.zero_offset, variant.disjoint
+    count = sum(map(bool, promises)) + len(variant.integers)
+    return _EFFORTS.index(variant.effort) * _RANKS_PER_EFFORT + count
+
+
+def guess(kernel: Kernel, mode: Mode, target: Target) -> Variant | None:
+    """What will probably serve a kernel that has not been launched yet."""
+    has_formats = any(argument.kind in ("image", "sampler") for argument in kernel.arguments)
+    if has_formats or is_cuda(target) or mode.specialize == "always":
         return None
-    mean = sum(gains) / len(gains)
-    error = sqrt(sum((gain - mean) ** 2 for gain in gains) / (len(gains) - 1) / len(gains))
-    return mean > 0 if abs(mean) >= _STANDARD_ERRORS * error else None
+    may_promise = mode.specialize == "when_hot"
+    return Variant(zero_offset=may_promise, disjoint=may_promise)
+
+
+def first_variant(launch: Variant, earlier: Iterable[Variant], mode: Mode, target: Target) -> Variant:
+    """For a launch that is waiting, and that none of the `earlier` variants serves."""
+    if mode.specialize == "never":
+        return _mandatory(launch)
+    if mode.specialize == "always":
+        return launch._replace(effort="most")
+    small = tuple(pair for pair in launch.integers if pair[1] < _GPU_SMALL_INTEGER)
+    variant = launch._replace(global_size=None, integers=small if is_cuda(target) else ())
+    for other in earlier:
+        if is_relative(variant, other):
+            variant = _weaken(variant._replace(integers=()), other)
+    return variant
+
+
+def hot_variant(usage: Usage, offers: Iterable[Offer]) -> Variant | None:
+    """Better code than the offer's for the launches that it has served, if there can be any."""
+    variant = usage.common._replace(effort="most")
+    if usage.nanoseconds < _long_run_ns(usage.offer):
+        # Values that differ from an earlier run's will probably differ in the next one too.
+        for other in (offer.variant for offer in offers):
+            if other.effort == "most" and is_relative(variant, other):
+                weaker = _weaken(variant, other)
+                variant = variant._replace(global_size=weaker.global_size, integers=weaker.integers)
+    if rank_of(variant) > usage.offer.rank:
+        return variant
+    return None
+
+
+def rival_variant(usage: Usage, offer: Offer) -> Variant | None:
+    """The same in another width, if launches like these are enough to tell which is faster."""
+    if offer.rival_width and usage.launches >= _CONTEST_LAUNCHES and usage.nanoseconds >= _CONTEST_NS:
+        return offer.variant._replace(width=offer.rival_width)
+    return None
+
+
+def ns_to_compile_now(offer: Offer, cores: int) -> int:
+    """The running time that earns a compile beside the launches, which lose one of their cores."""
+    return max(_HOT_NS, offer.compile_ns // cores)
+
+
+def ns_to_compile_later(offer: Offer) -> int:
+    """The running time that earns a compile for the program's next run."""
+    return max(_HOT_NS, offer.compile_ns // _COMPILE_PER_RUN)
+
+
+def first_report_ns(offer: Offer, mode: Mode) -> int:
+    """For the process that has had the offer compiled."""
+    if mode.specialize != "when_hot":
+        return 0
+    if offer.variant.effort == "most" and not offer.rival_width:
+        return later_report_ns(offer, mode)
+    return FIRST_REPORT_NS
+
+
+def later_report_ns(offer: Offer, mode: Mode) -> int:
+    """For a process that finds the offer in the cache, and would have to start a service."""
+    if mode.specialize != "when_hot":
+        return 0
+    if offer.variant.effort != "most":
+        return _MARGIN * ns_to_compile_later(offer)
+    return _long_run_ns(offer) if offer.rival_width or not offer.variant.global_size else 0
+
+
+def _long_run_ns(offer: Offer) -> int:
+    return _LONG_RUN_COMPILES * offer.compile_ns
+
+
+def _mandatory(variant: Variant) -> Variant:
+    return Variant(variant.large, variant.image_formats, variant.samplers)
+
+
+def _weaken(variant: Variant, launch: Variant) -> Variant:
+    """The promises of `variant` that `launch` keeps."""
+    return variant._replace(
+        local_size=launch.local_size if launch.local_size == variant.local_size else None,
+        global_size=launch.global_size if launch.global_size == variant.global_size else None,
+        zero_offset=variant.zero_offset and launch.zero_offset,
+        integers=tuple(pair for pair in variant.integers if pair in launch.integers),
+        disjoint=variant.disjoint and launch.disjoint,
+    )

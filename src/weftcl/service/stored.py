@@ -2,10 +2,10 @@
 
 from _struct import Struct
 
-from weftcl.driver.building.errors import InvalidBinary
-from weftcl.driver.identity import driver_version
-from weftcl.protocol.encoding import DIGEST_BYTES, decode, digest, encode
-from weftcl.protocol.program import Kind, Program, program_from
+from weftcl.protocol.encoding import DIGEST_BYTES, decode, digest, encode, rebuild
+from weftcl.protocol.messages import Description
+from weftcl.protocol.program import Kind, Program
+from weftcl.service.errors import InvalidBinary
 
 _MAGIC = b"\x89WEFTCL\n"
 _FORMAT_VERSION = 1
@@ -14,8 +14,8 @@ _KINDS: tuple[Kind, ...] = ("object", "library", "executable", "intermediate")
 _DENORMALS_ARE_ZERO = 1
 
 
-def pack(program: Program) -> bytes:
-    description = encode((program.kernels, program.variables))
+def pack(program: Program, writer: str) -> bytes:
+    description = encode(Description(program.kernels, program.variables))
     header = _HEADER.pack(
         _MAGIC,
         _FORMAT_VERSION,
@@ -23,13 +23,13 @@ def pack(program: Program) -> bytes:
         _DENORMALS_ARE_ZERO if program.denormals_are_zero else 0,
         len(program.bitcode),
         len(description),
-        _writer(),
+        digest(writer.encode()),
     )
     content = header + program.bitcode + description
     return content + digest(content)
 
 
-def unpack(data: bytes) -> tuple[Program, bool]:
+def unpack(data: bytes, reader: str) -> tuple[Program, bool]:
     """Return the program, and whether it is described: only its writer reads the description."""
     if not data.startswith(_MAGIC):
         raise InvalidBinary("the binary is neither a program of WeftCL nor SPIR 1.2")
@@ -49,13 +49,9 @@ def unpack(data: bytes) -> tuple[Program, bool]:
     portable = Program(
         _KINDS[kind], data[_HEADER.size : bitcode_end], bool(flags & _DENORMALS_ARE_ZERO)
     )
-    if writer != _writer():
+    if writer != digest(reader.encode()):
         return portable, False
     try:
-        return program_from((*portable[:3], *decode(data[bitcode_end:end]))), True
+        return Program(*portable[:3], *rebuild(Description, decode(data[bitcode_end:end]))), True
     except (EOFError, MemoryError, TypeError, ValueError):
         raise InvalidBinary("the binary's description of its kernels is malformed") from None
-
-
-def _writer() -> bytes:
-    return digest(driver_version().encode())

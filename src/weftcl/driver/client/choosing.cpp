@@ -64,6 +64,8 @@ void KernelCode::watch(Choice& choice, const LaunchFacts& launch) {
         Lock lock(mutex_);
         protocol::Variant kept = variant_of(launch, launched_description());
         if (!route.commons.empty()) weaken(kept, route.commons.back().variant());
+        // The service may be about to compile for promises that no longer hold.
+        if (route.has_reported && route.report_ns) route.report_ns = 1;
         route.common = &route.commons.emplace_back(std::move(kept), launched_description());
     }
     if (route.rival) {
@@ -92,9 +94,9 @@ void KernelCode::record(const Choice& choice, uint64_t nanoseconds) {
             route.rival = nullptr;
             tell(protocol::Verdict{subject(), route.offer, *rival_wins}, &program_->adoption);
         }
-    } else if (uint64_t due = route.report_ns; due && total >= due && !route.is_reported) {
+    } else if (uint64_t due = route.report_ns; due && total >= due && !route.awaits_reply) {
         Lock lock(mutex_);
-        if (!route.is_reported) report(route);
+        if (!route.awaits_reply) report(route);
     }
 }
 

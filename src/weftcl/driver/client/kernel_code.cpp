@@ -124,7 +124,7 @@ void KernelCode::report(Route& route) {
     protocol::Usage usage{subject(), route.offer, route.commons.back().variant(), route.nanoseconds,
                           route.launches};
     requests_.emplace_back(new Request{.reply = ask(usage, &program_->adoption), .route = &route});
-    route.is_reported = true;
+    route.awaits_reply = route.has_reported = true;
     awaits_reply_ = true;
 }
 
@@ -145,7 +145,7 @@ void KernelCode::accept(Request& request) {
     std::optional<protocol::Supply> supply = request.reply->take<protocol::Supply>();
     if (Route* route = request.route) {
         route->report_ns = supply ? supply->report_ns : 4 * route->nanoseconds;
-        route->is_reported = false;
+        route->awaits_reply = false;
     }
     request.state = supply ? Request::REFUSED : Request::LOST;
     request.reason = supply ? supply->notice : request.reply->loss();

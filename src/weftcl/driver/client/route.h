@@ -25,12 +25,13 @@ struct Route : Pinned {
     /// Set while there is a contest.
     std::atomic<LoadedCode*> rival{nullptr};
     /// Whether a report awaits its reply.
-    std::atomic<bool> is_reported{false};
+    std::atomic<bool> awaits_reply{false};
     /// Whether the last launch that was timed was too short to be worth the clock.
     std::atomic<bool> is_brief{false};
     /// What all of its launches have kept. It is the last of `commons`, if there has been a launch.
     std::atomic<const Promises*> common{nullptr};
 
+    bool has_reported = false;
     std::deque<Promises> commons;
     Contest contest;
 

@@ -1,0 +1,212 @@
+"""Run jobs on workers: on all cores, within the memory, and what a program waits for first."""
+
+import gc
+import os
+from _pickle import dumps, loads
+from _signal import SIGKILL  # type: ignore[import-not-found]
+from _socket import MSG_NOSIGNAL, SCM_RIGHTS, SOL_SOCKET, socketpair
+from _struct import pack
+from collections.abc import Callable
+from contextlib import suppress
+from time import monotonic
+
+from weftcl.service.link import Link, frame
+from weftcl.service.worker import Outcome, work
+
+AWAITED, HOT, FORESEEN = range(3)
+"""Priorities: a call or a launch waits for it; it will speed up launches; it may be needed."""
+
+_WORKER_BYTES = 2**30
+"""The memory that is set aside for one worker and its tools. Nearly all need a fifth of it."""
+_FORESIGHT_SECONDS = 0.003
+"""A guess waits this long, since the real launch often follows at once."""
+_LOWEST_PRIORITY = 19
+
+
+class Job:
+    def __init__(
+        self,
+        call: tuple[str, str, tuple[object, ...]],
+        priority: int,
+        finish: Callable[[Outcome], None],
+        program: bytes = b"",
+        has_company: bool = False,
+        is_errand: bool = False,
+    ) -> None:
+        """`call` names a module of this package, a function, and its arguments.
+
+        A worker that has met `program` is preferred. `has_company` says that like jobs will follow.
+        An errand needs little of the compiler, so a worker that is forked for one is not kept.
+        """
+        self.call = call
+        self.priority = priority
+        self.finish = finish
+        self.program = program
+        self.has_company = has_company
+        self.is_errand = is_errand
+        self.submitted = monotonic()
+
+
+class Worker:
+    def __init__(self, parent: "Worker | None", warms_up: bool = False) -> None:
+        """Fork `parent`, which must be idle, or else this process."""
+        ours, theirs = socketpair()
+        their_lifeline, self._lifeline = os.pipe()
+        self.link = Link(ours)
+        self.job: Job | None = None
+        self.started = 0.0
+        self.pid = 0
+        self.programs: list[bytes] = list(parent.programs) if parent else []
+        self.is_temporary = False
+        passed = theirs.fileno(), their_lifeline
+        with suppress(OSError):  # The worker's socket then closes, and its job fails.
+            if parent:
+                rights = SOL_SOCKET, SCM_RIGHTS, pack("2i", *passed)
+                parent.link.socket.sendmsg([frame(b"")], [rights], MSG_NOSIGNAL)
+            elif os.fork() == 0:
+                gc.freeze()  # No object of the service's may be collected, and close a descriptor.
+                _close_all_but(*sorted(passed))
+                work(*passed, warms_up)
+        theirs.close()
+        os.close(their_lifeline)
+
+    def stop(self) -> None:
+        if self.pid:
+            with suppress(OSError):
+                os.killpg(self.pid, SIGKILL)
+        os.close(self._lifeline)
+        self.link.socket.close()
+
+
+def _close_all_but(lower: int, higher: int) -> None:
+    os.dup2(2, 0)
+    for name in os.listdir("/proc/self/fd"):
+        if int(name) not in (0, 1, 2, lower, higher):
+            with suppress(OSError):  # The listing had one of its own.
+                os.close(int(name))
+
+
+class Pool:
+    def __init__(self, cores: int, memory_bytes: int, job_seconds: int) -> None:
+        self.workers: list[Worker] = []
+        self._queue: list[Job] = []
+        self._most = max(2, min(2 * cores, memory_bytes // _WORKER_BYTES))
+        self._cores = min(cores, self._most)
+        self._job_seconds = job_seconds
+        self._is_lingering = False
+        self.guesses_allowed = 2 * self._cores
+        """How many more foreseen jobs may start. Each one that proves right gives its turn back."""
+
+    @property
+    def is_busy(self) -> bool:
+        waiting = any(job.priority != FORESEEN for job in self._queue)
+        return waiting or any(worker.job for worker in self.workers)
+
+    def warm_up(self) -> None:
+        self.workers.append(Worker(None, warms_up=True))
+
+    def submit(self, job: Job) -> None:
+        self._queue.append(job)
+
+    def withdraw(self, job: Job) -> bool:
+        """Return False if it has started."""
+        is_queued = job in self._queue
+        if is_queued:
+            self._queue.remove(job)
+        return is_queued
+
+    def linger(self) -> None:
+        """The program has ended. Guesses are dropped, and the rest give way to other processes."""
+        self._is_lingering = True
+        os.setpriority(os.PRIO_PROCESS, 0, _LOWEST_PRIORITY)
+        self._queue = [job for job in self._queue if job.priority == HOT]
+        for worker in list(self.workers):
+            if worker.job and worker.job.priority == FORESEEN:
+                self._remove(worker)
+            else:
+                self._demote(worker)
+
+    def dispatch(self) -> float | None:
+        """Start what can start. Return the seconds until something is due, if anything is."""
+        now = monotonic()
+        due = []
+        for worker in list(self.workers):
+            if worker.job and self._job_seconds:
+                due.append(worker.started + self._job_seconds - now)
+                if due[-1] <= 0:
+                    limit = f"its limit of {self._job_seconds} s; WEFTCL_BUILD_SECONDS sets it"
+                    self._fail(worker, f"error: the build passed {limit}")
+        self._queue.sort(key=lambda job: job.priority)
+        while self._queue and self._has_room_for(job := self._queue[0]):
+            if job.priority == FORESEEN:
+                if (delay := job.submitted + _FORESIGHT_SECONDS - now) > 0:
+                    due.append(delay)
+                    break
+                self.guesses_allowed -= 1
+            self._start(self._queue.pop(0))
+        return min(due, default=None)
+
+    def attend(self, worker: Worker) -> None:
+        """Its socket is ready."""
+        worker.link.flush()
+        for message in worker.link.receive():
+            if not worker.pid:
+                worker.pid = loads(message)
+                self._demote(worker)
+            elif job := worker.job:
+                worker.job = None
+                if worker.is_temporary:
+                    self._remove(worker)
+                job.finish(loads(message))
+                worker.programs = [*worker.programs[-3:], job.program]
+        if not worker.link.is_open and worker in self.workers:
+            self._fail(worker, "error: the compiler crashed, was killed or ran out of memory")
+
+    def stop(self) -> None:
+        for worker in list(self.workers):
+            self._remove(worker)
+
+    def _has_room_for(self, job: Job) -> bool:
+        running = [worker.job.priority for worker in self.workers if worker.job]
+        if len(running) >= self._most:
+            return False
+        if job.priority == AWAITED:
+            return running.count(AWAITED) < self._cores
+        if job.priority == HOT:  # Unless they have ended, the launches need cores too.
+            share = self._cores if self._is_lingering else max(1, self._cores // 2)
+            return running.count(HOT) < share
+        has_core = len(running) < self._cores and running.count(FORESEEN) < self._cores - 1
+        return has_core and self.guesses_allowed > 0
+
+    def _start(self, job: Job) -> None:
+        for worker in [worker for worker in self.workers if not worker.job]:
+            self.attend(worker)  # It may have been killed while it was idle.
+        idle = [worker for worker in self.workers if not worker.job]
+        if idle:
+            worker = max(idle, key=lambda each: job.program in each.programs)
+            has_company = job.has_company and (self._cores > 1 or job.priority != AWAITED)
+            if len(idle) == 1 and has_company and len(self.workers) < self._most:
+                self.workers.append(Worker(worker))  # A busy worker cannot be forked.
+        else:
+            worker = Worker(None)
+            worker.is_temporary = job.is_errand
+            self.workers.append(worker)
+        worker.job, worker.started = job, monotonic()
+        worker.link.send(dumps(job.call))
+
+    def _demote(self, worker: Worker) -> None:
+        if self._is_lingering and worker.pid:
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PGRP, worker.pid, _LOWEST_PRIORITY)
+
+    def _fail(self, worker: Worker, failure: str) -> None:
+        self._remove(worker)
+        if worker.job:
+            worker.job.finish(Outcome(None, failure))
+
+    def _remove(self, worker: Worker) -> None:
+        self.workers.remove(worker)
+        worker.stop()
+        with suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass

@@ -1,0 +1,125 @@
+"""Answer the driver's requests, which protocol/messages.py describes."""
+
+import os
+from collections.abc import Callable
+from importlib import import_module
+
+from weftcl.protocol import messages
+from weftcl.protocol.encoding import DIGEST_BYTES
+from weftcl.protocol.kernel import Target
+from weftcl.protocol.messages import Advice, Built, Subject
+from weftcl.service import stored
+from weftcl.service.pool import AWAITED, Job
+from weftcl.service.session import Session
+from weftcl.service.tuner import Tuner
+from weftcl.service.variants import Variants
+from weftcl.service.worker import Outcome
+
+Answer = Callable[[object], None]
+
+_MAX_RELEASED = 64
+"""The hottest kernels of released programs that are kept in mind for the next run."""
+
+
+class _Adopted:
+    def __init__(self, data: bytes, version: str) -> None:
+        self.program = stored.unpack(data, version)[0]
+        self.kernels = {kernel.name: kernel for kernel in self.program.kernels}
+        self.tuners: dict[Subject, Tuner] = {}
+        self.holders = 0
+
+
+class Requests:
+    def __init__(self, session: Session) -> None:
+        self.has_memories = False
+        """Whether a topic has been consulted, whose state no later service would have."""
+        self._session = session
+        self._programs: dict[bytes, _Adopted] = {}
+        self._released: list[Tuner] = []
+        self._resolved: set[Target] = set()
+
+    def handle(self, request: object, answer: Answer) -> None:
+        match request:
+            case messages.Build():
+                self._build(request, answer)
+            case messages.Adopt(data):
+                checksum = data[-DIGEST_BYTES:]
+                if checksum not in self._programs:
+                    self._programs[checksum] = _Adopted(data, self._session.hello.version)
+                self._programs[checksum].holders += 1
+            case messages.Release(checksum):
+                self._release(checksum)
+            case messages.Foresee(subject):
+                self._tuner(subject).foresee()
+            case messages.Need(subject, launch):
+                self._tuner(subject).need(launch, answer)
+            case messages.Usage():
+                self._tuner(request.subject).review(request, answer)
+            case messages.Verdict():
+                self._tuner(request.subject).settle(request)
+            case messages.Consult(topic, payload):
+                self.has_memories = True
+                answer(_consult(topic, payload))
+
+    def resolve_early(self, target: Target) -> None:
+        """On another core, and into the cache, where the first kernel will find the answer."""
+        session = self._session
+        if target not in self._resolved and session.can_store and session.hello.cores > 1:
+            self._resolved.add(target)
+            if target.cpu == "native" and not session.cache.read(session.cache.key("target", target)):
+                call = "steps", "resolve", (session.cache, target)
+                session.pool.submit(Job(call, AWAITED, lambda outcome: None, is_errand=True))
+
+    def prepare_next_run(self) -> None:
+        tuners = [tuner for each in self._programs.values() for tuner in each.tuners.values()]
+        for tuner in _hottest_first([*tuners, *self._released]):
+            tuner.prepare_next_run()
+
+    def _build(self, request: messages.Build, answer: Answer) -> None:
+        session, step = self._session, request.step
+
+        def finish(outcome: Outcome) -> None:
+            session.note("translation", step.operation, outcome)
+            is_reading = step.operation in ("read_binary", "read_il")
+            answer(outcome.result or Built("binary" if is_reading else "failure", outcome.failure))
+            if outcome.result:
+                job.program = outcome.result.stored[-DIGEST_BYTES:]
+
+        if session.hello.dump_folder:
+            from weftcl.service.dump import dump
+
+            dump(request, os.fsdecode(session.hello.dump_folder))
+        job = Job(("steps", "build", (session.cache, request)), AWAITED, finish)
+        session.pool.submit(job)
+        self.resolve_early(step.target)
+
+    def _tuner(self, subject: Subject) -> Tuner:
+        adopted = self._programs[subject.program]
+        if subject not in adopted.tuners:
+            kernel = adopted.kernels[subject.kernel]
+            variants = Variants(self._session, subject, adopted.program, kernel)
+            adopted.tuners[subject] = Tuner(self._session, subject, variants)
+        return adopted.tuners[subject]
+
+    def _release(self, checksum: bytes) -> None:
+        adopted = self._programs[checksum]
+        adopted.holders -= 1
+        if not adopted.holders:
+            del self._programs[checksum]
+            for tuner in adopted.tuners.values():
+                tuner.withdraw_guess()
+            self._released = _hottest_first([*self._released, *adopted.tuners.values()])
+            del self._released[_MAX_RELEASED:]
+
+
+def _hottest_first(tuners: list[Tuner]) -> list[Tuner]:
+    return sorted((each for each in tuners if each.unserved_ns), key=lambda each: -each.unserved_ns)
+
+
+def _consult(topic: str, payload: bytes) -> Advice:
+    try:
+        return Advice(import_module(f"weftcl.service.{topic}").handle(payload))
+    except Exception:
+        import traceback
+
+        return Advice(b"", f"internal error in the service:\n{traceback.format_exc()}")

@@ -1,0 +1,145 @@
+"""What a worker does for a build, and for a kernel that needs code."""
+
+import functools
+import os
+from contextlib import suppress
+
+from weftcl.compiler import operations
+from weftcl.compiler.errors import BuildError
+from weftcl.compiler.llvm import processor
+from weftcl.protocol.encoding import file_state, rebuild
+from weftcl.protocol.features import features_of, is_cuda
+from weftcl.protocol.kernel import Code, Kernel, Target, Variant
+from weftcl.protocol.messages import Build, Built, Dependency, Mode, Step
+from weftcl.protocol.processor import as_seen_by_program
+from weftcl.protocol.program import Kind, Program, Source, general_variant
+from weftcl.service import options, policy, stored
+from weftcl.service.cache import Cache
+from weftcl.service.errors import InvalidBinary, InvalidOptions
+
+_BITCODE_MAGICS = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+
+
+def build(cache: Cache, request: Build) -> Built:
+    with suppress(OSError):  # Relative includes are then not found, and clang says so.
+        os.chdir(request.working_folder)
+    try:
+        with cache.claim(request.key):
+            return _find(cache, request.key) or _make(cache, request)
+    except InvalidOptions as error:
+        return Built("options", str(error))
+    except InvalidBinary as error:
+        return Built("binary", str(error))
+    finally:
+        os.chdir("/")
+
+
+def generate(
+    cache: Cache, key: bytes, program: Program, kernel: Kernel, target: Target, variant: Variant
+) -> Code:
+    resolved = resolve(cache, target)
+    with cache.claim(key):
+        if fields := cache.read(key):
+            return rebuild(Code, fields)
+        module = program.bitcode, program.denormals_are_zero
+        code = operations.generate(*module, kernel, resolved, variant)
+        if not code.fallback:
+            cache.write(key, code)
+        return code
+
+
+@functools.cache
+def resolve(cache: Cache, target: Target) -> Target:
+    """The processor as LLVM names it. Asking takes a run of clang, so the answer is kept."""
+    if is_cuda(target):
+        return target
+    key = cache.key("target", target)
+    with cache.claim(key):
+        if fields := cache.read(key):
+            return Target(*fields)
+        resolved = processor.resolve(as_seen_by_program(target))
+        cache.write(key, resolved)
+        return resolved
+
+
+def _find(cache: Cache, key: bytes) -> Built | None:
+    if fields := cache.read(key):
+        built = rebuild(Built, fields)
+        if all(file_state(os.fsdecode(path)) == state for path, state in built.dependencies):
+            return built
+    return None
+
+
+def _make(cache: Cache, request: Build) -> Built:
+    step = request.step
+    if step.operation == "check_options":
+        options.for_compiler(options.split(os.fsdecode(step.options)))
+        cache.write(cache.key("options", step.options), True)
+        return Built("none", "")
+    program, log, files = _perform(step, cache.version)
+    if step.remarks:
+        log += "".join(_remarks(cache, step, step.remarks, program, k) for k in program.kernels)
+    dependencies = tuple(Dependency(os.fsencode(path), state) for path, state in files or ())
+    built = Built("none", log, stored.pack(program, cache.version), dependencies)
+    if files is not None:
+        cache.write(request.key, built)
+    if step.operation == "build" and step.options:
+        # A client that stores the binary will build it with the same options.
+        cache.write(cache.key("options", step.options), True)
+    return built
+
+
+def _perform(step: Step, version: str) -> operations.Result:
+    if step.operation == "read_binary":
+        return _read_binary(step.inputs[0], version)
+    if step.operation == "read_il":
+        return _read_il(step)
+    words = options.split(os.fsdecode(step.options))
+    inputs = [stored.unpack(data, version)[0] for data in step.inputs]
+    kind: Kind
+    if step.operation == "link":
+        parsed = options.for_linker(words)
+        kind = "library" if parsed.create_library else "executable"
+        return _link(inputs, kind, parsed.denormals_are_zero)
+    parsed = options.for_compiler(words)._replace(keeps_source=step.keeps_source)
+    kind = "executable" if step.operation == "build" else "object"
+    if not inputs:
+        headers = tuple((os.fsdecode(name), text) for name, text in step.headers)
+        source = Source(step.text, headers)
+        return operations.translate(source, parsed, features_of(step.target), kind)
+    if kind == "object":
+        return Program(kind, *inputs[0][1:3]), "", ()
+    if inputs[0].kind == "executable":
+        return inputs[0], "", ()
+    return _link(inputs, kind, parsed.denormals_are_zero)
+
+
+def _link(programs: list[Program], kind: Kind, denormals_are_zero: bool) -> operations.Result:
+    flushing = denormals_are_zero or all(program.denormals_are_zero for program in programs)
+    return operations.link([program.bitcode for program in programs], kind, flushing)
+
+
+def _read_binary(data: bytes, version: str) -> operations.Result:
+    try:
+        if data.startswith(_BITCODE_MAGICS):
+            return operations.import_spir(data)
+        program, is_described = stored.unpack(data, version)
+        if is_described or program.kind != "executable":
+            return program, "", ()
+        return _link([program], "executable", False)
+    except BuildError as error:
+        raise InvalidBinary(f"the binary cannot be used: {error}") from None
+
+
+def _read_il(step: Step) -> operations.Result:
+    try:
+        return operations.import_spirv(step.inputs[0], dict(step.constants))
+    except BuildError as error:
+        raise InvalidBinary(f"the IL cannot be used: {error}") from None
+
+
+def _remarks(cache: Cache, step: Step, mode: Mode, program: Program, kernel: Kernel) -> str:
+    variant = policy.in_mode(general_variant(kernel), mode, step.target)
+    module = program.bitcode, program.denormals_are_zero
+    code = operations.generate(*module, kernel, resolve(cache, step.target), variant)
+    return code.remarks.rstrip("\n") + "\n"

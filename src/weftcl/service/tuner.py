@@ -1,0 +1,165 @@
+"""Answer the driver's messages about one kernel, as `policy` advises."""
+
+from collections.abc import Callable
+
+from weftcl.protocol.kernel import Code, Variant
+from weftcl.protocol.messages import Offer, Subject, Supply, Usage, Verdict
+from weftcl.service import policy
+from weftcl.service.pool import AWAITED, FORESEEN, HOT
+from weftcl.service.session import Session
+from weftcl.service.variants import Made, Variants
+
+Answer = Callable[[Supply], None]
+
+_RETREAT = 4
+"""A later run reports at this many times the running time of one that could not be helped."""
+
+
+class Tuner:
+    def __init__(self, session: Session, subject: Subject, variants: Variants) -> None:
+        self._session = session
+        self._mode = session.hello.mode
+        self._target = subject.target
+        self._variants = variants
+        self._guess: Variant | None = None
+        self._is_launched = False
+        self._hot_variants = 0
+        self._unserved: dict[Variant, Usage] = {}
+        """By offer: the latest report, if nothing has been compiled for it."""
+        self._served_ns: dict[Variant, int] = {}
+        """By offer: the running time that has earned a compile already."""
+
+    @property
+    def unserved_ns(self) -> int:
+        return sum(usage.nanoseconds for usage in self._unserved.values())
+
+    def foresee(self) -> None:
+        guess = policy.guess(self._variants.kernel, self._mode, self._target)
+        if guess is not None and not self._is_launched and not self._variants.offers():
+            self._guess = self._in_mode(guess)
+            self._offer(self._guess, FORESEEN, lambda supply: None)
+
+    def withdraw_guess(self) -> None:
+        if self._guess is not None:
+            self._variants.withdraw(self._guess)
+
+    def need(self, launch: Variant, answer: Answer) -> None:
+        self._is_launched = True
+        self.withdraw_guess()
+        offers = sorted(self._variants.offers(), key=lambda offer: offer.rank)
+        known = [*(offer.variant for offer in offers), *self._variants.jobs]
+        guess, self._guess = self._guess, None
+        if guess is not None and guess in known and policy.keeps(launch, guess):
+            self._session.pool.guesses_allowed += 1
+        for offer in reversed(offers):
+            if policy.keeps(launch, offer.variant) and (supply := self._supply(offer)):
+                return answer(supply)
+        begun = next((each for each in self._variants.jobs if policy.keeps(launch, each)), None)
+        earlier = [each for each in known if each != guess and not policy.keeps(launch, each)]
+        first = policy.first_variant(launch, earlier, self._mode, self._target)
+        return self._offer(begun or self._in_mode(first), AWAITED, answer)
+
+    def review(self, usage: Usage, answer: Answer) -> None:
+        offer, total = usage.offer, usage.nanoseconds
+        self._unserved[offer.variant] = usage
+        variant = self._next_variant(usage)
+        cost = policy.ns_to_compile_now(offer, self._session.hello.cores)
+        due = self._served_ns.get(offer.variant, 0) + cost
+        # One launch cannot tell which of its values will change.
+        is_earned = total >= due and usage.launches > 1
+        if variant and (is_earned or self._variants.code(self._variants.key_of(variant))):
+            self._improve(usage, variant, lambda got: answer(got._replace(report_ns=total + cost)))
+        else:
+            answer(Supply(report_ns=min(2 * total, due) if total < due else 3 * total // 2))
+
+    def settle(self, verdict: Verdict) -> None:
+        offer = verdict.offer
+        winner = offer.rival if verdict.rival_wins else offer.code
+        self._remember(offer._replace(code=winner, rival=b"", rival_width=0))
+
+    def prepare_next_run(self) -> None:
+        """The program has ended."""
+        for usage in list(self._unserved.values()):
+            offer = usage.offer
+            unserved = usage.nanoseconds - self._served_ns.get(offer.variant, 0)
+            variant = self._next_variant(usage)
+            if variant and unserved >= policy.ns_to_compile_later(offer):
+                self._improve(usage, variant, lambda supply: None)
+            else:
+                self._postpone(usage)
+
+    def _next_variant(self, usage: Usage) -> Variant | None:
+        if self._hot_variants >= policy.MAX_HOT_VARIANTS:
+            return None
+        if hot := policy.hot_variant(usage, self._variants.offers()):
+            return self._in_mode(hot)
+        return policy.rival_variant(usage, self._current(usage.offer))
+
+    def _improve(self, usage: Usage, variant: Variant, answer: Answer) -> None:
+        def finish(supply: Supply) -> None:
+            answer(supply)
+            if supply.offer:
+                self._remember(self._current(usage.offer))
+                rival = policy.rival_variant(usage, supply.offer)
+                if rival and self._session.is_lingering:
+                    self._challenge(supply.offer, rival, lambda supply: None)
+
+        self._hot_variants += 1
+        self._served_ns[usage.offer.variant] = usage.nanoseconds
+        self._unserved.pop(usage.offer.variant, None)
+        # Should this process be killed first, runs like this one will not begin the work again.
+        self._postpone(usage)
+        if variant.width == usage.offer.variant.width:
+            self._offer(variant, HOT, finish)
+        else:
+            self._challenge(usage.offer, variant, answer)
+
+    def _postpone(self, usage: Usage) -> None:
+        """Runs like this one are not to start a service for the offer."""
+        offer = self._current(usage.offer)
+        if 0 < offer.report_ns < _RETREAT * usage.nanoseconds:
+            self._variants.remember(offer._replace(report_ns=_RETREAT * usage.nanoseconds))
+
+    def _offer(self, variant: Variant, priority: int, answer: Answer) -> None:
+        def finish(made: Made) -> None:
+            if made.code is None:
+                return answer(Supply(notice=made.failure))
+            may_compete = variant.effort == "most" and self._mode.specialize == "when_hot"
+            rival_width = made.code.rival_width if may_compete else 0
+            rank = policy.rank_of(variant)
+            offer = Offer(variant, rank, made.key, b"", 0, made.compile_ns, rival_width)
+            answer(self._supply_of(offer, (made.code,)))
+            return self._remember(offer)
+
+        self._variants.make(variant, priority, finish)
+
+    def _challenge(self, offer: Offer, rival: Variant, answer: Answer) -> None:
+        def finish(made: Made) -> None:
+            is_fit = made.code and not made.code.fallback
+            contested = offer._replace(rival=made.key if is_fit else b"", rival_width=0)
+            answer((self._supply(contested) if is_fit else None) or Supply())
+            self._remember(contested)
+
+        self._variants.make(rival, HOT, finish)
+
+    def _supply(self, offer: Offer) -> Supply | None:
+        """None if its code has left the cache."""
+        keys = [key for key in (offer.code, offer.rival) if key]
+        codes = tuple(filter(None, map(self._variants.code, keys)))
+        return self._supply_of(offer, codes) if len(codes) == len(keys) else None
+
+    def _supply_of(self, offer: Offer, codes: tuple[Code, ...]) -> Supply:
+        if reason := codes[0].fallback:
+            name = self._variants.kernel.name
+            notice = f"kernel {name} runs without vectors, for a fault worth reporting: {reason}"
+            return Supply(offer._replace(report_ns=0), codes, notice=notice)
+        return Supply(offer._replace(report_ns=policy.first_report_ns(offer, self._mode)), codes)
+
+    def _remember(self, offer: Offer) -> None:
+        self._variants.remember(offer._replace(report_ns=policy.later_report_ns(offer, self._mode)))
+
+    def _current(self, offer: Offer) -> Offer:
+        return next((o for o in self._variants.offers() if o.variant == offer.variant), offer)
+
+    def _in_mode(self, variant: Variant) -> Variant:
+        return policy.in_mode(variant, self._mode, self._target)

@@ -1,0 +1,103 @@
+"""The code of one kernel: what there is, what is being compiled, and the plan that records it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from weftcl.protocol.encoding import rebuild
+from weftcl.protocol.kernel import Code, Kernel, Variant
+from weftcl.protocol.messages import Offer, Plan, Subject
+from weftcl.protocol.program import Program
+from weftcl.service import policy
+from weftcl.service.pool import Job
+from weftcl.service.session import Session
+from weftcl.service.worker import Outcome
+
+_USUAL_COMPILE_NS = 100_000_000
+
+
+class Made(NamedTuple):
+    """A variant's code, or why there is none."""
+
+    key: bytes
+    code: Code | None
+    failure: str = ""
+    compile_ns: int = _USUAL_COMPILE_NS
+
+
+class Variants:
+    def __init__(self, session: Session, subject: Subject, program: Program, kernel: Kernel) -> None:
+        self.kernel = kernel
+        self.jobs: dict[Variant, Job] = {}
+        self._session = session
+        self._subject = subject
+        self._program = program
+        self._plan_key = session.cache.key("plan", subject, session.hello.mode)
+        self._offers: list[Offer] = []
+        self._waiting: dict[Variant, list[Callable[[Made], None]]] = {}
+        self._made: dict[bytes, Made] = {}
+
+    def offers(self) -> list[Offer]:
+        """Oldest first. Other processes may add to them at any time."""
+        if fields := self._session.cache.read(self._plan_key):
+            stored = rebuild(Plan, fields).offers
+            known = {offer.variant for offer in stored}
+            self._offers = [*(each for each in self._offers if each.variant not in known), *stored]
+        return self._offers
+
+    def remember(self, offer: Offer) -> None:
+        """It replaces any offer of the same variant."""
+        others = [each for each in self.offers() if each.variant != offer.variant]
+        self._offers = [*others, offer]
+        sound = [each for each in self._offers if not self._is_fallback(each)]
+        # The general offers, which are the first, serve where all others fail.
+        del sound[policy.MAX_OFFERS // 2 : -policy.MAX_OFFERS // 2]
+        self._session.cache.write(self._plan_key, Plan(tuple(sound)))
+
+    def code(self, key: bytes) -> Code | None:
+        if made := self._made.get(key):
+            return made.code
+        fields = self._session.cache.read(key)
+        return rebuild(Code, fields) if fields else None
+
+    def key_of(self, variant: Variant) -> bytes:
+        return self._session.cache.key("code", self._subject, variant)
+
+    def make(self, variant: Variant, priority: int, then: Callable[[Made], None]) -> None:
+        """Call `then` once there is code or a failure, which may be at once."""
+        key = self.key_of(variant)
+        if job := self.jobs.get(variant):
+            job.priority = min(job.priority, priority)
+            self._waiting[variant].append(then)
+        elif made := self._made.get(key):
+            then(made)
+        elif code := self.code(key):
+            then(Made(key, code))
+        else:
+            self._waiting[variant] = [then]
+            self._submit(variant, key, priority)
+
+    def withdraw(self, variant: Variant) -> None:
+        """Give up on a variant that nobody waits for, unless it has been begun."""
+        if variant in self.jobs and self._session.pool.withdraw(self.jobs[variant]):
+            del self.jobs[variant], self._waiting[variant]
+
+    def _submit(self, variant: Variant, key: bytes, priority: int) -> None:
+        def finish(outcome: Outcome) -> None:
+            self._session.note("generation", self.kernel.name, outcome)
+            made = Made(key, outcome.result, outcome.failure, outcome.end - outcome.start)
+            if outcome.end:  # A worker that was killed says nothing about the next attempt.
+                self._made[key] = made
+            del self.jobs[variant]
+            for then in self._waiting.pop(variant):
+                then(made)
+
+        module = Program(*self._program[:3])
+        arguments = self._session.cache, key, module, self.kernel, self._subject.target, variant
+        has_company = len(self._program.kernels) > 1
+        call = "steps", "generate", arguments
+        self.jobs[variant] = Job(call, priority, finish, self._subject.program, has_company)
+        self._session.pool.submit(self.jobs[variant])
+
+    def _is_fallback(self, offer: Offer) -> bool:
+        made = self._made.get(offer.code)
+        return bool(made and made.code and made.code.fallback)
