@@ -32,6 +32,8 @@ class Kernel(NamedTuple):
     private_bytes: int = 0
     uniform_groups: bool = True
     """The local size must divide the global size."""
+    sub_group_size: int = 0
+    """The size that the kernel requires. With 0 it gets the device's usual one."""
 
 
 class Target(NamedTuple):
@@ -66,6 +68,8 @@ class Variant(NamedTuple):
     """Checked code takes the hidden arguments of `checks.add_hidden_arguments`."""
     width: int | None = None
     """Forces the number of lanes."""
+    effort: Literal["least", "normal", "most"] = "normal"
+    """How much compile time the code is worth: "least" if it will hardly run, "most" once hot."""
 
 
 class Code(NamedTuple):
@@ -95,3 +99,5 @@ class Code(NamedTuple):
     """Another width that may be faster, if the compiler could not tell."""
     flushes_denormals: bool = False
     """The threads that run it set the processor to take denormals for zero."""
+    fallback: str = ""
+    """The fault of the compiler for which this is plain scalar code, if there was one."""
