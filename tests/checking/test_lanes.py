@@ -2,11 +2,11 @@ import pytest
 
 from weftcl.compiler import operations
 from weftcl.compiler.llvm.processor import resolve
-from weftcl.driver.building import options
-from weftcl.driver.identity import host_target
 from weftcl.protocol.features import features_of
 from weftcl.protocol.kernel import Variant
+from weftcl.protocol.processor import host_target
 from weftcl.protocol.program import Source
+from weftcl.service import options
 
 
 @pytest.mark.parametrize("check", ["default", "races"])

@@ -26,11 +26,11 @@ from weftcl.compiler.ir.verify import verify
 from weftcl.compiler.llvm.processor import resolve
 from weftcl.compiler.lower.normalize_loops import normalize_loops
 from weftcl.compiler.pipeline import PassRunner
-from weftcl.driver.building import options
-from weftcl.driver.identity import host_target
 from weftcl.protocol.features import features_of
 from weftcl.protocol.kernel import Target, Variant
+from weftcl.protocol.processor import host_target
 from weftcl.protocol.program import Source
+from weftcl.service import options
 
 _libraries = itertools.count()
 

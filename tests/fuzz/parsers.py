@@ -14,18 +14,19 @@ import sys
 import traceback
 
 from tests.support import ROOT
-from tests.support.building import build
+from tests.support.building import build, compile, read_binary
 from weftcl import report
 from weftcl.compiler import operations
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.llvm.processor import resolve
-from weftcl.driver import building, printf
-from weftcl.driver.building import options
-from weftcl.driver.identity import host_target
+from weftcl.driver import printf
 from weftcl.protocol.encoding import DIGEST_BYTES, digest
 from weftcl.protocol.features import features_of
 from weftcl.protocol.kernel import Variant
+from weftcl.protocol.processor import host_target
 from weftcl.protocol.program import Source
+from weftcl.service import options
+from weftcl.service.errors import InvalidBinary, InvalidOptions
 
 FORMS = ("human", "raw", "json", "list", "raw-list", "json-list", "summary")
 ODD_WORDS = [
@@ -57,7 +58,7 @@ def mutate(rng, data, words=ODD_WORDS):
 def _stored_binary():
     source = """constant int table[] = {1, 2};
     kernel void k(global int *out, int n, local int *shared) { *out = table[n]; }"""
-    return build(source).to_bytes()
+    return build(source).stored
 
 
 def binary(rng):
@@ -66,17 +67,16 @@ def binary(rng):
     near = rng.choice([range(64), range(len(content)), range(len(content) - 300, len(content))])
     for _ in range(rng.choice([1, 1, 3])):
         content[rng.choice(near)] = rng.randrange(256)
-    with contextlib.suppress(building.InvalidBinary, building.BuildFailure):
-        program = build(building.read_binary(bytes(content) + digest(content), host_target()))
-        program.initial_variables(0)
+    with contextlib.suppress(InvalidBinary, BuildError):
+        build(read_binary(bytes(content) + digest(content)))
 
 
 def build_options(rng):
     text = rb"""-D A=1 -DB="x y" -D'F(x)=#x' -UC -I "my files" -I. -Wall -w -cl-std=CL3.0 -x spir"""
     words = [*ODD_WORDS, b'"', b"'", b"\\", b"-D", b"@file", b"-o", b"=", b"-Wp,-MD"]
-    with contextlib.suppress(building.InvalidOptions, building.BuildFailure):
+    with contextlib.suppress(InvalidOptions, BuildError):
         mutated = mutate(rng, text, words).replace(b"\0", b"").decode(errors="surrogateescape")
-        building.compile(b"", mutated, host_target())
+        compile("", mutated)
 
 
 @functools.cache

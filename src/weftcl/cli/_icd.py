@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 
 from weftcl.cli import CommandError
-from weftcl.driver.identity import BUILT
 
+BUILT = Path(__file__).parents[1] / "_built"
+PYTHON_NOTE = BUILT / "python"
+"""Names the interpreter of an installation that lies outside that interpreter's prefix."""
 ICD_NAME = "weftcl.icd"
 SYSTEM_VENDORS = Path("/etc/OpenCL/vendors")
 

@@ -13,11 +13,12 @@ from weftcl.compiler import operations
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.llvm.processor import resolve
 from weftcl.compiler.pipeline import PassRunner
-from weftcl.driver.building import InvalidOptions, options
-from weftcl.driver.identity import host_target
 from weftcl.protocol.features import MAX_SOURCE_BYTES, features_of
 from weftcl.protocol.kernel import Kernel, Target
+from weftcl.protocol.processor import host_target
 from weftcl.protocol.program import Options, Program, Source, general_variant
+from weftcl.service import options
+from weftcl.service.errors import InvalidOptions
 
 _WIDTHS = (1, 2, 4, 8, 16, 32)
 

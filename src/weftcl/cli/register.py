@@ -6,8 +6,7 @@ import sys
 from pathlib import Path
 
 from weftcl.cli import CommandError
-from weftcl.cli._icd import ICD_NAME, SYSTEM_VENDORS, conda_vendors, replace_file, shim
-from weftcl.driver.identity import PYTHON_NOTE
+from weftcl.cli._icd import ICD_NAME, PYTHON_NOTE, SYSTEM_VENDORS, conda_vendors, replace_file, shim
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -15,12 +15,14 @@ _AT_HWCAP = 16
 
 def host_target() -> Target:
     """For a compiler that runs in the user's own process. It has yet to be resolved."""
-    return Target(f"{os.uname().machine}-unknown-linux-gnu", os.environ.get("WEFTCL_CPU") or "native")
+    return Target(
+        f"{os.uname().machine}-unknown-linux-gnu", os.environ.get("WEFTCL_CPU") or "native"
+    )
 
 
 def as_seen_by_program(target: Target) -> Target:
     """Under Valgrind or an emulator, the program's processor is not the one that clang finds."""
-    if target.cpu != "native":
+    if not target.features or target.cpu != "native":
         return target
     model, baseline, _ = target.features
     real = _x86_model() if target.triple.startswith("x86_64") else _arm_capabilities()

@@ -6,9 +6,9 @@ a plugin, read a response file or write a file.
 
 from collections.abc import Iterable, Iterator
 
-from weftcl.service.errors import InvalidOptions
 from weftcl.protocol.features import C_VERSIONS, DEFAULT_C_VERSION
 from weftcl.protocol.program import Options
+from weftcl.service.errors import InvalidOptions
 
 _MATH = (
     "-cl-no-signed-zeros",

@@ -67,7 +67,9 @@ def guess(kernel: Kernel, mode: Mode, target: Target) -> Variant | None:
     return Variant(zero_offset=may_promise, disjoint=may_promise)
 
 
-def first_variant(launch: Variant, earlier: Iterable[Variant], mode: Mode, target: Target) -> Variant:
+def first_variant(
+    launch: Variant, earlier: Iterable[Variant], mode: Mode, target: Target
+) -> Variant:
     """For a launch that is waiting, and that none of the `earlier` variants serves."""
     if mode.specialize == "never":
         return _mandatory(launch)
@@ -97,7 +99,11 @@ def hot_variant(usage: Usage, offers: Iterable[Offer]) -> Variant | None:
 
 def rival_variant(usage: Usage, offer: Offer) -> Variant | None:
     """The same in another width, if launches like these are enough to tell which is faster."""
-    if offer.rival_width and usage.launches >= _CONTEST_LAUNCHES and usage.nanoseconds >= _CONTEST_NS:
+    if (
+        offer.rival_width
+        and usage.launches >= _CONTEST_LAUNCHES
+        and usage.nanoseconds >= _CONTEST_NS
+    ):
         return offer.variant._replace(width=offer.rival_width)
     return None
 

@@ -66,7 +66,9 @@ class Requests:
         session = self._session
         if target not in self._resolved and session.can_store and session.hello.cores > 1:
             self._resolved.add(target)
-            if target.cpu == "native" and not session.cache.read(session.cache.key("target", target)):
+            if target.cpu == "native" and not session.cache.read(
+                session.cache.key("target", target)
+            ):
                 call = "steps", "resolve", (session.cache, target)
                 session.pool.submit(Job(call, AWAITED, lambda outcome: None, is_errand=True))
 

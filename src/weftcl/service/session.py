@@ -28,5 +28,8 @@ class Session:
             from weftcl.protocol.profile import Span, pack
 
             span = Span(kind, name, outcome.start, outcome.end, self.hello.process, "compiler")
-            with suppress(OSError), open(os.open(self.hello.profile_file, _APPEND), "ab", 0) as file:
+            with (
+                suppress(OSError),
+                open(os.open(self.hello.profile_file, _APPEND), "ab", 0) as file,
+            ):
                 file.write(pack([span]))

@@ -25,7 +25,9 @@ class Made(NamedTuple):
 
 
 class Variants:
-    def __init__(self, session: Session, subject: Subject, program: Program, kernel: Kernel) -> None:
+    def __init__(
+        self, session: Session, subject: Subject, program: Program, kernel: Kernel
+    ) -> None:
         self.kernel = kernel
         self.jobs: dict[Variant, Job] = {}
         self._session = session

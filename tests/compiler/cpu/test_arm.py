@@ -7,10 +7,10 @@ import pytest
 from weftcl.compiler import operations
 from weftcl.compiler.llvm.processor import resolve
 from weftcl.compiler.pipeline import PassRunner
-from weftcl.driver.building import options
 from weftcl.protocol.features import features_of
 from weftcl.protocol.kernel import Target, Variant
 from weftcl.protocol.program import Source
+from weftcl.service import options
 
 
 def assembly(body):

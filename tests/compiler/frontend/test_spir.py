@@ -3,9 +3,9 @@ import pyopencl as cl
 import pytest
 
 from tests.support import launch
+from tests.support.building import read_binary
 from weftcl.compiler.llvm import toolchain
-from weftcl.driver import building
-from weftcl.driver.identity import host_target
+from weftcl.service.errors import InvalidBinary
 
 OLD_STYLE = """
 target triple = "spir64-unknown-unknown"
@@ -48,5 +48,5 @@ def test_old_images_samplers_and_names_work(context, queue):
 
 def test_other_bitcode_is_refused():
     for data in (assemble("spir-unknown-unknown"), assemble("spir64-unknown-unknown")[:-100]):
-        with pytest.raises(building.InvalidBinary, match="spir64"):
-            building.read_binary(data, host_target())
+        with pytest.raises(InvalidBinary, match="spir64"):
+            read_binary(data)

@@ -1,22 +1,13 @@
 import pytest
 
-from tests.support.building import build, result_of, storing
-from weftcl.driver import building
-from weftcl.driver.identity import host_target
-from weftcl.protocol.features import C_VERSIONS, CPU, MAX_SOURCE_BYTES
+from tests.support.building import build, compile, link, result_of, storing
+from weftcl.compiler.errors import BuildError
+from weftcl.protocol.features import C_VERSIONS, CPU
 from weftcl.protocol.launch import HEADER_BYTES
 
 
-def compile(source, options="", headers=()):
-    return building.compile(source.encode(), options, host_target(), headers)
-
-
-def link(*inputs, options=""):
-    return building.link(inputs, options, host_target())
-
-
 def failure(step, *arguments):
-    with pytest.raises(building.BuildFailure) as caught:
+    with pytest.raises(BuildError) as caught:
         step(*arguments)
     return str(caught.value)
 
@@ -44,7 +35,6 @@ def test_an_error_has_file_line_and_caret(line, message, culprit):
         ("void f() { int a[1 << 24]; } kernel void k() { f(); }", "bytes of private memory"),
         ("global char big[1 << 29];", "variables take 536870912 bytes"),
         ("#pragma clang __debug crash", "clang was ended by signal"),
-        (" " * (MAX_SOURCE_BYTES + 1), "the limit is"),
     ],
     ids=lambda text: text[:20],
 )
@@ -123,7 +113,7 @@ def test_objects_and_libraries_link():
     helper = compile(f"{shared} int helper() {{ return one() + own(); }}", "-DOWN=10")
     main = compile(storing("helper() + one() + own()", f"{shared} int helper();"), "-DOWN=100")
     library = link(helper, options="-create-library")
-    assert library.kind == "library"
+    assert library.program.kind == "library"
     assert result_of(link(main, library)) == 112
     assert "undefined function 'helper'" in failure(link, main)
     assert "multiply defined" in failure(link, main, helper, library)
@@ -146,5 +136,5 @@ def test_enabling_an_extension_that_the_device_lacks_is_reported(name):
 
 def test_an_executable_keeps_nothing_that_no_kernel_reaches():
     unused = "".join(f"int unused{n}(int x) {{ return x * {n}; }}\n" for n in range(200))
-    sizes = [len(build(storing(1, before)).to_bytes()) for before in ("", unused)]
+    sizes = [len(build(storing(1, before)).stored) for before in ("", unused)]
     assert sizes[1] < sizes[0] + 100

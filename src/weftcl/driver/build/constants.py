@@ -36,7 +36,7 @@ def layouts_header() -> Iterator[str]:
         yield f"namespace weftcl::protocol::{module} {{"
         declared: set[type] = set()
         for name, value in vars(import_module(f"weftcl.protocol.{module}")).items():
-            if name.isupper() and not name.startswith("_"):
+            if name.isupper() and not name.startswith("_") and name != "NULL":
                 yield from _define(name, value, declared)
         yield "}"
 

@@ -42,7 +42,7 @@ Outcome accept(const protocol::Step& step, protocol::Built built, bool is_fresh)
 Outcome perform(protocol::Step given) {
     protocol::Build request{std::move(given)};
     protocol::Step& step = request.step;
-    step.keeps_source = !settings().check.empty();
+    step.keeps_source = !settings().check.empty() || !settings().profile.empty();
     if (settings().remarks) step.remarks = mode();
 
     uint64_t size = step.text.size(), limit = protocol::features::MAX_SOURCE_BYTES;

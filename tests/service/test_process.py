@@ -10,10 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from weftcl.driver.building import BuildFailure
 
 from tests.support import call_in_child, run_process
 from tests.support.building import build, children_of, result_of, storing
-from weftcl.driver.building import BuildFailure
 from weftcl.protocol.kernel import Variant
 
 NO_CACHE = {"WEFTCL_CACHE_MIB": "0"}

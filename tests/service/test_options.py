@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from weftcl.driver.building import InvalidOptions
-from weftcl.driver.building.options import for_compiler, for_linker, split
+from weftcl.service.errors import InvalidOptions
+from weftcl.service.options import for_compiler, for_linker, split
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from weftcl.driver.building import BuildFailure, cache
 
 from tests.support import ROOT, call_in_child, run_process
 from tests.support.building import build, children_of, result_of, storing
-from weftcl.driver.building import BuildFailure, cache
 
 
 @pytest.fixture

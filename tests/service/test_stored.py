@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from tests.support import call_in_child
 from tests.support.building import build, children_of, result_of, storing
 from weftcl.driver import building
-from weftcl.driver.identity import host_target
 from weftcl.protocol.encoding import digest
+from weftcl.protocol.processor import host_target
 
 FORMAT_1 = Path(__file__).with_name("format_1.bin")
 """Written by WeftCL 0.1.0 for a kernel that stores 42. Every later release must read it."""
