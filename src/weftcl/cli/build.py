@@ -18,6 +18,7 @@ from weftcl.driver.identity import host_target
 from weftcl.protocol.features import MAX_SOURCE_BYTES, features_of
 from weftcl.protocol.kernel import Kernel, Target
 from weftcl.protocol.program import Options, Program, Source, general_variant
+from weftcl.protocol.spirv import is_spirv
 
 _WIDTHS = (1, 2, 4, 8, 16, 32)
 
@@ -25,7 +26,7 @@ _WIDTHS = (1, 2, 4, 8, 16, 32)
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s FILE [options] [OpenCL build options]"
     parser.allow_abbrev = False
-    parser.add_argument("file", metavar="FILE", help="OpenCL C source, or - for standard input")
+    parser.add_argument("file", metavar="FILE", help="OpenCL C or SPIR-V, or - for standard input")
     for letter, metavar, meaning in (
         ("D", "NAME[=VALUE]", "define a macro"),
         ("U", "NAME", "undefine a macro"),
@@ -90,7 +91,7 @@ def _compile(source: Source, parsed: Options, args: argparse.Namespace) -> None:
     host = host_target()
     target = resolve(Target(host.triple, args.cpu) if args.cpu else host)
     with progress(f"translating {source.name}"):
-        program, log, _ = operations.translate(source, parsed, features_of(target), "executable")
+        program, log, _ = _build(source, parsed, target)
     print(log, end="", file=sys.stderr)
     for kernel in _chosen(program, args.kernel, source.name):
         stages = _generate(program, kernel, target, args)
@@ -98,6 +99,13 @@ def _compile(source: Source, parsed: Options, args: argparse.Namespace) -> None:
             raise CommandError(f"there is no stage {unknown[0]!r}; there are: {', '.join(stages)}")
         if "stages" in args.show:
             print("Stages:", ", ".join(stages))
+
+
+def _build(source: Source, parsed: Options, target: Target) -> operations.Result:
+    if is_spirv(source.text) or source.name.endswith(".spv"):
+        module = operations.import_spirv(source.text)[0].bitcode
+        return operations.link([module], "executable", parsed.denormals_are_zero)
+    return operations.translate(source, parsed, features_of(target), "executable")
 
 
 def _chosen(program: Program, name: str | None, file: str) -> Iterator[Kernel]:

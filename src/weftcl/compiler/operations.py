@@ -13,16 +13,18 @@ from weftcl.compiler.llvm import bitcode
 from weftcl.protocol.features import Features, features_of, is_cuda
 from weftcl.protocol.kernel import Code, Kernel, Target, Variant
 from weftcl.protocol.program import FileStates, Kind, Options, Program, Source
+from weftcl.protocol.spirv import is_spirv
 
 if TYPE_CHECKING:
     from weftcl.compiler.frontend.executable import Executable
+    from weftcl.compiler.frontend.spirv.executable import SpirvExecutable
     from weftcl.compiler.pipeline import PassRunner
 
 Result = tuple[Program, str, FileStates | None]
 """A program, its log, and the files that it depends on."""
 
 _REMEMBERED = 4
-_recent: "dict[bytes, Executable]" = {}
+_recent: "dict[bytes, Executable | SpirvExecutable]" = {}
 """By bitcode. Requests for a program's kernels mostly follow its build."""
 
 
@@ -36,6 +38,13 @@ def translate(source: Source, options: Options, features: Features, kind: Kind) 
 
 
 def link(inputs: Sequence[bytes], kind: Kind, denormals_are_zero: bool) -> Result:
+    """Each input is bitcode or SPIR-V. An executable of one SPIR-V module stays SPIR-V."""
+    if kind == "executable" and len(inputs) == 1 and is_spirv(inputs[0]):
+        module = _spirv_executable(inputs[0])
+        program = Program(kind, inputs[0], denormals_are_zero, *module.describe())
+        _remember(program.bitcode, module)
+        return program, "", ()
+    inputs = [_spirv_as_bitcode(each) if is_spirv(each) else each for each in inputs]
     if kind != "executable":
         return Program(kind, bitcode.link(inputs), denormals_are_zero), "", ()
     return _finish(bitcode.read(inputs), denormals_are_zero), "", ()
@@ -45,6 +54,20 @@ def import_spir(data: bytes) -> Result:
     from weftcl.compiler.frontend.spir import modernize
 
     return Program("intermediate", bitcode.start_writing(modernize(data)).output()), "", ()
+
+
+def import_spirv(data: bytes, constants: Sequence[tuple[int, bytes]] = ()) -> Result:
+    """Check a module's frame and give its specialization constants values. `link` builds it."""
+    from weftcl.compiler.frontend.spirv.binary import Binary
+
+    return Program("intermediate", Binary(data).specialized(constants)), "", ()
+
+
+def specialization_constants(data: bytes) -> dict[int, int]:
+    """The size in bytes of each that a SPIR-V module has, by its id."""
+    from weftcl.compiler.frontend.spirv.binary import Binary
+
+    return {id: size for id, size, _ in Binary(data).specialization_constants()}
 
 
 def generate(
@@ -60,7 +83,9 @@ def generate(
     from weftcl.compiler.pipeline import PassRunner
 
     refuse_sub_group_size(kernel, features_of(target))
-    executable = _recent.pop(program, None) or _executable(bitcode.read([program]))
+    executable = _recent.pop(program, None) or (
+        _spirv_executable(program) if is_spirv(program) else _executable(bitcode.read([program]))
+    )
     _remember(program, executable)
     module = executable.module_for(kernel.name, denormals_are_zero)
     backend = importlib.import_module(f"weftcl.compiler.{'cuda' if is_cuda(target) else 'cpu'}")
@@ -85,6 +110,18 @@ def _executable(text: str) -> "Executable":
     return Executable(text)
 
 
+def _spirv_executable(data: bytes) -> "SpirvExecutable":
+    from weftcl.compiler.frontend.spirv.executable import SpirvExecutable
+
+    return SpirvExecutable(data)
+
+
+def _spirv_as_bitcode(data: bytes) -> bytes:
+    from weftcl.compiler.frontend.spirv import binary, module
+
+    return module.checked(module.whole_module(binary.Binary(data)), "-emit-llvm-bc")
+
+
 def _finish(text: str, denormals_are_zero: bool, source: Source | None = None) -> Program:
     executable = _executable(text)
     writing = bitcode.start_writing(executable.text)
@@ -99,7 +136,7 @@ def _finish(text: str, denormals_are_zero: bool, source: Source | None = None) -
     return program
 
 
-def _remember(program: bytes, executable: "Executable") -> None:
+def _remember(program: bytes, executable: "Executable | SpirvExecutable") -> None:
     _recent[program] = executable
     if len(_recent) > _REMEMBERED:
         del _recent[next(iter(_recent))]

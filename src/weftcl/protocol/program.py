@@ -46,7 +46,10 @@ class Variables(NamedTuple):
 
 
 class Program(NamedTuple):
-    """Bitcode for the spir64 triple. Only an executable describes its kernels and variables."""
+    """Bitcode for the spir64 triple, or a SPIR-V module.
+
+    Only an executable describes its kernels and variables.
+    """
 
     kind: Kind
     bitcode: bytes

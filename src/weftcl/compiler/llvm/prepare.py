@@ -28,7 +28,9 @@ _SIGNATURE = re.compile(r"^define .*", re.MULTILINE)
 _BEFORE_ATTRIBUTES = re.compile(r"^define (?!.* noinline ).*\)(?: \w*unnamed_addr)?", re.MULTILINE)
 """Only the checking mode's own functions have `noinline` outside a group of attributes."""
 _SYNCHRONIZATION = re.compile(
-    r"^declare .*(?:barrier|fence|atom|work_group_|sub_group_|wait_group)", re.MULTILINE
+    r"^declare .*(?:barrier|fence|atom|work_group_|sub_group_|wait_group)"
+    r"|^  (?:%\S+ = )?(?:atomicrmw|cmpxchg|load atomic|store atomic) ",
+    re.MULTILINE,
 )
 
 _TIDY = "instcombine<no-verify-fixpoint>,simplifycfg"
