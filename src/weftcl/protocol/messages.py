@@ -114,6 +114,8 @@ class Built(NamedTuple):
     """The bytes of CL_PROGRAM_BINARIES."""
     dependencies: tuple[Dependency, ...] = ()
     """The result holds for as long as these files stay as they were."""
+    constants: tuple[tuple[int, int], ...] = ()
+    """From "read_il": the id and the size of each specialization constant."""
 
 
 class Description(NamedTuple):

@@ -1,6 +1,6 @@
 """Save the programs that an application builds, for `weftcl run --dump`.
 
-Each is a source file, and a shell script beside it that gives it to `weftcl build` with its options.
+Each is a source file, with a shell script that gives it and its options to `weftcl build`.
 """
 
 import os

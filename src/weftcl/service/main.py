@@ -1,4 +1,4 @@
-"""The service's process: it waits on the driver and the workers, and outlives the program briefly."""
+"""The service's process: it serves the driver, and outlives the program briefly."""
 
 import _signal  # type: ignore[import-not-found]
 import gc

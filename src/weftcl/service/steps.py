@@ -13,6 +13,7 @@ from weftcl.protocol.kernel import Code, Kernel, Target, Variant
 from weftcl.protocol.messages import Build, Built, Dependency, Mode, Step
 from weftcl.protocol.processor import as_seen_by_program
 from weftcl.protocol.program import Kind, Program, Source, general_variant
+from weftcl.protocol.spirv import is_spirv
 from weftcl.service import options, policy, stored
 from weftcl.service.cache import Cache
 from weftcl.service.errors import InvalidBinary, InvalidOptions
@@ -81,6 +82,9 @@ def _make(cache: Cache, request: Build) -> Built:
         log += "".join(_remarks(cache, step, step.remarks, program, k) for k in program.kernels)
     dependencies = tuple(Dependency(os.fsencode(path), state) for path, state in files or ())
     built = Built("none", log, stored.pack(program, cache.version), dependencies)
+    if step.operation == "read_il":
+        sizes = operations.specialization_constants(step.inputs[0])
+        built = built._replace(constants=tuple(sizes.items()))
     if files is not None:
         cache.write(request.key, built)
     if step.operation == "build" and step.options:
@@ -123,6 +127,8 @@ def _read_binary(data: bytes, version: str) -> operations.Result:
     try:
         if data.startswith(_BITCODE_MAGICS):
             return operations.import_spir(data)
+        if is_spirv(data):
+            return operations.import_spirv(data)
         program, is_described = stored.unpack(data, version)
         if is_described or program.kind != "executable":
             return program, "", ()
@@ -133,7 +139,7 @@ def _read_binary(data: bytes, version: str) -> operations.Result:
 
 def _read_il(step: Step) -> operations.Result:
     try:
-        return operations.import_spirv(step.inputs[0], dict(step.constants))
+        return operations.import_spirv(step.inputs[0], step.constants)
     except BuildError as error:
         raise InvalidBinary(f"the IL cannot be used: {error}") from None
 

@@ -32,7 +32,7 @@ def pack(program: Program, writer: str) -> bytes:
 def unpack(data: bytes, reader: str) -> tuple[Program, bool]:
     """Return the program, and whether it is described: only its writer reads the description."""
     if not data.startswith(_MAGIC):
-        raise InvalidBinary("the binary is neither a program of WeftCL nor SPIR 1.2")
+        raise InvalidBinary("the binary is neither a program of WeftCL, nor SPIR 1.2, nor SPIR-V")
     if len(data) < _HEADER.size:
         raise InvalidBinary("the binary is cut short, within its header")
     _, version, kind, flags, bitcode_bytes, description_bytes, writer = _HEADER.unpack_from(data)

@@ -36,7 +36,7 @@ Outcome accept(const protocol::Step& step, protocol::Built built, bool is_fresh)
     auto binary = std::make_shared<Binary>(std::move(program));
     if (binary->kernels().size() <= FEW_KERNELS)
         for (size_t index = 0; index < binary->kernels().size(); index++) binary->code_of(index);
-    return {Refusal::none, std::move(built.log), std::move(binary)};
+    return {Refusal::none, std::move(built.log), std::move(binary), std::move(built.constants)};
 }
 
 Outcome perform(protocol::Step given) {

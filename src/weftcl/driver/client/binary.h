@@ -38,6 +38,8 @@ struct Outcome {
     std::string log;
     /// Null if there is a refusal.
     BinaryRef binary;
+    /// From `read_il`: the id and the size of each specialization constant.
+    std::vector<std::array<uint64_t, 2>> constants;
 };
 
 // Each of these waits for its result.
@@ -48,7 +50,7 @@ Outcome compile(std::string_view source, const std::vector<protocol::Header>& he
 Outcome compile(const Binary& intermediate, std::string_view options);
 Outcome link(const std::vector<BinaryRef>& inputs, std::string_view options,
              const protocol::Target& target);
-/// Takes a stored binary or SPIR 1.2.
+/// Takes a stored binary, SPIR 1.2 or SPIR-V.
 Outcome read_binary(std::string_view bytes, const protocol::Target& target);
 /// Gives an intermediate binary, to build or compile. Read the IL again when its constants change.
 Outcome read_il(std::string_view il, const std::vector<protocol::Constant>& constants,
