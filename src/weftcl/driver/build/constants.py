@@ -6,8 +6,7 @@ from importlib import import_module
 from weftcl import __version__, opencl
 from weftcl.opencl import Names, vendor
 
-_PROTOCOL_MODULES = ("checks", "features", "grid", "launch", "printf")
-_MACROS = {"NULL": "NULL_"}
+_PROTOCOL_MODULES = ("checks", "features", "grid", "launch", "messages", "printf")
 _SIGNED_GROUPS = (opencl.Status, opencl.ExecutionStatus, opencl.BuildStatus)
 
 
@@ -22,8 +21,7 @@ def opencl_header() -> Iterator[str]:
         for member, value in group.members().items():
             if (name := group.c_name(member)) not in seen:
                 seen.add(name)
-                wide_enough = "cl_ulong" if value >= 2**32 else c_type
-                yield f"inline constexpr {wide_enough} {name} = {value};"
+                yield f"inline constexpr {'cl_ulong' if value >> 32 > 0 else c_type} {name} = {value};"
     yield "struct Named { int64_t value; const char* name; };\nnamespace names {"
     for group in groups:
         rows = (f'{{{value}, "{group.c_name(name)}"}}' for name, value in group.members().items())
@@ -38,8 +36,8 @@ def layouts_header() -> Iterator[str]:
         yield f"namespace weftcl::protocol::{module} {{"
         declared: set[type] = set()
         for name, value in vars(import_module(f"weftcl.protocol.{module}")).items():
-            if name.isupper() and not name.startswith("_"):
-                yield from _define(_MACROS.get(name, name), value, declared)
+            if name.isupper() and not name.startswith("_") and name != "NULL":
+                yield from _define(name, value, declared)
         yield "}"
 
 
