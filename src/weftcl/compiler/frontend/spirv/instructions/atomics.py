@@ -80,7 +80,9 @@ def _compare_exchange(body: Body, operation: Operation) -> Value:
     old, new = (body.cast("bitcast", each, bits) for each in body.values([expected, value]))
     orders = f"{_ordering(body, if_equal)} {_ordering(body, if_unequal, writes=False)}"
     pair = body.emit(bits, f"cmpxchg {body.value(pointer)}, {old}, {new} {orders}")
-    return body.cast("bitcast", body.emit(bits, f"extractvalue {{{bits}, i1}} {pair.text}, 0"), type)
+    return body.cast(
+        "bitcast", body.emit(bits, f"extractvalue {{{bits}, i1}} {pair.text}, 0"), type
+    )
 
 
 def _barrier(body: Body, operation: Operation) -> None:
