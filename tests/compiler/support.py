@@ -70,6 +70,13 @@ def analysed(function, position):
     return graph, Divergence(graph, position.sources)
 
 
+def load(image):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"{next(_libraries)}.so")
+        path.write_bytes(image)
+        return ctypes.CDLL(str(path))
+
+
 def native(function):
     """A Python callable for a function of integers and NumPy arrays."""
     verify(function)
@@ -78,10 +85,7 @@ def native(function):
     image = emit_shared_object(
         module, target(), Machine.of(target()), effort_for(Variant()), False, None
     )
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, f"{next(_libraries)}.so")
-        path.write_bytes(image)
-        entry = ctypes.CDLL(str(path)).f
+    entry = load(image).f
     entry.argtypes = [
         ctypes.c_int64 if isinstance(parameter.type, IntType) else ctypes.c_void_p
         for parameter in function.parameters

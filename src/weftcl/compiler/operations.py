@@ -29,12 +29,12 @@ _recent: "dict[bytes, Executable | SpirvExecutable]" = {}
 
 
 def translate(source: Source, options: Options, features: Features, kind: Kind) -> Result:
-    given, flushing = (source, options, features), options.denormals_are_zero
+    text, log, files = clang.translate(source, options, features, meanwhile=_import_parser)
     if kind != "executable":
-        output, log, files = clang.translate(*given, "-emit-llvm-bc", meanwhile=_import_parser)
-        return Program(kind, output, flushing), log, files
-    output, log, files = clang.translate(*given, "-emit-llvm", meanwhile=_import_parser)
-    return _finish(output.decode(), flushing, source), log, files
+        written = bitcode.start_writing(text).output()
+        return Program(kind, written, options.denormals_are_zero), log, files
+    program = _finish(text, options.denormals_are_zero, source, clang.takes_ptx(features))
+    return program, log, files
 
 
 def link(inputs: Sequence[bytes], kind: Kind, denormals_are_zero: bool) -> Result:
@@ -79,15 +79,17 @@ def generate(
     passes: "PassRunner | None" = None,
 ) -> Code:
     """`program` is the bitcode of an executable, and `target` has been resolved."""
-    from weftcl.compiler.frontend.refusals import refuse_sub_group_size
+    from weftcl.compiler.frontend import refusals
     from weftcl.compiler.pipeline import PassRunner
 
-    refuse_sub_group_size(kernel, features_of(target))
+    refusals.refuse_sub_group_size(kernel, features_of(target))
     executable = _recent.pop(program, None) or (
         _spirv_executable(program) if is_spirv(program) else _executable(bitcode.read([program]))
     )
     _remember(program, executable)
     module = executable.module_for(kernel.name, denormals_are_zero)
+    if not is_cuda(target):
+        refusals.refuse_assembly(module.text)
     backend = importlib.import_module(f"weftcl.compiler.{'cuda' if is_cuda(target) else 'cpu'}")
     check_sites = ""
     if variant.check:
@@ -122,8 +124,14 @@ def _spirv_as_bitcode(data: bytes) -> bytes:
     return module.checked(module.whole_module(binary.Binary(data)), "-emit-llvm-bc")
 
 
-def _finish(text: str, denormals_are_zero: bool, source: Source | None = None) -> Program:
-    executable = _executable(text)
+def _finish(
+    text: str, denormals_are_zero: bool, source: Source | None = None, takes_ptx: bool = True
+) -> Program:
+    from weftcl.compiler.frontend.refusals import refuse_assembly
+
+    executable = _executable(text).made_runnable()
+    if not takes_ptx:
+        refuse_assembly(executable.text, source)
     writing = bitcode.start_writing(executable.text)
     try:
         described = executable.describe(source)

@@ -26,6 +26,8 @@ class Options(NamedTuple):
     and profiles."""
     debugging: tuple[str, ...] = ()
     """`-g` and `-cl-opt-disable`, if they were given."""
+    is_cplusplus: bool = False
+    """C++ for OpenCL, in the version that builds on this `version` of OpenCL C."""
 
 
 class Source(NamedTuple):

@@ -31,9 +31,38 @@ declare spir_func i32 @_Z10atomic_addPVU3AS1ii(ptr addrspace(1), i32)
 """
 
 
-def assemble(triple):
+SHIFTS = """
+target triple = "spir64-unknown-unknown"
+
+define spir_kernel void @k(ptr addrspace(1) %out) {
+  %count = load i32, ptr addrspace(1) %out
+  %far = or i32 %count, 32
+  %left = shl i32 1, %far
+  %right = lshr i32 %left, 33
+  store i32 %right, ptr addrspace(1) %out
+  ret void
+}
+
+!opencl.kernels = !{!0}
+!0 = !{ptr @k, !1, !2, !3, !4, !5}
+!1 = !{!"kernel_arg_addr_space", i32 1}
+!2 = !{!"kernel_arg_access_qual", !"none"}
+!3 = !{!"kernel_arg_type", !"int*"}
+!4 = !{!"kernel_arg_type_qual", !""}
+!5 = !{!"kernel_arg_base_type", !"int*"}
+"""
+
+
+def assemble(triple, text=OLD_STYLE):
     arguments = ["-cc1", "-triple", triple, "-x", "ir", "-w", "-emit-llvm-bc", "-o", "-", "-"]
-    return toolchain.pipe(arguments, OLD_STYLE.encode())
+    return toolchain.pipe(arguments, text.encode())
+
+
+def test_shift_counts_are_taken_modulo_the_width(context, queue):
+    program = cl.Program(context, context.devices, [assemble("spir64-unknown-unknown", SHIFTS)])
+    out = np.int32([5])
+    launch(queue, program.build("-x spir").k, 1, None, out)
+    assert out[0] == 16
 
 
 def test_old_images_samplers_and_names_work(context, queue):

@@ -27,7 +27,17 @@ def failure(step, *arguments):
         ("kernel void k() { oops; }", "use of undeclared identifier 'oops'", "oops"),
         ("int f(); kernel void k() { f(); }", "undefined function 'f'", "f(); }"),
         ("extern constant int c; kernel void k(global int *o) { *o = c; }", "variable 'c'", "c; }"),
-        ("void f() { f(); } kernel void k() { f(); }", "call of 'f' is recursive", "f(); } k"),
+        (
+            "void f(int *o) { if (*o) f(o + 1); *o = 1; } kernel void k(long o) { f((int *)o); }",
+            "call of 'f' is recursive",
+            "f(o + 1)",
+        ),
+        ('kernel void k() { __asm__("mov.u32 %r1, 0;"); }', "inline assembly", "__asm__"),
+        (
+            "kernel void k(global long *o) { *o = __builtin_lround(*o); }",
+            "llvm.lround",
+            "__builtin",
+        ),
     ],
 )
 def test_an_error_has_file_line_and_caret(line, message, culprit):
@@ -40,7 +50,12 @@ def test_an_error_has_file_line_and_caret(line, message, culprit):
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        ("void g(); void f() { g(); } void g() { f(); } kernel void k() { f(); }", "recursive"),
+        (
+            storing("f(*out)", "int f(int n) { return n < 2 ? n : f(n - 1) * f(n - 2); }"),
+            "recursive",
+        ),
+        (storing("*(int *)__builtin_alloca(*out)"), "size is not a constant"),
+        ("constant char big[1 << 29] = {1};", "variables take 536870912 bytes"),
         ("void f() { int a[1 << 24]; } kernel void k() { f(); }", "bytes of private memory"),
         ("global char big[1 << 29];", "variables take 536870912 bytes"),
         ("#pragma clang __debug crash", "clang was ended by signal"),

@@ -34,7 +34,7 @@ def test_options_are_sorted_out():
     "text",
     [
         *("-load x.so", "-fplugin=x.so", "-Xclang -load", "-mllvm -x", "-o out", "@words", "-MD"),
-        *("-Wp,-MD,out", "-Wl,-o,out", "-include x.h", "-x c", "-cl-std=CL9.9", "-cl-std=CLC++"),
+        *("-Wp,-MD,out", "-Wl,-o,out", "-include x.h", "-x c", "-cl-std=CL9.9", "-cl-std=CLC++98"),
         *("-D", "-I", '-I ""', "-D -w", "-D 1A", '-D "A', "kernel.cl", "-create-library"),
     ],
 )

@@ -13,9 +13,12 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from weftcl.compiler.builtins import BUILT, HEADER, INDEX, PARTS, SOURCES
+from weftcl.compiler.builtins import BUILT, HEADER, INDEX, PARTS, PROTOTYPES, SOURCES
+from weftcl.compiler.builtins.prototypes import read_prototypes
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.llvm import toolchain
+from weftcl.compiler.llvm.arithmetic import FLOAT_TYPES, settle_multiply_adds
+from weftcl.compiler.llvm.definedness import define_behaviour
 from weftcl.compiler.llvm.outline import Outline
 from weftcl.compiler.llvm.retarget import strip_spir
 
@@ -25,7 +28,7 @@ _OPENCL = [
     *("-x", "cl", "-cl-std=CL3.0", "-fdeclare-opencl-builtins", "-O2", "-Wall", "-Werror"),
     *("-ffp-contract=off", "-cl-fp32-correctly-rounded-divide-sqrt", "-relaxed-aliasing"),
     *("-fno-convergent-functions", "-disable-lifetime-markers", "-discard-value-names"),
-    *("-ferror-limit", "5"),
+    *("-fdenormal-fp-math=dynamic", "-ferror-limit", "5"),
 ]
 _TO_BITCODE = [*_CLANG, "-x", "ir", "-emit-llvm-bc", "-w", "-o", "-", "-"]
 
@@ -69,6 +72,10 @@ def _install(parts: dict[str, Path], out_dir: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for part, bitcode in parts.items():
         _replace(folder / f"{part}.bc", bitcode.read_bytes())
+    declared = (bitcode.with_suffix(".prototypes").read_text() for bitcode in parts.values())
+    prototypes = sorted(set("".join(declared).splitlines(keepends=True)))
+    names = dict.fromkeys(line.partition(" ")[0] for line in prototypes)
+    _replace(out_dir / PROTOTYPES, "".join([" ".join(names), "\n", *prototypes]).encode())
     lines = (" ".join([name, *sorted(needs(name))]) + "\n" for name in home)
     _replace(out_dir / INDEX, "".join(lines).encode())
     for file in folder.glob("*.bc"):
@@ -77,12 +84,16 @@ def _install(parts: dict[str, Path], out_dir: Path) -> None:
 
 
 def _compile(source: Path, cache: Path) -> Path:
-    """Return the file's bitcode. What its functions call lies beside it."""
+    """Return the file's bitcode. Its prototypes, and what its functions call, lie beside it."""
     arguments = [*_OPENCL, "-I", SOURCES, "-include", HEADER, str(source), "-o", "-"]
-    key = hashlib.sha256(repr(_OPENCL).encode() + toolchain.pipe([*arguments, "-E", "-P"]))
+    preprocessed = toolchain.pipe([*arguments, "-E", "-P"])
+    key = hashlib.sha256(repr(_OPENCL).encode() + preprocessed)
     part = cache / f"{source.stem}-{key.hexdigest()[:16]}.bc"
     if not part.with_suffix(".calls").exists():
-        text = strip_spir(toolchain.pipe([*arguments, "-emit-llvm"]).decode())
+        prototypes = "".join(read_prototypes(preprocessed.decode()))
+        _replace(part.with_suffix(".prototypes"), prototypes.encode())
+        text = define_behaviour(strip_spir(toolchain.pipe([*arguments, "-emit-llvm"]).decode()))
+        text = settle_multiply_adds(text, fused=FLOAT_TYPES)
         _replace(part, toolchain.pipe(_TO_BITCODE, text.encode()))
         _replace(part.with_suffix(".calls"), "".join(_outside_calls(Outline(text))).encode())
     return part

@@ -55,11 +55,6 @@ __WEFT_SHUFFLES(ulong)
 __WEFT_SHUFFLES(half)
 __WEFT_SHUFFLES(double)
 
-#ifdef __opencl_c_read_write_images
-#define __WEFT_READ_WRITE(...) __VA_ARGS__
-#else
-#define __WEFT_READ_WRITE(...)
-#endif
 #define __WEFT_BLOCK(T, suffix, N) \
     __WEFT_SHARED T##N intel_sub_group_block_read##suffix##N(const __global T *); \
     __WEFT_SHARED T##N intel_sub_group_block_read##suffix##N(const __local T *); \
@@ -67,7 +62,7 @@ __WEFT_SHUFFLES(double)
     __WEFT_SHARED void intel_sub_group_block_write##suffix##N(__global T *, T##N); \
     __WEFT_SHARED void intel_sub_group_block_write##suffix##N(__local T *, T##N); \
     __WEFT_SHARED void intel_sub_group_block_write##suffix##N(__write_only image2d_t, int2, T##N); \
-    __WEFT_READ_WRITE( \
+    __WEFT_WITH_READ_WRITE( \
         __WEFT_SHARED T##N intel_sub_group_block_read##suffix##N(__read_write image2d_t, int2); \
         __WEFT_SHARED void intel_sub_group_block_write##suffix##N(__read_write image2d_t, int2, \
                                                                   T##N);)

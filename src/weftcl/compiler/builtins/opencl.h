@@ -16,7 +16,28 @@
 #define __opencl_subgroup_builtins 1
 #endif
 
+#ifdef __OPENCL_CPP_VERSION__
+#define NULL nullptr
+#else
 #define NULL ((void *)0)
+#endif
+
+/* These keep a declaration only in the languages that have its types. */
+#if __OPENCL_C_VERSION__ >= 200 || defined(__OPENCL_CPP_VERSION__)
+#define __WEFT_SINCE_2_0(...) __VA_ARGS__
+#else
+#define __WEFT_SINCE_2_0(...)
+#endif
+#ifdef __opencl_c_generic_address_space
+#define __WEFT_WITH_GENERIC(...) __VA_ARGS__
+#else
+#define __WEFT_WITH_GENERIC(...)
+#endif
+#ifdef __opencl_c_read_write_images
+#define __WEFT_WITH_READ_WRITE(...) __VA_ARGS__
+#else
+#define __WEFT_WITH_READ_WRITE(...)
+#endif
 
 #define __kernel_exec(items, type) \
     __kernel __attribute__((work_group_size_hint(items, 1, 1), vec_type_hint(type)))
@@ -189,7 +210,7 @@ typedef enum memory_scope {
     memory_scope_sub_group = __OPENCL_MEMORY_SCOPE_SUB_GROUP,
 } memory_scope;
 
-#if __OPENCL_C_VERSION__ >= 200
+#if __OPENCL_C_VERSION__ >= 200 || defined(__OPENCL_CPP_VERSION__)
 typedef enum memory_order {
     memory_order_relaxed = __ATOMIC_RELAXED,
     memory_order_acquire = __ATOMIC_ACQUIRE,
@@ -255,6 +276,8 @@ typedef enum memory_order {
 #define CLK_UNORM_INT24 0x10DF
 #define CLK_UNORM_INT_101010_2 0x10E0
 
-#if __OPENCL_C_VERSION__ >= 120
+#ifdef __OPENCL_CPP_VERSION__
+extern "C" int printf(__constant const char *format, ...) __attribute__((format(printf, 1, 2)));
+#elif __OPENCL_C_VERSION__ >= 120
 int printf(__constant const char *format, ...) __attribute__((format(printf, 1, 2)));
 #endif

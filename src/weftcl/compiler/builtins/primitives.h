@@ -42,6 +42,8 @@ PURE uint __weft_address_space(const generic void *pointer);
 /* Constants, which choose between two ways to write a function. */
 PURE bool __weft_has_fma(void);
 PURE bool __weft_is_gpu(void);
+/* Whether a CPU's estimates have 14 bits. Correcting one is then faster than its divider. */
+PURE bool __weft_has_fine_estimates(void);
 
 /* 1 / sqrt(x) and 1 / x, to at least 11 bits for normal x and results; exact for 0 and infinity.
  * A denormal x gives either a good estimate or that of a zero. */

@@ -6,9 +6,10 @@ from weftcl.compiler.checker import runtime
 from weftcl.compiler.ir.parse import parse
 from weftcl.compiler.ir.printer import print_module
 from weftcl.compiler.llvm import optimizer
+from weftcl.compiler.llvm.division import divisions_to_calls
 from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.llvm.outline import Outline, replace_symbols
-from weftcl.compiler.llvm.prepare import divisions_to_calls, force_inlining
+from weftcl.compiler.llvm.prepare import force_inlining
 from weftcl.compiler.llvm.promises import QUERIES
 from weftcl.compiler.llvm.retarget import strip_spir
 from weftcl.protocol.kernel import Kernel, Target

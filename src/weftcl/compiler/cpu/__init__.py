@@ -60,6 +60,7 @@ def _finish(job: Job, lowered: Lowered, scalar: Lanes | None = None) -> Code:
             plan.lanes.width == 1,
             job.passes.observe,
             description,
+            job.source.denormals_are_zero,
         )
     has_rival = not (job.variant.width or job.variant.check)
     code = Code(

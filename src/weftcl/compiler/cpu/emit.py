@@ -10,7 +10,15 @@ from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.ir.printer import print_module
 from weftcl.compiler.ir.values import Module
 from weftcl.compiler.llvm import toolchain
+from weftcl.compiler.llvm.arithmetic import FLUSHING
 from weftcl.protocol.kernel import Target
+
+_WITHOUT_RUNTIME_LIBRARY = (
+    "-mllvm",
+    "-expand-div-rem-bits=64",
+    "-mllvm",
+    "-expand-fp-convert-bits=64",
+)
 
 
 def emit_shared_object(
@@ -21,6 +29,7 @@ def emit_shared_object(
     vectorize: bool,
     observe: Callable[[str, str], None] | None,
     description: Description | None,
+    flushes_denormals: bool = False,
 ) -> bytes:
     """`vectorize` lets LLVM fill vectors from the loops and statements of one work-item."""
     features = list(target.features)
@@ -34,18 +43,16 @@ def emit_shared_object(
     )
     if machine.register_bits > 128:  # Or spilled vectors would straddle cache lines.
         attributes += f" alignstack({machine.register_bits // 8})"
+    if flushes_denormals:
+        attributes += f" {FLUSHING}"
     for function in module.functions.values():
         function.attributes = ("noinline" if "noinline" in function.attributes else "") + attributes
     text = (description.to_text() if description else print_module(module)).encode()
     compile = ["-cc1", "-triple", target.triple, "-target-cpu", target.cpu, "-w", "-x", "ir", "-"]
-    compile += [
-        "-O2" if effort.optimizes else "-O0",
-        "-ffp-contract=off",
-        "-mrelocation-model",
-        "pic",
-        "-o",
-        "-",
-    ]
+    compile += ["-ffp-contract=off", "-mrelocation-model", "pic", "-o", "-"]
+    compile.append("-O2" if effort.optimizes else "-O0")
+    if b"i128" in text:
+        compile += _WITHOUT_RUNTIME_LIBRARY
     if effort.unrolls:
         compile.append("-funroll-loops")
     if vectorize:

@@ -1,20 +1,14 @@
 """Settle, for the CPU, what the front end and the library leave to the target."""
 
-from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder, rewrite
 from weftcl.compiler.ir.types import LOCAL, PRIVATE, space_of
 from weftcl.compiler.ir.values import Function, Instruction, Value
 
 
-def lower_builtins(function: Function, machine: Machine) -> None:
+def lower_builtins(function: Function) -> None:
     def expand(build: Builder, inst: Instruction) -> Value | None:
-        if inst.calls("llvm.fmuladd"):  # Decided here, so that every variant rounds alike.
-            if not machine.has_fma:
-                product = build.binary("fmul", inst.operands[0], inst.operands[1])
-                return build.binary("fadd", product, inst.operands[2])
-            inst.detail = "llvm.fma"
-        elif inst.op in ("load", "store"):
+        if inst.op in ("load", "store"):
             if space_of(ops.address(inst).type) in (PRIVATE, LOCAL):
                 inst.flags = inst.ordering = ""  # No other thread sees this memory.
             else:  # Programs pass host memory that is less aligned than their vector types.

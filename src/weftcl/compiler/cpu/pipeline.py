@@ -18,6 +18,7 @@ from weftcl.compiler.cpu.groups.split_regions import has_barrier, split_regions
 from weftcl.compiler.cpu.groups.sub_groups import bind_sub_group_ids, sub_group_lanes
 from weftcl.compiler.cpu.groups.unlock_local_atomics import unlock_local_atomics
 from weftcl.compiler.cpu.lower_builtins import lower_builtins
+from weftcl.compiler.cpu.lower_conversions import lower_conversions
 from weftcl.compiler.cpu.lower_estimates import lower_estimates
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.math_functions import choose_outlined, define_wide_functions, mark_pure
@@ -85,6 +86,7 @@ def lower_kernel(job: Job) -> Lowered:
     kernel, variant, machine, passes = job.kernel, job.variant, job.machine, job.passes
     answers = {
         "__weft_has_fma": f"i1 {str(machine.has_fma).lower()}",
+        "__weft_has_fine_estimates": f"i1 {str(machine.has_mask_registers).lower()}",
         "__weft_is_gpu": "i1 false",
         "__weft_sub_group_size": f"i32 {sub_group_lanes(kernel, variant)}",
     }
@@ -109,7 +111,7 @@ def lower_kernel(job: Job) -> Lowered:
     inputs.sub_group_size = sub_group_lanes(kernel, variant)
     defined = [each for each in module.functions.values() if each.blocks]
     for each in (function, *defined):
-        passes.run(lower_builtins, each, machine)
+        passes.run(lower_builtins, each)
         mark_pure(each, outlined)
     callees = [each for each in defined if each.name not in outlined]
     return Lowered(function, module, callees, inputs, printf_calls)
@@ -197,6 +199,7 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
     passes.optimize(unlock_local_atomics, loop.body)
     for each in module.functions.values():
         passes.run(lower_estimates, each, job.machine)
+        passes.run(lower_conversions, each, job.machine)
     if job.effort.outlines:
         passes.optimize(outline_stretches, loop.body, module)
     return module, loop

@@ -25,9 +25,7 @@ def _expand(build: Builder, inst: Instruction) -> Value | None:
     if inst.op != "call":
         return None
     name, operands = inst.detail, inst.operands
-    if name == "llvm.fmuladd":  # Decided here, so that every variant rounds alike.
-        inst.detail = "llvm.fma"
-    elif name.startswith("asm "):
+    if name.startswith("asm "):
         inst.detail = inline_ptx.reveal(name)
     elif name in _ESTIMATES:
         return build.pure_call(_ESTIMATES[name], FLOAT, *operands)

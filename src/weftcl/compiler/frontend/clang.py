@@ -6,23 +6,28 @@ import time
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from weftcl.compiler.builtins import EXTENSIONS_HEADER, HEADER
+from weftcl.compiler.builtins import EXTENSIONS_HEADER
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.frontend import includes, inline_ptx
+from weftcl.compiler.frontend.inline_functions import define_inline_functions
+from weftcl.compiler.frontend.invocation import Invocation
+from weftcl.compiler.frontend.overloads import restore_hidden_builtins
 from weftcl.compiler.llvm import toolchain
 from weftcl.compiler.llvm.bitcode import SPIR
 from weftcl.protocol.features import Features
 from weftcl.protocol.program import FileStates, Options, Source
 
 _ALWAYS = (
-    *SPIR,
+    *SPIR[1:],
     *("-x", "cl", "-fdeclare-opencl-builtins", "-cl-kernel-arg-info", "-O2"),
     "-debug-info-kind=line-tables-only",
     *("-disable-llvm-verifier", "-ferror-limit", "20"),
     # Real kernels read floats through int pointers, and other platforms let them.
     "-relaxed-aliasing",
+    # No device has wider floats, or the C library's routines for complex numbers.
+    *("-mlong-double-64", "-complex-range=improved"),
     # These were warnings in the compilers that most kernels were written for.
     "-Wno-error=incompatible-pointer-types",
     "-Wno-error=int-conversion",
@@ -35,15 +40,13 @@ _WITHOUT_PRAGMA = re.compile(
 DEBUG_MARK = "weftcl-debug"
 """Starts the flags of a compile unit whose code is to have debug information."""
 _LOG_BYTES = 2**20
-_NVIDIA = "cl_nv_device_attribute_query"
-"""Programs that find NVIDIA's name on a device use inline PTX."""
 _LACKS_EXTENSION = re.compile(
     rb"undeclared (?:identifier|function) '(?:intel_sub_group_|work_group_(?:reduce|scan)_)"
 )
 
 
 class Translation(NamedTuple):
-    output: bytes
+    text: str
     log: str
     files: FileStates | None
     """None if translating again might give something else, whatever the files hold."""
@@ -53,44 +56,39 @@ def translate(
     source: Source,
     options: Options,
     features: Features,
-    form: Literal["-emit-llvm", "-emit-llvm-bc"],
     meanwhile: Callable[[], object],
 ) -> Translation:
     """`meanwhile` is called while clang runs."""
     started = time.time_ns()
     folders = (*(["."] if source.headers else []), *options.include_folders, ".")
-    text = _pragmas(source, features) + _named(source)
     with ExitStack() as stack:
         listing = stack.enter_context(toolchain.memory_file())
-        arguments = [
+        arguments = (
             *_ALWAYS,
             *_debugging(options),
-            *_language(options.version, features),
+            *_language(options, features),
             *("-header-include-file", listing, "-sys-header-deps"),
             *includes.embed(source.headers, stack),
             *(f"-I{folder}" for folder in folders),
             *options.flags,
-        ]
-        compile = [*arguments, "-include", HEADER, form, "-o", "-", "-"]
-        job = toolchain.Job(compile, text)
+        )
+        invocation = Invocation(arguments, _pragmas(source, features), _named(source))
+        job = invocation.start()
         try:
             meanwhile()
         finally:
             done = job.wait()
-        if done.returncode and _LACKS_EXTENSION.search(done.stderr):
-            compile += ["-include", EXTENSIONS_HEADER]
-            done = toolchain.run(compile, text)
-        if done.returncode and _NVIDIA in features.extensions and inline_ptx.REFUSAL in done.stderr:
-            expanded = toolchain.run([*arguments, "-imacros", HEADER, "-E", "-"], text)
-            if expanded.returncode == 0:
-                done = toolchain.run(compile, inline_ptx.disguise(expanded.stdout))
+        invocation, done = _mend_failure(invocation, done, features)
+        if done.returncode >= 0:
+            invocation, done = restore_hidden_builtins(invocation, done)
+        text = "" if done.returncode else define_inline_functions(invocation, done.stdout.decode())
         included = includes.read_listing(listing)
     log = done.stderr[:_LOG_BYTES].decode(errors="replace")
     if done.returncode < 0:
         log += f"internal compiler error: clang was ended by signal {-done.returncode}\n"
     if done.returncode != 0:
         raise BuildError(log)
-    return Translation(done.stdout, log, includes.states(source, options, included, started))
+    return Translation(text, log, includes.states(source, options, included, started))
 
 
 def _debugging(options: Options) -> Iterator[str]:
@@ -104,9 +102,35 @@ def _debugging(options: Options) -> Iterator[str]:
         yield "-discard-value-names"
 
 
-def _language(version: tuple[int, int], features: Features) -> Iterator[str]:
+def takes_ptx(features: Features) -> bool:
+    """Programs that find NVIDIA's name on a device use inline PTX."""
+    return "cl_nv_device_attribute_query" in features.extensions
+
+
+def _mend_failure(
+    invocation: Invocation, done: toolchain.Outcome, features: Features
+) -> tuple[Invocation, toolchain.Outcome]:
+    """Run clang again, if it failed for want of something that few programs need."""
+    if done.returncode and _LACKS_EXTENSION.search(done.stderr):
+        invocation = invocation.with_arguments("-include", EXTENSIONS_HEADER)
+        done = invocation.run()
+    if done.returncode and takes_ptx(features) and inline_ptx.REFUSAL in done.stderr:
+        expanded = invocation.preprocess()
+        if expanded.returncode == 0:
+            invocation = invocation._replace(source=inline_ptx.disguise(expanded.stdout))
+            done = invocation.run()
+    return invocation, done
+
+
+def _language(options: Options, features: Features) -> Iterator[str]:
     """Clang defines the macros of only those extensions and features that it knows."""
-    yield "-cl-std=CL{}.{}".format(*min(version, (3, 0)))
+    version = options.version
+    if options.is_cplusplus:
+        yield "-cl-std=CLC++2021" if version >= (3, 0) else "-cl-std=CLC++1.0"
+        # As in C, an endless loop and a missing `return` are not taken to be unreachable.
+        yield from ("-fno-finite-loops", "-fno-strict-return", "-fno-threadsafe-statics")
+    else:
+        yield "-cl-std=CL{}.{}".format(*min(version, (3, 0)))
     if version == (3, 1):  # To clang this is 3.0, with the extensions that 3.1 took in.
         yield from ("-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310")
     names = [*features.extensions, *features.c_features_in(version)]
@@ -114,7 +138,7 @@ def _language(version: tuple[int, int], features: Features) -> Iterator[str]:
     yield from (f"-D{name}=1" for name in names)
     if "__opencl_c_images" in features.c_features:
         yield "-D__IMAGE_SUPPORT__=1"
-    if _NVIDIA in features.extensions:
+    if takes_ptx(features):
         yield "-Dasm=__asm__"
 
 

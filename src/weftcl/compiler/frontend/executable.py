@@ -1,10 +1,13 @@
 """A fully linked program: checked and described once, then cut down for one kernel at a time."""
 
+import functools
+
 from weftcl.compiler.frontend import kernels, refusals
-from weftcl.compiler.llvm import variables
+from weftcl.compiler.llvm import own_code, variables
 from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.llvm.outline import Outline, replace_symbols
 from weftcl.compiler.llvm.prune import prune
+from weftcl.compiler.llvm.simplify_program import simplify_program
 from weftcl.compiler.lower.lower_printf import PRINTF
 from weftcl.protocol.kernel import Kernel
 from weftcl.protocol.program import Source, Variables
@@ -16,16 +19,32 @@ class Executable:
         self.text = prune(text.replace("\ndefine available_externally ", "\ndefine internal "))
         self._outline = Outline(self.text)
         self._layout = variables.Layout(self._outline)
+        self._kernel_texts: dict[str, str] = {}
+
+    def made_runnable(self) -> "Executable":
+        """This program, or a simplified one if it has something that no device can run."""
+        if not self._obstacles:
+            return self
+        return Executable(simplify_program(self.text))
+
+    @functools.cached_property
+    def _obstacles(self) -> list[refusals.Obstacle]:
+        return refusals.find_obstacles(self._outline)
 
     def describe(self, source: Source | None) -> tuple[tuple[Kernel, ...], Variables]:
         """Raises BuildError if a kernel could not run."""
         described = tuple(kernels.describe(self._outline, name) for name in self._outline.kernels)
-        refusals.refuse_unrunnable(self._outline, described, source)
+        refusals.refuse_unrunnable(self._outline, self._obstacles, described, source)
         return described, self._layout.initial_state()
 
     def module_for(self, kernel: str, denormals_are_zero: bool) -> Module:
-        text = self._layout.rewrite(prune(self.text, kernel))
+        if kernel not in self._kernel_texts:
+            self._kernel_texts[kernel] = self._cut_out(kernel)
+        return Module(self._kernel_texts[kernel], denormals_are_zero)
+
+    def _cut_out(self, kernel: str) -> str:
+        text = own_code.settle(self._layout.rewrite(prune(self.text, kernel)))
         if (printf := self._outline.functions.get("@printf")) and not printf.source:
             # LLVM would take it for the C library's, and turn some calls into `puts`.
             text = replace_symbols(text, {"@printf": f"@{PRINTF}"})
-        return Module(text, denormals_are_zero)
+        return text

@@ -1,28 +1,42 @@
 """Refuse, with a place in the source, what clang accepts but no device can run."""
 
-import functools
-import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
-from weftcl.compiler.builtins import libraries_for
+from weftcl.compiler import builtins
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.llvm.outline import KERNEL_BODY, Outline, unescape
+from weftcl.compiler.llvm.outline import Outline, is_defined, unescape
+from weftcl.compiler.llvm.own_code import find_assembly
+from weftcl.compiler.llvm.symbols import source_name
+from weftcl.compiler.llvm.unsupported import find_unsupported
 from weftcl.protocol.features import CPU, MAX_PRIVATE_BYTES, Features
 from weftcl.protocol.kernel import Kernel
 from weftcl.protocol.program import Source
 
-_MANGLED = re.compile(r"_Z(\d+)(.*)")
-_PLACE = re.compile(r"!dbg !(\d+)")
 _MOST_ERRORS = 20
 
 
-def refuse_unrunnable(outline: Outline, kernels: Sequence[Kernel], source: Source | None) -> None:
+class Obstacle(NamedTuple):
+    symbol: str
+    """The function or variable that has it."""
+    place: int
+    """The number of a debug location, or 0."""
+    message: str
+
+
+def find_obstacles(outline: Outline) -> list[Obstacle]:
+    return list(islice(_obstacles(outline), _MOST_ERRORS))
+
+
+def refuse_unrunnable(
+    outline: Outline,
+    obstacles: Sequence[Obstacle],
+    kernels: Sequence[Kernel],
+    source: Source | None,
+) -> None:
     """`source`, if there is one, lets the log quote the lines."""
-    errors = [
-        _diagnostic(outline, user, used, message, source)
-        for user, used, message in islice(_bad_references(outline), _MOST_ERRORS)
-    ]
+    errors = [_diagnostic(outline, obstacle, source) for obstacle in obstacles]
     errors += [
         f"error: kernel '{kernel.name}' needs {kernel.private_bytes} bytes of private memory for"
         f" each work-item; the limit is {MAX_PRIVATE_BYTES}\n"
@@ -43,42 +57,58 @@ def refuse_sub_group_size(kernel: Kernel, features: Features) -> None:
         )
 
 
-def _bad_references(outline: Outline) -> Iterator[tuple[str, str, str]]:
-    """(the symbol that refers, the symbol referred to, what is wrong with that)."""
+def refuse_assembly(text: str, source: Source | None = None) -> None:
+    """For a device that does not take PTX."""
+    if find_assembly(text) is None:
+        return
+    outline = Outline(text)
+    for symbol, function in outline.functions.items():
+        if (position := find_assembly(function.source)) is not None:
+            message = "inline assembly is not supported on this device"
+            obstacle = Obstacle(symbol, outline.place_at(symbol, position), message)
+            raise BuildError(_diagnostic(outline, obstacle, source))
+
+
+def _obstacles(outline: Outline) -> Iterator[Obstacle]:
     finished = set()
     for user in outline.reachable(outline.kernels.values()):
         for used in outline.references[user]:
-            name = _source_name(used)
-            if function := outline.functions.get(used):
-                if function.source and used not in finished:
-                    yield user, used, f"the call of '{name}' is recursive, which OpenCL C forbids"
-                elif not function.source and not _is_provided(function.name):
-                    yield user, used, f"undefined function '{name}'"
-            elif (data := outline.module.globals.get(used)) and data.definition.startswith(
-                f"{used} = external "
-            ):
-                yield user, used, f"undefined variable '{name}'"
+            if fault := _fault_of_reference(outline, user, used, used in finished):
+                yield Obstacle(user, outline.place_of_use(user, used), fault)
+        if user in outline.functions:
+            for position, construct in find_unsupported(outline, user):
+                place = outline.place_at(user, position)
+                yield Obstacle(user, place, f"{construct} is not supported")
         finished.add(user)
+    if "@llvm.global_ctors" in outline.references:
+        for constructor in outline.references["@llvm.global_ctors"]:
+            message = "a constructor at program scope is not supported unless it is constexpr"
+            yield Obstacle(constructor, 0, message)
 
 
-@functools.cache
-def _is_provided(name: str) -> bool:
-    return name == "printf" or name.startswith(("llvm.", "__weft_")) or bool(libraries_for([name]))
+def _fault_of_reference(outline: Outline, user: str, used: str, is_finished: bool) -> str | None:
+    """Callees are finished before their callers, unless there is a cycle."""
+    if function := outline.functions.get(used):
+        if user not in outline.functions:
+            return "the address of a function is not supported"
+        if function.source and not is_finished:
+            return f"the call of '{_name(used)}' is recursive, which OpenCL C forbids"
+        if not function.source and not builtins.is_provided(function.name):
+            return f"undefined function '{_name(used)}'"
+    elif (data := outline.module.globals.get(used)) and not is_defined(data):
+        return f"undefined variable '{_name(used)}'"
+    return None
 
 
-def _source_name(symbol: str) -> str:
-    name = unescape(symbol[1:]).removeprefix(KERNEL_BODY)
-    mangled = _MANGLED.match(name)
-    return mangled[2][: int(mangled[1])] if mangled else name
+def _name(symbol: str) -> str:
+    return source_name(unescape(symbol[1:]))
 
 
-def _diagnostic(outline: Outline, user: str, used: str, message: str, source: Source | None) -> str:
-    body = outline.functions[user].source if user in outline.functions else ""
-    use = re.search(rf"{re.escape(used)}(?![-\w$.]).*", body)
-    place = _PLACE.search(use[0]) if use else None
-    if place is None:
-        return f"error: {message}, in '{_source_name(user)}'\n"
-    spelled, line, column = outline.module.locate(int(place[1]))
+def _diagnostic(outline: Outline, obstacle: Obstacle, source: Source | None) -> str:
+    message = obstacle.message
+    spelled, line, column = outline.module.locate(obstacle.place)
+    if not obstacle.place or not line:
+        return f"error: {message}, in '{_name(obstacle.symbol)}'\n"
     file = unescape(spelled)
     heading = f"{file}:{line}:{column}: error: {message}\n"
     lines = source.text.splitlines() if source and file == source.name else []

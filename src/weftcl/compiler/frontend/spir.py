@@ -15,7 +15,8 @@ from weftcl.compiler.ir.types import VOID
 from weftcl.compiler.ir.values import Function, Parameter
 from weftcl.compiler.llvm import toolchain
 from weftcl.compiler.llvm.bitcode import SPIR
-from weftcl.compiler.llvm.outline import KERNEL_BODY, SYMBOL, Outline, replace_symbols
+from weftcl.compiler.llvm.outline import SYMBOL, Outline, replace_symbols
+from weftcl.compiler.llvm.symbols import KERNEL_BODY
 
 _KERNEL_LIST = re.compile(r"\n!opencl\.kernels = !\{(.*)\}")
 _DECLARATION = re.compile(rf"\ndeclare [^@\n]*({SYMBOL}).*")

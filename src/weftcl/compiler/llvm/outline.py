@@ -5,16 +5,15 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from weftcl.compiler.ir.parse import parse
-from weftcl.compiler.ir.values import Function
+from weftcl.compiler.ir.values import Function, Global
 
 SYMBOL = r'@(?:[-\w$.]+|"[^"]*")'
-KERNEL_BODY = "__clang_ocl_kern_imp_"
-"""A kernel calls a function whose name is its own with this in front."""
 
 _IN_CODE = re.compile(SYMBOL)
 _IN_DATA = re.compile(rf'({SYMBOL})|"[^"]*"')
 _DATA = re.compile(rf"\n({SYMBOL}) = (.*)")
 _ALLOCA = re.compile(r" = alloca (.*?)(?:, i\d+ \S+)?, align ")
+_PLACE = re.compile(r".*!dbg !(\d+)")
 _ESCAPE = re.compile(rb"\\(\\|[0-9A-F]{2})")
 
 
@@ -52,6 +51,16 @@ class Outline:
                 order.append(path.pop()[0])
         return order[:-1]
 
+    def place_at(self, symbol: str, position: int) -> int:
+        """The debug location of the instruction at a position in a function's body, or 0."""
+        place = _PLACE.match(self.functions[symbol].source, position)
+        return int(place[1]) if place else 0
+
+    def place_of_use(self, user: str, used: str) -> int:
+        body = self.functions[user].source if user in self.functions else ""
+        use = re.search(rf"{re.escape(used)}(?![-\w$.])", body)
+        return self.place_at(user, use.start()) if use else 0
+
     def frame_bytes(self, function: Function) -> int:
         """The size of a function's own private variables."""
         return sum(self._sizes[type] for type in _ALLOCA.findall(function.source))
@@ -63,6 +72,10 @@ class Outline:
         variables = [f"@{n} = external global {type}" for n, type in enumerate(types)]
         sized = parse("\n".join([*self.module.type_definitions, *variables])).globals
         return {type: sized[f"@{n}"].value_type.size for n, type in enumerate(types)}
+
+
+def is_defined(variable: Global) -> bool:
+    return not variable.definition.partition(" = ")[2].startswith(("external ", "extern_weak "))
 
 
 def replace_symbols(text: str, replacements: Mapping[str, str]) -> str:

@@ -11,17 +11,13 @@ from collections.abc import Mapping, Sequence
 from weftcl.compiler.ir import values
 from weftcl.compiler.ir.parse import parse
 from weftcl.compiler.llvm import optimizer
+from weftcl.compiler.llvm.arithmetic import FLOAT_TYPES, flush_denormals, settle_multiply_adds
+from weftcl.compiler.llvm.division import guard_divisions
 from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.llvm.promises import ENTRY, entry_function, work_item_primitives
 from weftcl.compiler.llvm.retarget import strip_spir
 from weftcl.protocol.kernel import Kernel, Target, Variant
 
-_DIVISION = re.compile(
-    r"^(  %\S+ = )([su](?:div|rem)) (?:exact )?(i\d+|<\d+ x i\d+>) ([^,<]+|<.*?>|splat \(.*?\)), "
-    r"(?![1-9]|splat \(i\d+ [1-9])(.*?)(, !.*)?$",
-    re.MULTILINE,
-)
-_FAST_MATH = re.compile(r'(c"[^"]*")| (?:fast|nnan|ninf|nsz|arcp|contract|afn|reassoc)(?= )')
 _ATTRIBUTE_GROUP = re.compile(r"^attributes #.*", re.MULTILINE)
 _UNWANTED_ATTRIBUTES = re.compile(r' (?:noinline|optnone|"[\w-]*-fp-math"="true")')
 _SIGNATURE = re.compile(r"^define .*", re.MULTILINE)
@@ -65,7 +61,7 @@ def prepare(
     `answers` gives the typed constants that the target's constant primitives return.
     `outlined` names further functions of the library that are not to be inlined.
     """
-    text = _make_predictable(strip_spir(module.text))
+    text = guard_divisions(force_inlining(strip_spir(module.text)))
     shared = synchronizes(module)
     if shared:  # LLVM would keep a `restrict` value in a register across a barrier.
         text = _SIGNATURE.sub(lambda header: header[0].replace(" noalias", ""), text)
@@ -78,7 +74,7 @@ def prepare(
         pieces.append(f"define {answer.split()[0]} @{name}() alwaysinline {{ ret {answer} }}")
     unroll_limit = 500 if variant.effort == "most" else 300
     prepared = optimizer.run_passes(
-        optimizer.link_builtins("\n".join(pieces), target.triple),
+        _link("\n".join(pieces), target, answers, module.denormals_are_zero),
         _PASSES,
         "-inline-threshold=100000000",
         f"-unroll-threshold={unroll_limit}",
@@ -88,50 +84,20 @@ def prepare(
     return parse(prepared)
 
 
-def _make_predictable(text: str) -> str:
-    """Remove what lets LLVM's results depend on what it can see: traps and fast-math flags."""
-    text = _FAST_MATH.sub(lambda match: match[1] or "", text)
-    text, helpers = divisions_to_calls(force_inlining(text), "weft.")
-    return text + "".join(_safe_division(name, *key) for key, name in helpers.items())
+def _link(text: str, target: Target, answers: Mapping[str, str], flushes: bool) -> bytes:
+    """Link the library, and round `a * b + c` as the target does. The library comes fused."""
+    is_gpu, has_fma = (answers[f"__weft_{fact}"] == "i1 true" for fact in ("is_gpu", "has_fma"))
+    options = []
+    if flushes and not is_gpu:
+        text, options = flush_denormals(text), ["-fdenormal-fp-math=preserve-sign,preserve-sign"]
+    if has_fma:  # A CPU would compute the fma of halves in float, and so round twice.
+        text = settle_multiply_adds(text, FLOAT_TYPES if is_gpu else FLOAT_TYPES - {"half"})
+        return optimizer.link_builtins(text, target.triple, *options)
+    linked = optimizer.link_builtins(text, target.triple, *options, form=optimizer.TEXT)
+    return optimizer.assemble(settle_multiply_adds(linked.decode(), ()), target.triple)
 
 
 def force_inlining(text: str) -> str:
     """A high threshold is not enough: LLVM has others, as for calls that it takes to be rare."""
     text = _BEFORE_ATTRIBUTES.sub(r"\g<0> alwaysinline", text)
     return _ATTRIBUTE_GROUP.sub(lambda group: _UNWANTED_ATTRIBUTES.sub("", group[0]), text)
-
-
-def divisions_to_calls(text: str, prefix: str) -> tuple[str, dict[tuple[str, str], str]]:
-    """For the divisions that may trap. The callees are given by operation and type."""
-    helpers: dict[tuple[str, str], str] = {}
-
-    def call_helper(match: re.Match[str]) -> str:
-        result, op, type, dividend, divisor, metadata = match.groups("")
-        name = helpers.setdefault((op, type), f"@{prefix}{op}.{len(helpers)}")
-        return f"{result}call {type} {name}({type} {dividend}, {type} {divisor}){metadata}"
-
-    return _DIVISION.sub(call_helper, text), helpers
-
-
-def _safe_division(name: str, op: str, type: str) -> str:
-    """Divide by 1 in place of 0 and -1, which can trap, and negate for the latter."""
-    scalar = type.split()[-1].rstrip(">")
-    truth = type.replace(scalar, "i1")
-
-    def number(value: int) -> str:
-        return str(value) if scalar == type else f"splat ({scalar} {value})"
-
-    signed = op[0] == "s"
-    return f"""
-define internal {type} {name}({type} %x, {type} %divisor) alwaysinline {{
-  %y = freeze {type} %divisor
-  %shifted = add {type} %y, {number(signed + 0)}
-  %traps = icmp ule {type} %shifted, {number(signed + 0)}
-  %safe = select {truth} %traps, {type} {number(1)}, {type} %y
-  %negate = icmp eq {type} %y, {number(-1)}
-  %negated = sub {type} {number(0)}, %x
-  %dividend = select {truth} %negate, {type} {"%negated" if op == "sdiv" else "%x"}, {type} %x
-  %result = {op} {type} %dividend, %safe
-  ret {type} %result
-}}
-"""

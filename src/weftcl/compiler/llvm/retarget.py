@@ -2,6 +2,9 @@
 
 import re
 
+NEUTRAL_TRIPLE = "x86_64-unknown-linux-gnu"
+"""For work that suits every device, where LLVM must be told of a target that it can compile for."""
+
 # Strings are matched first, so that nothing inside a user's literal is taken for syntax.
 _SPIR_ONLY = re.compile(
     r'(c"[^"]*")'

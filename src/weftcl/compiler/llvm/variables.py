@@ -1,7 +1,7 @@
 """Gather a program's variables into one block, which all of its kernels share.
 
 Each kernel becomes a library of its own, so no library can hold them. This comes before LLVM sees
-a kernel alone and concludes that nothing writes them. passes/place_variables.py finishes the job.
+a kernel alone and concludes that nothing writes them. lower/place_variables.py finishes the job.
 """
 
 import re
@@ -12,7 +12,7 @@ from weftcl.compiler.errors import BuildError
 from weftcl.compiler.ir.types import GLOBAL, round_up, space_of
 from weftcl.compiler.ir.values import Global
 from weftcl.compiler.llvm import toolchain
-from weftcl.compiler.llvm.outline import SYMBOL, Outline, replace_symbols
+from weftcl.compiler.llvm.outline import SYMBOL, Outline, is_defined, replace_symbols
 from weftcl.compiler.lower.place_variables import BLOCK
 from weftcl.protocol.features import MAX_VARIABLE_BYTES
 from weftcl.protocol.program import Variables
@@ -44,9 +44,14 @@ class Layout:
                 )
             self._offsets[variable] = round_up(self.size, variable.align)
             self.size = self._offsets[variable] + variable.value_type.size
-        if self.size > MAX_VARIABLE_BYTES:
+        constants = (
+            variable.value_type.size
+            for variable in outline.module.globals.values()
+            if variable.is_constant and variable not in self._offsets and is_defined(variable)
+        )
+        if (total := self.size + sum(constants)) > MAX_VARIABLE_BYTES:
             raise BuildError(
-                f"error: the program's variables take {self.size} bytes;"
+                f"error: the program's variables take {total} bytes;"
                 f" the limit is {MAX_VARIABLE_BYTES}"
             )
         self._addresses = {
@@ -91,7 +96,7 @@ def _members(outline: Outline) -> list[Global]:
     defined = {
         symbol: variable
         for symbol, variable in outline.module.globals.items()
-        if not variable.definition.startswith(f"{symbol} = external ")
+        if is_defined(variable)
     }
     ties = defaultdict(list)
     for symbol in defined:

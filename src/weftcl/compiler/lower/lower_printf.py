@@ -28,6 +28,8 @@ from weftcl.protocol.printf import CONVERSION, FORMAT, FULL, SLOT_BYTES, STRING
 
 PRINTF = "__weft_printf"
 """What the front end renames printf to."""
+_NULL_TEXT = b"(null)\0"
+"""What `%s` prints for NULL, as in glibc. It fits in one slot."""
 
 Call = tuple[bytes, tuple[str, ...]]
 
@@ -103,6 +105,19 @@ def _append_record(build: Builder, index: int, forms: list[str], values: list[Va
 
 
 def _bytes_with_terminator(build: Builder, string: Value) -> Value:
+    (length,) = build.either(
+        _is_null(build, string),
+        lambda: [constant(I64, len(_NULL_TEXT))],
+        lambda: [_count_bytes(build, string)],
+    )
+    return length
+
+
+def _is_null(build: Builder, string: Value) -> Value:
+    return build.icmp("eq", build.cast("ptrtoint", string, I64), 0)
+
+
+def _count_bytes(build: Builder, string: Value) -> Value:
     before, loop, after = build.block, build.function.new_block(), build.function.new_block()
     build.jump(loop)
     build.block = loop
@@ -117,7 +132,10 @@ def _bytes_with_terminator(build: Builder, string: Value) -> Value:
 
 def _store_argument(build: Builder, value: Value, string_bytes: Value | None, to: Value) -> None:
     if string_bytes is not None:
-        with build.count(0, string_bytes) as position:
+        is_null = _is_null(build, value)
+        with build.when(is_null):
+            build.store(constant(I64, int.from_bytes(_NULL_TEXT, "little")), to)
+        with build.when(build.invert(is_null)), build.count(0, string_bytes) as position:
             build.store(build.load(I8, build.gep(value, position)), build.gep(to, position))
     elif isinstance(value.type, VectorType):
         for lane in range(value.type.count):

@@ -22,9 +22,10 @@ _FOR_CLANG = (
     "-cl-uniform-work-group-size",
     "-w",
 )
-# Arithmetic is never relaxed, since all variants of a kernel must give the same bits.
-_MACROS = {
-    "-cl-fast-relaxed-math": ("-D__FAST_RELAXED_MATH__=1",),
+# Clang only marks the operations that may be approximate. llvm/relaxed_math.py does the rest.
+_TRANSLATED = {
+    "-cl-fast-relaxed-math": ("-D__FAST_RELAXED_MATH__=1", "-fapprox-func"),
+    "-cl-unsafe-math-optimizations": ("-fapprox-func",),
     "-cl-finite-math-only": ("-U__FINITE_MATH_ONLY__", "-D__FINITE_MATH_ONLY__=1"),
 }
 _DEBUGGING = ("-g", "-cl-opt-disable")
@@ -54,6 +55,8 @@ _FOR_LINKER = (
 _STANDARDS = {
     f"-cl-std=CL{major}.{minor}": (major, minor) for major, minor in (*C_VERSIONS, (2, 0))
 }
+_CPLUSPLUS = {"-cl-std=CLC++": (2, 0), "-cl-std=CLC++1.0": (2, 0), "-cl-std=CLC++2021": (3, 0)}
+"""Each version of C++ for OpenCL, and the OpenCL C that it builds on."""
 _WITH_OPERAND = ("-D", "-U", "-I", "-x")
 
 
@@ -92,7 +95,7 @@ def split(text: str) -> Iterator[str]:
 
 
 def for_compiler(words: Iterable[str]) -> Options:
-    version, denormals_are_zero = DEFAULT_C_VERSION, False
+    version, denormals_are_zero, is_cplusplus = DEFAULT_C_VERSION, False, False
     flags, folders, debugging = [], [], set()
     rest = iter(words)
     for word in rest:
@@ -104,9 +107,11 @@ def for_compiler(words: Iterable[str]) -> Options:
             elif option != "-x":
                 flags.append(option + operand)
         elif word in _STANDARDS:
-            version = _STANDARDS[word]
-        elif word in _MACROS:
-            flags += _MACROS[word]
+            version, is_cplusplus = _STANDARDS[word], False
+        elif word in _CPLUSPLUS:
+            version, is_cplusplus = _CPLUSPLUS[word], True
+        elif word in _TRANSLATED:
+            flags += _TRANSLATED[word]
         elif word == _DENORMALS:
             denormals_are_zero = True
         elif word in _DEBUGGING:
@@ -114,12 +119,12 @@ def for_compiler(words: Iterable[str]) -> Options:
         elif word in _FOR_CLANG or _is_warning(word):
             flags.append(word)
         elif word.startswith("-cl-std="):
-            known = ", ".join(sorted(name.partition("=")[2] for name in _STANDARDS))
+            known = ", ".join(sorted(name.partition("=")[2] for name in _STANDARDS | _CPLUSPLUS))
             raise InvalidOptions(f"error: {word!r} names no language of this device ({known})")
         elif word not in _WITHOUT_EFFECT and not word.startswith(_NVIDIA_HINTS):
             raise InvalidOptions(f"error: {word!r} is not an option of the OpenCL compiler")
     options = Options(version, tuple(flags), tuple(folders), denormals_are_zero)
-    return options._replace(debugging=tuple(sorted(debugging)))
+    return options._replace(debugging=tuple(sorted(debugging)), is_cplusplus=is_cplusplus)
 
 
 def _check_operand(option: str, operand: str) -> None:

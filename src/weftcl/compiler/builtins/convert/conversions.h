@@ -36,17 +36,10 @@ typedef enum { RTE, RTZ, RTP, RTN } rounding;
 FOR_WIDTHS(WHOLE, float)
 FOR_WIDTHS(WHOLE, double)
 
+/* Every cast from a float saturates: see llvm/definedness.py. */
 #define INTEGER_FROM_FLOAT(S, T, N) \
     HELPER T##N to_##T(S##N x, rounding mode) { return CAST(T, N, whole(x, mode)); } \
-    HELPER T##N saturate_##T(S##N x, rounding mode) { \
-        const S##N low = (S)LOWEST(T), high = (S)HIGHEST(T); \
-        if (IS_SIGNED(T)) x = x == x ? x : (S##N)0; \
-        x = x > low ? x : low; \
-        if (sizeof(T) < sizeof(S)) return to_##T(x < high ? x : high, mode); \
-        /* `high` was rounded up, out of T's range. */ \
-        T##N result = to_##T(x < high ? x : low, mode); \
-        return CONDITION(T, N, x < high) ? result : (T##N)HIGHEST(T); \
-    }
+    HELPER T##N saturate_##T(S##N x, rounding mode) { return to_##T(x, mode); }
 
 #define INTEGER_FROM_HALF(T, N) \
     HELPER T##N to_##T(half##N x, rounding mode) { return to_##T(CAST(float, N, x), mode); } \

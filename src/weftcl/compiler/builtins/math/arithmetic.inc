@@ -1,5 +1,6 @@
 /* Rounding, comparison, scaling, and the error-free steps that the other files build on. */
 
+/* llvm/arithmetic.py decides for each processor whether this is fused. */
 INLINE_3(mad) {
 #pragma clang fp contract(on)
     return x * y + z;
@@ -12,8 +13,18 @@ INLINE_3(fma) {
 }
 
 INLINE_1(sqrt) { return __builtin_elementwise_sqrt(x); }
-INLINE_2(fmin, real) { return __builtin_elementwise_minnum(x, y); }
-INLINE_2(fmax, real) { return __builtin_elementwise_maxnum(x, y); }
+
+/* Given 0 and -0, LLVM's minnum may return either, and on x86 its choice changes with what it knows.
+ * These return y. With a constant y they are one instruction there. */
+INLINE_2(fmin, real) {
+    real least = x < y ? x : y;
+    return __weft_is_gpu() ? __builtin_elementwise_minnum(x, y) : is_nan(y) ? x : least;
+}
+INLINE_2(fmax, real) {
+    real most = x > y ? x : y;
+    return __weft_is_gpu() ? __builtin_elementwise_maxnum(x, y) : is_nan(y) ? x : most;
+}
+
 INLINE_2(fdim, real) { return x <= y ? 0 : x - y; }
 INLINE_2(maxmag, real) { return fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y); }
 INLINE_2(minmag, real) { return fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : fmin(x, y); }

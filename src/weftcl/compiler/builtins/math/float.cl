@@ -50,3 +50,4 @@ INLINE_1(rsqrt) {
 }
 
 #include "native.inc"
+#include "relaxed.inc"

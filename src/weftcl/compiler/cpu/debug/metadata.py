@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 
 from weftcl.compiler.ir.values import Function
-from weftcl.compiler.llvm.outline import KERNEL_BODY
+from weftcl.compiler.llvm.symbols import KERNEL_BODY
 
 _REFERENCE = re.compile(r'"[^"]*"|!(\d+)')
 # A linkage name would be that of a function which no longer exists.

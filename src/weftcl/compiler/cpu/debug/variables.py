@@ -9,7 +9,7 @@ import re
 from weftcl.compiler.cpu.groups.split_regions import BARRIER
 from weftcl.compiler.ir.parse import parse
 from weftcl.compiler.ir.values import Function
-from weftcl.compiler.llvm.outline import KERNEL_BODY
+from weftcl.compiler.llvm.symbols import KERNEL_BODY
 
 DECLARE = "weft_declare_variable"
 

@@ -1,0 +1,32 @@
+"""Get the code of `inline` functions that clang leaves out.
+
+In C99 such a function needs a second definition, which programs never give. Clang still writes its
+body where it expects to inline it, but not for a kernel, nor with the attribute `noinline`.
+GNU C's older rule always writes it. That is kept for a second run, as it makes large headers slow.
+"""
+
+import re
+
+from weftcl.compiler import builtins
+from weftcl.compiler.frontend.invocation import Invocation
+from weftcl.compiler.llvm.symbols import function_symbols, make_weak
+
+_INLINE_KERNEL = re.compile(rb"inline_*\s+_*kernel\b|kernel\s+(?:void\s+)?_*inline")
+
+
+def define_inline_functions(invocation: Invocation, text: str) -> str:
+    """`text` is what the invocation gave."""
+    first = function_symbols(text)
+    lacks_function = not all(map(builtins.is_provided, first.declared))
+    if first.kernels and not lacks_function and not _INLINE_KERNEL.search(invocation.source):
+        return text
+    again = invocation.with_arguments("-fgnu89-inline").run()
+    if again.returncode:
+        return text
+    complete = again.stdout.decode()
+    second = function_symbols(complete)
+    gained = (second.defined & first.declared) | (second.kernels - first.kernels)
+    if not gained:
+        return text
+    # Each unit that includes such a function now defines it.
+    return make_weak(complete, second.defined - first.defined)

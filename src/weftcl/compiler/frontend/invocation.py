@@ -1,0 +1,27 @@
+"""One run of clang on a program. Some programs need a second, with more help."""
+
+from typing import NamedTuple
+
+from weftcl.compiler.builtins import HEADER
+from weftcl.compiler.llvm import toolchain
+
+
+class Invocation(NamedTuple):
+    arguments: tuple[str, ...]
+    prelude: bytes
+    """What comes between the built-in header and the source."""
+    source: bytes
+
+    def start(self) -> toolchain.Job:
+        arguments = ["-cc1", "-include", HEADER, *self.arguments, "-emit-llvm", "-o", "-", "-"]
+        return toolchain.Job(arguments, self.prelude + self.source)
+
+    def run(self) -> toolchain.Outcome:
+        return self.start().wait()
+
+    def preprocess(self) -> toolchain.Outcome:
+        arguments = ["-cc1", "-imacros", HEADER, *self.arguments, "-E", "-"]
+        return toolchain.run(arguments, self.prelude + self.source)
+
+    def with_arguments(self, *more: str) -> "Invocation":
+        return self._replace(arguments=(*self.arguments, *more))

@@ -1,0 +1,139 @@
+"""Give a value to whatever is poison or undefined behaviour in LLVM but has a value in OpenCL.
+
+LLVM exploits such a case only where it sees it, so the result would change with the variant.
+Needs: a module that LLVM has not optimized, since it would have drawn its conclusions already.
+Leaves: poison only from address arithmetic, and from variables that were never set.
+Division, which can also trap, is in division.py.
+"""
+
+import re
+from collections import Counter, defaultdict
+
+from weftcl.compiler.llvm import syntax
+from weftcl.compiler.llvm.syntax import ATTACHMENTS, NAME, NUMERIC_TYPE, OPERAND
+
+# `noundef` lets LLVM assume that a variable which only one work-item sets is set in all. `nuw` on
+# an address forbids `p[id - 1]`, `!range` a bool that the host wrote, and `!tbaa` type punning.
+_ASSUMPTIONS = re.compile(
+    r" (?:noundef|nuw|exact|fast|nnan|ninf|nsz|arcp|contract|afn|reassoc|nofpclass\([\w ]*\))"
+    r"(?=[ ,)])"
+)
+_ASSUMING_METADATA = re.compile(r", !(?:noundef|range|nonnull|tbaa|tbaa\.struct|fpmath) !\d+")
+_POISONOUS_INTRINSIC = re.compile(r"(@llvm\.(?:ctlz|cttz|abs)\.\w+\(.*, i1 )true\)")
+_CONVERSION = re.compile(rf"= (fpto[su]i) (.*) to ({NUMERIC_TYPE})")
+_SHIFT = re.compile(
+    rf"\n  ({NAME} = (?:shl|lshr|ashr) )({NUMERIC_TYPE}) ({OPERAND}), ({OPERAND})({ATTACHMENTS})",
+    re.MULTILINE,
+)
+_LINE_WITH_POISON = re.compile(r"\n  (?!\S+ = shufflevector )(.* (?:poison|undef)\b.*)")
+_POISON = re.compile(r"( = insert(?:element <[^>]*>|value \S+) \w+)| (?:poison|undef)\b")
+
+_FLOW = re.compile(
+    rf"\n  ({NAME}) = (?:(?:add|sub|mul) nsw i\d+ ([^,\n]+), ([^,\n]+)"
+    rf"|sext i\d+ ({NAME}) to|load i\d+, ptr ({NAME}),)"
+)
+_STORE = re.compile(rf"\n  store i\d+ ([^,\n]+), ptr ({NAME}),")
+_VARIABLE = re.compile(rf"\n  ({NAME}) = alloca i")
+_LIFETIME = re.compile(rf"@llvm\.lifetime\.[\w.]+\(ptr ({NAME})\)")
+_ADDRESS = re.compile(r" = getelementptr .*")
+_INDEX = re.compile(rf", i\d+ ({NAME})")
+_NAME = re.compile(NAME)
+_NO_WRAP = re.compile(rf"\n  ({NAME})( = \w+) nsw ")
+
+
+def define_behaviour(text: str) -> str:
+    return syntax.edit_code(
+        text,
+        _drop_assumptions,
+        _wrap_signed_values,
+        _mask_shift_counts,
+        _saturate_conversions,
+        _replace_poison,
+    )
+
+
+def _drop_assumptions(code: str) -> str:
+    code = _ASSUMING_METADATA.sub("", _ASSUMPTIONS.sub("", code))
+    return _POISONOUS_INTRINSIC.sub(r"\1false)", code)
+
+
+def _saturate_conversions(code: str) -> str:
+    """Out of range, a float becomes the nearest integer of the type, and a NaN becomes 0."""
+    return _CONVERSION.sub(r"= call \3 @llvm.\1.sat(\2)", code)
+
+
+def _mask_shift_counts(code: str) -> str:
+    """Clang has done so for OpenCL C, but SPIR leaves it to the device."""
+
+    def mask(shift: re.Match[str]) -> str:
+        head, type, value, count, attached = shift.groups()
+        bits = int(syntax.element_of(type)[1:])
+        if bits.bit_count() != 1 or (count.isdigit() and int(count) < bits):
+            return shift[0]
+        masked = syntax.temporary(shift, "count")
+        return (
+            f"\n  {masked} = and {type} {count}, {syntax.number(type, bits - 1)}"
+            f"\n  {head}{type} {value}, {masked}{attached}"
+        )
+
+    return _SHIFT.sub(mask, code)
+
+
+def _replace_poison(code: str) -> str:
+    """Clang folds `1 / 0` and `(int)INFINITY` to poison. A vector that is being filled may stay."""
+
+    def replace(line: re.Match[str]) -> str:
+        return _POISON.sub(lambda found: found[1] or " zeroinitializer", line[0])
+
+    return _LINE_WITH_POISON.sub(replace, code)
+
+
+def _wrap_signed_values(code: str) -> str:
+    """Signed overflow wraps, as hashes and random-number generators expect."""
+    functions = code.split("\ndefine ")
+    return "\ndefine ".join(_wrap_in(each) if " nsw " in each else each for each in functions)
+
+
+def _wrap_in(function: str) -> str:
+    kept = _address_arithmetic(function)
+    return _NO_WRAP.sub(lambda op: op[0] if op[1] in kept else f"\n  {op[1]}{op[2]} ", function)
+
+
+def _address_arithmetic(function: str) -> set[str]:
+    """The values that serve only as indices, and the steps of counters that serve as indices too.
+
+    LLVM needs `nsw` on these to turn a loop's indices into pointers, and to vectorize the loop.
+    A variable counts as a value here: it is made of all that is stored in it.
+    """
+    made_of: dict[str, list[str]] = defaultdict(list)
+    for result, *operands in _FLOW.findall(function):
+        made_of[result] = list(filter(None, operands))
+    variables = set(_VARIABLE.findall(function))
+    stores = [store for store in _STORE.findall(function) if store[1] in variables]
+    for value, variable in stores:
+        made_of[variable].append(value)
+    indices = _INDEX.findall("".join(_ADDRESS.findall(function)))
+
+    other_uses = Counter(_NAME.findall(function))
+    other_uses.subtract(operand for operands in made_of.values() for operand in operands)
+    other_uses.subtract([*indices, *_LIFETIME.findall(function), *(to for _, to in stores)])
+    definition = 1
+    observed = [name for name in made_of if other_uses[name] > definition]
+    indexing = _ingredients(indices, made_of)
+    steps = {
+        value
+        for value, variable in stores
+        if variable in indexing
+        and (parts := made_of.get(value, []))[1:] in (["1"], ["-1"])
+        and made_of.get(parts[0]) == [variable]
+    }
+    return steps | (indexing - _ingredients(observed, made_of))
+
+
+def _ingredients(values: list[str], made_of: dict[str, list[str]]) -> set[str]:
+    found, pending = set(values), list(values)
+    while pending:
+        fresh = set(made_of.get(pending.pop(), ())) - found
+        found |= fresh
+        pending += fresh
+    return found

@@ -1,0 +1,61 @@
+"""Use the library's faster functions where the build options allow less accuracy.
+
+Clang marks each such operation with a flag. LLVM's own use of those flags would differ from one
+variant to the next, so they are spent here, on the program as it was written, and then dropped.
+"""
+
+import re
+
+from weftcl.compiler import builtins
+from weftcl.compiler.llvm import syntax
+from weftcl.compiler.llvm.arithmetic import LibraryCalls
+from weftcl.compiler.llvm.syntax import ATTACHMENTS, NAME, OPERAND
+
+_PREFIX = "__relaxed_"
+_APPROXIMATE = r"(?:\w+ )*?(?:afn|fast) (?:[a-z]+ )*?"
+_DIVISION = re.compile(
+    rf"\n  ({NAME}) = fdiv {_APPROXIMATE}(float|<\d+ x float>) ({OPERAND}), ({OPERAND})"
+    rf"({ATTACHMENTS})",
+    re.MULTILINE,
+)
+_CALL = re.compile(rf"(call {_APPROXIMATE}[^@\n]*)@_Z(\d+)(\w+)\(")
+_DECLARATION = re.compile(r"\ndeclare [^@\n]*@(\w+)\(.*")
+
+
+def relax_math(code: str) -> str:
+    if " afn " not in code and " fast " not in code:
+        return code
+    return _relax_divisions(_relax_calls(code))
+
+
+def _relax_calls(code: str) -> str:
+    declared = {found[1]: found[0] for found in _DECLARATION.finditer(code)}
+    added: dict[str, str] = {}
+
+    def relax(call: re.Match[str]) -> str:
+        head, length, rest = call.groups()
+        usual, relaxed = f"_Z{length}{rest}", f"_Z{int(length) + len(_PREFIX)}{_PREFIX}{rest}"
+        if usual not in declared or not (relaxed in added or builtins.libraries_for([relaxed])):
+            return call[0]
+        added[relaxed] = declared[usual].replace(usual, relaxed)
+        return f"{head}@{relaxed}("
+
+    return _CALL.sub(relax, code) + "".join(added.values())
+
+
+def _relax_divisions(code: str) -> str:
+    library = LibraryCalls(code)
+
+    def relax(division: re.Match[str]) -> str:
+        result, type, dividend, divisor, attached = division.groups()
+        if divisor[0] != "%":
+            reciprocal = syntax.temporary(division, "reciprocal")
+            return (
+                f"\n  {reciprocal} = fdiv {type} {syntax.number(type, 1.0)}, {divisor}"
+                f"\n  {result} = fmul {type} {dividend}, {reciprocal}{attached}"
+            )
+        if callee := library.callee(f"{_PREFIX}divide", type, [type, type]):
+            return f"\n  {result} = call {callee}({type} {dividend}, {type} {divisor}){attached}"
+        return division[0]
+
+    return _DIVISION.sub(relax, code) + library.declarations()
