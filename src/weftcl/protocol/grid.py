@@ -4,22 +4,24 @@ The kernel's parameters are the header of the launch block, then three 64-bit nu
 of each argument. The numbers are the id of the grid's first work-group. A range takes several grids
 if it is past CUDA's limits, or has smaller groups at its edges.
 
-The arena is the block's dynamic shared memory: local arguments, then `Code.item_bytes` an item.
+A work-group is a block. It has an `Entry`'s threads times its items, and the header says so.
 
-Code that has a `free_tile` takes blocks of any size up to `MAX_FREE_THREADS`. In each dimension:
+The arena is the block's dynamic shared memory: `Code.group_bytes`, then the local arguments, then
+`Code.item_bytes` for each work-item.
 
-| the tile is | meaning |
-|---|---|
-| 0 | The kernel uses no id of this or a later dimension. Blocks must be one thread thick. |
-| 1 | Threads beyond the range do nothing. |
-| more | As for 1, and each thread goes on to the work-item a whole grid further. |
+Code that has a `free_tile` skips the work-items beyond the range, and its last entry takes blocks
+of any size up to `MAX_FREE_THREADS`. Where the tile is 0, the kernel uses no id, and blocks must be
+one thread thick.
 
-In the last case there is one grid across, which may be short: code runs best if each thread gets up
-to that many work-items.
+Code for `sm_90` touches no memory until the kernel before it in its stream has ended.
 """
 
 WARP_SIZE = 32
 MAX_THREADS = 1024
 MAX_FREE_THREADS = 256
 MAX_BLOCKS = (2**31 - 1, 65535, 65535)
+MAX_PRIVATE_BYTES = 500_000
+"""CUDA gives a thread 512 KB, which must also hold what the assembler spills."""
 FIRST_GROUP_BYTES = 24
+ARGUMENT_ALIGNMENT = 16
+"""Of pointer arguments. A launch with one that lacks it counts as `large`."""

@@ -72,6 +72,16 @@ class Variant(NamedTuple):
     """How much compile time the code is worth: "least" if it will hardly run, "most" once hot."""
 
 
+class Entry(NamedTuple):
+    """One way to run a kernel on a GPU; see `grid.py`."""
+
+    symbol: str
+    threads: Size
+    """Of a block. Zeros if the launch decides."""
+    items: Size
+    """The work-items of each thread."""
+
+
 class Code(NamedTuple):
     """A variant of a kernel, ready to load: a shared object, or PTX text."""
 
@@ -106,3 +116,5 @@ class Code(NamedTuple):
     debug_path: str = ""
     """With `-g`, the file to load the image from, so that debuggers can read it. The sources whose
     names are in the same folder are to be written there too."""
+    entries: tuple[Entry, ...] = ()
+    """On a GPU, which times them on the program's launches. The last is the simplest."""

@@ -13,10 +13,7 @@ _DERIVATIONS = ("gep", "phi", "select", "addrspacecast", "bitcast", "freeze")
 
 
 def read_only_arguments(function: Function, kernel: Kernel, variant: Variant) -> list[int]:
-    users: defaultdict[Value, list[Instruction]] = defaultdict(list)
-    for inst in function.instructions():
-        for operand in inst.operands:
-            users[operand].append(inst)
+    users = function.users()
     found = []
     for index, parameter in enumerate(function.parameters):
         kind = kernel.arguments[index].kind
