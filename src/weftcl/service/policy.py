@@ -1,0 +1,155 @@
+"""Which variants of a kernel are worth compiling, and when.
+
+A kernel is first compiled for the shape of the launch that needs it: its local size, its offset and
+whether its buffers overlap, which seldom change. Sizes and integer arguments often do, so they are
+promised only once the kernel is hot, and only those that all its launches have kept.
+
+Compiling takes a core from the launches, for nothing if the program ends first. So a hot variant is
+begun only when the running time has earned it. One that has not been earned by the program's end,
+but would serve its next run, is compiled then.
+"""
+
+from collections.abc import Iterable
+
+from weftcl.protocol.features import is_cuda
+from weftcl.protocol.kernel import Kernel, Target, Variant
+from weftcl.protocol.messages import Mode, Offer, Usage
+
+FIRST_REPORT_NS = 1_000_000
+MAX_HOT_VARIANTS = 4
+"""For one kernel in one process."""
+MAX_OFFERS = 12
+"""In a kernel's plan."""
+
+_EFFORTS = ("least", "normal", "most")
+_RANKS_PER_EFFORT = 2**16
+_GPU_SMALL_INTEGER = 64
+_HOT_NS = 2_000_000
+_COMPILE_PER_RUN = 50
+"""The most nanoseconds of compiling, after the program's end, that one of running is worth."""
+_MARGIN = 5
+"""A later process reports at this many times what the first found too little. Else noise alone
+would make some third or fourth run compile."""
+_LONG_RUN_COMPILES = 20
+"""A run that lasts as long as this many compiles repays code that no other run may use."""
+_CONTEST_NS = 10_000_000
+_CONTEST_LAUNCHES = 6
+
+
+def in_mode(variant: Variant, mode: Mode, target: Target) -> Variant:
+    variant = variant._replace(width=mode.width)
+    if not mode.is_checked or is_cuda(target):
+        return variant
+    return variant._replace(check="races" if mode.finds_races else "default")
+
+
+def keeps(launch: Variant, variant: Variant) -> bool:
+    return is_relative(launch, variant) and _weaken(variant, launch) == variant
+
+
+def is_relative(one: Variant, other: Variant) -> bool:
+    """Whether they agree in the promises that every variant must make."""
+    return _mandatory(one) == _mandatory(other)
+
+
+def rank_of(variant: Variant) -> int:
+    promises = variant.local_size, variant.global_size, variant.zero_offset, variant.disjoint
+    count = sum(map(bool, promises)) + len(variant.integers)
+    return _EFFORTS.index(variant.effort) * _RANKS_PER_EFFORT + count
+
+
+def guess(kernel: Kernel, mode: Mode, target: Target) -> Variant | None:
+    """What will probably serve a kernel that has not been launched yet."""
+    has_formats = any(argument.kind in ("image", "sampler") for argument in kernel.arguments)
+    if has_formats or is_cuda(target) or mode.specialize == "always":
+        return None
+    may_promise = mode.specialize == "when_hot"
+    return Variant(zero_offset=may_promise, disjoint=may_promise)
+
+
+def first_variant(
+    launch: Variant, earlier: Iterable[Variant], mode: Mode, target: Target
+) -> Variant:
+    """For a launch that is waiting, and that none of the `earlier` variants serves."""
+    if mode.specialize == "never":
+        return _mandatory(launch)
+    if mode.specialize == "always":
+        return launch._replace(effort="most")
+    small = tuple(pair for pair in launch.integers if pair[1] < _GPU_SMALL_INTEGER)
+    variant = launch._replace(global_size=None, integers=small if is_cuda(target) else ())
+    for other in earlier:
+        if is_relative(variant, other):
+            variant = _weaken(variant._replace(integers=()), other)
+    return variant
+
+
+def hot_variant(usage: Usage, offers: Iterable[Offer]) -> Variant | None:
+    """Better code than the offer's for the launches that it has served, if there can be any."""
+    variant = usage.common._replace(effort="most")
+    if usage.nanoseconds < _long_run_ns(usage.offer):
+        # Values that differ from an earlier run's will probably differ in the next one too.
+        for other in (offer.variant for offer in offers):
+            if other.effort == "most" and is_relative(variant, other):
+                weaker = _weaken(variant, other)
+                variant = variant._replace(global_size=weaker.global_size, integers=weaker.integers)
+    if rank_of(variant) > usage.offer.rank:
+        return variant
+    return None
+
+
+def rival_variant(usage: Usage, offer: Offer) -> Variant | None:
+    """The same in another width, if launches like these are enough to tell which is faster."""
+    if (
+        offer.rival_width
+        and usage.launches >= _CONTEST_LAUNCHES
+        and usage.nanoseconds >= _CONTEST_NS
+    ):
+        return offer.variant._replace(width=offer.rival_width)
+    return None
+
+
+def ns_to_compile_now(offer: Offer, cores: int) -> int:
+    """The running time that earns a compile beside the launches, which lose one of their cores."""
+    return max(_HOT_NS, offer.compile_ns // cores)
+
+
+def ns_to_compile_later(offer: Offer) -> int:
+    """The running time that earns a compile for the program's next run."""
+    return max(_HOT_NS, offer.compile_ns // _COMPILE_PER_RUN)
+
+
+def first_report_ns(offer: Offer, mode: Mode) -> int:
+    """For the process that has had the offer compiled."""
+    if mode.specialize != "when_hot":
+        return 0
+    if offer.variant.effort == "most" and not offer.rival_width:
+        return later_report_ns(offer, mode)
+    return FIRST_REPORT_NS
+
+
+def later_report_ns(offer: Offer, mode: Mode) -> int:
+    """For a process that finds the offer in the cache, and would have to start a service."""
+    if mode.specialize != "when_hot":
+        return 0
+    if offer.variant.effort != "most":
+        return _MARGIN * ns_to_compile_later(offer)
+    return _long_run_ns(offer) if offer.rival_width or not offer.variant.global_size else 0
+
+
+def _long_run_ns(offer: Offer) -> int:
+    return _LONG_RUN_COMPILES * offer.compile_ns
+
+
+def _mandatory(variant: Variant) -> Variant:
+    return Variant(variant.large, variant.image_formats, variant.samplers)
+
+
+def _weaken(variant: Variant, launch: Variant) -> Variant:
+    """The promises of `variant` that `launch` keeps."""
+    return variant._replace(
+        local_size=launch.local_size if launch.local_size == variant.local_size else None,
+        global_size=launch.global_size if launch.global_size == variant.global_size else None,
+        zero_offset=variant.zero_offset and launch.zero_offset,
+        integers=tuple(pair for pair in variant.integers if pair in launch.integers),
+        disjoint=variant.disjoint and launch.disjoint,
+    )
