@@ -5,18 +5,17 @@ import resource
 import select
 import signal
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
-from weftcl.driver.building import BuildFailure
 
-from tests.support import call_in_child, run_process
-from tests.support.building import build, children_of, result_of, storing
-from weftcl.protocol.kernel import Variant
+from tests import support
+from tests.service.support import helpers, result_or_error, service_process, stored_by
+from tests.support import ROOT, call_in_child, run_in_child, run_process
 
-NO_CACHE = {"WEFTCL_CACHE_MIB": "0"}
+pytestmark = pytest.mark.usefixtures("folder")
 
 
 @pytest.fixture
@@ -25,11 +24,8 @@ def fifo(tmp_path):
     return tmp_path / "fifo"
 
 
-def log_of(source):
-    try:
-        return build(source).log
-    except BuildFailure as failure:
-        return str(failure)
+def build_including(fifo):
+    return result_or_error(1, f'#include "{fifo}"')
 
 
 def wait_for_reader_to_go(writer):
@@ -38,102 +34,122 @@ def wait_for_reader_to_go(writer):
     assert watch.poll(60_000), "clang is still running"
 
 
-def signal_during_build(fifo, whom, number):
-    with ThreadPoolExecutor() as pool:
-        log = pool.submit(log_of, f'#include "{fifo}"')
-        with open(fifo, "w"):
-            (compiler,) = children_of()
-            (clang,) = children_of(compiler)
-            assert os.getpgid(compiler) == os.getpgid(clang) == os.getpgid(0)
-            for name in whom:
-                os.kill({"compiler": compiler, "clang": clang}[name], number)
-        return log.result(), result_of(build(storing(4)))
+def reader_of(fifo):
+    """A process has the FIFO among its files only once its `open` has returned."""
+    while True:
+        for pid, (parent, _) in helpers().items():
+            if any(file.resolve() == fifo for file in Path(f"/proc/{pid}/fd").iterdir()):
+                return pid, parent
 
 
-@pytest.mark.parametrize(
-    ("whom", "number", "log"),
-    [
-        (["compiler"], signal.SIGKILL, "error: the compiler process ended unexpectedly (signal 9)"),
-        (["clang"], signal.SIGKILL, "internal compiler error: clang was ended by signal 9\n"),
-        (["compiler", "clang"], signal.SIGINT, ""),
-    ],
-)
-def test_a_signal_fails_at_most_one_build(fifo, whom, number, log):
-    assert call_in_child(signal_during_build, fifo, whom, number, env=NO_CACHE) == (log, 4)
+def kill_during_builds(fifo):
+    logs = []
+    for victim in range(2):
+        with ThreadPoolExecutor() as pool:
+            log = pool.submit(build_including, fifo)
+            with open(fifo, "w") as writer:
+                os.kill(reader_of(fifo)[victim], signal.SIGKILL)
+                wait_for_reader_to_go(writer)
+            logs.append(log.result())
+    return logs, stored_by(4)
 
 
-def kill_while_idle():
+def test_killing_clang_or_its_worker_fails_only_that_build(fifo):
+    (clang, worker), result = call_in_child(kill_during_builds, fifo)
+    assert "clang was ended by signal 9" in clang
+    assert "the compiler crashed, was killed or ran out of memory" in worker
+    assert result == 4
+
+
+def kill_the_service_between_build_and_launch():
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    assert "error" in log_of("not OpenCL")
-    (compiler,) = children_of()
-    os.kill(compiler, signal.SIGKILL)
-    return result_of(build(storing(4)))
+    queue, out = support.open_queue(), np.zeros(1, np.int32)
+    program = support.build(queue.context, "kernel void k(global int *out) { *out = 4; }")
+    os.kill(service_process(), signal.SIGKILL)
+    support.launch(queue, program.k, 1, None, out)
+    return out[0]
 
 
-def test_an_idle_compiler_is_replaced_unnoticed_even_if_children_are_ignored():
-    assert call_in_child(kill_while_idle, env=NO_CACHE) == 4
-
-
-def pass_the_time_limit(fifo):
-    log_of("")
-    os.environ["WEFTCL_BUILD_SECONDS"] = "1"
-    log = log_of(f'#include "{fifo}"')
-    del os.environ["WEFTCL_BUILD_SECONDS"]
-    return log, children_of(), result_of(build(storing(4)))
+def test_a_service_is_replaced_unnoticed_even_if_children_are_ignored():
+    assert call_in_child(kill_the_service_between_build_and_launch) == 4
 
 
 def test_the_time_limit_ends_a_build(fifo):
-    log, children, result = call_in_child(pass_the_time_limit, fifo, env=NO_CACHE)
-    assert "limit of 1 s" in log
-    assert (children, result) == ([], 4)
+    assert "limit of 1 s" in call_in_child(build_including, fifo, env={"WEFTCL_BUILD_SECONDS": 1})
 
 
-def die_during_build(fifo):
+def die_during_build(fifo, whom):
     if (program := os.fork()) == 0:
-        build(f'#include "{fifo}"')
+        build_including(fifo)
     with open(fifo, "w") as writer:
-        os.kill(program, signal.SIGKILL)
+        if whom == "service":
+            os.kill(program, signal.SIGSTOP)
+            os.kill(service_process(), signal.SIGKILL)
+        else:
+            os.kill(program, signal.SIGKILL)
         wait_for_reader_to_go(writer)
+    os.kill(program, signal.SIGKILL)
 
 
-def test_the_tools_end_with_the_program(fifo):
-    call_in_child(die_during_build, fifo, env=NO_CACHE)
+@pytest.mark.parametrize("whom", ["program", "service"])
+def test_the_tools_end_with_those_they_work_for(fifo, whom):
+    call_in_child(die_during_build, fifo, whom, env={"WEFTCL_CACHE_MIB": 0})
 
 
 def build_on_both_sides_of_a_fork():
     reader, writer = os.pipe()
     os.set_inheritable(writer, True)
-    build(storing(1))
+    stored_by(1)
     os.close(writer)
-    assert os.read(reader, 1) == b"", "the compiler holds none of our files open"
+    assert os.read(reader, 1) == b"", "the service holds none of our files open"
+    with pytest.raises(ChildProcessError):
+        os.wait()
     if (child := os.fork()) == 0:
-        os._exit(result_of(build(storing(2))))
-    return result_of(build(storing(3))), os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        os._exit(stored_by(2))
+    return stored_by(3), os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
 
-def test_a_forked_child_has_a_compiler_of_its_own():
-    assert call_in_child(build_on_both_sides_of_a_fork, env=NO_CACHE) == (3, 2)
+def test_the_service_is_no_child_and_a_forked_child_has_its_own():
+    assert call_in_child(build_on_both_sides_of_a_fork) == (3, 2)
+
+
+def build_after_closing_descriptors(folder):
+    stored_by(1)
+    os.closerange(0, 256)
+    first = stored_by(2)
+    os.closerange(0, 256)
+    files = [os.open(folder / f"log{n}", os.O_RDWR | os.O_CREAT) for n in range(8)]
+    second = stored_by(3)
+    return first, second, [os.fstat(file).st_size for file in files]
+
+
+def test_descriptors_may_be_closed_and_reused(tmp_path):
+    assert call_in_child(build_after_closing_descriptors, tmp_path) == (2, 3, [0] * 8)
 
 
 def build_under_a_memory_cap():
-    resource.setrlimit(resource.RLIMIT_AS, (150 * 2**20, resource.RLIM_INFINITY))
-    return log_of(storing(1))
+    import pyopencl  # noqa: F401
+
+    used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    resource.setrlimit(resource.RLIMIT_AS, (used + 2**28, resource.RLIM_INFINITY))
+    return result_or_error(1, "#define A(x) x x x x x x x x\n" + "A(" * 10 + ";" + ")" * 10)
 
 
 def test_a_cap_on_memory_fails_the_build_with_a_log():
-    assert "error: " in call_in_child(build_under_a_memory_cap, env=NO_CACHE)
+    assert "error: " in call_in_child(build_under_a_memory_cap, env={"OPENBLAS_NUM_THREADS": 1})
 
 
 @pytest.mark.parametrize(
     ("variable", "value", "words"),
     [
         ("WEFTCL_ZIG", "/nowhere/zig", "cannot run /nowhere/zig"),
-        ("WEFTCL_PYTHON", "/bin/false", "ended unexpectedly (exit status 1)"),
+        ("WEFTCL_PYTHON", "/bin/ls", "run by /bin/ls, ended unexpectedly:\n/bin/ls: "),
         ("WEFTCL_CPU", "abacus", "cannot compile for the processor 'abacus'"),
     ],
 )
 def test_a_broken_installation_is_named(variable, value, words):
-    assert words in call_in_child(log_of, storing(1), env={**NO_CACHE, variable: value})
+    outcome = run_in_child(result_or_error, 1, env={variable: value}).check()
+    assert words in outcome.value + outcome.stderr
 
 
 def build_without_memfd_create():
@@ -141,26 +157,15 @@ def build_without_memfd_create():
     from weftcl.compiler.llvm import toolchain
 
     with toolchain.memory_file(b"int x;") as path:
-        preprocessed = toolchain.pipe(["-cc1", "-xc", "-E", "-P", path])
-    return preprocessed, result_of(build(storing(6)))
+        return toolchain.pipe(["-cc1", "-xc", "-E", "-P", path])
 
 
 def test_a_python_built_for_an_old_glibc_still_has_files_in_memory():
-    assert call_in_child(build_without_memfd_create, env=NO_CACHE) == (b"int x;\n", 6)
+    assert call_in_child(build_without_memfd_create) == b"int x;\n"
 
 
-def test_a_variant_arrives_from_the_background():
-    binary, variant = build(storing(9)), Variant(local_size=(1, 1, 1))
-    for _ in range(6000):
-        if loaded := binary.load_soon("k", variant):
-            break
-        time.sleep(0.02)
-    assert loaded is binary.load("k", variant)
-
-
-def test_building_imports_nothing_that_is_slow_or_touches_signals():
-    source = Path(sys.modules["weftcl"].__file__).parents[1]
-    script = f"import sys; sys.path.append({str(source)!r}); import weftcl.driver.building;"
+def test_the_service_starts_without_slow_imports():
+    script = f"import sys; sys.path.append({str(ROOT / 'src')!r}); import weftcl.service.main;"
     outcome = run_process([sys.executable, "-IS", "-c", script + "print(*sys.modules)"]).check()
-    unwanted = {"ctypes", "hashlib", "json", "pathlib", "signal", "socket", "subprocess"}
+    unwanted = {"ctypes", "hashlib", "json", "pathlib", "socket", "weftcl.compiler.operations"}
     assert not unwanted & set(outcome.stdout.split())

@@ -1,100 +1,52 @@
-"""When specialized code is asked for, and which launches may run it."""
-
-from types import SimpleNamespace
+"""Which code launches run, and what a program's next run starts with."""
 
 import numpy as np
 import pyopencl as cl
-import pytest
 from numpy.testing import assert_array_equal
 
 from tests import support
-from weftcl.protocol.kernel import Code, Variant
+from tests.service.support import NO_SERVICE, entries, wait_for_services
+from weftcl.protocol.encoding import DIGEST_BYTES, decode, rebuild
+from weftcl.protocol.messages import Plan
 
-GENERAL = Variant()
-LAUNCH = Variant(
-    local_size=(8, 1, 1),
-    global_size=(64, 1, 1),
-    zero_offset=True,
-    integers=((1, 5), (2, 7)),
-    disjoint=True,
-)
-
-
-@pytest.fixture
-def policy(context, monkeypatch):
-    """A family whose code only names its variant. The context has made the shim start."""
-    from weftcl.driver import settings
-    from weftcl.driver.core import variants
-
-    monkeypatch.setattr(settings, "SPECIALIZE", "1")
-    ready, cached = set(), set()
-
-    def load(name, variant):
-        return SimpleNamespace(variant=variant, code=Code(b"", name, 8), compile_ns=0)
-
-    def load_soon(name, variant):
-        return load(name, variant) if variant in ready else ready.add(variant)
-
-    def is_cached(name, variant):
-        return variant in cached
-
-    binary = SimpleNamespace(load=load, load_soon=load_soon, is_cached=is_cached)
-    family = variants.Family(binary, "k", GENERAL)
-
-    def run(launch, times=1):
-        for _ in range(times):
-            loaded, meter, _ = family.select(launch)
-            meter.nanoseconds[0] += variants.HOT_NS // 2
-        return loaded.variant
-
-    def compile_for(seconds):
-        family.general.compile_ns = int(seconds * 1e9)
-
-    return SimpleNamespace(
-        run=run, asked=ready, cached=cached, compile_for=compile_for, limit=variants.MAX_VARIANTS
-    )
+CHURN = """
+kernel void k(global uint *out, int rounds, int step) {
+    uint x = get_global_id(0);
+    for (int i = 0; i < rounds; i++) x = x * x + step;
+    out[get_global_id(0)] = x;
+}
+kernel void never_made(global int *out) { *out = 1; }
+kernel void b() {} kernel void c() {}
+"""
+ROUNDS = 200_000
 
 
-def test_a_kernel_is_specialized_once_it_is_hot_and_no_launch_waits(policy):
-    assert (policy.run(LAUNCH, 2), policy.asked) == (GENERAL, set())
-    assert (policy.run(LAUNCH), policy.asked) == (GENERAL, {LAUNCH})
-    assert policy.run(LAUNCH) == LAUNCH
+def offers_in(folder):
+    offers = []
+    for entry in entries(folder):
+        value = decode(entry.read_bytes()[:-DIGEST_BYTES])
+        if isinstance(value, tuple) and len(value) == len(Plan._fields):
+            offers += rebuild(Plan, value).offers
+    return sorted(offers, key=lambda offer: offer.rank)
 
 
-@pytest.mark.parametrize(("seconds", "launches"), [(0.75, 10), (1.5, 5020)])
-def test_a_kernel_that_is_slow_to_compile_must_run_for_longer(policy, seconds, launches):
-    policy.compile_for(seconds)
-    assert (policy.run(LAUNCH, launches), policy.asked) == (GENERAL, set())
-    assert (policy.run(LAUNCH), policy.asked) == (GENERAL, {LAUNCH})
+def churn():
+    queue, out = support.open_queue(), np.zeros(1024, np.uint32)
+    kernel = support.build(queue.context, CHURN).k
+    for step in range(3):
+        support.launch(queue, kernel, 1024, 64, out, np.int32(ROUNDS), np.int32(step))
+    with open("/proc/self/maps") as maps:
+        return out.tolist(), sum("weftcl:k" in line for line in maps)
 
 
-def test_a_cached_variant_is_taken_however_slow_it_was_to_compile(policy):
-    policy.compile_for(seconds=2)
-    policy.cached.add(LAUNCH)
-    assert policy.run(LAUNCH, 4) == LAUNCH
-
-
-@pytest.mark.parametrize(
-    ("change", "dropped"),
-    [
-        ({"integers": ((1, 5), (2, 8))}, {"integers": ((1, 5),)}),
-        ({"global_size": (128, 1, 1)}, {"global_size": None}),
-        ({"local_size": (4, 1, 1)}, {"local_size": None}),
-        ({"zero_offset": False}, {"zero_offset": False}),
-        ({"disjoint": False}, {"disjoint": False}),
-    ],
-)
-def test_a_launch_that_breaks_a_promise_gets_a_variant_without_it(policy, change, dropped):
-    policy.run(LAUNCH, 4)
-    assert policy.run(LAUNCH._replace(**change)) == GENERAL
-    assert policy.run(LAUNCH._replace(**change), 4) == LAUNCH._replace(**dropped)
-    assert policy.run(LAUNCH) == LAUNCH
-
-
-def test_the_number_of_variants_is_bounded(policy):
-    for changed in range(10):
-        policy.run(LAUNCH._replace(integers=tuple((n, n < changed) for n in range(10))), 10)
-    assert len(policy.asked) == policy.limit
+def test_the_second_run_starts_with_the_best_code_and_no_service(folder):
+    first, _ = support.call_in_child(churn)
+    wait_for_services(folder)
+    best = offers_in(folder)
+    assert any(offer.variant.integers == ((1, ROUNDS),) for offer in best)
+    second, variants_loaded = support.call_in_child(churn, env=NO_SERVICE)
+    assert second == first
+    assert variants_loaded == 1
 
 
 def shift_in_place_and_apart():
@@ -113,9 +65,24 @@ def shift_in_place_and_apart():
     return results
 
 
-def test_specialized_code_sees_overlap_and_each_new_value():
-    env = {"WEFTCL_SPECIALIZE": "always"}
-    apart, overlapping, shorter = support.call_in_child(shift_in_place_and_apart, env=env)
-    assert_array_equal(apart, 1)
-    assert_array_equal(overlapping, np.arange(256) // 32 + 1)
-    assert_array_equal(shorter, np.arange(256) < 100)
+def test_specialized_code_sees_overlap_and_each_new_value(folder):
+    forced = {"WEFTCL_SPECIALIZE": "always", "WEFTCL_WIDTH": "4"}
+    for env in ({}, forced):
+        apart, overlapping, shorter = support.call_in_child(shift_in_place_and_apart, env=env)
+        assert_array_equal(apart, 1)
+        assert_array_equal(overlapping, np.arange(256) // 32 + 1)
+        assert_array_equal(shorter, np.arange(256) < 100)
+    wait_for_services(folder)
+    exact = {offer.variant.integers for offer in offers_in(folder) if offer.variant.width == 4}
+    assert exact == {((2, 256),), ((2, 100),)}
+
+
+def test_each_shape_of_launch_gets_code_that_is_right_for_it(queue):
+    source = """kernel void k(global int *out) {
+        out[get_global_id(0)] = 1000 * get_local_size(0) + 10 * get_global_offset(0) + 1;
+    }"""
+    kernel = support.build(queue.context, source).k
+    for local, offset in [(8, 0), (4, 0), (8, 3), (8, 0), (16, 0)]:
+        out = np.zeros(32, np.int32)
+        support.launch(queue, kernel, 16, local, out, offset=offset)
+        assert_array_equal(out[offset:][:16], 1000 * local + 10 * offset + 1)

@@ -57,7 +57,7 @@ def _input(source):
 def _perform(operation, options, **given):
     step, folder = Step(operation, host_target(), os.fsencode(options), **given), os.getcwdb()
     try:
-        built = steps.build(NO_CACHE, Build(step, b"", folder))
+        built, _ = steps.build(NO_CACHE, Build(step, b"", folder))
     finally:
         os.chdir(folder)
     if built.refusal != "none":
@@ -72,7 +72,7 @@ def storing(expression, before=""):
 
 def generate(binary, name="k"):
     kernel = next(kernel for kernel in binary.kernels if kernel.name == name)
-    return steps.generate(NO_CACHE, b"", binary.program, kernel, host_target(), Variant())
+    return steps.generate(NO_CACHE, b"", binary.program, kernel, host_target(), Variant())[0]
 
 
 def result_of(binary):

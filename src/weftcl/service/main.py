@@ -19,6 +19,8 @@ _IDLE_SECONDS = 60
 _ADOPTED_IDLE_SECONDS = 1
 """A program that is process 1 or a subreaper inherits the service, and may wait for it to end."""
 _LINGER_SECONDS = 15
+_GLANCE_SECONDS = 0.05
+"""A cache that is deleted after the program, as a temporary one is, is missed this soon."""
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _KINDS = {kind.__name__: kind for kind in messages.REQUESTS}
 
@@ -93,8 +95,9 @@ class _Service:
         self._pool.linger()
         self._requests.prepare_next_run()
         deadline = monotonic() + _LINGER_SECONDS
-        while self._pool.is_busy and (left := deadline - monotonic()) > 0:
-            self._wait(left)
+        folder = self._session.cache.folder
+        while self._pool.is_busy and monotonic() < deadline and os.path.isdir(folder):
+            self._wait(_GLANCE_SECONDS)
 
     def _wait(self, seconds: float) -> bool:
         """Return False if nothing has happened, and nothing was due."""

@@ -116,12 +116,12 @@ class Pool:
         return is_queued
 
     def linger(self) -> None:
-        """The program has ended. Guesses are dropped, and the rest give way to other processes."""
+        """The program has ended. Only kernels that it launched go on, and give way to others."""
         self._is_lingering = True
         os.setpriority(os.PRIO_PROCESS, 0, _LOWEST_PRIORITY)
         self._queue = [job for job in self._queue if job.priority == HOT]
         for worker in list(self.workers):
-            if worker.job and worker.job.priority == FORESEEN:
+            if worker.job and (worker.job.priority == FORESEEN or not worker.job.program):
                 self._remove(worker)
             else:
                 self._demote(worker)

@@ -7,7 +7,7 @@ from importlib import import_module
 from weftcl.protocol import messages
 from weftcl.protocol.encoding import DIGEST_BYTES
 from weftcl.protocol.kernel import Target
-from weftcl.protocol.messages import Advice, Built, Subject
+from weftcl.protocol.messages import Advice, Built, Refusal, Subject
 from weftcl.service import stored
 from weftcl.service.pool import AWAITED, Job
 from weftcl.service.session import Session
@@ -81,11 +81,12 @@ class Requests:
         session, step = self._session, request.step
 
         def finish(outcome: Outcome) -> None:
-            session.note("translation", step.operation, outcome)
-            is_reading = step.operation in ("read_binary", "read_il")
-            answer(outcome.result or Built("binary" if is_reading else "failure", outcome.failure))
-            if outcome.result:
-                job.program = outcome.result.stored[-DIGEST_BYTES:]
+            refusal: Refusal = "binary" if step.operation.startswith("read_") else "failure"
+            built, is_new = outcome.result or (Built(refusal, outcome.failure), False)
+            if is_new:
+                session.note("translation", step.operation, outcome)
+                job.program = built.stored[-DIGEST_BYTES:]
+            answer(built)
 
         if session.hello.dump_folder:
             from weftcl.service.dump import dump

@@ -24,7 +24,7 @@ class Session:
 
     def note(self, kind: Literal["translation", "generation"], name: str, outcome: Outcome) -> None:
         """Tell `weftcl run --profile` of a job."""
-        if self.hello.profile_file and outcome.end and not self.is_lingering:
+        if self.hello.profile_file and not self.is_lingering:
             from weftcl.protocol.profile import Span, pack
 
             span = Span(kind, name, outcome.start, outcome.end, self.hello.process, "compiler")

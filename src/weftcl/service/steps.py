@@ -21,32 +21,34 @@ from weftcl.service.errors import InvalidBinary, InvalidOptions
 _BITCODE_MAGICS = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 
 
-def build(cache: Cache, request: Build) -> Built:
+def build(cache: Cache, request: Build) -> tuple[Built, bool]:
+    """The result, and whether it was made here, as opposed to found."""
     with suppress(OSError):  # Relative includes are then not found, and clang says so.
         os.chdir(request.working_folder)
     try:
         with cache.claim(request.key):
-            return _find(cache, request.key) or _make(cache, request)
+            found = _find(cache, request.key)
+            return found or _make(cache, request), not found
     except InvalidOptions as error:
-        return Built("options", str(error))
+        return Built("options", str(error)), False
     except InvalidBinary as error:
-        return Built("binary", str(error))
+        return Built("binary", str(error)), False
     finally:
         os.chdir("/")
 
 
 def generate(
     cache: Cache, key: bytes, program: Program, kernel: Kernel, target: Target, variant: Variant
-) -> Code:
+) -> tuple[Code, bool]:
     resolved = resolve(cache, target)
     with cache.claim(key):
         if fields := cache.read(key):
-            return rebuild(Code, fields)
+            return rebuild(Code, fields), False
         module = program.bitcode, program.denormals_are_zero
         code = operations.generate(*module, kernel, resolved, variant)
         if not code.fallback:
             cache.write(key, code)
-        return code
+        return code, True
 
 
 @functools.cache

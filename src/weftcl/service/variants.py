@@ -85,8 +85,11 @@ class Variants:
 
     def _submit(self, variant: Variant, key: bytes, priority: int) -> None:
         def finish(outcome: Outcome) -> None:
-            self._session.note("generation", self.kernel.name, outcome)
-            made = Made(key, outcome.result, outcome.failure, outcome.end - outcome.start)
+            code, is_new = outcome.result or (None, False)
+            made = Made(key, code, outcome.failure)
+            if is_new:
+                self._session.note("generation", self.kernel.name, outcome)
+                made = made._replace(compile_ns=outcome.end - outcome.start)
             if outcome.end:  # A worker that was killed says nothing about the next attempt.
                 self._made[key] = made
             del self.jobs[variant]
