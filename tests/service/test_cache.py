@@ -85,7 +85,9 @@ def test_the_ranks_of_a_job_share_one_compile(folder, tmp_path):
     spans = tmp_path / "spans"
     spans.touch()
     with ThreadPoolExecutor(4) as pool:
-        runs = pool.map(lambda _: call_in_child(stored_by, 3, env={"WEFTCL_PROFILE": spans}), "abcd")
+        runs = pool.map(
+            lambda _: call_in_child(stored_by, 3, env={"WEFTCL_PROFILE": spans}), "abcd"
+        )
         assert list(runs) == [3] * 4
     with spans.open("rb") as file:
         kinds = [span.kind for span in profile.read(file)]

@@ -86,6 +86,7 @@ uintptr_t import(const std::string& name) {
     if (name == "memcpy") return reinterpret_cast<uintptr_t>(&::memcpy);
     if (name == "memmove") return reinterpret_cast<uintptr_t>(&::memmove);
     if (name == "memset") return reinterpret_cast<uintptr_t>(&::memset);
+    if (name == "strlen") return reinterpret_cast<uintptr_t>(&::strlen);
     static void* const library = dlopen("libm.so.6", RTLD_NOW | RTLD_LOCAL);
     void* address = dlsym(library, name.c_str());
     require(address, format("undefined symbol {}", name).c_str());
