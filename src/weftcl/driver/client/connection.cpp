@@ -11,7 +11,6 @@
 namespace weftcl::client {
 namespace {
 
-using protocol::messages::GREETING;
 using protocol::messages::LENGTH_BYTES;
 
 constexpr size_t COMPLAINT_BYTES = 2000;
@@ -24,21 +23,6 @@ int above_standard_streams(int descriptor) {
 }
 
 }  // namespace
-
-std::optional<std::string> Framer::next_message() {
-    if (!is_greeted_) {
-        size_t position = bytes_.find(GREETING);
-        if (position == std::string::npos) return std::nullopt;
-        bytes_.erase(0, position + GREETING.size());
-        is_greeted_ = true;
-    }
-    if (bytes_.size() < LENGTH_BYTES) return std::nullopt;
-    auto length = load<uint64_t>(bytes_.data());
-    if (bytes_.size() - LENGTH_BYTES < length) return std::nullopt;
-    std::string message = bytes_.substr(LENGTH_BYTES, length);
-    bytes_.erase(0, LENGTH_BYTES + length);
-    return message;
-}
 
 Connection::Connection() : python_(find_python()) {
     if (python_.empty())

@@ -3,22 +3,9 @@
 
 #include <sys/types.h>
 
-#include "support/basics.h"
+#include "client/framer.h"
 
 namespace weftcl::client {
-
-/// Cuts the service's stream of bytes into messages.
-class Framer {
-public:
-    void append(std::string_view bytes) { bytes_ += bytes; }
-    std::optional<std::string> next_message();
-    /// What an interpreter has printed that never came to greet.
-    std::string_view complaint() const { return is_greeted_ ? "" : std::string_view(bytes_); }
-
-private:
-    std::string bytes_;
-    bool is_greeted_ = false;
-};
 
 /// The program may close the descriptor, and open a file of its own under the same number. So each
 /// use, and closing too, first makes sure that it still is the socket.

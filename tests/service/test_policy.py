@@ -1,0 +1,165 @@
+"""What the service compiles, and when, given the driver's messages. No compiler runs here."""
+
+import pytest
+
+from weftcl.protocol.encoding import digest
+from weftcl.protocol.features import cuda_target
+from weftcl.protocol.kernel import Code, Kernel, Target, Variant
+from weftcl.protocol.messages import Hello, Mode, Subject, Usage, Verdict
+from weftcl.protocol.program import Program
+from weftcl.service import policy
+from weftcl.service.pool import AWAITED, FORESEEN
+from weftcl.service.session import Session
+from weftcl.service.tuner import Tuner
+from weftcl.service.variants import Variants
+from weftcl.service.worker import Outcome
+
+MS = 1_000_000
+COMPILE_NS = 100 * MS
+CPU = Target("x86_64-unknown-linux-gnu", "x86-64")
+KERNEL = Kernel("k", (), 256)
+LAUNCH = Variant(
+    local_size=(8, 1, 1),
+    global_size=(2**20, 1, 1),
+    zero_offset=True,
+    integers=((1, 5), (2, 700)),
+    disjoint=True,
+)
+SHAPE = LAUNCH._replace(global_size=None, integers=())
+HOT = LAUNCH._replace(effort="most")
+
+
+class Run:
+    """One process's service. Its jobs wait until `compile` is called."""
+
+    def __init__(self, folder, target=CPU, **code):
+        mode = Mode("when_hot", None, False, False)
+        hello = Hello("v", 0, 2, 2**33, target, mode, (bytes(folder),), 2**24, 0, b"", b"", b"")
+        self.session, self.code = Session(hello), Code(b"", "k", 8, **code)
+        self.subject = Subject(digest(b""), "k", target)
+        program = Program("executable", b"", kernels=(KERNEL,))
+        self.variants = Variants(self.session, self.subject, program, KERNEL)
+        self.tuner = Tuner(self.session, self.subject, self.variants)
+        self.supplies = []
+
+    def compile(self):
+        """Finish all jobs, and return their variants."""
+        done = []
+        while self.variants.jobs:
+            variant, job = next(iter(self.variants.jobs.items()))
+            self.session.pool.withdraw(job)
+            if not self.code.fallback:
+                self.session.cache.write(self.variants.key_of(variant), self.code)
+            job.finish(Outcome((self.code, True), "", 0, COMPILE_NS))
+            done.append(variant)
+        return done
+
+    def need(self, launch):
+        self.tuner.need(launch, self.supplies.append)
+        return self.compile()
+
+    def report(self, common, nanoseconds, launches=100, offer=None):
+        offer = offer or [supply.offer for supply in self.supplies if supply.offer][-1]
+        usage = Usage(self.subject, offer, common, nanoseconds, launches)
+        self.tuner.review(usage, self.supplies.append)
+        return self.compile()
+
+    def end(self):
+        self.session.is_lingering = True
+        self.tuner.prepare_next_run()
+        return self.compile()
+
+    def best_offer(self, launch):
+        fitting = [each for each in self.variants.offers() if policy.keeps(launch, each.variant)]
+        return max(fitting, key=lambda offer: offer.rank)
+
+
+def test_a_first_launch_gets_code_for_its_shape_and_other_shapes_widen_that(tmp_path):
+    run = Run(tmp_path)
+    assert run.need(LAUNCH) == [SHAPE]
+    assert run.need(LAUNCH._replace(integers=((1, 6),))) == []
+    assert run.need(LAUNCH._replace(local_size=(4, 1, 1))) == [SHAPE._replace(local_size=None)]
+    assert run.need(LAUNCH._replace(local_size=(2, 1, 1))) == []
+    assert run.need(LAUNCH._replace(disjoint=False)) == [Variant(zero_offset=True)]
+
+
+def test_on_a_gpu_small_integers_are_promised_until_one_changes(tmp_path):
+    run = Run(tmp_path, cuda_target("sm_90"))
+    assert run.need(LAUNCH) == [SHAPE._replace(integers=((1, 5),))]
+    assert run.need(LAUNCH._replace(integers=((1, 6),))) == [SHAPE]
+
+
+def test_a_guess_gives_way_to_the_launch_unless_it_has_begun(tmp_path):
+    run = Run(tmp_path / "queued")
+    run.tuner.foresee()
+    assert run.need(LAUNCH) == [SHAPE]
+    run = Run(tmp_path / "begun")
+    run.tuner.foresee()
+    (job,) = run.variants.jobs.values()
+    assert run.session.pool.withdraw(job) and job.priority == FORESEEN
+    assert run.need(LAUNCH) == [SHAPE._replace(local_size=None)]
+    assert job.priority == AWAITED and run.supplies[-1].codes
+
+
+def test_a_hot_variant_is_begun_when_the_running_time_has_earned_it(tmp_path):
+    run = Run(tmp_path)
+    run.need(LAUNCH)
+    assert run.report(LAUNCH, 10 * MS) == []
+    assert run.report(LAUNCH, COMPILE_NS) == [HOT]
+    assert run.end() == []
+
+
+@pytest.mark.parametrize(("milliseconds", "compiled"), [(1, []), (10, [HOT])])
+def test_a_short_run_leaves_the_next_with_nothing_to_report(tmp_path, milliseconds, compiled):
+    run = Run(tmp_path)
+    run.need(LAUNCH)
+    run.report(LAUNCH, milliseconds * MS)
+    assert run.end() == compiled
+    report_ns = Run(tmp_path).best_offer(LAUNCH).report_ns
+    assert report_ns == 0 or report_ns >= 4 * milliseconds * MS
+
+
+def test_work_that_was_lost_is_not_begun_again_by_a_like_run(tmp_path):
+    run = Run(tmp_path)
+    run.need(LAUNCH)
+    run.report(LAUNCH, 30 * MS)
+    run.tuner.prepare_next_run()
+    assert list(run.variants.jobs) == [HOT]
+    assert Run(tmp_path).best_offer(LAUNCH).report_ns >= 120 * MS
+
+
+def test_sizes_that_never_repeat_cost_two_hot_variants_in_all(tmp_path):
+    compiled = []
+    for size in range(2**20, 2**20 + 40, 8):
+        run, launch = Run(tmp_path), LAUNCH._replace(global_size=(size, 1, 1))
+        compiled += run.need(launch) + run.report(launch, 10 * MS) + run.end()
+    assert compiled == [SHAPE, HOT, HOT._replace(global_size=None)]
+
+
+def test_the_hot_variants_of_one_run_are_few(tmp_path):
+    run = Run(tmp_path)
+    run.need(LAUNCH)
+    first, compiled = run.supplies[0].offer, []
+    for changed in range(10):
+        common = LAUNCH._replace(integers=tuple((n, 0) for n in range(changed, 10)))
+        compiled += run.report(common, (changed + 1) * COMPILE_NS, offer=first)
+    assert len(compiled) == policy.MAX_HOT_VARIANTS
+
+
+def test_a_contest_is_prepared_for_the_next_run_and_its_verdict_kept(tmp_path):
+    run = Run(tmp_path, rival_width=1)
+    run.need(LAUNCH)
+    run.report(LAUNCH, 20 * MS)
+    assert run.end() == [HOT, HOT._replace(width=1)]
+    run = Run(tmp_path)
+    contested = run.best_offer(LAUNCH)
+    run.tuner.settle(Verdict(run.subject, contested, rival_wins=True))
+    settled = Run(tmp_path).best_offer(LAUNCH)
+    assert (settled.code, settled.rival, settled.report_ns) == (contested.rival, b"", 0)
+
+
+def test_code_from_the_fallback_is_announced_and_not_remembered(tmp_path):
+    run = Run(tmp_path, fallback="widen failed")
+    run.need(LAUNCH)
+    assert "kernel k" in run.supplies[0].notice and "widen failed" in run.supplies[0].notice
+    assert Run(tmp_path).variants.offers() == []
