@@ -1,4 +1,4 @@
-"""Build the shim and the built-in library, and let pyopencl's own ICD loader find the platform."""
+"""Build the driver and the built-in library, and let pyopencl's own ICD loader find the platform."""
 
 import hashlib
 import os
@@ -20,12 +20,12 @@ class NativeParts(BuildHookInterface):
         icd = scratch / "weftcl.icd"
         machine = _machine()
         if version == "editable":
-            _build(package, package / "_built", machine)
+            _build(package, package / "_built", scratch, machine, strips=False)
             icd.write_text(f"{package}/_built/libweftcl.so\n")
             build_data["force_include_editable"][str(icd)] = ICD_FILE
         else:
             built = scratch / "_built"
-            _build(package, built, machine)
+            _build(package, built, scratch, machine, strips=True)
             (built / "stamp").write_text(_stamp(package, built))
             icd.write_text("$ORIGIN/../../weftcl/_built/libweftcl.so\n")
             build_data["force_include"] |= {str(built): "weftcl/_built", str(icd): ICD_FILE}
@@ -45,13 +45,13 @@ def _machine():
     return machine
 
 
-def _build(package, out_dir, machine):
+def _build(package, out_dir, scratch, machine, strips):
     sys.path.insert(0, str(package.parent))
     from weftcl.compiler.builtins import build as builtins
-    from weftcl.driver.native import build as native
+    from weftcl.driver.build import library, toolchains
 
     builtins.build(out_dir)
-    native.build(out_dir, native.zig_cc(machine))
+    library.Builder(toolchains.zig(machine, strips), scratch / "driver").library(out_dir)
 
 
 def _stamp(package, built):

@@ -11,10 +11,10 @@ parser = ArgumentParser(prog="python -m weftcl.driver.build", description=__doc_
 parser.add_argument("paths", nargs="*", type=Path, help="only compile these files or folders")
 paths = [path.resolve() for path in parser.parse_args().paths]
 package = library.DRIVER.parent
+builder = library.Builder(toolchains.zig(), package.parents[1] / "build" / "driver")
 try:
-    builder = library.Builder(toolchains.zig(symbols=True), package.parents[1] / "build" / "driver")
     if paths:
-        builder.compile([each for each in library.sources() if any(map(each.is_relative_to, paths))])
+        builder.compile(paths)
     else:
         builder.library(package / "_built")
 except CalledProcessError:

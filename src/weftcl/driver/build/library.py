@@ -1,9 +1,17 @@
-"""Compile what has changed, on all cores, and link it."""
+"""Compile what has changed, on all cores, and link it.
+
+Each folder is one translation unit, because most of a file's time would go into its headers. So
+the private names of a folder's files must differ. Object files are kept under a digest of all that
+went into them, in a cache that every checkout shares.
+"""
 
 import os
+import re
 import subprocess
+import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
@@ -11,15 +19,13 @@ from weftcl.driver.build import constants, entry_points, messages
 from weftcl.driver.build.toolchains import Toolchain
 
 DRIVER = Path(__file__).parents[1]
-LANGUAGE = ("-std=c++20", "-D_GNU_SOURCE")
-_WARNINGS = ("-Wall", "-Wextra", "-Wno-missing-field-initializers")
-_STRICT = ("-Werror", "-Wexit-time-destructors", "-Wno-missing-designated-field-initializers")
-_CODE = ("-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections")
 _LINKING = ("-shared", "-Wl,-Bsymbolic", "-Wl,-z,nodelete", "-Wl,--gc-sections")
+_INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
+_UNUSED_SECONDS = 7 * 24 * 3600
 
 
-def sources() -> list[Path]:
-    return sorted(DRIVER.rglob("*.cpp"))
+def folders() -> list[Path]:
+    return sorted({source.parent for source in DRIVER.rglob("*.cpp")})
 
 
 def generate(scratch: Path) -> None:
@@ -37,72 +43,76 @@ def generate(scratch: Path) -> None:
 
 
 class Builder:
-    """Keeps each object file in `scratch`, with a digest of its command and of what it read."""
-
-    def __init__(self, toolchain: Toolchain, scratch: Path) -> None:
+    def __init__(self, toolchain: Toolchain, scratch: Path, cache: Path | None = None) -> None:
         self._toolchain = toolchain
         self._scratch = scratch
+        self._cache = cache or Path.home() / ".cache" / "weftcl-build"
+        self._cache.mkdir(parents=True, exist_ok=True)
         generate(scratch)
-        self._options = [*LANGUAGE, f"-I{DRIVER}", f"-I{scratch}"]
-        standard = (DRIVER / "support" / "standard.h").read_text().splitlines()
-        header = _write(scratch / "standard.h", (line for line in standard if "#include" in line))
-        if toolchain.runtime_sources:
-            precompiled = self._update(header, scratch / "standard.pch", "-x", "c++-header")
-            self._options += [*_WARNINGS, *_STRICT, "-include-pch", str(precompiled)]
-        else:
-            self._update(header, scratch / "standard.h.gch", "-x", "c++-header")
-            self._options += ["-w", "-include", str(header)]
 
-    def compile(self, paths: Sequence[Path]) -> list[Path]:
-        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            outcomes = [pool.submit(self._compile, path) for path in paths]
-        return [outcome.result() for outcome in outcomes]
+    def library(self, out_dir: Path) -> Path:
+        versions = f"-Wl,--version-script={self._scratch / 'generated' / 'versions.map'}"
+        return self.link(folders(), out_dir / "libweftcl.so", *_LINKING, versions)
 
     def link(self, paths: Sequence[Path], output: Path, *options: str) -> Path:
-        """Compile `paths` and the C++ runtime, and replace `output` in one step."""
+        """Link folders and files with the C++ runtime, and replace `output` in one step."""
         folder = self._scratch / "runtime"
         runtime = [_write(folder / name, lines) for name, lines in self._toolchain.runtime()]
-        objects = map(str, self.compile([*runtime, *paths]))
+        objects = map(str, self.compile([*paths, *runtime]))
         output.parent.mkdir(parents=True, exist_ok=True)
         fresh = output.with_name(f"{output.name}.{os.getpid()}")
         command = [*self._toolchain.link, *options, *objects, "-ldl", "-lpthread"]
         subprocess.run([*command, "-o", str(fresh)], check=True)
+        self._forget_unused()
         return fresh.replace(output)
 
-    def library(self, out_dir: Path) -> Path:
-        generated = self._scratch / "generated"
-        versions = f"-Wl,--version-script={generated / 'versions.map'}"
-        paths = [generated / "entry_points.cpp", *sources()]
-        return self.link(paths, out_dir / "libweftcl.so", *_LINKING, versions)
+    def compile(self, paths: Sequence[Path]) -> list[Path]:
+        """The object file of each folder or file."""
+        units = [self._unit_of(path) if path.is_dir() else path for path in paths]
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            outcomes = [pool.submit(self._compile, unit) for unit in units]
+        return [outcome.result() for outcome in outcomes]
 
-    def _compile(self, source: Path) -> Path:
-        return self._update(source, self._scratch / f"{source.parent.name}-{source.stem}.o", "-c")
+    def _unit_of(self, folder: Path) -> Path:
+        names = [str(source.relative_to(DRIVER)) for source in sorted(folder.glob("*.cpp"))]
+        if folder.name == "api":
+            names.append("generated/entry_points.cpp")
+        return _write(self._scratch / f"{folder.name}.cpp", (f'#include "{n}"' for n in names))
 
-    def _update(self, source: Path, output: Path, *mode: str) -> Path:
-        is_runtime = source.parent == self._scratch / "runtime"
-        options = self._toolchain.runtime_options() if is_runtime else self._options
-        command = [*self._toolchain.compile, *_CODE, *options, *mode, str(source)]
-        stamp, inputs = Path(f"{output}.stamp"), Path(f"{output}.d")
-        is_known = output.exists() and stamp.exists()
-        if not is_known or stamp.read_text() != self._digest(command, inputs):
-            stamp.unlink(missing_ok=True)
-            subprocess.run([*command, "-MD", "-MF", str(inputs), "-o", str(output)], check=True)
-            stamp.write_text(self._digest(command, inputs))
+    def _compile(self, unit: Path) -> Path:
+        toolchain, is_runtime = self._toolchain, unit.parent.name == "runtime"
+        options = toolchain.runtime_options if is_runtime else toolchain.options
+        output = self._cache / f"{unit.stem}-{self._digest(unit, options)}.o"
+        if not output.exists():
+            fresh = output.with_suffix(f".{os.getpid()}.o")
+            searched = (f"-I{each}" for each in (DRIVER, self._scratch, *toolchain.search_path))
+            command = [toolchain.program, *options, *searched, "-c", str(unit)]
+            subprocess.run([*command, "-o", str(fresh)], check=True)
+            fresh.replace(output)
+        output.touch()
         return output
 
-    def _digest(self, command: list[str], inputs: Path) -> str:
-        """The toolchain is pinned, so only the project's files count."""
-        state = sha256(repr(command).encode())
-        names = inputs.read_text().replace("\\\n", " ").replace("\\ ", "\0").split()[1:]
-        ours = str(DRIVER), str(self._scratch), command[-1]
-        for name in (name.replace("\0", " ") for name in names):
-            if name.startswith(ours) and name.endswith((".h", ".cpp")):
-                state.update(Path(name).read_bytes() if os.path.exists(name) else b"gone")
-        return state.hexdigest()
+    def _digest(self, unit: Path, options: Sequence[str]) -> str:
+        state = sha256(repr((self._toolchain.version, options)).encode())
+        texts, seen = [unit.read_text()], set()
+        for text in texts:
+            state.update(text.encode())
+            for name in _INCLUDE.findall(text):
+                places = (root / name for root in (DRIVER, self._scratch, unit.parent))
+                if name not in seen and (found := next(filter(Path.exists, places), None)):
+                    seen.add(name)
+                    texts.append(found.read_text())
+        return state.hexdigest()[:32]
+
+    def _forget_unused(self) -> None:
+        for path in self._cache.iterdir():
+            with suppress(FileNotFoundError):  # Another build has renamed or removed it.
+                if path.stat().st_mtime < time.time() - _UNUSED_SECONDS:
+                    path.unlink()
 
 
 def _write(path: Path, lines: Iterable[str]) -> Path:
-    """A file that stays the same keeps its time, which a precompiled header depends on."""
+    """A file that stays the same is not written, since another build may be reading it."""
     text = "\n".join(lines) + "\n"
     if not path.exists() or path.read_text() != text:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -10,7 +10,8 @@ Memory::~Memory() {
     maps_.clear();
     if (storage->is_unshared()) {
         storage = nullptr;
-        return call_all();
+        call_all();
+        return;
     }
     // A command still uses the bytes, and the thread that ends it must not run the program's code.
     storage->on_destruction = [call_all] { host::post_callback(call_all); };

@@ -1,5 +1,5 @@
-// The parts of the standard library that the driver uses. The build precompiles this header, and
-// includes it in every file. Streams, locales and <format> stay out: they are slow to load.
+// The parts of the standard library that the driver uses. Streams, locales, <format> and the
+// classes for threads stay out, because the build links only the core of the C++ runtime.
 #pragma once
 
 #include <algorithm>
