@@ -4,7 +4,8 @@ import numpy as np
 import pyopencl as cl
 from numpy.testing import assert_array_equal
 
-from tests.cases.kit import build, launch
+from tests.cases.kit import build, launch, queue
+from tests.driver import raw
 from tests.support import run_in_child
 
 OVERLOAD = "__attribute__((overloadable))"
@@ -104,3 +105,27 @@ def print_null_string():
 
 def test_printf_of_a_null_string():
     assert "(null)!" in run_in_child(print_null_string).check().stdout
+
+
+def test_argument_names_without_the_option():
+    kernel = build("kernel void k(global int *totals) { *totals = 0; }")
+    assert kernel.get_arg_info(0, cl.kernel_arg_info.NAME) == "totals"
+
+
+def two_channel_image(pixels: np.ndarray) -> cl.Image:
+    layout = cl.ImageFormat(cl.channel_order.RG, cl.channel_type.FLOAT)
+    flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
+    return cl.create_image(queue().context, flags, layout, pixels.shape[1::-1], hostbuf=pixels)
+
+
+def test_slice_pitch_given_for_a_2d_image():
+    pixels = np.arange(32, dtype=np.float32).reshape(4, 4, 2)
+    back = np.zeros_like(pixels)
+    image = two_channel_image(pixels)
+    cl.enqueue_copy(queue(), back, image, origin=(0, 0), region=(4, 4), pitches=(32, 128))
+    assert_array_equal(back, pixels)
+
+
+def test_device_type_all_as_java_passes_it():
+    """0xFFFFFFFF is an int in Java, so it reaches the driver as 64 set bits."""
+    assert raw.status_of("clGetDeviceIDs", None, 2**64 - 1, 1, [0], None) == "SUCCESS"

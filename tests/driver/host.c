@@ -1,4 +1,4 @@
-/* A C program that links straight to the shim. Its argument names a scenario; see test_c_host.py. */
+/* A C program that links straight to the driver. Its argument names a scenario; see test_c_host.py. */
 #include <dlfcn.h>
 #include <fenv.h>
 #include <locale.h>
@@ -47,34 +47,37 @@ static void *divide(void *unused)
     return unused;
 }
 
-static int count_thread_states(void)
-{
-    void *(*main_interpreter)(void) = dlsym(RTLD_DEFAULT, "PyInterpreterState_Main");
-    void *(*first)(void *) = dlsym(RTLD_DEFAULT, "PyInterpreterState_ThreadHead");
-    void *(*next)(void *) = dlsym(RTLD_DEFAULT, "PyThreadState_Next");
-    int count = 0;
-    for (void *state = first(main_interpreter()); state; state = next(state))
-        count++;
-    return count;
-}
-
-static void *divide_and_keep_a_state(void *count_before)
-{
-    divide(NULL);
-    REQUIRE(count_thread_states() == *(int *)count_before + 1);
-    return NULL;
-}
-
-static void threads(void)
+static void *start_and_divide(void *unused)
 {
     start();
-    int before = count_thread_states();
-    for (int i = 0; i < 5; i++) {
-        pthread_t thread;
-        pthread_create(&thread, NULL, divide_and_keep_a_state, &before);
-        pthread_join(thread, NULL);
-    }
-    REQUIRE(count_thread_states() == before);
+    return divide(unused);
+}
+
+/* The process must end by itself when the last of its own threads has. */
+static void main_leaves(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, start_and_divide, NULL);
+    pthread_exit(NULL);
+}
+
+static void end_thread(cl_event event, cl_int status, void *has_run)
+{
+    *(volatile int *)has_run = 1;
+    pthread_exit(NULL);
+}
+
+/* Python does this to a callback that comes while it shuts down. */
+static void callback_ends_its_thread(void)
+{
+    static volatile int has_run;
+    cl_event event;
+    start();
+    clEnqueueMarkerWithWaitList(queue, 0, NULL, &event);
+    clSetEventCallback(event, CL_COMPLETE, end_thread, (void *)&has_run);
+    while (!has_run)
+        usleep(1000);
+    divide(NULL);
 }
 
 static void guest(void)
@@ -105,18 +108,6 @@ static void forks(void)
         exit(0);
     }
     REQUIRE(wait(&status) > 0 && status == 0);
-    divide(NULL);
-}
-
-/* The compiler is the only child. Writing to it once it has gone must not raise SIGPIPE. */
-static void lost_compiler(void)
-{
-    start();
-    int compiler;
-    FILE *children = fopen("/proc/thread-self/children", "r");
-    REQUIRE(children && fscanf(children, "%d", &compiler) == 1);
-    REQUIRE(kill(compiler, SIGKILL) == 0 && waitpid(compiler, NULL, 0) == compiler);
-    start();
     divide(NULL);
 }
 
@@ -153,41 +144,29 @@ static void late(void)
     start();
 }
 
-static void listing(void)
+static void without_python(void)
 {
-    char name[256];
-    REQUIRE(find_device() == CL_SUCCESS);
-    REQUIRE(clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL) == CL_SUCCESS);
-    int (*is_initialized)(void) = dlsym(RTLD_DEFAULT, "Py_IsInitialized");
-    REQUIRE(!is_initialized || !is_initialized());
-}
-
-static void no_device(void)
-{
-    cl_int status;
-    REQUIRE(find_device() == CL_DEVICE_NOT_FOUND);
-    REQUIRE(!clCreateContextFromType(NULL, CL_DEVICE_TYPE_CPU, NULL, NULL, &status) && status < 0);
-}
-
-static void own_python(void)
-{
-    void *python = dlopen(getenv("LIBPYTHON"), RTLD_NOW | RTLD_LOCAL);
-    no_device();
-    ((void (*)(int))dlsym(python, "Py_InitializeEx"))(0);
     start();
     divide(NULL);
+    REQUIRE(!dlsym(RTLD_DEFAULT, "Py_IsInitialized"));
+    char line[4096];
+    FILE *maps = fopen("/proc/self/maps", "r");
+    while (fgets(line, sizeof line, maps))
+        REQUIRE(!strstr(line, "libpython"));
+    fclose(maps);
 }
+
+#define SCENARIO(name) \
+    if (argc == 2 && strcmp(argv[1], #name) == 0) return name(), 0
 
 int main(int argc, char **argv)
 {
-    struct {
-        const char *name;
-        void (*run)(void);
-    } scenarios[] = {{"threads", threads},     {"guest", guest},           {"forks", forks},
-                     {"late", late},           {"listing", listing},       {"no_device", no_device},
-                     {"own_python", own_python}, {"endless", endless},     {"lost_compiler", lost_compiler}};
-    for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof *scenarios; i++)
-        if (strcmp(argv[1], scenarios[i].name) == 0)
-            return scenarios[i].run(), 0;
+    SCENARIO(main_leaves);
+    SCENARIO(callback_ends_its_thread);
+    SCENARIO(guest);
+    SCENARIO(forks);
+    SCENARIO(endless);
+    SCENARIO(late);
+    SCENARIO(without_python);
     return 2;
 }

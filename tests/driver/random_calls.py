@@ -21,15 +21,19 @@ from pathlib import Path
 import numpy as np
 
 from tests.driver import raw
-from weftcl.driver.native.build import build
+from weftcl.driver.build import library, toolchains
 from weftcl.opencl import ChannelOrder, ChannelType, MemType
 
 THREADS, SLOTS = 8, 6
+SANITIZERS = {"address": "address,undefined", "thread": "thread"}
 SOURCE = """
 kernel void k(global int *x, int n, local int *shared) {
     shared[0] = n;
     barrier(CLK_LOCAL_MEM_FENCE);
     if (x) atomic_add(x, shared[0]);
+}
+kernel void looping(global int *x, int n, local int *shared) {
+    for (int i = 0; x && i < n; i++) atomic_add(x, i);
 }"""
 RELEASE = {
     "queue": "CommandQueue",
@@ -165,7 +169,7 @@ class Caller:
             "descriptor": lambda: [[MemType.IMAGE2D + rng.randrange(6), 16, 8, 4, 4, 0, 0, 0, 0]],
             "addressing": lambda: [0x1130 + rng.randrange(5)],
             "filter": lambda: [0x1140 + rng.randrange(2)],
-            "name": lambda: [b"k"],
+            "name": lambda: [rng.choice([b"k", b"looping"])],
             "argument_0": lambda: [0, 8, self.draw("buffer")],
             "argument_1": lambda: [1, 4, [rng.randrange(9)]],
             "argument_2": lambda: [2, rng.randrange(4, 4096), None],
@@ -204,12 +208,13 @@ def sanitizer_runtime(sanitizer):
 
 
 def run_sanitized(sanitizer, arguments):
-    """Run this program on a copy of the package whose C has been built with gcc's sanitizer."""
-    runtime = str(sanitizer_runtime(sanitizer))
+    """Run this program on a copy of the package whose driver has gcc's sanitizer in it."""
+    runtime = f"{sanitizer_runtime(sanitizer)}:libstdc++.so.6"  # It wraps the throwing of exceptions.
     with tempfile.TemporaryDirectory() as folder:
-        package = Path(shutil.copytree(raw.SHIM.parents[1], Path(folder, "weftcl")))
-        build(package / "_built", ["gcc", "-O1", "-g", f"-fsanitize={sanitizer}"])
-        env = os.environ | {"PYTHONPATH": folder, "WEFTCL_SPECIALIZE": "0"}
+        package = Path(shutil.copytree(raw.LIBRARY.parents[1], Path(folder, "weftcl")))
+        toolchain = toolchains.sanitizing(SANITIZERS[sanitizer])
+        library.Builder(toolchain, Path(folder, "scratch")).library(package / "_built")
+        env = os.environ | {"PYTHONPATH": folder}
         env |= {"LD_PRELOAD": runtime, "ASAN_OPTIONS": "detect_leaks=0:quarantine_size_mb=8"}
         return subprocess.call([sys.executable, "-m", __spec__.name, *arguments], env=env)
 
@@ -218,7 +223,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--sanitize", choices=["address", "thread"])
+    parser.add_argument("--sanitize", choices=SANITIZERS)
     options = parser.parse_args()
     if options.sanitize:
         rest = [f"--seconds={options.seconds}", f"--seed={options.seed}"]

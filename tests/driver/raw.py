@@ -9,7 +9,7 @@ import weftcl
 from weftcl.opencl import DeviceType, Status
 from weftcl.opencl.functions import FUNCTIONS
 
-SHIM = Path(weftcl.__file__).parent / "_built" / "libweftcl.so"
+LIBRARY = Path(weftcl.__file__).parent / "_built" / "libweftcl.so"
 _TYPES = {
     "i": ctypes.c_int32,
     "u": ctypes.c_uint32,
@@ -19,7 +19,7 @@ _TYPES = {
     "e": ctypes.c_void_p,
     "v": None,
 }
-_library = ctypes.CDLL(str(SHIM))
+_library = ctypes.CDLL(str(LIBRARY))
 SIGNATURES = {name: s for name, s in FUNCTIONS.items() if s and not name.endswith("KHR")}
 _FUNCTIONS = {
     name: ctypes.CFUNCTYPE(_TYPES[result], *(_TYPES[kind] for kind in parameters))((name, _library))

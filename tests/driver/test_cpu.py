@@ -7,24 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.driver import raw
+from tests.driver import internals, raw
 from weftcl.opencl import DeviceInfo
 
 SIZES = st.tuples(st.integers(1, 10**6), st.integers(1, 3000), st.integers(1, 50))
 TILES = st.sampled_from([(1, 1, 1), (16, 1, 1), (64, 1, 1), (16, 4, 1), (1, 8, 1)])
 
 
-@pytest.fixture(scope="module")
-def cpu(context):
-    """The package can be imported only when the shim has started."""
-    from weftcl.driver.devices import cpu
-
-    return cpu
-
-
 @given(size=SIZES, tile=TILES, threads=st.integers(1, 64))
-def test_free_groups_are_whole_tiles_and_plenty(cpu, size, tile, threads):
-    local = cpu.grouping.free_local_size(size, tile, threads)
+def test_free_groups_are_whole_tiles_and_plenty(size, tile, threads):
+    local = internals.local_size("free", size, tile, threads)
     assert all(
         n == whole or n % step == 0 for n, whole, step in zip(local, size, tile, strict=True)
     )
@@ -36,17 +28,17 @@ def test_free_groups_are_whole_tiles_and_plenty(cpu, size, tile, threads):
 
 
 @given(size=SIZES | st.tuples(*[st.integers(1, 9)] * 3), tile=TILES, threads=st.integers(1, 64))
-def test_long_work_items_reach_most_threads(cpu, size, tile, threads):
-    local = cpu.grouping.spread_local_size(size, tile, threads)
+def test_long_work_items_reach_most_threads(size, tile, threads):
+    local = internals.local_size("spread", size, tile, threads)
     groups = math.prod(-(-whole // n) for whole, n in zip(size, local, strict=True))
     assert 2 * groups >= min(math.prod(size), threads)
     if math.prod(size) >= 8 * threads * math.prod(tile):
-        assert local == cpu.grouping.free_local_size(size, tile, threads)
+        assert local == internals.local_size("free", size, tile, threads)
 
 
 @given(size=SIZES, width=st.sampled_from([1, 8, 16]), threads=st.integers(1, 64))
-def test_chosen_groups_divide_the_range_and_fill_the_lanes(cpu, size, width, threads):
-    local = cpu.grouping.dividing_local_size(size, width, threads)
+def test_chosen_groups_divide_the_range_and_fill_the_lanes(size, width, threads):
+    local = internals.local_size("dividing", size, (width, 1, 1), threads)
     assert all(whole % n == 0 for n, whole in zip(local, size, strict=True))
     assert local[0] % width == 0 or size[0] % width != 0
 
@@ -67,20 +59,25 @@ def test_chosen_groups_divide_the_range_and_fill_the_lanes(cpu, size, width, thr
             4,
             4096,
         ),
+        ("0::/", {"memory.max": "max\n", "memory.high": "8192\n"}, 64, 8192),
+        (
+            "2:cpuacct,cpu:/",
+            {"cpu/cpu.cfs_quota_us": "200000\n", "cpu/cpu.cfs_period_us": "100000\n"},
+            2,
+            None,
+        ),
         ("1:cpu:/", {"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000"}, 64, None),
     ],
 )
 def test_control_groups_limit_cores_and_memory(
-    cpu, tmp_path, monkeypatch, groups, files, cores, memory
+    tmp_path, groups, files, cores, memory
 ):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: set(range(64)))
     paths = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
     for name, text in (paths | {"proc/self/cgroup": groups}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    assert cpu.machine.usable_cores(str(tmp_path)) == cores
     physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    assert cpu.machine.usable_memory(str(tmp_path)) == (memory or physical)
+    assert internals.limits_under(tmp_path) == (cores, memory or physical)
 
 
 def test_every_core_query_has_an_answer():

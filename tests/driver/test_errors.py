@@ -10,7 +10,7 @@ import pytest
 from tests import support
 from tests.driver import raw
 from tests.driver.raw import status_of
-from weftcl.opencl import ArgInfo, ChannelOrder, ChannelType, DeviceInfo, MemFlag, MemInfo, MemType
+from weftcl.opencl import ChannelOrder, ChannelType, DeviceInfo, MemFlag, MemInfo, MemType
 
 SOURCE = """
 kernel void k(global int *x, int n, local int *scratch) { scratch[0] = n; x[0] = scratch[0]; }
@@ -19,7 +19,7 @@ kernel void sample(sampler_t sampler) {}
 """
 HUGE = 2**64 - 1
 NO_EVENTS = 0, None, None
-ANSWERED_IN_C = ("clGetPlatform", "clGetDeviceIDs", "clGetExtension", "clUnloadCompiler")
+WITHOUT_HANDLE = ("clGetPlatform", "clGetDeviceIDs", "clGetExtension", "clUnloadCompiler")
 RGBA8 = [ChannelOrder.RGBA | ChannelType.UNORM_INT8 << 32]
 
 
@@ -94,10 +94,6 @@ BAD_CALLS = [
     ("INVALID_IMAGE_FORMAT_DESCRIPTOR", lambda it: image(it, 4, [7])),
     ("INVALID_KERNEL_NAME", lambda it: ("clCreateKernel", it.program, b"absent")),
     ("INVALID_OPERATION", lambda it: ("clBuildProgram", it.program, 0, None, None, None, None)),
-    (
-        "KERNEL_ARG_INFO_NOT_AVAILABLE",
-        lambda it: ("clGetKernelArgInfo", it.kernel, 0, ArgInfo.NAME, 8, it.host, None),
-    ),
     ("INVALID_ARG_INDEX", lambda it: ("clSetKernelArg", it.unset, 3, 4, it.host)),
     ("INVALID_SAMPLER", lambda it: ("clSetKernelArg", it.sample, 0, 8, None)),
     ("INVALID_ARG_SIZE", lambda it: ("clSetKernelArg", it.unset, 1, 8, it.host)),
@@ -129,7 +125,7 @@ def test_every_function_refuses_a_null_wrong_or_released_handle(context, capfd):
     released = raw.call("clCreateBuffer", context, 0, 4, None)
     raw.call("clReleaseMemObject", released)
     for name, (result, parameters) in raw.SIGNATURES.items():
-        if name.startswith((*ANSWERED_IN_C, "clCreateContext", "clWaitForEvents")):
+        if name.startswith((*WITHOUT_HANDLE, "clCreateContext", "clWaitForEvents")):
             continue
         for handle in (0, 12345, released):
             status, pointer = raw.attempt(name, handle, *[0] * (len(parameters.rstrip("e")) - 1))

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.driver.internals import format_call, render_records
 from tests.support import run_kernel
-from weftcl.driver.printf import format_call
 from weftcl.protocol.features import PRINTF_BUFFER_BYTES
 
 CALLS = {
@@ -76,3 +76,9 @@ def test_numbers_agree_with_python(whole, real, letter):
 def test_no_format_upsets_the_c_library(format, arguments):
     text = format_call(b"<" + format.encode() + b">", arguments)
     assert text.startswith(b"<") and text.endswith(b">")
+
+
+@given(st.lists(st.sampled_from(["1", "16", "string", "format"]), max_size=4), st.binary())
+def test_records_that_a_kernel_has_spoilt_are_read_within_their_bounds(forms, rest):
+    assert render_records(b"", [form for form in forms if form != "format"], bytes(8) + rest) == b""
+    assert len(render_records(b"%d %s", forms, bytes(8) + rest)) < 2**20

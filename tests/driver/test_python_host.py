@@ -67,12 +67,12 @@ def test_threads_may_make_the_first_call_together_and_the_interpreter_is_left_al
 
 
 def interrupt_soon():
-    threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
 
 
 def wait_for_ever():
     it = Fixture()
-    it.spin(it.queue, (1,), None, it.buffer)
+    it.start_endless_kernel()
     interrupt_soon()
     it.queue.finish()
 
@@ -95,6 +95,24 @@ def interrupt_a_read():
 
 def test_an_interrupted_read_never_lands_and_the_queue_lives_on():
     assert support.call_in_child(interrupt_a_read) == (True, [-1, -1])
+
+
+def outlast_a_quiet_handler():
+    it, heard = Fixture(), []
+
+    def let_the_kernel_end(*_):
+        heard.append(True)
+        it.array[0] = 1
+
+    signal.signal(signal.SIGINT, let_the_kernel_end)
+    it.start_endless_kernel()
+    interrupt_soon()
+    it.queue.finish()
+    return heard, signal.getsignal(signal.SIGINT) is let_the_kernel_end
+
+
+def test_a_handler_that_does_not_raise_lets_the_wait_go_on():
+    assert support.call_in_child(outlast_a_quiet_handler) == ([True], True)
 
 
 def interrupt_anywhere():
@@ -141,43 +159,13 @@ def test_a_release_leaves_the_exception_that_is_unwinding_alone(context, capfd):
     assert capfd.readouterr().err == ""
 
 
-def count_gil_handovers():
-    it, turns = Fixture(), [0]
-    holding_gil = ctypes.PyDLL(str(raw.SHIM))
-    queue, buffer = map(ctypes.c_void_p, (it.queue.int_ptr, it.buffer.int_ptr))
-    offset, size = ctypes.c_size_t(0), ctypes.c_size_t(4)
-
-    def read_and_finish():
-        assert not holding_gil.clEnqueueReadBuffer(
-            queue, buffer, 1, offset, size, raw.words(0), 0, None, None
-        )
-        assert not holding_gil.clFinish(queue)
-
-    def take_turns():
-        while True:
-            turns[0] += 1
-            time.sleep(0)
-
-    read_and_finish()
-    sys.setswitchinterval(1000)
-    threading.Thread(target=take_turns, daemon=True).start()
-    before = turns[0]
-    for _ in range(2000):
-        read_and_finish()
-    return turns[0] - before
-
-
-def test_calls_that_do_not_wait_keep_the_gil():
-    assert support.call_in_child(count_gil_handovers) == 0
-
-
 def use_late():
     made = []
     atexit.register(lambda: print(made[0].counts_right()))
     it = Fixture()
     made.append(it)
     # The C library calls this when Python has gone.
-    release = ctypes.CDLL(str(raw.SHIM)).clReleaseCommandQueue
+    release = ctypes.CDLL(str(raw.LIBRARY)).clReleaseCommandQueue
     ctypes.CDLL(None)["__cxa_atexit"](release, ctypes.c_void_p(it.queue.int_ptr), None)
 
 
@@ -191,32 +179,20 @@ def fork_with_work_in_flight():
     assert it.counts_right()
     it.start_endless_kernel()
     event = it.greet(it.queue, (1,), None)
-    if os.fork() == 0:
-        os._exit(0 if event.command_execution_status < 0 and it.counts_right() else 1)
-    told = os.wait()[1]
-    if ctypes.PyDLL(None).fork() == 0:
-        status = raw.status_of("clCreateBuffer", it.queue.context, 0, 4, None)
-        os._exit(0 if status == "INVALID_OPERATION" else 1)
-    untold = os.wait()[1]
+    statuses = []
+    for fork in (os.fork, ctypes.PyDLL(None).fork):
+        if fork() == 0:
+            failed = event.command_execution_status < 0 and raw.status_of("clFinish", it.queue)
+            os._exit(0 if failed == "OUT_OF_RESOURCES" and it.counts_right() else 1)
+        statuses.append(os.wait()[1])
     it.array[0] = 1
     event.wait()
-    return told, untold
+    return statuses
 
 
-def test_a_forked_child_works_afresh_or_gets_an_error():
+def test_a_forked_child_hears_that_work_was_lost_and_then_works_afresh():
     outcome = support.run_in_child(fork_with_work_in_flight).check()
-    assert (outcome.value, outcome.stdout) == ((0, 0), "hello\n")
-    assert "forked without telling its Python" in outcome.stderr
-
-
-def call_without_the_gil():
-    sys._is_gil_enabled = lambda: False
-    return raw.status_of("clCreateContext", None, 1, [raw.cpu_device()], None, None)
-
-
-def test_a_python_without_the_gil_is_refused_with_a_sentence():
-    outcome = support.run_in_child(call_without_the_gil).check()
-    assert (outcome.value, "PYTHON_GIL=1" in outcome.stderr) == ("INVALID_OPERATION", True)
+    assert (outcome.value, outcome.stdout) == ([0, 0], "hello\n")
 
 
 def count_platforms():
@@ -224,8 +200,8 @@ def count_platforms():
 
 
 def test_the_platform_is_listed_once_though_found_twice_and_in_two_copies(tmp_path):
-    (tmp_path / raw.SHIM.name).write_bytes(raw.SHIM.read_bytes())
-    (tmp_path / "same.icd").write_text(str(raw.SHIM))
-    (tmp_path / "same-again.icd").write_text(str(raw.SHIM))
-    (tmp_path / "copy.icd").write_text(str(tmp_path / raw.SHIM.name))
+    (tmp_path / raw.LIBRARY.name).write_bytes(raw.LIBRARY.read_bytes())
+    (tmp_path / "same.icd").write_text(str(raw.LIBRARY))
+    (tmp_path / "same-again.icd").write_text(str(raw.LIBRARY))
+    (tmp_path / "copy.icd").write_text(str(tmp_path / raw.LIBRARY.name))
     assert support.call_in_child(count_platforms, env={"OCL_ICD_VENDORS": tmp_path}) == 1

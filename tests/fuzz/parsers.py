@@ -13,13 +13,13 @@ import resource
 import sys
 import traceback
 
+from tests.driver.internals import format_call
 from tests.support import ROOT
 from tests.support.building import build, compile, read_binary
 from weftcl import report
 from weftcl.compiler import operations
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.llvm.processor import resolve
-from weftcl.driver import printf
 from weftcl.protocol.encoding import DIGEST_BYTES, digest
 from weftcl.protocol.features import features_of
 from weftcl.protocol.kernel import Variant
@@ -120,7 +120,7 @@ def printf_format(rng):
         return
     for text, forms in code.printf_calls:
         record = [(rng.getrandbits(64),) * int(form) if form.isdigit() else b"s" for form in forms]
-        printf.format_call(text, record)
+        format_call(text, record)
 
 
 PARSERS = {"binary": binary, "options": build_options, "report": paste, "printf": printf_format}

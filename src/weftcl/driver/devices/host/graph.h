@@ -11,6 +11,8 @@ namespace weftcl::host {
 
 class Node;
 
+inline constexpr auto relaxed = std::memory_order_relaxed;
+
 /// Nodes that nothing holds back any more. Their queues own them.
 using Unblocked = SmallVector<Node*, 4>;
 

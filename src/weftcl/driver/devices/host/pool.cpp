@@ -20,7 +20,6 @@ constexpr uint64_t LAST_SEAT_GRACE_NS = 2'000;
 /// A wait that has lasted this long begins to listen for Ctrl-C.
 constexpr uint64_t LONG_WAIT_NS = 200'000;
 constexpr uint64_t EXIT_PATIENCE_NS = 2'000'000'000, LAST_CHUNK_NS = 200'000'000;
-constexpr auto relaxed = std::memory_order_relaxed;
 
 std::atomic<bool> is_abandoning;
 

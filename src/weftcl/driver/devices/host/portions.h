@@ -35,7 +35,6 @@ public:
           largest_(node.work.units / node.seating.portion_count / CHUNKS_PER_PORTION + 1) {}
 
     bool next(uint64_t& first, uint64_t& end) override {
-        constexpr auto relaxed = std::memory_order_relaxed;
         if (is_abandoning_.load(relaxed)) node_.failure = CL_INVALID_OPERATION;
         if (node_.failure.load(relaxed)) return false;
         for (unsigned count = node_.seating.portion_count; visited_ < count; visited_++) {

@@ -2,8 +2,6 @@
 
 namespace weftcl::host {
 
-constexpr auto relaxed = std::memory_order_relaxed;
-
 void Seats::open(Node& node, unsigned count) {
     node.seating.open = count;
     node.seating.next = nullptr;
