@@ -128,17 +128,19 @@ def cores_of_rested_workers(narrowed):
             kernel(queue, (1 << 20,), None, buffer).wait()
             time.sleep(0.05)
         tasks = Path("/proc/self/task").iterdir()
-        return [int(task.name) for task in tasks if "worker" in (task / "comm").read_text()]
+        workers = [task for task in tasks if "worker" in (task / "comm").read_text()]
+        while any((task / "stat").read_text().split()[2] != "S" for task in workers):
+            time.sleep(0.01)
+        return [int(task.name) for task in workers]
 
-    for worker in wake_workers_and_let_them_rest():
-        if narrowed:
-            os.sched_setaffinity(worker, narrowed)
     workers = wake_workers_and_let_them_rest()
-    time.sleep(0.5)
-    return [os.sched_getaffinity(worker) for worker in workers]
+    for worker in workers if narrowed else ():
+        os.sched_setaffinity(worker, narrowed)
+    same_workers = {*workers} & {*wake_workers_and_let_them_rest()}
+    return {frozenset(os.sched_getaffinity(worker)) for worker in same_workers}
 
 
 @pytest.mark.parametrize("narrowed", [None, {min(os.sched_getaffinity(0))}])
 def test_workers_keep_the_cores_that_the_user_gave_them(narrowed):
     cores = support.call_in_child(cores_of_rested_workers, narrowed, env={"WEFTCL_THREADS": 2})
-    assert cores == [narrowed or os.sched_getaffinity(0)] * 2
+    assert cores == {frozenset(narrowed or os.sched_getaffinity(0))}

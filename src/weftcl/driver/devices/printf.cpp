@@ -118,20 +118,14 @@ private:
     Bytes rest_;
 };
 
-void write_out(std::string_view text, FILE* stream) {
-    std::fwrite(text.data(), 1, text.size(), stream);
-    std::fflush(stream);
-}
-
 }  // namespace
 
-void print_records(const protocol::Code& code, Bytes buffer) {
-    auto asked = load<uint64_t>(buffer.data());
-    if (!asked) return;
-    Reader reader(buffer.subspan(SLOT_BYTES, std::min(asked, buffer.size() - SLOT_BYTES)));
+std::string render_records(const protocol::Code& code, Bytes bytes) {
+    Reader reader(bytes);
     std::string text;
-    // The index FULL is no call's.
-    for (uint64_t index = 0; !reader.is_at_end() && (index = reader.slot()) < code.printf_calls.size();) {
+    while (!reader.is_at_end()) {
+        uint64_t index = reader.slot();
+        if (index >= code.printf_calls.size()) break;  // The index FULL is no call's.
         auto [pattern, forms] = code.printf_calls[index];
         std::vector<Argument> arguments;
         for (const std::string& form : forms) {
@@ -147,7 +141,17 @@ void print_records(const protocol::Code& code, Bytes buffer) {
         }
         append_call(text, pattern, arguments);
     }
-    write_out(text, stdout);  // Through C's stream, in order with a C program's own output.
+    return text;
+}
+
+void print_records(const protocol::Code& code, Bytes buffer) {
+    auto asked = load<uint64_t>(buffer.data());
+    if (!asked) return;
+    Bytes filled = buffer.subspan(SLOT_BYTES, std::min(asked, buffer.size() - SLOT_BYTES));
+    std::string text = render_records(code, filled);
+    // It goes through C's stream, in order with a C program's own output.
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    std::fflush(stdout);
     constexpr uint64_t ROOM = protocol::features::PRINTF_BUFFER_BYTES;
     if (asked > ROOM - SLOT_BYTES)
         say(format("a kernel filled the printf buffer of {} bytes; the rest is lost", ROOM));

@@ -53,8 +53,9 @@ std::string read_system_file(const std::string& path, size_t limit) {
     return text;
 }
 
-unsigned usable_cores(const std::string& root) {
-    uint64_t cores = cores_in_affinity_mask();
+unsigned usable_cores() { return limit_cores(cores_in_affinity_mask(), ""); }
+
+unsigned limit_cores(uint64_t cores, const std::string& root) {
     for (const std::string& folder : cgroup_folders("cpu", root)) {
         std::string text = read_system_file(folder + "/cpu.max");
         if (text.empty())

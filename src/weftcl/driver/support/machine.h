@@ -9,8 +9,9 @@ namespace weftcl {
 std::string read_system_file(const std::string& path, size_t limit = 8192);
 
 /// The cores in the affinity mask, or fewer if a CPU quota would throttle that many threads.
-/// `root` stands in front of /proc and /sys.
-unsigned usable_cores(const std::string& root = "");
+unsigned usable_cores();
+/// In these two, `root` stands in front of /proc and /sys.
+unsigned limit_cores(uint64_t cores, const std::string& root);
 uint64_t usable_memory(const std::string& root = "");
 
 }  // namespace weftcl
