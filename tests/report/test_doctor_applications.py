@@ -204,13 +204,23 @@ def test_one_cause_gives_one_problem(text, expected, words):
     [
         f"I get an error in my program, and it failed again today.\n{LISTING}",
         f"clGetDeviceIDs(): CL_DEVICE_NOT_FOUND\n{HASHCAT_OLD_INFO}",
+        f"{HASHCAT_RUN}* Device #2: WARNING! Kernel exec timeout is not disabled.\n"
+        '  This may cause "CL_OUT_OF_RESOURCES" or related errors.',
+        f"{DARKTABLE}[opencl_load_program] could not load cached binary program, trying to compile",
         f"{LISTING}vkCreateInstance failed with ERROR_INCOMPATIBLE_DRIVER",
+        "OpenCL Platform #1: Loom\n* Device #1: Shuttle, 1/2 MB allocatable, 4MCU\n"
+        "OpenCL Platform #2: Mesa, skipped or no OpenCL compatible devices found.\n",
         LISTING.replace("Shuttle", "NVIDIA GeForce RTX") + NVIDIA_SMI,
         LISTING.replace("Shuttle 9", "gfx1100") + ROCMINFO,
     ],
 )
 def test_healthy_twins(text):
     assert problems(text) == {}
+
+
+def test_a_cause_is_named_beside_its_symptom():
+    text = f"{NONE}Unable to open /dev/kfd read-write: Bad address"
+    assert list(problems(text)) == ["driver-fails", "no-platform"]
 
 
 def test_the_errors_of_other_software_are_no_report():

@@ -77,7 +77,8 @@ def check_contexts(report: Report) -> Iterator[Finding]:
     failed = [
         f"{call.call} {call.result}"
         for call in report.null_platform
-        if call.call.startswith("clCreateContext") and re.search(r"error -[2-6]>", call.result)
+        if call.call.startswith("clCreateContext")
+        and re.search(r"error (?:-[2-6]|-?9{3,})>", call.result)
     ]
     for device in report.devices:
         if "create context" in device.errors.get(KERNEL_MULTIPLE, ""):

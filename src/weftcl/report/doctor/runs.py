@@ -18,7 +18,9 @@ NO_PLATFORM = (
 NO_PLATFORM_LINES = (
     r"(?i)platform.not.found|(?<![\w.])-1001\b|No OpenCL-capable platforms|no CL platforms"
     r"|No OpenCL.* (?:platform|installation)s? (?:was |were )?found"
-    r"|\] (?:could not get|0) platforms|clGetPlatformIDs failed|^Platforms: 0$"
+    r"|\] (?:could not get|0) platforms|clGetPlatformIDs failed"
+    r"|error.*calling clGetPlatformIDs"
+    r"|(?:failed to|could not|cannot) find (?:any )?OpenCL platform|^Platforms: 0$"
 )
 
 _VERSIONS = ("CL_PLATFORM_VERSION", "CL_DEVICE_VERSION", "CL_DRIVER_VERSION")

@@ -107,7 +107,7 @@ def _log_prefix(lines: list[str]) -> re.Pattern[str] | None:
         if anchor
     )
     for shape, count in shapes.most_common(1):
-        if shape and count >= 2:
+        if shape not in ("", "OpenCL") and count >= 2:  # hashcat says "OpenCL Platform #1:".
             words = (re.escape(word).replace("0", r"\d+") for word in shape.split())
             return re.compile(r"^\s*" + r"\s+".join(words))
     return None

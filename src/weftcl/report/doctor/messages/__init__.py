@@ -20,9 +20,11 @@ _ERROR = (
     r"|(?:^|[:\]] )(?i:failed to|unable to|could not|couldn.t|cannot|can.t open|error \w+ing)\b"
     r"|\w\w failed (?:with|to|at|in|for)\b|^\w*[a-z][A-Z_]\w* failed\b"
     r"|: (?:Permission denied|No such file|Operation not|Invalid argument|command not found)"
+    r"|^what\(\): "
 )
 _HARMLESS = (
     r"could not find (?:default )?opencl runtime library|\b(?:errors?|failed):? 0\b(?!x)"
+    r"|could not load cached binary|no such file.*(?:cache|\.bin\b)"
     r"|error correction|^(?:raise|except) |^\|.*\|$"
 )
 _EXPLAINED_BY = {
@@ -35,7 +37,8 @@ _EXPLAINED_BY = {
 
 def check_messages(paste: Paste, known: list[Finding]) -> Iterator[Finding]:
     """`known` has the findings of the other checks. What they say is not said again."""
-    taken = {line for found in known for line in found.evidence}
+    # The evidence for a missing platform has lines that merely bear on it.
+    taken = {line for found in known if found.id != "no-platform" for line in found.evidence}
     said = {found.id for found in known}
     found = [each for each in _explain(paste, _MESSAGES, taken) if each.id not in said]
     outcomes = list(_explain(paste, applications.OUTCOMES, taken))

@@ -58,6 +58,13 @@ MESSAGES = (
         severity="warning",
     ),
     Message(
+        "watchdog",
+        r'Kernel exec timeout is not disabled|^This may cause "CL_OUT_OF_RESOURCES"',
+        "The GPU also drives a display, so its driver ends kernels that run for some seconds. "
+        "That matters only if a call then fails with CL_OUT_OF_RESOURCES.",
+        severity="note",
+    ),
+    Message(
         "other-api",
         r"(?i:failed to initialize (?:the )?(?:NVIDIA|AMD).* (?:RTC|CUDA|HIP).* library)"
         r"|(?:CUDA|HIP) SDK Toolkit .*not|nvmlDeviceGet\w+\(\): Not Supported"

@@ -19,8 +19,15 @@ MESSAGES = (
     ),
     Message(
         "empty-platform",
+        r"No device of requested type|Error: .*(?i:device.not.found)",
+        "The program stops, because no platform gives it a device of the type that it asks for. "
+        "The driver for that device is missing, found no hardware, or may not open it.",
+        beside_devices="warning",
+    ),
+    Message(
+        "empty-platform",
         r"(?i:device.not.found)|clGetDeviceIDs\b.{0,20}(?<![\w.])-1\b|could not get device id"
-        r"|No OpenCL(?:-capable)? devices|No device of requested type|\] no devices found for",
+        r"|No OpenCL(?:-capable)? devices|\] no devices found for",
         "A platform has no device of the type that the program asks for. Its driver found no "
         "hardware that it serves, or may not open it. This is harmless if another platform has "
         "the device that you want.",

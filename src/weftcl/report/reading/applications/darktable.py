@@ -2,6 +2,7 @@
 
 from weftcl.report.reading.applications.rules import SIZE, Format, Rule, Scope
 
+_TIME = r"^(?:\d+[.,]\d+ )?"
 _INIT = r"\[(?:dt_)?opencl_(?:device_)?init\] "
 _DEVICE = r"device (?P<key>\d+) ['`](?P<name>.+)'"
 
@@ -30,9 +31,9 @@ FORMAT = Format(
         is_unmistakable=True,
     ),
     Rule(rf"{_INIT}device (?P<key>\d+): (?P<name>.+)", Scope.DEVICE, is_unmistakable=True),
-    Rule(r"^DEVICE: (?P<key>\d+): '(?P<name>.+)'", Scope.DEVICE, is_unmistakable=True),
+    Rule(rf"{_TIME}DEVICE: (?P<key>\d+): '(?P<name>.+)'", Scope.DEVICE, is_unmistakable=True),
     *(
-        Rule(rf"^{label}: {value}", within=Scope.DEVICE)
+        Rule(rf"{_TIME}{label}: {value}", within=Scope.DEVICE)
         for label, value in {
             "PLATFORM NAME & VENDOR": "(?P<platform_name>[^,]+), (?P<platform_vendor>.+)",
             "PLATFORM, VENDOR & ID": "(?P<platform_name>[^,]+), (?P<platform_vendor>.+), ID=",
@@ -41,6 +42,7 @@ FORMAT = Format(
             "DEVICE.TYPE": r"(?P<type>\w+)",
             "GLOBAL.MEM.SIZE": f"(?P<memory>{SIZE})",
             "MAX.MEM.ALLOC": f"(?P<allocation>{SIZE})",
+            "COMPUTE UNITS": r"(?P<units>\d+)",
             "MAX.WORK.GROUP.SIZE": r"(?P<group_size>\d+)",
         }.items()
     ),
