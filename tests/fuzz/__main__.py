@@ -80,7 +80,7 @@ def parse_arguments():
 
 
 def kernel_of(seed, args):
-    return generate(seed, sub_group_size=32 if args.device_type == "gpu" else 8)
+    return generate(seed, sub_group_size=32 if args.device_type == "gpu" else None)
 
 
 def verdicts_on(job, configurations, args):

@@ -70,7 +70,7 @@ def run(queue, job):
 def _is_portable(job):
     """Other platforms start a new sub-group with each row of a work-group."""
     row, size = job.geometry.group_size[0], job.geometry.sub_group_size
-    return not job.overflows and ("sub_group" not in job.source or row % size == 0)
+    return job.is_portable and ("sub_group" not in job.source or row % size == 0)
 
 
 def _launch(queue, kernel, job):

@@ -56,7 +56,7 @@ def test_random_kernels_agree_with_the_reference(workers, machine):
     is_cpu = devices.chosen_device_type() == "cpu"
     first = 20 + SEEDS_EACH * MACHINES.index(machine)
     for seed in range(first, first + SEEDS_EACH):
-        _, job = generate(seed, sub_group_size=8 if is_cpu else 32)
+        _, job = generate(seed, sub_group_size=None if is_cpu else 32)
         configurations = configurations_for(machine, job) if is_cpu else ["default"]
         for name, verdict in judge(job, configurations, workers).items():
             again = f"python -m tests.fuzz --shrink {seed} --configs {' '.join(configurations)}"

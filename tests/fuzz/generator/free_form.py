@@ -40,6 +40,7 @@ def barriers(rng):
 
 
 def collectives(rng, sub_group_size):
+    sub_group_size = sub_group_size or rng.choice((4, 8, 16, 16, 16, 32))
     geometry = replace(random_geometry(rng, True), sub_group_size=sub_group_size)
     frame = Frame(rng, geometry, True)
     frame.choose.version, frame.control.has_collectives = "3.0", True

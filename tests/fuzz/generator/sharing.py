@@ -102,14 +102,15 @@ def _broadcast(control, scope, team):
     """Often the leader alone has the value, and its way to that value has an effect."""
     choose, local = control.choose, control.ids.local
     target = choose.variable("shared", choose.pick(UINT, INT, ULONG, FLOAT))
-    source = Variable(choose.name("some"), target.type, starts_as_zero=False)
+    only_leader = choose.chance(0.6)
+    source = Variable(choose.name("some"), target.type, starts_as_zero=not only_leader)
     mine, count = LANE, LANES
     if team == "work_group":
         mine, count = cast(UINT, local.expression), choose.number(UINT, local.most + 1)
     leader = choose.pick(constant(UINT, 0), count - 1, choose.number(UINT, 5) % count)
     value = control.values.expression(target.type, choose.pick(scope, scope.only_uniform()), 1)
     setting = [Assign(source, value)]
-    if choose.chance(0.6):
+    if only_leader:
         setting = [If(compare("==", mine, leader), (*setting, *control.block(scope.diverged())))]
     return [*setting, Broadcast(target, team, source, leader), *digest(target)]
 

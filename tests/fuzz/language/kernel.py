@@ -15,7 +15,7 @@ from tests.fuzz.language.expressions import (
     node,
 )
 from tests.fuzz.language.machine import Geometry, Memory, WorkItem
-from tests.fuzz.language.meetings import run_group
+from tests.fuzz.language.meetings import Broadcast, run_group
 from tests.fuzz.language.statements import Statement, block_escapes, indented
 
 
@@ -40,8 +40,8 @@ class Job:
     geometry: Geometry
     arguments: tuple[Buffer | bytes | int, ...]
     options: str = "-w"
-    overflows: bool = False
-    """Signed values may overflow, so only WeftCL owes the expected result."""
+    is_portable: bool = True
+    """Otherwise the result rests on promises that only WeftCL makes."""
 
 
 @node
@@ -61,8 +61,8 @@ class Kernel(Node):
             for array in self._array_arguments()
         ]
         arguments += [value.type.pack(value.value) for value in nodes_in(Argument, self)]
-        overflows = any(isinstance(child, Binary) and child.wraps for child in self.nodes)
-        return Job(self.source(), self.geometry, tuple(arguments), self._options(), overflows)
+        is_portable = not any(map(_needs_promise, self.nodes))
+        return Job(self.source(), self.geometry, tuple(arguments), self._options(), is_portable)
 
     def _options(self):
         return f"-w -cl-std=CL{self.version}"
@@ -136,6 +136,13 @@ class Kernel(Node):
         views = (e for e in nodes_in(Element, self) if e.type is not e.array.type)
         for type_ in dict.fromkeys(view.type for view in views if not view.needs_vload):
             yield f"typedef {type_} __attribute__((may_alias)) any_{type_};"
+
+
+def _needs_promise(child):
+    """Signed overflow, or a broadcast in which some work-items pass a variable with no value."""
+    if isinstance(child, Broadcast):
+        return not child.source.starts_as_zero
+    return isinstance(child, Binary) and child.wraps
 
 
 def _buffer(memory):
