@@ -54,7 +54,7 @@ def workers(device):
 def test_random_kernels_agree_with_the_reference(workers, machine):
     """Each machine has seeds of its own, which finds more than repeating the same ones."""
     is_cpu = devices.chosen_device_type() == "cpu"
-    first = 20 + SEEDS_EACH * MACHINES.index(machine)
+    first = SEEDS_EACH * MACHINES.index(machine)
     for seed in range(first, first + SEEDS_EACH):
         _, job = generate(seed, sub_group_size=None if is_cpu else 32)
         configurations = configurations_for(machine, job) if is_cpu else ["default"]
