@@ -1,8 +1,11 @@
 /* cl_khr_integer_dot_product. */
 #include "overloads.h"
 
+#define __weft_dot_su(x, y) __weft_dot_us(y, x)
+
 #define DOT(signs, RESULT, A, B) \
     BUILTIN RESULT dot(A##4 a, B##4 b) { \
+        if (__weft_has_dot_products()) return __weft_dot_##signs(as_uint(a), as_uint(b)); \
         int4 products = CAST(int, 4, a) * CAST(int, 4, b); \
         return products.x + products.y + products.z + products.w; \
     } \

@@ -42,6 +42,12 @@ PURE uint __weft_address_space(const generic void *pointer);
 /* Constants, which choose between two ways to write a function. */
 PURE bool __weft_has_fma(void);
 PURE bool __weft_is_gpu(void);
+PURE bool __weft_has_dot_products(void);
+
+/* Only if the target has them: dot products of two words' bytes, each word's signed or unsigned. */
+PURE int __weft_dot_uu(uint x, uint y);
+PURE int __weft_dot_us(uint x, uint y);
+PURE int __weft_dot_ss(uint x, uint y);
 /* Whether a CPU's estimates have 14 bits. Correcting one is then faster than its divider. */
 PURE bool __weft_has_fine_estimates(void);
 

@@ -8,7 +8,9 @@ HELPER bool beyond_group(memory_scope scope) {
 
 BUILTIN void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order,
                                     memory_scope scope) {
-    __atomic_thread_fence(order);
+    /* One thread of a CPU runs the whole group, and sees its own accesses in order. */
+    bool is_for_one_thread = !__weft_is_gpu() && !beyond_group(scope);
+    __atomic_thread_fence(is_for_one_thread ? __ATOMIC_ACQ_REL : order);
 }
 
 /* Programs for OpenCL 1.x count on these to publish global memory to other work-groups. */

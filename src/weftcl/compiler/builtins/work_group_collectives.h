@@ -7,6 +7,8 @@
 
 #define SCRATCH(T) ((local T *)__weft_group_scratch())
 
+#define COLUMNS 16u
+
 #define BROADCASTS(T) \
     SHARED T work_group_broadcast(T x, size_t i, size_t j, size_t k) { \
         if ((get_local_id(0) == i) & (get_local_id(1) == j) & (get_local_id(2) == k)) \
@@ -53,7 +55,36 @@
         __weft_barrier(); \
         return x; \
     } \
-    SHARED T work_group_reduce_##operation(T x) { return prefix_##operation(x, item_count()); } \
+    /* The first work-items make a vector, and each combines one column of the values. */ \
+    SHARED_HELPER T reduce_by_columns_##operation(T x) { \
+        uint item = item_index(), count = item_count(); \
+        SCRATCH(T)[get_local_linear_id()] = x; \
+        __weft_barrier(); \
+        if (item < COLUMNS) { \
+            local T *column = SCRATCH(T) + item; \
+            T total = *column; \
+            for (uint row = 1; row < count / COLUMNS; row++) \
+                total = combine_##operation(total, column[row * COLUMNS]); \
+            if (count > COLUMNS && item < count % COLUMNS) \
+                total = combine_##operation(total, column[count & -COLUMNS]); \
+            *column = total; \
+        } \
+        __weft_barrier(); \
+        if (item == 0) { \
+            T total = SCRATCH(T)[0]; \
+            for (uint i = 1; i < min(count, COLUMNS); i++) \
+                total = combine_##operation(total, SCRATCH(T)[i]); \
+            SCRATCH(T)[0] = total; \
+        } \
+        __weft_barrier(); \
+        x = SCRATCH(T)[0]; \
+        __weft_barrier(); \
+        return x; \
+    } \
+    SHARED T work_group_reduce_##operation(T x) { \
+        if (__weft_is_gpu()) return prefix_##operation(x, item_count()); \
+        return reduce_by_columns_##operation(x); \
+    } \
     SHARED T work_group_scan_inclusive_##operation(T x) { \
         return prefix_##operation(x, item_index() + 1); \
     } \

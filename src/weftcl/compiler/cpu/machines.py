@@ -14,9 +14,16 @@ class Machine(NamedTuple):
     """The smallest element that loads and stores can mask."""
     has_mask_registers: bool = False
     is_x86: bool = True
+    has_dot_products: bool = False
 
     @classmethod
     def of(cls, target: Target) -> "Machine":
+        machine = cls._by_registers(target)
+        needed = {"+avx512vnni"} if machine.register_bits == 512 else {"+avxvnni", "+dotprod"}
+        return machine._replace(has_dot_products=not needed.isdisjoint(target.features))
+
+    @classmethod
+    def _by_registers(cls, target: Target) -> "Machine":
         if not target.triple.startswith("x86_64"):
             return cls(128, 32, has_fma=True, is_x86=False)
         features = set(target.features)

@@ -19,6 +19,7 @@ from weftcl.compiler.cpu.groups.sub_groups import bind_sub_group_ids, sub_group_
 from weftcl.compiler.cpu.groups.unlock_local_atomics import unlock_local_atomics
 from weftcl.compiler.cpu.lower_builtins import lower_builtins
 from weftcl.compiler.cpu.lower_conversions import lower_conversions
+from weftcl.compiler.cpu.lower_dot_products import lower_dot_products
 from weftcl.compiler.cpu.lower_estimates import lower_estimates
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.math_functions import choose_outlined, define_wide_functions, mark_pure
@@ -87,6 +88,7 @@ def lower_kernel(job: Job) -> Lowered:
     answers = {
         "__weft_has_fma": f"i1 {str(machine.has_fma).lower()}",
         "__weft_has_fine_estimates": f"i1 {str(machine.has_mask_registers).lower()}",
+        "__weft_has_dot_products": f"i1 {str(machine.has_dot_products).lower()}",
         "__weft_is_gpu": "i1 false",
         "__weft_sub_group_size": f"i32 {sub_group_lanes(kernel, variant)}",
     }
@@ -198,6 +200,7 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
     passes.inspect("widen", loop.body)
     passes.optimize(unlock_local_atomics, loop.body)
     for each in module.functions.values():
+        passes.run(lower_dot_products, each, job.machine)
         passes.run(lower_estimates, each, job.machine)
         passes.run(lower_conversions, each, job.machine)
     if job.effort.outlines:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from weftcl.compiler.analysis.lanes import LANE, Tile
 from weftcl.compiler.cpu.plan import Plan
 from weftcl.compiler.cpu.vectorize.widen.memory import is_shuffled
+from weftcl.compiler.cpu.vectorize.widen.sub_groups import SUB_GROUP_OPERATIONS
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.types import StructType
@@ -52,7 +53,9 @@ def _findings(plan: Plan) -> Iterator[tuple[int, str]]:
             elif ops.is_plain_access(inst):
                 if remark := _on_access(inst):
                     yield inst.place, remark
-            elif version.divergence[inst] & LANE and ops.has_effect(inst) and inst.op != "prefetch":
+            elif inst.op == "prefetch" or inst.detail in SUB_GROUP_OPERATIONS:
+                continue
+            elif version.divergence[inst] & LANE and ops.has_effect(inst):
                 yield inst.place, "lanes take turns"
 
 

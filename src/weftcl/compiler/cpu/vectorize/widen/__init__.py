@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import COLUMN, LANE, ROW, Tile
+from weftcl.compiler.cpu.lower_dot_products import DOT_PRODUCTS
 from weftcl.compiler.cpu.lower_estimates import ESTIMATES
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.vectorize.widen.lane_by_lane import in_turn
@@ -177,7 +178,7 @@ class _Widener:
             wide
             and op == "call"
             and not inst.detail.startswith("llvm.")
-            and inst.detail not in ESTIMATES
+            and inst.detail not in (*ESTIMATES, *DOT_PRODUCTS)
         ):
             twin.detail += WIDE_SUFFIX
         return build.emit(twin)

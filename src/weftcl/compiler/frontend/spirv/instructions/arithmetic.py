@@ -37,6 +37,7 @@ _BINARY = {
     **{f"FOrd{name}": f"fcmp o{short}" for name, short in _FLOAT_RELATIONS.items()},
     **{f"FUnord{name}": f"fcmp u{short}" for name, short in _FLOAT_RELATIONS.items()},
 }
+_BYTES = vector(I8, 4)
 _SHIFTS = {"ShiftLeftLogical": "shl", "ShiftRightLogical": "lshr", "ShiftRightArithmetic": "ashr"}
 _WRAPS = {"NoSignedWrap": "nsw", "NoUnsignedWrap": "nuw"}
 _FAST_MATH = {
@@ -143,13 +144,18 @@ def _dot(body: Body, operation: Operation) -> Value:
 
 def _integer_dot(body: Body, operation: Operation) -> Value:
     signs, _, accumulates = operation.name.partition("Dot")
-    factors = []
-    for value, sign in zip(body.values(operation.operands[:2]), (signs[0], signs[-1]), strict=True):
-        if value.type.kind != "vector":
-            value = body.cast("bitcast", value, vector(I8, 4))
-        factors.append(body.resize(value, value.type.like(operation.type), sign == "S"))
-    products = body.elements(body.binary("mul", *factors))
-    total = functools.reduce(functools.partial(body.binary, "add"), products)
+    x, y = (
+        each if each.type.kind == "vector" else body.cast("bitcast", each, _BYTES)
+        for each in body.values(operation.operands[:2])
+    )
+    if x.type.text == _BYTES.text:
+        total = body.builtin("dot", I32, x, y, signs=signs.lower(), is_pure=True)
+        total = body.resize(total, operation.type, signs != "U")
+    else:
+        wide = x.type.like(operation.type)
+        x, y = body.resize(x, wide, signs[0] == "S"), body.resize(y, wide, signs[-1] == "S")
+        products = body.elements(body.binary("mul", x, y))
+        total = functools.reduce(functools.partial(body.binary, "add"), products)
     if not accumulates:
         return total
     saturating = "uadd.sat" if signs == "U" else "sadd.sat"
