@@ -209,7 +209,9 @@ def sanitizer_runtime(sanitizer):
 
 def run_sanitized(sanitizer, arguments):
     """Run this program on a copy of the package whose driver has gcc's sanitizer in it."""
-    runtime = f"{sanitizer_runtime(sanitizer)}:libstdc++.so.6"  # It wraps the throwing of exceptions.
+    runtime = (
+        f"{sanitizer_runtime(sanitizer)}:libstdc++.so.6"  # It wraps the throwing of exceptions.
+    )
     with tempfile.TemporaryDirectory() as folder:
         package = Path(shutil.copytree(raw.LIBRARY.parents[1], Path(folder, "weftcl")))
         toolchain = toolchains.sanitizing(SANITIZERS[sanitizer])

@@ -68,8 +68,12 @@ def test_no_python_is_loaded(run):
 def test_the_library_needs_libc_alone_and_exports_only_opencl():
     with LIBRARY.open("rb") as file:
         library = ELFFile(file)
-        needed = {tag.needed for tag in library.get_section_by_name(".dynamic").iter_tags("DT_NEEDED")}
+        needed = {
+            tag.needed for tag in library.get_section_by_name(".dynamic").iter_tags("DT_NEEDED")
+        }
         symbols = library.get_section_by_name(".dynsym").iter_symbols()
         exported = {symbol.name for symbol in symbols if symbol["st_shndx"] != "SHN_UNDEF"}
-    assert all(name.startswith(("libc.", "libm.", "libdl.", "libpthread.", "ld-")) for name in needed)
+    assert all(
+        name.startswith(("libc.", "libm.", "libdl.", "libpthread.", "ld-")) for name in needed
+    )
     assert exported == {*SIGNATURES, "clIcdGetPlatformIDsKHR"}

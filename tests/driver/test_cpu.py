@@ -69,9 +69,7 @@ def test_chosen_groups_divide_the_range_and_fill_the_lanes(size, width, threads)
         ("1:cpu:/", {"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000"}, 64, None),
     ],
 )
-def test_control_groups_limit_cores_and_memory(
-    tmp_path, groups, files, cores, memory
-):
+def test_control_groups_limit_cores_and_memory(tmp_path, groups, files, cores, memory):
     paths = {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
     for name, text in (paths | {"proc/self/cgroup": groups}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

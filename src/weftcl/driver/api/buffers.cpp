@@ -30,9 +30,10 @@ cl_mem_flags narrow(cl_mem_flags own, cl_mem_flags parents, cl_mem_flags narrowe
 
 Ref<Storage> borrow(Context& context, void* pointer, uint64_t size, cl_mem_flags flags) {
     Ref<Storage> shared = context.shared.find(pointer);
-    if (shared && size > uint64_t(shared->address + shared->size - static_cast<std::byte*>(pointer)))
-        fail(CL_INVALID_BUFFER_SIZE, "size is {}, which reaches past the SVM allocation at host_ptr",
-             size);
+    if (shared &&
+        size > uint64_t(shared->address + shared->size - static_cast<std::byte*>(pointer)))
+        fail(CL_INVALID_BUFFER_SIZE,
+             "size is {}, which reaches past the SVM allocation at host_ptr", size);
     return Storage::borrow(pointer, size, flags, shared);
 }
 
@@ -120,7 +121,8 @@ cl_mem clCreateBufferWithProperties(cl_context handle, const cl_properties* list
     return hand_out(create<Memory>(std::move(context), std::move(buffer)));
 }
 
-cl_mem clCreateSubBuffer(cl_mem handle, cl_mem_flags flags, cl_uint create_type, const void* region) {
+cl_mem clCreateSubBuffer(cl_mem handle, cl_mem_flags flags, cl_uint create_type,
+                         const void* region) {
     Ref<Memory> parent = find<Memory>(handle);
     if (parent->parent || parent->layout)
         fail(CL_INVALID_MEM_OBJECT, "the buffer is a sub-buffer or an image");
@@ -136,10 +138,11 @@ cl_mem clCreateSubBuffer(cl_mem handle, cl_mem_flags flags, cl_uint create_type,
     if (origin % ALIGNMENT)
         fail(CL_MISALIGNED_SUB_BUFFER_OFFSET, "the region's origin {} is not a multiple of {}",
              origin, ALIGNMENT);
-    MemoryDescription part{.flags = flags,
-                           .storage = parent->storage->part(origin, size, flags),
-                           .host_address = parent->host_address ? parent->host_address + origin : nullptr,
-                           .parent = parent};
+    MemoryDescription part{
+        .flags = flags,
+        .storage = parent->storage->part(origin, size, flags),
+        .host_address = parent->host_address ? parent->host_address + origin : nullptr,
+        .parent = parent};
     return hand_out(create<Memory>(parent->context, std::move(part)));
 }
 

@@ -6,7 +6,8 @@
 
 namespace weftcl::api {
 
-inline constexpr cl_mem_flags KERNEL_ACCESS = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
+inline constexpr cl_mem_flags KERNEL_ACCESS =
+    CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
 
 void check_memory_flags(cl_mem_flags flags, cl_mem_flags also_allowed = 0);
 void check_host_pointer(cl_mem_flags flags, const void* pointer);

@@ -20,12 +20,14 @@ inline void require_flags(cl_bitfield flags, cl_bitfield allowed, const char* na
 }
 
 template <class Function> void require_callback(Function function, const void* user_data) {
-    if (user_data && !function) fail(CL_INVALID_VALUE, "user_data is given, but pfn_notify is NULL");
+    if (user_data && !function)
+        fail(CL_INVALID_VALUE, "user_data is given, but pfn_notify is NULL");
 }
 
 /// An optional array.
 template <class T>
-std::span<T> read_list(cl_uint count, T* items, const char* name, cl_int status = CL_INVALID_VALUE) {
+std::span<T> read_list(cl_uint count, T* items, const char* name,
+                       cl_int status = CL_INVALID_VALUE) {
     if (!count != !items)
         fail(status, "{} {}, but its length is {}", name, items ? "is given" : "is NULL", count);
     return {items, count};
@@ -33,7 +35,8 @@ std::span<T> read_list(cl_uint count, T* items, const char* name, cl_int status 
 
 /// An array of at least one handle.
 template <class T>
-std::vector<Ref<T>> read_objects(cl_uint count, const typename T::Handle* handles, const char* name) {
+std::vector<Ref<T>> read_objects(cl_uint count, const typename T::Handle* handles,
+                                 const char* name) {
     require(handles, name);
     std::vector<Ref<T>> objects;
     for (auto handle : read_list(count, handles, name)) objects.push_back(find<T>(handle));

@@ -13,10 +13,9 @@ namespace features = protocol::features;
 using MaybeAnswer = std::optional<Answer>;
 
 constexpr cl_bitfield IEEE = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
-constexpr cl_bitfield ATOMICS =
-    CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_ORDER_SEQ_CST |
-    CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP | CL_DEVICE_ATOMIC_SCOPE_DEVICE |
-    CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
+constexpr cl_bitfield ATOMICS = CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL |
+                                CL_DEVICE_ATOMIC_ORDER_SEQ_CST | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP |
+                                CL_DEVICE_ATOMIC_SCOPE_DEVICE | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
 
 /// Programs key their caches of binaries on this, and only some binaries hold their source.
 std::string driver_version() {
@@ -142,7 +141,9 @@ MaybeAnswer image_limit(const Device& device, cl_uint name) {
 MaybeAnswer hardware(const Device& device, cl_uint name) {
     const Facts& facts = device.facts();
     bool is_host = device.processor->is_host();
-    auto native_width = [&](cl_uint bytes) { return as_uint(std::max(facts.vector_bytes / bytes, 1u)); };
+    auto native_width = [&](cl_uint bytes) {
+        return as_uint(std::max(facts.vector_bytes / bytes, 1u));
+    };
     switch (name) {
         case CL_DEVICE_VENDOR: return as_string(facts.vendor);
         case CL_DEVICE_VENDOR_ID: return as_uint(facts.vendor_id);
@@ -198,7 +199,8 @@ MaybeAnswer feature_list(const features::Features& offered, cl_uint name) {
             }
             return Answer{list};
         case CL_DEVICE_OPENCL_C_FEATURES:
-            for (std::string_view feature : offered.c_features) list += named_version(feature, {3, 0});
+            for (std::string_view feature : offered.c_features)
+                list += named_version(feature, {3, 0});
             return Answer{list};
         case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
             return as_bool(contains(offered.extensions, "cl_khr_subgroups"));
@@ -208,7 +210,8 @@ MaybeAnswer feature_list(const features::Features& offered, cl_uint name) {
 
 /// A device answers the queries of an extension only if it offers that.
 MaybeAnswer of_extension(const Facts& facts, cl_uint name) {
-    constexpr cl_bitfield LOAD_STORE = 0x1'0001, ADD = 0x2'0002, MIN_MAX = 0x4'0004;  // Local, global.
+    constexpr cl_bitfield LOAD_STORE = 0x1'0001, ADD = 0x2'0002,
+                          MIN_MAX = 0x4'0004;  // Local, global.
     constexpr cl_bitfield PACKED_AND_VECTOR = 0b11, EVERY_SCOPE = 0b111;
     constexpr size_t ACCELERATIONS = 6;
     auto with = [&](std::string_view extension, Answer answer) {
@@ -216,7 +219,8 @@ MaybeAnswer of_extension(const Facts& facts, cl_uint name) {
     };
     switch (name) {
         case CL_DEVICE_SUB_GROUP_SIZES_INTEL:
-            return with("cl_intel_required_subgroup_size", as_words(facts.features->sub_group_sizes));
+            return with("cl_intel_required_subgroup_size",
+                        as_words(facts.features->sub_group_sizes));
         case CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT:
             return with("cl_ext_float_atomics", as_word(LOAD_STORE | ADD | MIN_MAX));
         case CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT:

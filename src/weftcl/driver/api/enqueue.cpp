@@ -34,8 +34,10 @@ void fail_wait(cl_int status, cl_int code) {
         case INTERRUPTED: fail(CL_OUT_OF_RESOURCES, "the wait was interrupted by Ctrl-C");
         case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
             fail(code, "an event that a command waited for failed");
-        case CL_OUT_OF_RESOURCES: fail(code, "a kernel faulted, or got no code or memory to run in");
-        case CL_INVALID_OPERATION: fail(code, "a command was abandoned after an interrupt or a fork");
+        case CL_OUT_OF_RESOURCES:
+            fail(code, "a kernel faulted, or got no code or memory to run in");
+        case CL_INVALID_OPERATION:
+            fail(code, "a command was abandoned after an interrupt or a fork");
         default: fail(code, "an event ended with status {}", status);
     }
 }

@@ -25,7 +25,8 @@ inline void enqueue(Queue& queue, cl_command_type type, Command&& command, Event
 }
 
 /// Ends a call whose wait gave `status`, which is not CL_COMPLETE.
-[[noreturn]] void fail_wait(cl_int status, cl_int code = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+[[noreturn]] void fail_wait(cl_int status,
+                            cl_int code = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
 
 /// After an interrupted wait the program may free its memory, so no transfer may touch that.
 void abandon(cl_command_type type, Completion& completion);

@@ -37,7 +37,8 @@ void clGetEventInfo(cl_event handle, cl_uint name, size_t room, void* value, siz
     event_info(*find<Event>(handle), name).deliver(room, value, size);
 }
 
-void clGetEventProfilingInfo(cl_event handle, cl_uint name, size_t room, void* value, size_t* size) {
+void clGetEventProfilingInfo(cl_event handle, cl_uint name, size_t room, void* value,
+                             size_t* size) {
     Ref<Event> event = find<Event>(handle);
     auto stamp = stamp_for(name);
     if (!event->queue || !event->queue->is_timed())

@@ -35,8 +35,8 @@ Window window(const Memory& image, const size_t* origin_sizes, const size_t* reg
         if (saturating_add(origin[d], region[d]) > bounds[d])
             fail(CL_INVALID_VALUE, "region {} at origin {} reaches past the image's {}", region,
                  origin, bounds);
-    place.start =
-        origin[0] * layout.pixel_bytes + origin[1] * place.row_pitch + origin[2] * place.slice_pitch;
+    place.start = origin[0] * layout.pixel_bytes + origin[1] * place.row_pitch +
+                  origin[2] * place.slice_pitch;
     return {place, {region[0] * layout.pixel_bytes, region[1], region[2]}};
 }
 
@@ -49,15 +49,17 @@ void exchange_image(cl_command_type type, cl_command_queue queue_handle, cl_mem 
     require(host.start, "ptr");
     if (image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY && host.slice_pitch)
         host.row_pitch = host.slice_pitch;
-    // The specification wants 0 here, but programs pass the size of a 2D image, and others allow it.
+    // The specification wants 0 here, but programs pass the size of a 2D image, and others allow
+    // it.
     if (image->type == CL_MEM_OBJECT_IMAGE1D_ARRAY || !formats::is_layered(image->type))
         host.slice_pitch = 0;
-    exchange(*queue, type, *image, {rectangle(host, {}, extent), inside, extent}, events, is_blocking);
+    exchange(*queue, type, *image, {rectangle(host, {}, extent), inside, extent}, events,
+             is_blocking);
 }
 
 /// From the image to the buffer.
-Copy with_buffer(const Queue& queue, cl_mem image_handle, const size_t* origin, const size_t* region,
-                 cl_mem buffer_handle, size_t offset) {
+Copy with_buffer(const Queue& queue, cl_mem image_handle, const size_t* origin,
+                 const size_t* region, cl_mem buffer_handle, size_t offset) {
     Ref<Memory> image = find_image_for(queue, image_handle);
     Ref<Memory> buffer = find_buffer(*queue.context, buffer_handle);
     if (image->parent == buffer && image->type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
@@ -68,9 +70,10 @@ Copy with_buffer(const Queue& queue, cl_mem image_handle, const size_t* origin, 
 
 }  // namespace
 
-void clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t* origin,
-                        const size_t* region, size_t row_pitch, size_t slice_pitch, void* pointer,
-                        cl_uint count, const cl_event* waits, cl_event* event) {
+void clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocking,
+                        const size_t* origin, const size_t* region, size_t row_pitch,
+                        size_t slice_pitch, void* pointer, cl_uint count, const cl_event* waits,
+                        cl_event* event) {
     exchange_image(CL_COMMAND_READ_IMAGE, queue, image, blocking, origin, region,
                    Place::at(pointer, row_pitch, slice_pitch), {count, waits, event});
 }
@@ -127,8 +130,8 @@ void clEnqueueFillImage(cl_command_queue queue_handle, cl_mem handle, const void
 
 void* clEnqueueMapImage(cl_command_queue queue_handle, cl_mem handle, cl_bool blocking,
                         cl_bitfield flags, const size_t* origin, const size_t* region,
-                        size_t* row_pitch, size_t* slice_pitch, cl_uint count, const cl_event* waits,
-                        cl_event* event) {
+                        size_t* row_pitch, size_t* slice_pitch, cl_uint count,
+                        const cl_event* waits, cl_event* event) {
     Ref<Queue> queue = find<Queue>(queue_handle);
     Ref<Memory> image = find_image_for(*queue, handle);
     auto [place, extent] = window(*image, origin, region);

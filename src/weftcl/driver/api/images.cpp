@@ -47,7 +47,8 @@ ImageLayout with_pitches(ImageLayout layout, uint64_t row_pitch, uint64_t slice_
     uint64_t slice_bytes = saturating_multiply(layout.row_pitch, layout.height);
     layout.slice_pitch = slice_pitch ? slice_pitch : slice_bytes;
     if (layout.row_pitch < row_bytes || layout.row_pitch % layout.pixel_bytes)
-        fail(BAD_DESCRIPTOR, "row pitch {} is not whole pixels, {} or more", row_pitch, layout.width);
+        fail(BAD_DESCRIPTOR, "row pitch {} is not whole pixels, {} or more", row_pitch,
+             layout.width);
     if (slice_pitch && (slice_pitch < slice_bytes || slice_pitch % layout.row_pitch))
         fail(BAD_DESCRIPTOR, "slice pitch {} is not whole rows, {} or more", slice_pitch,
              layout.height);
@@ -88,7 +89,8 @@ void give_storage(const Context& context, MemoryDescription& image, void* pointe
         image.host_address = image.storage->address;
     } else {
         const ImageLayout& tight = image.layout.emplace(with_pitches(given, 0, 0));
-        image.storage = Storage::allocate(tight.bytes(), image.flags ? image.flags : CL_MEM_READ_WRITE);
+        image.storage =
+            Storage::allocate(tight.bytes(), image.flags ? image.flags : CL_MEM_READ_WRITE);
         if (pointer)
             context.copy_now({{image.storage, 0, tight.row_pitch, tight.slice_pitch},
                               Place::at(pointer, given.row_pitch, given.slice_pitch),
@@ -183,9 +185,9 @@ cl_mem clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_fo
 cl_mem clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* format,
                        size_t width, size_t height, size_t depth, size_t row_pitch,
                        size_t slice_pitch, void* pointer) {
-    return create_as_in_1_0(context, flags, format,
-                            {CL_MEM_OBJECT_IMAGE3D, width, height, depth, 0, row_pitch, slice_pitch},
-                            pointer);
+    return create_as_in_1_0(
+        context, flags, format,
+        {CL_MEM_OBJECT_IMAGE3D, width, height, depth, 0, row_pitch, slice_pitch}, pointer);
 }
 
 void clGetSupportedImageFormats(cl_context handle, cl_mem_flags flags, cl_uint type, cl_uint room,

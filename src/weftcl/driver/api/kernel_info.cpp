@@ -49,7 +49,8 @@ Answer argument_info(const protocol::Argument& argument, cl_uint name) {
 /// A kernel on the device that a query names.
 struct Placed {
     Placed(cl_kernel handle, cl_device_id device_handle)
-        : kernel(find<Kernel>(handle)), device(choose(*kernel->program, device_handle)),
+        : kernel(find<Kernel>(handle)),
+          device(choose(*kernel->program, device_handle)),
           description(kernel->on(*device).description()) {}
 
     static Ref<Device> choose(const Program& program, cl_device_id handle) {
@@ -61,7 +62,8 @@ struct Placed {
 
     uint64_t max_items() const { return device->processor->max_group_items(description); }
     uint64_t sub_group_size() const {
-        return description.sub_group_size ? description.sub_group_size : device->facts().sub_group_size;
+        return description.sub_group_size ? description.sub_group_size
+                                          : device->facts().sub_group_size;
     }
 
     const Ref<Kernel> kernel;
@@ -75,8 +77,9 @@ Answer work_group_info(const Placed& on, cl_uint name) {
         case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
             return as_words(on.description.required_local_size.value_or(Size{}));
         case CL_KERNEL_LOCAL_MEM_SIZE:
-            return as_word(saturating_add(on.description.local_bytes,
-                                          on.kernel->with_arguments(std::mem_fn(&Arguments::local_bytes))));
+            return as_word(
+                saturating_add(on.description.local_bytes,
+                               on.kernel->with_arguments(std::mem_fn(&Arguments::local_bytes))));
         case CL_KERNEL_PRIVATE_MEM_SIZE: return as_word(on.description.private_bytes);
         case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return as_word(on.device->facts().lanes);
         case CL_KERNEL_SPILL_MEM_SIZE_INTEL: return as_word(0);  // Spills go to the stack.
@@ -99,7 +102,8 @@ Size local_size_for(const Placed& on, uint64_t sub_groups) {
     uint64_t lanes = on.sub_group_size();
     Size size = on.description.required_local_size.value_or(
         Size{saturating_multiply(sub_groups, lanes), 1, 1});
-    bool is_possible = volume(size) <= on.max_items() && divide_up(volume(size), lanes) == sub_groups;
+    bool is_possible =
+        volume(size) <= on.max_items() && divide_up(volume(size), lanes) == sub_groups;
     return sub_groups && is_possible ? size : Size{};
 }
 
@@ -138,10 +142,12 @@ void clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_uint nam
     work_group_info({kernel, device}, name).deliver(room, value, size);
 }
 
-void clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_uint name, size_t input_bytes,
-                             const void* input, size_t room, void* value, size_t* size) {
+void clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_uint name,
+                             size_t input_bytes, const void* input, size_t room, void* value,
+                             size_t* size) {
     size_t dimensions = value ? std::clamp<size_t>(room / sizeof(size_t), 1, 3) : 3;
-    sub_group_info({kernel, device}, name, input, input_bytes, dimensions).deliver(room, value, size);
+    sub_group_info({kernel, device}, name, input, input_bytes, dimensions)
+        .deliver(room, value, size);
 }
 
 void clGetKernelSubGroupInfoKHR(cl_kernel kernel, cl_device_id device, cl_uint name,

@@ -17,7 +17,8 @@ constexpr std::pair<std::string_view, cl_uint> IMAGE_TYPES[] = {
     {"image3d_t", CL_MEM_OBJECT_IMAGE3D},
 };
 
-[[noreturn]] void refuse(cl_int status, const Kernel& kernel, cl_uint index, std::string_view problem) {
+[[noreturn]] void refuse(cl_int status, const Kernel& kernel, cl_uint index,
+                         std::string_view problem) {
     const protocol::Argument& argument = kernel.description().arguments[index];
     fail(status, "argument {} ({} {}) of {} {}", index, argument.type_name, argument.name,
          kernel.name(), problem);
@@ -48,7 +49,8 @@ void set_image(Kernel& kernel, cl_uint index, cl_mem handle) {
                "takes an image of that kind, of the kernel's context");
     if (cl_mem_flags flag = image->flags & flags_that_forbid(argument.access))
         refuse(CL_INVALID_ARG_VALUE, kernel, index,
-               format("is {}, but the image has {}", words_of(argument.access)[size_t(argument.access)],
+               format("is {}, but the image has {}",
+                      words_of(argument.access)[size_t(argument.access)],
                       name_of(names::MemFlag, flag)));
     kernel.set(index, Weak(*image));
 }
@@ -83,7 +85,9 @@ void clCreateKernelsInProgram(cl_program handle, cl_uint room, cl_kernel* out, c
     std::vector<Program::Built> builds = program->executables();
     std::vector<std::string_view> everywhere;
     for (const protocol::Kernel& kernel : builds[0].executable->kernels()) {
-        auto has_it = [&](const auto& build) { return bool(build.executable->index_of(kernel.name)); };
+        auto has_it = [&](const auto& build) {
+            return bool(build.executable->index_of(kernel.name));
+        };
         if (std::ranges::all_of(builds, has_it)) everywhere.push_back(kernel.name);
     }
     if (out) {
@@ -145,7 +149,8 @@ void clSetKernelExecInfo(cl_kernel handle, cl_uint name, size_t size, const void
         kernel->with_arguments([&](Arguments& arguments) {
             arguments.indirect_pointers.assign(pointers, pointers + size / sizeof(void*));
         });
-    } else if (name != CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM || size != sizeof(cl_bool) || !value) {
+    } else if (name != CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM || size != sizeof(cl_bool) ||
+               !value) {
         fail(CL_INVALID_VALUE, "{} cannot be set to these {} bytes",
              name_of(names::KernelExecInfo, name), size);
     } else if (load<cl_bool>(value)) {

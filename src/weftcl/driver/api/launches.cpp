@@ -19,7 +19,8 @@ void launch(cl_command_type type, cl_command_queue queue_handle, cl_kernel handl
 
     Command command(std::in_place_type<Launch>);
     Launch& launch = std::get<Launch>(command);
-    launch.range = read_range(dimensions, offset, global_size, local_size, on.description(), processor);
+    launch.range =
+        read_range(dimensions, offset, global_size, local_size, on.description(), processor);
     bind_arguments(launch, *kernel, on, processor);
     if (!volume(launch.range.global_size)) command = Share{type};  // It only keeps its place.
     submit(*queue, type, std::move(command), waits, events.event);
@@ -47,7 +48,8 @@ void clEnqueueNativeKernel(cl_command_queue handle, NativeFunction function, voi
                            cl_event* event) {
     Ref<Queue> queue = find<Queue>(handle);
     require(function, "user_func");
-    if (!arguments != !size) fail(CL_INVALID_VALUE, "args is {}, but cb_args is {}", arguments, size);
+    if (!arguments != !size)
+        fail(CL_INVALID_VALUE, "args is {}, but cb_args is {}", arguments, size);
     auto buffers = read_list(buffer_count, buffer_list, "mem_list");
     auto places = read_list(buffer_count, place_list, "args_mem_loc");
     if (!queue->device->processor->is_host())
@@ -55,10 +57,12 @@ void clEnqueueNativeKernel(cl_command_queue handle, NativeFunction function, voi
     NativeKernel kernel{function, std::vector<std::byte>(size)};
     if (size) std::memcpy(kernel.arguments.data(), arguments, size);
     for (size_t i = 0; i < buffers.size(); i++) {
-        uintptr_t offset = reinterpret_cast<uintptr_t>(places[i]) - reinterpret_cast<uintptr_t>(arguments);
+        uintptr_t offset =
+            reinterpret_cast<uintptr_t>(places[i]) - reinterpret_cast<uintptr_t>(arguments);
         if (saturating_add(offset, sizeof(void*)) > size)
             fail(CL_INVALID_VALUE, "an entry of args_mem_loc points outside args");
-        if (buffers[i]) kernel.storages.push_back(find_buffer(*queue->context, buffers[i])->storage);
+        if (buffers[i])
+            kernel.storages.push_back(find_buffer(*queue->context, buffers[i])->storage);
         store(&kernel.arguments[offset], buffers[i] ? kernel.storages.back()->address : nullptr);
     }
     enqueue(*queue, CL_COMMAND_NATIVE_KERNEL, std::move(kernel), {count, waits, event});

@@ -18,7 +18,8 @@ void require_platform(cl_platform_id handle) {
     if (handle && handle != our_platform()) fail(CL_INVALID_PLATFORM, "platform is not WeftCL");
 }
 
-template <class Handle> void list(std::span<const Handle> found, cl_uint room, Handle* out, cl_uint* count) {
+template <class Handle>
+void list(std::span<const Handle> found, cl_uint room, Handle* out, cl_uint* count) {
     if (out ? !room : !count) fail(CL_INVALID_VALUE, "there is nowhere to put the answer");
     if (out) std::copy_n(found.begin(), std::min<size_t>(room, found.size()), out);
     if (count) *count = found.size();
@@ -104,7 +105,8 @@ void clIcdGetPlatformIDsKHR(cl_uint room, cl_platform_id* platforms, cl_uint* co
     throw Error{CL_PLATFORM_NOT_FOUND_KHR, {}};
 }
 
-void clGetPlatformInfo(cl_platform_id handle, cl_uint name, size_t room, void* value, size_t* size) {
+void clGetPlatformInfo(cl_platform_id handle, cl_uint name, size_t room, void* value,
+                       size_t* size) {
     require_platform(handle);
     platform_info(name).deliver(room, value, size);
 }
@@ -113,7 +115,8 @@ void clGetDeviceIDs(cl_platform_id handle, cl_device_type type, cl_uint room, cl
                     cl_uint* count) {
     require_platform(handle);
     std::vector<cl_device_id> found;
-    for (const Ref<Device>& device : devices_of_type(type)) found.push_back(handle_of(device.get()));
+    for (const Ref<Device>& device : devices_of_type(type))
+        found.push_back(handle_of(device.get()));
     list<cl_device_id>(found, room, devices, count);
     if (found.empty()) throw Error{CL_DEVICE_NOT_FOUND, {}};
 }

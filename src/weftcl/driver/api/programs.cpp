@@ -39,7 +39,8 @@ Devices read_devices(const Context& context, cl_uint count, const cl_device_id* 
 }
 
 /// The indices of the program's devices that a list names. An empty list names all.
-std::vector<size_t> chosen_devices(const Program& program, cl_uint count, const cl_device_id* list) {
+std::vector<size_t> chosen_devices(const Program& program, cl_uint count,
+                                   const cl_device_id* list) {
     std::vector<size_t> indices;
     for (cl_device_id handle : read_list(count, list, "device_list"))
         for (size_t index : program.indices_of(*find<Device>(handle))) indices.push_back(index);
@@ -56,7 +57,8 @@ client::BinaryRef read_binary(Device& device, const unsigned char* bytes, size_t
     return outcome.binary;
 }
 
-std::vector<protocol::Header> read_headers(cl_uint count, const cl_program* list, const char** names) {
+std::vector<protocol::Header> read_headers(cl_uint count, const cl_program* list,
+                                           const char** names) {
     read_list(count, list, "input_headers");
     read_list(count, names, "header_include_names");
     std::vector<protocol::Header> headers;
@@ -70,7 +72,8 @@ std::vector<protocol::Header> read_headers(cl_uint count, const cl_program* list
 }
 
 /// Empty if none of the programs has been compiled for the device.
-std::vector<client::BinaryRef> link_inputs(std::span<const Ref<Program>> programs, const Device& device) {
+std::vector<client::BinaryRef> link_inputs(std::span<const Ref<Program>> programs,
+                                           const Device& device) {
     std::vector<client::BinaryRef> usable;
     for (const Ref<Program>& program : programs) {
         auto holds_device = [&](const Ref<Device>& whole) { return device.is_within(*whole); };
@@ -96,7 +99,8 @@ cl_program clCreateProgramWithSource(cl_context handle, cl_uint count, const cha
         require(strings[i], "an entry of strings");
         // Many programs count the terminator, or give the size of a buffer that holds the text.
         bool has_length = lengths && lengths[i];
-        source.append(strings[i], has_length ? strnlen(strings[i], lengths[i]) : std::strlen(strings[i]));
+        source.append(strings[i],
+                      has_length ? strnlen(strings[i], lengths[i]) : std::strlen(strings[i]));
     }
     return hand_out(create<Program>(context, context->devices, std::move(source)));
 }
@@ -147,9 +151,9 @@ void clBuildProgram(cl_program handle, cl_uint count, const cl_device_id* list, 
     });
 }
 
-void clCompileProgram(cl_program handle, cl_uint count, const cl_device_id* list, const char* options,
-                      cl_uint header_count, const cl_program* header_list, const char** header_names,
-                      ProgramNotify notify, void* user_data) {
+void clCompileProgram(cl_program handle, cl_uint count, const cl_device_id* list,
+                      const char* options, cl_uint header_count, const cl_program* header_list,
+                      const char** header_names, ProgramNotify notify, void* user_data) {
     Ref<Program> program = find<Program>(handle);
     std::vector<size_t> indices = chosen_devices(*program, count, list);
     std::vector<protocol::Header> headers = read_headers(header_count, header_list, header_names);
@@ -159,7 +163,8 @@ void clCompileProgram(cl_program handle, cl_uint count, const cl_device_id* list
     Order order{options, notify, user_data};
     run(*program, COMPILE, indices, order, [&](size_t index) {
         if (!program->source) return client::compile(*program->given[index], order.options());
-        return client::compile(*program->source, headers, order.options(), target_at(*program, index));
+        return client::compile(*program->source, headers, order.options(),
+                               target_at(*program, index));
     });
 }
 

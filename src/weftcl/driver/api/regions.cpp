@@ -56,9 +56,10 @@ Place rectangle(Place memory, const Size& origin, const Size& extent) {
     if (memory.row_pitch < width)
         fail(CL_INVALID_VALUE, "row pitch {} is less than a row's {}", memory.row_pitch, width);
     if (memory.slice_pitch < least_slice_pitch)
-        fail(CL_INVALID_VALUE, "slice pitch {} is less than {} rows of {}", memory.slice_pitch, rows,
-             memory.row_pitch);
-    uint64_t start = offset_of(memory, origin), end = saturating_add(start, span_of(memory, extent));
+        fail(CL_INVALID_VALUE, "slice pitch {} is less than {} rows of {}", memory.slice_pitch,
+             rows, memory.row_pitch);
+    uint64_t start = offset_of(memory, origin),
+             end = saturating_add(start, span_of(memory, extent));
     uint64_t limit = memory.storage ? memory.storage->size : limits::ADDRESS_LIMIT - memory.start;
     if (end > limit || memory.slice_pitch >= limits::ADDRESS_LIMIT)
         fail(CL_INVALID_VALUE, "the region ends at byte {}, past the memory's {}", end, limit);

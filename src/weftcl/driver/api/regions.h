@@ -11,7 +11,8 @@ Size read_region(const size_t* region);
 /// The bytes from a rectangle's first to its last.
 uint64_t span_of(const Place& place, const Size& extent);
 
-/// A rectangle at `origin` in `memory`, whose pitches are the program's. A pitch of 0 leaves no gaps.
+/// A rectangle at `origin` in `memory`, whose pitches are the program's. A pitch of 0 leaves no
+/// gaps.
 Place rectangle(Place memory, const Size& origin, const Size& extent);
 
 void require_apart(const Copy& copy);

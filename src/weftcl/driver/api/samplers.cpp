@@ -8,12 +8,14 @@ namespace {
 cl_sampler create_sampler(const Ref<Context>& context, uint64_t normalized, uint64_t addressing,
                           uint64_t filter, Properties properties) {
     context->require_images();
-    if (normalized > 1) fail(CL_INVALID_VALUE, "normalized_coords is {}, not a cl_bool", normalized);
+    if (normalized > 1)
+        fail(CL_INVALID_VALUE, "normalized_coords is {}, not a cl_bool", normalized);
     if (addressing < CL_ADDRESS_NONE || addressing > CL_ADDRESS_MIRRORED_REPEAT)
         fail(CL_INVALID_VALUE, "{} is not an addressing mode", Hex{addressing});
     if (filter != CL_FILTER_NEAREST && filter != CL_FILTER_LINEAR)
         fail(CL_INVALID_VALUE, "{} is not a filter mode", Hex{filter});
-    return hand_out(create<Sampler>(context, normalized, addressing, filter, std::move(properties)));
+    return hand_out(
+        create<Sampler>(context, normalized, addressing, filter, std::move(properties)));
 }
 
 Answer sampler_info(const Sampler& sampler, cl_uint name) {
@@ -30,7 +32,8 @@ Answer sampler_info(const Sampler& sampler, cl_uint name) {
 
 }  // namespace
 
-cl_sampler clCreateSampler(cl_context context, cl_bool normalized, cl_uint addressing, cl_uint filter) {
+cl_sampler clCreateSampler(cl_context context, cl_bool normalized, cl_uint addressing,
+                           cl_uint filter) {
     return create_sampler(find<Context>(context), normalized, addressing, filter, {});
 }
 
@@ -41,7 +44,8 @@ cl_sampler clCreateSamplerWithProperties(cl_context handle, const cl_properties*
         CL_INVALID_VALUE);
     return create_sampler(context, property(given, CL_SAMPLER_NORMALIZED_COORDS).value_or(1),
                           property(given, CL_SAMPLER_ADDRESSING_MODE).value_or(CL_ADDRESS_CLAMP),
-                          property(given, CL_SAMPLER_FILTER_MODE).value_or(CL_FILTER_NEAREST), given);
+                          property(given, CL_SAMPLER_FILTER_MODE).value_or(CL_FILTER_NEAREST),
+                          given);
 }
 
 void clRetainSampler(cl_sampler handle) { retain<Sampler>(handle); }

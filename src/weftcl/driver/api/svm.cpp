@@ -22,12 +22,14 @@ Place place_of(const Queue& queue, const void* pointer, uint64_t size, const cha
     Place place = Place::at(pointer);
     place.storage = queue.context->shared.find(pointer);
     if (place.storage) place.start -= reinterpret_cast<uintptr_t>(place.storage->address);
-    if (saturating_add(place.start, size) > (place.storage ? place.storage->size : limits::ADDRESS_LIMIT))
+    if (saturating_add(place.start, size) >
+        (place.storage ? place.storage->size : limits::ADDRESS_LIMIT))
         fail(CL_INVALID_VALUE, "{} bytes at {} reach past its allocation", size, name);
     return place;
 }
 
-Ref<Storage> allocate(const Context& context, cl_mem_flags flags, uint64_t size, uint64_t alignment) {
+Ref<Storage> allocate(const Context& context, cl_mem_flags flags, uint64_t size,
+                      uint64_t alignment) {
     Processor* allocator = nullptr;
     for (const Ref<Device>& device : context.devices)
         if (device->facts().svm_capabilities) allocator = device->processor.get();
@@ -50,7 +52,8 @@ void* clSVMAlloc(cl_context handle, cl_bitfield flags, size_t size, cl_uint alig
     if (std::popcount(alignment) > 1 || alignment > MAX_ALIGNMENT)
         fail(CL_INVALID_VALUE, "alignment is {}, not a power of two up to {}", alignment,
              MAX_ALIGNMENT);
-    Ref<Storage> storage = allocate(*context, flags, size, std::max<uint64_t>(alignment, ALIGNMENT));
+    Ref<Storage> storage =
+        allocate(*context, flags, size, std::max<uint64_t>(alignment, ALIGNMENT));
     context->shared.add(storage);
     return storage->address;
 }
@@ -61,8 +64,9 @@ void clSVMFree(cl_context handle, void* pointer) {
         fail(CL_INVALID_VALUE, "{} is not an SVM allocation of the context", pointer);
 }
 
-void clEnqueueSVMFree(cl_command_queue handle, cl_uint pointer_count, void** array, SvmFree function,
-                      void* user_data, cl_uint count, const cl_event* waits, cl_event* event) {
+void clEnqueueSVMFree(cl_command_queue handle, cl_uint pointer_count, void** array,
+                      SvmFree function, void* user_data, cl_uint count, const cl_event* waits,
+                      cl_event* event) {
     Ref<Queue> queue = find_svm_queue(handle);
     std::span<void*> given = read_list(pointer_count, array, "svm_pointers");
     auto free_all = [=, pointers = std::vector(given.begin(), given.end())](cl_int status) mutable {
@@ -79,7 +83,8 @@ void clEnqueueSVMFree(cl_command_queue handle, cl_uint pointer_count, void** arr
 void clEnqueueSVMMemcpy(cl_command_queue handle, cl_bool blocking, void* to, const void* from,
                         size_t size, cl_uint count, const cl_event* waits, cl_event* event) {
     Ref<Queue> queue = find_svm_queue(handle);
-    Copy copy{place_of(*queue, to, size, "dst_ptr"), place_of(*queue, from, size, "src_ptr"),
+    Copy copy{place_of(*queue, to, size, "dst_ptr"),
+              place_of(*queue, from, size, "src_ptr"),
               {size, 1, 1}};
     require_apart(copy);
     enqueue(*queue, CL_COMMAND_SVM_MEMCPY, std::move(copy), {count, waits, event}, blocking);
@@ -95,7 +100,8 @@ void clEnqueueSVMMemFill(cl_command_queue handle, void* pointer, const void* pat
     enqueue(*queue, CL_COMMAND_SVM_MEMFILL, std::move(fill), {count, waits, event});
 }
 
-// The host and the devices see the same bytes, so the next three only keep their place in the queue.
+// The host and the devices see the same bytes, so the next three only keep their place in the
+// queue.
 
 void clEnqueueSVMMap(cl_command_queue handle, cl_bool blocking, cl_bitfield flags, void* pointer,
                      size_t size, cl_uint count, const cl_event* waits, cl_event* event) {
@@ -121,7 +127,8 @@ void clEnqueueSVMMigrateMem(cl_command_queue handle, cl_uint pointer_count, cons
     require(array, "svm_pointers");
     std::span<const void*> pointers = read_list(pointer_count, array, "svm_pointers");
     for (size_t i = 0; i < pointers.size(); i++)
-        if (!place_of(*queue, pointers[i], sizes ? sizes[i] : 0, "an entry of svm_pointers").storage)
+        if (!place_of(*queue, pointers[i], sizes ? sizes[i] : 0, "an entry of svm_pointers")
+                 .storage)
             fail(CL_INVALID_VALUE, "{} is in no SVM allocation", pointers[i]);
     check_migration_flags(flags);
     enqueue(*queue, CL_COMMAND_SVM_MIGRATE_MEM, Share{CL_COMMAND_SVM_MIGRATE_MEM, flags},

@@ -113,8 +113,9 @@ void clEnqueueCopyBuffer(cl_command_queue queue_handle, cl_mem from_handle, cl_m
 
 void clEnqueueCopyBufferRect(cl_command_queue queue_handle, cl_mem from_handle, cl_mem to_handle,
                              const size_t* from_origin, const size_t* to_origin,
-                             const size_t* region, size_t from_row, size_t from_slice, size_t to_row,
-                             size_t to_slice, cl_uint count, const cl_event* waits, cl_event* event) {
+                             const size_t* region, size_t from_row, size_t from_slice,
+                             size_t to_row, size_t to_slice, cl_uint count, const cl_event* waits,
+                             cl_event* event) {
     Ref<Queue> queue = find<Queue>(queue_handle);
     Ref<Memory> from = find_buffer(*queue->context, from_handle);
     Ref<Memory> to = find_buffer(*queue->context, to_handle);
@@ -136,7 +137,8 @@ SmallVector<std::byte, ALIGNMENT> read_pattern(const void* pattern, size_t patte
     if (start % pattern_size || size % pattern_size)
         fail(CL_INVALID_VALUE, "the start and the size must be multiples of pattern_size {}",
              pattern_size);
-    return SmallVector<std::byte, ALIGNMENT>(Bytes(static_cast<const std::byte*>(pattern), pattern_size));
+    return SmallVector<std::byte, ALIGNMENT>(
+        Bytes(static_cast<const std::byte*>(pattern), pattern_size));
 }
 
 void clEnqueueFillBuffer(cl_command_queue queue_handle, cl_mem handle, const void* pattern,
@@ -145,7 +147,8 @@ void clEnqueueFillBuffer(cl_command_queue queue_handle, cl_mem handle, const voi
     Ref<Queue> queue = find<Queue>(queue_handle);
     Ref<Memory> buffer = find_buffer(*queue->context, handle);
     check_bounds(*buffer, offset, size);
-    Fill fill{{buffer->storage, offset}, read_pattern(pattern, pattern_size, offset, size), {size, 1, 1}};
+    Fill fill{
+        {buffer->storage, offset}, read_pattern(pattern, pattern_size, offset, size), {size, 1, 1}};
     enqueue(*queue, CL_COMMAND_FILL_BUFFER, std::move(fill), {count, waits, event});
 }
 
@@ -184,14 +187,16 @@ void clEnqueueUnmapMemObject(cl_command_queue queue_handle, cl_mem handle, void*
     Ref<Queue> queue = find<Queue>(queue_handle);
     Ref<Memory> memory = find<Memory>(handle);
     queue->context->require_own(memory->context, "memory object");
-    auto completions = read_waits(*queue, {count, waits, event});  // Its failure must leave the map.
+    auto completions =
+        read_waits(*queue, {count, waits, event});  // Its failure must leave the map.
     std::optional<Memory::Map> map = memory->take_map(pointer);
     if (!map) fail(CL_INVALID_VALUE, "{} is not a map of the memory object", pointer);
     submit(*queue, TYPE, Share{TYPE, map->flags, {map->part}}, completions, event);
 }
 
 void check_migration_flags(cl_bitfield flags) {
-    require_flags(flags, CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, "flags");
+    require_flags(flags, CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED,
+                  "flags");
 }
 
 void clEnqueueMigrateMemObjects(cl_command_queue queue_handle, cl_uint memory_count,

@@ -1,4 +1,5 @@
-// The memory in which one run of checked code leaves what it finds. protocol/checks.py has its form.
+// The memory in which one run of checked code leaves what it finds. protocol/checks.py has its
+// form.
 #pragma once
 
 #include "devices/storage.h"

@@ -35,7 +35,7 @@ Connection::Connection() : python_(find_python()) {
     Descriptor theirs(above_standard_streams(ends[1]));
     int ours = above_standard_streams(ends[0]);
     AtExit close_on_failure([&] { Descriptor unused(ours); });
-    struct stat status {};
+    struct stat status{};
     if (theirs < 0 || fstat(ours, &status) != 0)
         fail(CL_OUT_OF_RESOURCES, "cannot start the compiler: {}", std::strerror(EMFILE));
     spawn_service(python_, theirs);
@@ -49,7 +49,7 @@ Connection::~Connection() {
 }
 
 bool Connection::is_intact() const {
-    struct stat status {};
+    struct stat status{};
     return fstat(descriptor_, &status) == 0 && status.st_dev == device_ && status.st_ino == inode_;
 }
 

@@ -47,7 +47,7 @@ bool is_part_of_compiler(std::string_view name) {
 void list_file_times(const std::string& path, std::vector<std::string>& lines) {
     std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
     while (dirent* entry = folder ? readdir(folder.get()) : nullptr) {
-        struct stat status {};
+        struct stat status{};
         const char* name = entry->d_name;
         if (!is_part_of_compiler(name) || fstatat(dirfd(folder.get()), name, &status, 0)) continue;
         if (S_ISDIR(status.st_mode))
@@ -141,7 +141,7 @@ const protocol::Target& host_target() {
 protocol::Mode mode() {
     using protocol::Specialize;
     const Settings& given = settings();
-    return {.specialize = given.specialize.empty() ? Specialize::when_hot
+    return {.specialize = given.specialize.empty()  ? Specialize::when_hot
                           : given.specialize == "0" ? Specialize::never
                                                     : Specialize::always,
             .width = given.width ? std::optional(given.width) : std::nullopt,

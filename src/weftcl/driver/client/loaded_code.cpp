@@ -26,7 +26,9 @@ void require(bool holds, const char* otherwise) {
     if (!holds) fail(CL_OUT_OF_RESOURCES, "its code cannot be loaded: {}", otherwise);
 }
 
-void require_success(bool has_succeeded) { require(has_succeeded, has_succeeded ? "" : std::strerror(errno)); }
+void require_success(bool has_succeeded) {
+    require(has_succeeded, has_succeeded ? "" : std::strerror(errno));
+}
 
 /// The tables of an ELF file. Whatever lies outside the bytes throws `Error`.
 class Elf {
@@ -96,7 +98,8 @@ uintptr_t import(const std::string& name) {
 /// The pages come from a file in memory, which systems that forbid making pages executable allow.
 /// Its name tells profilers and debuggers which kernel they are in.
 void map_segments(const Elf& elf, std::string_view name, std::byte* base, uint64_t page) {
-    Descriptor file(memfd_create(format("weftcl:{}", name.substr(0, MAX_NAME_BYTES)).c_str(), MFD_CLOEXEC));
+    Descriptor file(
+        memfd_create(format("weftcl:{}", name.substr(0, MAX_NAME_BYTES)).c_str(), MFD_CLOEXEC));
     require_success(file >= 0);
     for (const Elf64_Phdr& segment : elf.segments) {
         std::string_view content = elf.part(segment.p_offset, segment.p_filesz);

@@ -31,23 +31,27 @@ bool lies_within(uint64_t offset, uint64_t size, uint64_t whole) {
 bool is_sound(const protocol::Kernel& kernel) {
     using protocol::ArgumentKind;
     auto has_slot = [&](const protocol::Argument& argument) {
-        bool is_sized = argument.kind == ArgumentKind::value ? !argument.is_integer || argument.size <= 8
-                        : argument.kind == ArgumentKind::image
-                            ? argument.size == protocol::launch::IMAGE_BYTES
-                            : argument.size == 8;
+        bool is_sized =
+            argument.kind == ArgumentKind::value   ? !argument.is_integer || argument.size <= 8
+            : argument.kind == ArgumentKind::image ? argument.size == protocol::launch::IMAGE_BYTES
+                                                   : argument.size == 8;
         return is_sized && lies_within(argument.offset, argument.size, kernel.launch_bytes);
     };
     return kernel.launch_bytes >= protocol::launch::HEADER_BYTES &&
-           kernel.launch_bytes <= MAX_LAUNCH_BYTES && std::ranges::all_of(kernel.arguments, has_slot);
+           kernel.launch_bytes <= MAX_LAUNCH_BYTES &&
+           std::ranges::all_of(kernel.arguments, has_slot);
 }
 
 /// The driver writes to the places that a description names.
 bool is_sound(const protocol::Description& description) {
     const protocol::Variables& variables = description.variables;
-    auto is_inside = [&](const auto& pointer) { return lies_within(pointer[0], 8, variables.size); };
+    auto is_inside = [&](const auto& pointer) {
+        return lies_within(pointer[0], 8, variables.size);
+    };
     return variables.initial.size() <= variables.size &&
            std::ranges::all_of(variables.pointers, is_inside) &&
-           std::ranges::all_of(description.kernels, [](const auto& each) { return is_sound(each); });
+           std::ranges::all_of(description.kernels,
+                               [](const auto& each) { return is_sound(each); });
 }
 
 }  // namespace
@@ -62,8 +66,9 @@ std::shared_ptr<Program> Program::open(protocol::Blob stored, const protocol::Ta
         return nullptr;
     auto program = std::make_shared<Program>(std::move(stored), target);
     program->kind = KINDS[header.kind];
-    std::string_view described = view(program->stored).substr(sizeof header + header.bitcode_bytes,
-                                                              header.description_bytes);
+    std::string_view described =
+        view(program->stored)
+            .substr(sizeof header + header.bitcode_bytes, header.description_bytes);
     if (!protocol::decode(described, program->description) || !is_sound(program->description))
         return nullptr;
     return program;

@@ -46,8 +46,8 @@ public:
 
     void find_promises() {
         const Range& range = launch_.range;
-        uint64_t largest = saturating_add(std::ranges::max(range.offset),
-                                          std::ranges::max(range.global_size));
+        uint64_t largest =
+            saturating_add(std::ranges::max(range.offset), std::ranges::max(range.global_size));
         bool is_disjoint = !has_stray_pointer_ && !may_load_pointers_;
         const auto& storages = launch_.storages;
         for (size_t i = 0; i < storages.size(); i++) {
@@ -65,7 +65,8 @@ public:
     std::vector<Binding::Argument> checked;
 
 private:
-    Binding::Argument bind(size_t index, const protocol::Argument& slot, const argument::Value& value) {
+    Binding::Argument bind(size_t index, const protocol::Argument& slot,
+                           const argument::Value& value) {
         if (std::holds_alternative<argument::InBlock>(value)) return {};
         std::byte* place = &launch_.block[slot.offset];
         if (const auto* weak = std::get_if<Weak<Memory>>(&value)) {
@@ -78,7 +79,8 @@ private:
         }
         if (const auto* local = std::get_if<argument::Local>(&value)) {
             store(place, launch_.local_argument_bytes);
-            launch_.local_argument_bytes += round_up(std::min(local->bytes, layout::SMALL_LIMIT), ALIGNMENT);
+            launch_.local_argument_bytes +=
+                round_up(std::min(local->bytes, layout::SMALL_LIMIT), ALIGNMENT);
             return {.local_bytes = local->bytes};
         }
         const auto* pointer = std::get_if<argument::Pointer>(&value);
@@ -132,7 +134,8 @@ private:
 
 }  // namespace
 
-void bind_arguments(Launch& launch, Kernel& kernel, const Kernel::OnDevice& on, Processor& processor) {
+void bind_arguments(Launch& launch, Kernel& kernel, const Kernel::OnDevice& on,
+                    Processor& processor) {
     launch.routine = on.routine;
     Binder binder(launch, kernel, processor);
     kernel.with_arguments([&](const Arguments& arguments) { binder.bind_all(arguments); });

@@ -6,6 +6,7 @@
 namespace weftcl {
 
 /// Completes a launch that has only its range. It takes the arguments as they are now.
-void bind_arguments(Launch& launch, Kernel& kernel, const Kernel::OnDevice& on, Processor& processor);
+void bind_arguments(Launch& launch, Kernel& kernel, const Kernel::OnDevice& on,
+                    Processor& processor);
 
 }  // namespace weftcl

@@ -15,8 +15,10 @@ uint64_t largest_allocation(const Devices& devices) {
 }  // namespace
 
 Context::Context(Devices devices, Properties properties, ContextNotify notify, void* user_data)
-    : devices(std::move(devices)), properties(std::move(properties)),
-      max_allocation_bytes(largest_allocation(this->devices)), notify_(notify),
+    : devices(std::move(devices)),
+      properties(std::move(properties)),
+      max_allocation_bytes(largest_allocation(this->devices)),
+      notify_(notify),
       user_data_(user_data) {
     client::expect_builds();
     for (const Ref<Device>& device : this->devices) device->processor->wake();

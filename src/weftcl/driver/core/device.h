@@ -17,7 +17,8 @@ public:
 
     explicit Device(Ref<Processor> processor, Ref<Device> parent = nullptr,
                     std::vector<cl_properties> partition = {})
-        : processor(std::move(processor)), parent(std::move(parent)),
+        : processor(std::move(processor)),
+          parent(std::move(parent)),
           partition(std::move(partition)) {}
 
     const Facts& facts() const { return processor->facts(); }

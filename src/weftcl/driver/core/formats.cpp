@@ -73,7 +73,8 @@ uint32_t encode_channel(const Type& type, uint32_t bits) {
     if (type.meaning == INTEGER)
         return std::clamp(type.is_signed ? int64_t(int32_t(bits)) : int64_t(bits), bottom, top);
     float scaled = std::bit_cast<float>(bits) * float(top);
-    return __builtin_isnan(scaled) ? 0 : round_to_even(std::clamp(scaled, float(bottom), float(top)));
+    return __builtin_isnan(scaled) ? 0
+                                   : round_to_even(std::clamp(scaled, float(bottom), float(top)));
 }
 
 }  // namespace
@@ -117,7 +118,8 @@ bool is_valid(cl_image_format format) {
 }
 
 std::vector<cl_image_format> offered(cl_uint image_type) {
-    bool has_depth = image_type == CL_MEM_OBJECT_IMAGE2D || image_type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+    bool has_depth =
+        image_type == CL_MEM_OBJECT_IMAGE2D || image_type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
     std::vector<cl_image_format> formats;
     for (const Order& order : ORDERS)
         for (const Type& type : TYPES)
@@ -135,7 +137,8 @@ SmallVector<std::byte, ALIGNMENT> encode_pixel(cl_image_format format, const voi
     SmallVector<std::byte, ALIGNMENT> pixel;
     for (char channel : order_of(format).channels) {
         size_t index = std::string_view("rgba").find(channel);
-        uint32_t bits = encode_channel(type, load<uint32_t>(static_cast<const uint32_t*>(color) + index));
+        uint32_t bits =
+            encode_channel(type, load<uint32_t>(static_cast<const uint32_t*>(color) + index));
         pixel.append(std::as_bytes(std::span(&bits, 1)).first(type.bytes));
     }
     return pixel;

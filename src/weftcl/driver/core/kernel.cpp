@@ -35,9 +35,12 @@ Kernel::Kernel(Ref<Program> program, std::string_view name)
 void Kernel::add_builds(std::span<const Program::Built> executables, std::string_view name) {
     for (const auto& [device, executable] : executables)
         if (auto index = executable->index_of(name))
-            builds_.push_back({device, executable, make<Routine>(executable->binary->code_of(*index))});
+            builds_.push_back(
+                {device, executable, make<Routine>(executable->binary->code_of(*index))});
     if (builds_.empty()) fail(CL_INVALID_KERNEL_NAME, "the program has no kernel '{}'", name);
-    auto agrees = [&](const OnDevice& on) { return have_same_slots(on.description(), description()); };
+    auto agrees = [&](const OnDevice& on) {
+        return have_same_slots(on.description(), description());
+    };
     if (builds_.size() < executables.size() || !std::ranges::all_of(builds_, agrees))
         fail(CL_INVALID_KERNEL_DEFINITION, "kernel {} differs between the program's devices", name);
 }

@@ -63,8 +63,11 @@ public:
 
     Sampler(Ref<Context> context, bool is_normalized, cl_uint addressing, cl_uint filter,
             Properties properties)
-        : InContext(std::move(context)), is_normalized(is_normalized), addressing(addressing),
-          filter(filter), properties(std::move(properties)) {}
+        : InContext(std::move(context)),
+          is_normalized(is_normalized),
+          addressing(addressing),
+          filter(filter),
+          properties(std::move(properties)) {}
 
     /// As the CLK_* constants of OpenCL C.
     uint64_t bits() const {

@@ -28,8 +28,11 @@ std::optional<size_t> Executable::index_of(std::string_view kernel) const {
 
 Program::Program(Ref<Context> context, Devices devices, std::optional<std::string> source,
                  std::vector<client::BinaryRef> given)
-    : InContext(std::move(context)), devices(std::move(devices)), source(std::move(source)),
-      given(std::move(given)), builds_(this->devices.size()) {
+    : InContext(std::move(context)),
+      devices(std::move(devices)),
+      source(std::move(source)),
+      given(std::move(given)),
+      builds_(this->devices.size()) {
     for (size_t i = 0; i < this->given.size(); i++) builds_[i] = build_of(this->given[i], i);
 }
 

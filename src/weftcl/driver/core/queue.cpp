@@ -21,7 +21,9 @@ Ref<Stream> open_stream(const Context& context, Processor& processor, cl_bitfiel
 }  // namespace
 
 Queue::Queue(Ref<Context> context, Ref<Device> device, cl_bitfield flags, Properties properties)
-    : InContext(std::move(context)), device(std::move(device)), flags(flags),
+    : InContext(std::move(context)),
+      device(std::move(device)),
+      flags(flags),
       properties(std::move(properties)),
       stream(open_stream(*this->context, *this->device->processor, flags)) {}
 

@@ -30,7 +30,9 @@ public:
     static constexpr ObjectKind KIND{4, "event", CL_INVALID_EVENT};
 
     Event(Ref<Queue> queue, cl_command_type type, Ref<Completion> completion)
-        : InContext(queue->context), queue(std::move(queue)), type(type),
+        : InContext(queue->context),
+          queue(std::move(queue)),
+          type(type),
           completion(std::move(completion)) {}
     /// A user event.
     explicit Event(Ref<Context> context);

@@ -9,7 +9,8 @@ constexpr uint64_t ITEM_LIMIT = uint64_t(1) << 63;
 
 bool divides(const Size& local, const Size& size) {
     for (size_t d = 0; d < 3; d++) {
-        uint64_t rest = std::has_single_bit(local[d]) ? size[d] & (local[d] - 1) : size[d] % local[d];
+        uint64_t rest =
+            std::has_single_bit(local[d]) ? size[d] & (local[d] - 1) : size[d] % local[d];
         if (rest) return false;
     }
     return true;

@@ -46,7 +46,8 @@ std::optional<Conversion> parse_conversion(std::string_view text) {
 template <class Value>
 void append(std::string& text, const Conversion& conversion, std::string_view ending, Value value) {
     std::string pattern = std::string(conversion.style).append(ending);
-    size_t start = text.size(), size = std::max(std::snprintf(nullptr, 0, pattern.c_str(), value), 0);
+    size_t start = text.size(),
+           size = std::max(std::snprintf(nullptr, 0, pattern.c_str(), value), 0);
     text.resize(start + size);
     std::snprintf(&text[start], size + 1, pattern.c_str(), value);
 }
@@ -57,7 +58,10 @@ void append_number(std::string& text, const Conversion& conversion, uint64_t bit
         return append(text, conversion, letter, std::bit_cast<double>(bits));
     if (letter == "c") return append(text, conversion, letter, int(bits & 0xFF));
     if (letter == "p") return append(text, conversion, "s", format("{}", Hex{bits, 16}).c_str());
-    int unused = length == "hh" ? 56 : length == "h" ? 48 : length == "hl" || length.empty() ? 32 : 0;
+    int unused = length == "hh"                     ? 56
+                 : length == "h"                    ? 48
+                 : length == "hl" || length.empty() ? 32
+                                                    : 0;
     bits <<= unused;
     bits = letter == "d" || letter == "i" ? int64_t(bits) >> unused : bits >> unused;
     append(text, conversion, format("ll{}", letter), static_cast<unsigned long long>(bits));
@@ -134,7 +138,8 @@ std::string render_records(const protocol::Code& code, Bytes bytes) {
             } else if (form == records::STRING) {
                 arguments.emplace_back(reader.string());
             } else {
-                std::vector<uint64_t> elements(std::min<uint64_t>(parse_number(form).value_or(0), 16));
+                std::vector<uint64_t> elements(
+                    std::min<uint64_t>(parse_number(form).value_or(0), 16));
                 for (uint64_t& element : elements) element = reader.slot();
                 arguments.emplace_back(std::move(elements));
             }

@@ -62,7 +62,8 @@ public:
     }
 
     virtual uint64_t max_group_items(const protocol::Kernel&) { return facts().max_group_items; }
-    /// A local size that divides `global_size`, for a launch that names none. `width` is the code's.
+    /// A local size that divides `global_size`, for a launch that names none. `width` is the
+    /// code's.
     virtual Size choose_local_size(const Size& global_size, uint64_t width) = 0;
 };
 

@@ -38,7 +38,8 @@ struct cl_image_desc {
     cl_mem memory;
 };
 
-using ContextNotify = void (*)(const char* error, const void* details, size_t size, void* user_data);
+using ContextNotify = void (*)(const char* error, const void* details, size_t size,
+                               void* user_data);
 using ContextDestructor = void (*)(cl_context, void* user_data);
 using MemoryDestructor = void (*)(cl_mem, void* user_data);
 using ProgramNotify = void (*)(cl_program, void* user_data);

@@ -56,7 +56,7 @@ void hear(int number, siginfo_t* details, void* context) {
 }
 
 void listen() {
-    struct sigaction action {};
+    struct sigaction action{};
     sigaction(SIGINT, nullptr, &action);
     if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN || action.sa_sigaction == hear)
         return;
@@ -135,7 +135,7 @@ bool Interrupts::happened() {
 
 void Interrupts::stop_listening() {
     is_listening_ = false;
-    struct sigaction action {};
+    struct sigaction action{};
     sigaction(SIGINT, nullptr, &action);
     if (action.sa_sigaction == hear) sigaction(SIGINT, &programs_action, nullptr);
 }

@@ -2,8 +2,8 @@
 
 #include <sys/utsname.h>
 
-#include "support/settings.h"
 #include "support/machine.h"
+#include "support/settings.h"
 #include "support/text.h"
 
 namespace weftcl::cpu {

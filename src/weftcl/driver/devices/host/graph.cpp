@@ -16,7 +16,9 @@ void Line::abandon_all() {
 }
 
 Node::Node(Ref<Line> line, Command&& command, Work&& work, bool is_timed)
-    : command(std::move(command)), work(std::move(work)), line_(std::move(line)),
+    : command(std::move(command)),
+      work(std::move(work)),
+      line_(std::move(line)),
       is_timed_(is_timed) {
     if (is_timed) times_.queued = now_ns();
 }

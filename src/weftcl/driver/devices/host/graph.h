@@ -81,7 +81,8 @@ public:
     bool has_ended() { return status() <= 0; }
     /// Whether `goal` cannot end before this does, as far as their queue tells.
     bool leads_to(const Node& goal) const {
-        return this == &goal || (goal.follows_all_ && line_ == goal.line_ && number_ < goal.number_);
+        return this == &goal ||
+               (goal.follows_all_ && line_ == goal.line_ && number_ < goal.number_);
     }
     void sleep(uint64_t patience_ns);
 

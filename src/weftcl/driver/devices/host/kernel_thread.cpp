@@ -44,7 +44,8 @@ struct Thread {
     void grow_scratch(size_t bytes) {
         static const pthread_key_t owner = [] {
             pthread_key_t key = 0;
-            pthread_key_create(&key, [](void* self) { static_cast<Thread*>(self)->drop_scratch(); });
+            pthread_key_create(&key,
+                               [](void* self) { static_cast<Thread*>(self)->drop_scratch(); });
             return key;
         }();
         drop_scratch();
@@ -52,7 +53,8 @@ struct Thread {
         void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (pages == MAP_FAILED)
-            fail(CL_OUT_OF_RESOURCES, "the system refused the {} bytes that a kernel runs in", bytes);
+            fail(CL_OUT_OF_RESOURCES, "the system refused the {} bytes that a kernel runs in",
+                 bytes);
         scratch = static_cast<std::byte*>(pages);
         scratch_bytes = bytes;
         pthread_setspecific(owner, this);
@@ -87,7 +89,7 @@ KernelScope::KernelScope(Bytes launch_block, uint64_t arena_bytes, bool flushes_
     // Writing the register takes longer than a brief kernel, and is seldom needed.
     programs_control_ = fp_control();
     uint64_t wanted = KERNEL_CONTROL | (flushes_denormals ? FLUSH_DENORMALS : 0) |
-                   (programs_control_ & STICKY_FLAGS);
+                      (programs_control_ & STICKY_FLAGS);
     if (wanted != programs_control_) set_fp_control(wanted);
 }
 

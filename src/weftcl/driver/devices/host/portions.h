@@ -31,7 +31,9 @@ inline unsigned claim_portion(Seating& seating, unsigned wish) {
 class Chunks final : public Units {
 public:
     Chunks(Node& node, unsigned home, const std::atomic<bool>& is_abandoning)
-        : node_(node), is_abandoning_(is_abandoning), home_(home),
+        : node_(node),
+          is_abandoning_(is_abandoning),
+          home_(home),
           largest_(node.work.units / node.seating.portion_count / CHUNKS_PER_PORTION + 1) {}
 
     bool next(uint64_t& first, uint64_t& end) override {

@@ -8,7 +8,8 @@ std::byte* address_in(const Place& place, const Size& at) {
 }
 
 /// Calls `visit` with the position and length of each piece of a row.
-template <class Visit> void for_rows(const Size& extent, uint64_t first, uint64_t end, Visit visit) {
+template <class Visit>
+void for_rows(const Size& extent, uint64_t first, uint64_t end, Visit visit) {
     auto [width, rows, slices] = extent;
     Size at{first, 0, 0};
     if (first >= width) at = {first % width, first / width % rows, first / width / rows};

@@ -86,7 +86,8 @@ void Worker::steer(cpu_set_t& busy, int wakers_core) {
     int core = CPU_ISSET(last_core_, &open) ? last_core_ : first_of(open);
     CPU_SET(core, &busy);
     busy_core_ = core;
-    is_steered_ = !CPU_EQUAL(&open, &allowed_) && sched_setaffinity(thread_, sizeof open, &open) == 0;
+    is_steered_ =
+        !CPU_EQUAL(&open, &allowed_) && sched_setaffinity(thread_, sizeof open, &open) == 0;
 }
 
 Worker* Worker::wake(Worker* sleepers) {
