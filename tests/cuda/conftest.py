@@ -2,7 +2,13 @@ import pyopencl as cl
 import pytest
 
 from tests import support
-from tests.cuda import ADD, OPTIONS, SOURCE
+from tests.cuda import ADD, OPTIONS, SOURCE, emulated
+
+
+@pytest.fixture
+def real_card(gpu_queue):
+    if gpu_queue.device.name == emulated.CARD:
+        pytest.skip("this needs a real card")
 
 
 @pytest.fixture(scope="session")

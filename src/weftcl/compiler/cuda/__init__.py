@@ -14,6 +14,7 @@ from weftcl.compiler.cuda.read_only import read_only_arguments
 from weftcl.compiler.cuda.regions import BARRIER
 from weftcl.compiler.cuda.shapes import TALL_BLOCK, Group, Shape, forced_shape, promising_shapes
 from weftcl.compiler.cuda.split_addresses import split_addresses
+from weftcl.compiler.cuda.split_coordinates import split_coordinates
 from weftcl.compiler.cuda.unroll import unroll
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.ir.edges import clone_function
@@ -123,6 +124,7 @@ def _coarsen(function: Function, variant: Variant, shape: Shape, passes: PassRun
     if not any(inst.calls(BARRIER) for inst in function.instructions()):
         passes.optimize(split_interior, function)
     passes.run(bind_ids, function, variant, shape)
+    passes.optimize(split_coordinates, function)
     if not passes.optimize(coarsen, function, shape.items):
         return False
     # Around a loop with several entries, NVIDIA's assembler (13.0) takes a warp to stay together.

@@ -1,7 +1,7 @@
 #include "core/device.h"
 
-#include "core/instruments.h"
 #include "devices/cpu/cpu.h"
+#include "devices/cuda/gpus.h"
 
 namespace weftcl {
 

@@ -1,4 +1,4 @@
-// Where `weftcl run --check`, `--profile` and the GPUs enter the core.
+// Where `weftcl run --check` and `--profile` enter the core.
 #pragma once
 
 #include "devices/processor.h"
@@ -34,12 +34,5 @@ Ref<Stream> wrap(Ref<Stream> inner, Processor& processor);
 /// A call that queues, waits or builds is about to return.
 void note_call(const char* name, uint64_t start_ns);
 }  // namespace profiling
-
-namespace cuda {
-/// Called once, when a program first asks for devices that may be GPUs.
-std::vector<Ref<Processor>> find_gpus();
-/// For a queue of the CPU in a context that also holds a GPU.
-Ref<Stream> beside_gpus(Ref<Stream> inner);
-}  // namespace cuda
 
 }  // namespace weftcl

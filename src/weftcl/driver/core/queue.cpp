@@ -1,6 +1,7 @@
 #include "core/queue.h"
 
 #include "core/instruments.h"
+#include "devices/cuda/gpus.h"
 #include "devices/host/scheduler.h"
 #include "support/settings.h"
 

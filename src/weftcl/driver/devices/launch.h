@@ -33,11 +33,24 @@ struct Launch;
 struct Equipment : Pinned {
     /// Called once the last work-group has ended, before the command does. It must not throw.
     virtual void finish() = 0;
+    /// Memory that the kernel uses. A GPU works on a copy, whose address `aim_at` is told first.
+    virtual std::span<std::byte> ledger() { return {}; }
+    virtual void aim_at(Launch&, uint64_t) {}
     virtual ~Equipment() = default;
 };
 
-/// Only the CPU device runs launches that have one.
+/// What a launch takes of a GPU.
+struct GpuUsage {
+    /// For each thread. Local memory, as CUDA calls it, holds private arrays and spills.
+    uint64_t registers, local_bytes, items_per_thread;
+    /// The share of a multiprocessor's threads that the launch can keep resident.
+    uint64_t occupancy_percent;
+};
+
 struct Equipper : Counted {
+    /// A GPU calls `equip` only if this holds, because it then waits for each launch.
+    virtual bool is_checking() const { return false; }
+    virtual void note(const GpuUsage&) const {}
     /// Called when the code has been chosen, just before the run. It may change the launch's
     /// `block` and `local_argument_bytes`. If it throws, the command fails.
     virtual std::unique_ptr<Equipment> equip(Launch& launch, const protocol::Code& code,

@@ -15,7 +15,7 @@ Job::Job(Card& card, Command& command) : card_(&card) {
     };
     if (auto* launch = std::get_if<Launch>(&command)) {
         chosen_ = choose_code(card, *launch);
-        is_on_host = may_not_end = !chosen_.code->printf_calls.empty();
+        is_on_host = may_not_end = has_aftermath(*launch, chosen_);
     } else if (auto* copy = std::get_if<Copy>(&command)) {
         rectangle_of(card, copy->to);
         rectangle_of(card, copy->from);
@@ -41,7 +41,7 @@ void Job::issue(Lane& lane, Command& command, bool may_time) const {
     claim({&card, &lane}, command);
     if (auto* launch = std::get_if<Launch>(&command)) {
         if (is_on_host)
-            launch_and_print(card, lane, *launch, chosen_);
+            launch_and_conclude(card, lane, *launch, chosen_);
         else
             issue_launch(card, lane, *launch, chosen_, may_time);
     } else if (auto* copy = std::get_if<Copy>(&command); copy && volume(copy->extent)) {

@@ -138,14 +138,14 @@ cl_int Lane::status_of(Ticket ticket) try {
     return conclude(newest, context.attempt(cu::query_stream, handle));
 }
 
-cl_int Lane::wait_for(Ticket ticket, uint64_t patience_ns) {
-    for (uint64_t start = now_ns();;) {
+cl_int Lane::wait_for(Ticket ticket, uint64_t patience_ns, uint64_t start_ns) {
+    for (;;) {
         if (has_passed(ticket)) return CL_COMPLETE;
         // While nothing follows the work, the stream can be asked, which spares an event.
         cl_int status = ticket == issued()
                             ? conclude(ticket, context.attempt(cu::query_stream, handle))
                             : status_of(ticket);
-        uint64_t waited = now_ns() - start;
+        uint64_t waited = now_ns() - start_ns;
         if (status <= 0 || waited >= patience_ns) return status;
         pause_after(waited);
     }

@@ -61,8 +61,8 @@ public:
 
     /// 0, PENDING or a failure.
     cl_int status_of(Ticket ticket);
-    /// The same, where PENDING means that patience has run out.
-    cl_int wait_for(Ticket ticket, uint64_t patience_ns = FOREVER);
+    /// The same, where PENDING means that the wait, which began at `start_ns`, has lasted too long.
+    cl_int wait_for(Ticket ticket, uint64_t patience_ns = FOREVER, uint64_t start_ns = now_ns());
     /// Waits for all work, however long that takes. Throws if it has failed.
     void drain();
 

@@ -18,6 +18,45 @@ constexpr uint64_t MEASURE_EVERY = 256;
 constexpr LaunchAttribute OVERLAPS{.id = 6, .value = 1};
 constexpr int OLDEST_TO_OVERLAP = 90;
 
+constexpr uint64_t COUNTER_BYTES = protocol::printf::SLOT_BYTES;
+
+/// Memory on the GPU for the length of one launch.
+class Scratch : Pinned {
+public:
+    Scratch(Card& card, Lane& lane, uint64_t size)
+        : card_(card), lane_(lane), block_(card.pool.take(size)) {
+        block_.prepare(lane);
+    }
+    ~Scratch() { card_.pool.give_back(std::move(block_), std::array{&lane_}); }
+
+    Address address() const { return block_.address; }
+    void read(std::span<std::byte> to) { copy(Address(to.data()), address(), to.size()); }
+    void write(Bytes from) { copy(address(), Address(from.data()), from.size()); }
+
+private:
+    void copy(Address to, Address from, uint64_t size) {
+        copy_and_wait(card_, lane_, {to}, {from}, {size, 1, 1});
+    }
+
+    Card& card_;
+    Lane& lane_;
+    Block block_;
+};
+
+GpuUsage usage_of(const Context& context, FunctionHandle function, const Layout& layout,
+                  uint64_t shared_bytes) {
+    int registers = 0, local_bytes = 0, blocks = 0;
+    uint64_t threads = volume(layout.grids[0].threads);
+    context.call(cu::kernel_attribute, &registers, KernelAttribute::REGISTERS, function);
+    context.call(cu::kernel_attribute, &local_bytes, KernelAttribute::LOCAL_BYTES, function);
+    context.call(cu::resident_blocks, &blocks, function, int(threads), shared_bytes);
+    return {.registers = uint64_t(registers),
+            .local_bytes = uint64_t(local_bytes),
+            .items_per_thread = volume(layout.local_size) / threads,
+            .occupancy_percent = 100 * blocks * round_up(threads, protocol::grid::WARP_SIZE) /
+                                 context.ask(Attribute::THREADS_PER_MULTIPROCESSOR)};
+}
+
 bool has_misaligned_pointer(const Launch& launch) {
     for (const protocol::Argument& argument : launch.routine->code->description().arguments) {
         bool is_pointer = argument.kind == protocol::ArgumentKind::global ||
@@ -37,6 +76,7 @@ void issue_grids(Card& card, Lane& lane, Launch& launch, const Chosen& chosen, s
     uint64_t shared_bytes = code.group_bytes + launch.local_argument_bytes +
                             code.item_bytes * volume(layout.local_size);
     FunctionHandle function = chosen.module->function(entry, shared_bytes);
+    if (launch.equipper) launch.equipper->note(usage_of(card.context, function, layout, shared_bytes));
     SmallVector<void*, 32> parameters{launch.block.data(), nullptr};
     for (const protocol::Argument& argument : kernel.arguments)
         parameters.push_back(&launch.block[argument.offset]);
@@ -89,26 +129,42 @@ void issue_launch(Card& card, Lane& lane, Launch& launch, const Chosen& chosen, 
     });
 }
 
-void launch_and_print(Card& card, Lane& lane, Launch& launch, const Chosen& chosen) {
-    constexpr uint64_t SIZE = protocol::features::PRINTF_BUFFER_BYTES;
-    constexpr uint64_t COUNTER_BYTES = protocol::printf::SLOT_BYTES;
-    Block buffer = card.pool.take(SIZE);
-    AtExit give_back([&] { card.pool.give_back(std::move(buffer), std::array{&lane}); });
-    buffer.prepare(lane);
-    card.context.call(cu::fill_8, buffer.address, uint8_t(0), COUNTER_BYTES, lane.handle);
-    store(&launch.block[protocol::launch::PRINTF_BUFFER], buffer.address);
+bool has_aftermath(const Launch& launch, const Chosen& chosen) {
+    return !chosen.code->printf_calls.empty() || (launch.equipper && launch.equipper->is_checking());
+}
+
+void launch_and_conclude(Card& card, Lane& lane, Launch& launch, const Chosen& chosen) {
+    const protocol::Code& code = *chosen.code;
+    std::optional<Scratch> output, ledger;
+    if (!code.printf_calls.empty()) {
+        output.emplace(card, lane, protocol::features::PRINTF_BUFFER_BYTES);
+        card.context.call(cu::fill_8, output->address(), uint8_t(0), COUNTER_BYTES, lane.handle);
+        store(&launch.block[protocol::launch::PRINTF_BUFFER], output->address());
+    }
+    std::unique_ptr<Equipment> equipment;
+    if (launch.equipper && launch.equipper->is_checking()) {
+        Layout layout = lay_out(launch.range, code, code.entries.back(), card.multiprocessors);
+        equipment = launch.equipper->equip(launch, code, layout.local_size);
+    }
+    AtExit finish([&] {
+        if (equipment) equipment->finish();
+    });
+    if (equipment) {
+        ledger.emplace(card, lane, equipment->ledger().size());
+        equipment->aim_at(launch, ledger->address());
+        ledger->write(equipment->ledger());
+    }
     issue_launch(card, lane, launch, chosen, true);
     lane.drain();
 
+    if (ledger) ledger->read(equipment->ledger());
+    if (!output) return;
     std::vector<std::byte> records(COUNTER_BYTES);
-    auto fetch = [&] {
-        copy_and_wait(card, lane, {reinterpret_cast<Address>(records.data())}, {buffer.address},
-                      {records.size(), 1, 1});
-    };
-    fetch();
-    records.resize(std::min(saturating_add(COUNTER_BYTES, load<uint64_t>(records.data())), SIZE));
-    fetch();
-    print_records(*chosen.code, records);
+    output->read(records);
+    uint64_t wanted = saturating_add(COUNTER_BYTES, load<uint64_t>(records.data()));
+    records.resize(std::min(wanted, protocol::features::PRINTF_BUFFER_BYTES));
+    output->read(records);
+    print_records(code, records);
 }
 
 }  // namespace weftcl::cuda

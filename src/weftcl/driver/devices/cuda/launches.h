@@ -20,7 +20,9 @@ Chosen choose_code(Card& card, Launch& launch);
 /// The launch's storages have been claimed. `may_time` allows events around it.
 void issue_launch(Card& card, Lane& lane, Launch& launch, const Chosen& chosen, bool may_time);
 
-/// For a kernel that calls printf: issues it, waits for it and prints.
-void launch_and_print(Card& card, Lane& lane, Launch& launch, const Chosen& chosen);
+/// Whether the launch leaves something for the host: what it prints, or what its checks find.
+bool has_aftermath(const Launch& launch, const Chosen& chosen);
+/// Issues such a launch, waits for it, and deals with what it has left.
+void launch_and_conclude(Card& card, Lane& lane, Launch& launch, const Chosen& chosen);
 
 }  // namespace weftcl::cuda

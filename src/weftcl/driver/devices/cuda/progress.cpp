@@ -14,10 +14,12 @@ void end_with(const Ref<host::Task>& task, Lane& lane, Ticket ticket) try {
 }  // namespace
 
 cl_int wait_for_program(Lane& lane, Ticket ticket) {
-    cl_int status = lane.wait_for(ticket, Interrupts::SLICE_NS);
-    for (Interrupts interrupts; status > 0; status = lane.wait_for(ticket, 0)) {
+    constexpr uint64_t BRIEF_NS = 1'000'000;  // Listening for Ctrl-C takes system calls.
+    uint64_t start = now_ns();
+    cl_int status = lane.wait_for(ticket, BRIEF_NS, start);
+    for (Interrupts interrupts; status > 0;) {
         if (interrupts.happened()) return INTERRUPTED;
-        sleep_on(std::atomic<int32_t>(0), 0, Interrupts::SLICE_NS / 200);
+        status = lane.wait_for(ticket, now_ns() - start + Interrupts::SLICE_NS, start);
     }
     return status;
 }
