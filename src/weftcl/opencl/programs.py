@@ -97,6 +97,7 @@ class WorkGroupInfo(Names):
     PREFERRED_WORK_GROUP_SIZE_MULTIPLE = 0x11B3
     PRIVATE_MEM_SIZE = 0x11B4
     GLOBAL_WORK_SIZE = 0x11B5
+    SPILL_MEM_SIZE_INTEL = 0x4109
 
 
 class SubGroupInfo(Names):
@@ -106,6 +107,7 @@ class SubGroupInfo(Names):
     LOCAL_SIZE_FOR_SUB_GROUP_COUNT = 0x11B8
     MAX_NUM_SUB_GROUPS = 0x11B9
     COMPILE_NUM_SUB_GROUPS = 0x11BA
+    COMPILE_SUB_GROUP_SIZE_INTEL = 0x410A
 
 
 class KernelExecInfo(Names):

@@ -36,10 +36,10 @@ class Features(NamedTuple):
 
 
 def extension_version(name: str) -> tuple[int, int]:
-    return _LATER_VERSIONS.get(name, (1, 0))
+    return LATER_VERSIONS.get(name, (1, 0))
 
 
-_LATER_VERSIONS = {"cl_khr_integer_dot_product": (2, 0), "cl_intel_subgroups_short": (1, 1)}
+LATER_VERSIONS = {"cl_khr_integer_dot_product": (2, 0), "cl_intel_subgroups_short": (1, 1)}
 _EXTENSIONS = (
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",

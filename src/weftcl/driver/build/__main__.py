@@ -5,19 +5,17 @@ from argparse import ArgumentParser
 from pathlib import Path
 from subprocess import CalledProcessError
 
-from weftcl.driver.build import library
+from weftcl.driver.build import library, toolchains
 
 parser = ArgumentParser(prog="python -m weftcl.driver.build", description=__doc__)
 parser.add_argument("paths", nargs="*", type=Path, help="only compile these files or folders")
 paths = [path.resolve() for path in parser.parse_args().paths]
 package = library.DRIVER.parent
-scratch, toolchain = package.parents[1] / "build" / "driver", library.zig(symbols=True)
+builder = library.Builder(toolchains.zig(), package.parents[1] / "build" / "driver")
 try:
     if paths:
-        chosen = [each for each in library.sources() if any(map(each.is_relative_to, paths))]
-        library.generate(scratch)
-        library.Compiler(toolchain, scratch).compile_all(chosen)
+        builder.compile(paths)
     else:
-        print(library.build(package / "_built", scratch, toolchain))
+        builder.library(package / "_built")
 except CalledProcessError:
     sys.exit(1)

@@ -1,122 +1,120 @@
-"""Compile what has changed, on all cores, and link it."""
+"""Compile what has changed, on all cores, and link it.
+
+Each folder is one translation unit, because most of a file's time would go into its headers. So
+the private names of a folder's files must differ. Object files are kept under a digest of all that
+went into them, in a cache that every checkout shares.
+"""
 
 import os
+import re
 import subprocess
-import sys
+import time
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
 
-from weftcl.driver.build import constants, messages
+from weftcl.driver.build import constants, entry_points, messages
+from weftcl.driver.build.toolchains import Toolchain
 
 DRIVER = Path(__file__).parents[1]
-_OLDEST_GLIBC = "2.28"
-_PRECOMPILED = DRIVER / "support" / "standard.h"
-LANGUAGE = ("-std=c++20", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Wno-missing-field-initializers")
-_CODE = ("-Werror", "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections")
 _LINKING = ("-shared", "-Wl,-Bsymbolic", "-Wl,-z,nodelete", "-Wl,--gc-sections")
+_INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
+_UNUSED_SECONDS = 7 * 24 * 3600
 
 
-class Toolchain(NamedTuple):
-    command: tuple[str, ...]
-    """It compiles and it links."""
-    is_clang: bool = True
+def folders() -> list[Path]:
+    return sorted({source.parent for source in DRIVER.rglob("*.cpp")})
 
 
-def zig(machine: str = os.uname().machine, symbols: bool = False) -> Toolchain:
-    """The pinned compiler. It links libc++ statically, so the library needs libc alone."""
-    import ziglang  # type: ignore[import-untyped]
-
-    program = str(Path(ziglang.__file__).with_name("zig"))
-    target = f"{machine}-linux-gnu.{_OLDEST_GLIBC}"
-    details = ("-gline-tables-only",) if symbols else ("-g0", "-s")
-    return Toolchain((program, "c++", "-target", target, "-O2", *details))
-
-
-def sanitizing(sanitizers: str) -> Toolchain:
-    """The system's compiler, because zig has no AddressSanitizer."""
-    options = ("-O1", "-g1", f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all")
-    return Toolchain(("g++", *options), is_clang=False)
-
-
-def sources() -> list[Path]:
-    return sorted(DRIVER.rglob("*.cpp"))
-
-
-def generate(scratch: Path) -> list[Path]:
-    """Write `scratch`/generated. A file that stays the same keeps its time."""
+def generate(scratch: Path) -> None:
+    """Write `scratch`/generated."""
     files: dict[str, Iterable[str]] = {
         "opencl.h": constants.opencl_header(),
         "layouts.h": constants.layouts_header(),
         "messages.h": messages.header(),
+        "functions.h": entry_points.header(),
+        "entry_points.cpp": entry_points.source(),
+        "versions.map": entry_points.version_script(),
     }
-    folder = scratch / "generated"
-    folder.mkdir(parents=True, exist_ok=True)
     for name, lines in files.items():
-        path, text = folder / name, "\n".join(lines) + "\n"
-        if not path.exists() or path.read_text() != text:
-            path.write_text(text)
-    return [folder / name for name in files if name.endswith(".cpp")]
+        _write(scratch / "generated" / name, lines)
 
 
-class Compiler:
-    """Keeps each object file with a digest of its command and of the project's files that it read."""
-
-    def __init__(self, toolchain: Toolchain, scratch: Path) -> None:
+class Builder:
+    def __init__(self, toolchain: Toolchain, scratch: Path, cache: Path | None = None) -> None:
+        self._toolchain = toolchain
         self._scratch = scratch
-        self._command = [*toolchain.command, *LANGUAGE, *_CODE, f"-I{DRIVER}", f"-I{scratch}"]
-        header = scratch / "standard.h"
-        if not header.exists() or header.read_text() != _standard_includes():
-            header.write_text(_standard_includes())
-        precompiled = scratch / ("standard.pch" if toolchain.is_clang else "standard.h.gch")
-        self._update(header, precompiled, ["-x", "c++-header"])
-        if toolchain.is_clang:
-            self._command += ["-Wexit-time-destructors", "-include-pch", str(precompiled)]
-        else:
-            self._command += ["-include", str(header)]
+        self._cache = cache or Path.home() / ".cache" / "weftcl-build"
+        self._cache.mkdir(parents=True, exist_ok=True)
+        generate(scratch)
 
-    def compile_all(self, paths: Sequence[Path]) -> list[Path]:
+    def library(self, out_dir: Path) -> Path:
+        versions = f"-Wl,--version-script={self._scratch / 'generated' / 'versions.map'}"
+        return self.link(folders(), out_dir / "libweftcl.so", *_LINKING, versions)
+
+    def link(self, paths: Sequence[Path], output: Path, *options: str) -> Path:
+        """Link folders and files with the C++ runtime, and replace `output` in one step."""
+        folder = self._scratch / "runtime"
+        runtime = [_write(folder / name, lines) for name, lines in self._toolchain.runtime()]
+        objects = map(str, self.compile([*paths, *runtime]))
+        output.parent.mkdir(parents=True, exist_ok=True)
+        fresh = output.with_name(f"{output.name}.{os.getpid()}")
+        command = [*self._toolchain.link, *options, *objects, "-ldl", "-lpthread"]
+        subprocess.run([*command, "-o", str(fresh)], check=True)
+        self._forget_unused()
+        return fresh.replace(output)
+
+    def compile(self, paths: Sequence[Path]) -> list[Path]:
+        """The object file of each folder or file."""
+        units = [self._unit_of(path) if path.is_dir() else path for path in paths]
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            outcomes = [pool.submit(self._compile, path) for path in paths]
+            outcomes = [pool.submit(self._compile, unit) for unit in units]
         return [outcome.result() for outcome in outcomes]
 
-    def _compile(self, source: Path) -> Path:
-        output = self._scratch / f"{source.parent.name}-{source.stem}.o"
-        self._update(source, output, ["-c"])
+    def _unit_of(self, folder: Path) -> Path:
+        names = [str(source.relative_to(DRIVER)) for source in sorted(folder.glob("*.cpp"))]
+        if folder.name == "api":
+            names.append("generated/entry_points.cpp")
+        return _write(self._scratch / f"{folder.name}.cpp", (f'#include "{n}"' for n in names))
+
+    def _compile(self, unit: Path) -> Path:
+        toolchain, is_runtime = self._toolchain, unit.parent.name == "runtime"
+        options = toolchain.runtime_options if is_runtime else toolchain.options
+        output = self._cache / f"{unit.stem}-{self._digest(unit, options)}.o"
+        if not output.exists():
+            fresh = output.with_suffix(f".{os.getpid()}.o")
+            searched = (f"-I{each}" for each in (DRIVER, self._scratch, *toolchain.search_path))
+            command = [toolchain.program, *options, *searched, "-c", str(unit)]
+            subprocess.run([*command, "-o", str(fresh)], check=True)
+            fresh.replace(output)
+        output.touch()
         return output
 
-    def _update(self, source: Path, output: Path, options: list[str]) -> None:
-        stamp, inputs = Path(f"{output}.stamp"), Path(f"{output}.d")
-        if output.exists() and stamp.exists() and stamp.read_text() == self._digest(inputs):
-            return
-        stamp.unlink(missing_ok=True)
-        command = [*self._command, "-MD", "-MF", str(inputs), *options, str(source)]
-        subprocess.run([*command, "-o", str(output)], check=True)
-        stamp.write_text(self._digest(inputs))
+    def _digest(self, unit: Path, options: Sequence[str]) -> str:
+        state = sha256(repr((self._toolchain.version, options)).encode())
+        texts, seen = [unit.read_text()], set()
+        for text in texts:
+            state.update(text.encode())
+            for name in _INCLUDE.findall(text):
+                places = (root / name for root in (DRIVER, self._scratch, unit.parent))
+                if name not in seen and (found := next(filter(Path.exists, places), None)):
+                    seen.add(name)
+                    texts.append(found.read_text())
+        return state.hexdigest()[:32]
 
-    def _digest(self, inputs: Path) -> str:
-        state = sha256(repr(self._command).encode())
-        names = inputs.read_text().replace("\\\n", " ").replace("\\ ", "\0").split()[1:]
-        for name in (name.replace("\0", " ") for name in names):
-            if name.startswith((str(DRIVER), str(self._scratch))) and name.endswith((".h", ".cpp")):
-                state.update(Path(name).read_bytes() if os.path.exists(name) else b"gone")
-        return state.hexdigest()
-
-
-def build(out_dir: Path, scratch: Path, toolchain: Toolchain) -> Path:
-    """Write `out_dir`/libweftcl.so, atomically. Object files stay in `scratch` for the next time."""
-    generated = generate(scratch)
-    objects = Compiler(toolchain, scratch).compile_all([*generated, *sources()])
-    out_dir.mkdir(parents=True, exist_ok=True)
-    library, fresh = out_dir / "libweftcl.so", out_dir / f"libweftcl.{os.getpid()}.so"
-    command = [*toolchain.command, *_LINKING, *map(str, objects), "-ldl", "-lpthread"]
-    subprocess.run([*command, "-o", str(fresh)], check=True, stdout=sys.stderr)
-    os.replace(fresh, library)
-    return library
+    def _forget_unused(self) -> None:
+        for path in self._cache.iterdir():
+            with suppress(FileNotFoundError):  # Another build has renamed or removed it.
+                if path.stat().st_mtime < time.time() - _UNUSED_SECONDS:
+                    path.unlink()
 
 
-def _standard_includes() -> str:
-    lines = _PRECOMPILED.read_text().splitlines(keepends=True)
-    return "".join(line for line in lines if line.startswith("#include"))
+def _write(path: Path, lines: Iterable[str]) -> Path:
+    """A file that stays the same is not written, since another build may be reading it."""
+    text = "\n".join(lines) + "\n"
+    if not path.exists() or path.read_text() != text:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+    return path

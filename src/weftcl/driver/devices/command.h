@@ -13,6 +13,9 @@ struct Place {
     uint64_t start = 0;
     uint64_t row_pitch = 0, slice_pitch = 0;
 
+    static Place at(const void* address, uint64_t row_pitch = 0, uint64_t slice_pitch = 0) {
+        return {nullptr, reinterpret_cast<uintptr_t>(address), row_pitch, slice_pitch};
+    }
     std::byte* on_host() const {
         return storage ? storage->address + start : reinterpret_cast<std::byte*>(start);
     }
