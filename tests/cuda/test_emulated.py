@@ -30,7 +30,7 @@ def test_the_tests_for_a_card_pass(emulator):
 
 def test_random_kernels_are_right_with_several_work_items_to_a_thread(emulator):
     command = [sys.executable, "-m", "tests.fuzz", "--device-type", "gpu", "--seeds", "0:8"]
-    support.run_process([*command, "--with", "width=4"], env=emulator, cwd=ROOT).check()
+    support.run_process([*command, "--configs", "width=4"], env=emulator, cwd=ROOT).check()
 
 
 def list_gpus():

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tests.fuzz import device
 from tests.fuzz.device import Verdict, compare_elements
-from tests.support import NoDevice
+from tests.support import NoDevice, chosen_device_type
 from tests.support.children import TIME_LIMIT
 
 _ALWAYS = {"WEFTCL_REMARKS": "1", "WEFTCL_STRICT": "1"}
@@ -92,6 +92,7 @@ def judge(job, configurations, workers):
         if (
             verdict.kind == "ok"
             and settings.get("WEFTCL_WIDTH", "1") != "1"
+            and chosen_device_type() == "cpu"
             and not verdict.vectorized
         ):
             verdict = replace(verdict, kind="fallback", detail="the forced width was not used")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from weftcl.compiler.frontend import clang
 from weftcl.compiler.llvm import bitcode
-from weftcl.protocol.features import Features, features_of, is_cuda
+from weftcl.protocol.features import CUDA, Features, features_of, is_cuda
 from weftcl.protocol.kernel import Code, Kernel, Target, Variant
 from weftcl.protocol.program import FileStates, Kind, Options, Program, Source
 from weftcl.protocol.spirv import is_spirv
@@ -100,6 +100,15 @@ def generate(
         module, kernel, target, variant, passes or PassRunner.from_environment()
     )
     return code._replace(check_sites=check_sites)
+
+
+def refuse_for_gpu(kernels: Sequence[Kernel]) -> None:
+    from weftcl.compiler.cuda import refuse_private_memory
+    from weftcl.compiler.frontend.refusals import refuse_sub_group_size
+
+    for kernel in kernels:
+        refuse_private_memory(kernel)
+        refuse_sub_group_size(kernel, CUDA)
 
 
 def _import_parser() -> None:

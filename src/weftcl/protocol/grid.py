@@ -25,3 +25,5 @@ MAX_PRIVATE_BYTES = 500_000
 FIRST_GROUP_BYTES = 24
 ARGUMENT_ALIGNMENT = 16
 """Of pointer arguments. A launch with one that lacks it counts as `large`."""
+FEWEST_TUNED_ITEMS = 2**15
+"""A smaller launch leaves much of a GPU idle as it is, and runs its code's last entry."""

@@ -39,7 +39,9 @@ _WITHOUT_EFFECT = (
     "-spir-std=1.2",
 )
 # Programs pass these to any device whose vendor is NVIDIA.
-_NVIDIA_HINTS = ("-cl-nv-verbose", "-cl-nv-maxrregcount=", "-cl-nv-opt-level=")
+_NVIDIA_WITH_OPERAND = ("-cl-nv-arch", "-cl-nv-maxrregcount", "-cl-nv-opt-level")
+_NVIDIA_HINTS = ("-cl-nv-verbose", *(f"{option}=" for option in _NVIDIA_WITH_OPERAND))
+_NVIDIA_STANDARD = "-cl-nv-cstd="
 _DENORMALS = "-cl-denorms-are-zero"
 _FOR_LINKER = (
     *_MATH,
@@ -99,6 +101,10 @@ def for_compiler(words: Iterable[str]) -> Options:
     flags, folders, debugging = [], [], set()
     rest = iter(words)
     for word in rest:
+        if word.startswith(_NVIDIA_STANDARD):
+            word = "-cl-std=" + word.removeprefix(_NVIDIA_STANDARD)
+        elif word in _NVIDIA_WITH_OPERAND:
+            word += "=" + next(rest, "")
         if word[:2] in _WITH_OPERAND:
             option, operand = word[:2], word[2:] or next(rest, "")
             _check_operand(option, operand)

@@ -10,8 +10,10 @@ but would serve its next run, is compiled then.
 """
 
 from collections.abc import Iterable
+from math import prod
 
 from weftcl.protocol.features import is_cuda
+from weftcl.protocol.grid import FEWEST_TUNED_ITEMS
 from weftcl.protocol.kernel import Kernel, Target, Variant
 from weftcl.protocol.messages import Mode, Offer, Usage
 
@@ -37,7 +39,7 @@ _CONTEST_LAUNCHES = 6
 
 
 def in_mode(variant: Variant, mode: Mode, target: Target) -> Variant:
-    variant = variant._replace(width=mode.width)
+    variant = variant._replace(width=mode.width or variant.width)
     if not mode.is_checked or is_cuda(target):
         return variant
     return variant._replace(check="races" if mode.finds_races else "default")
@@ -77,6 +79,8 @@ def first_variant(
         return launch._replace(effort="most")
     small = tuple(pair for pair in launch.integers if pair[1] < _GPU_SMALL_INTEGER)
     variant = launch._replace(global_size=None, integers=small if is_cuda(target) else ())
+    if is_cuda(target) and prod(launch.global_size or ()) < FEWEST_TUNED_ITEMS:
+        variant = variant._replace(width=1)  # The device would try no other entry.
     for other in earlier:
         if is_relative(variant, other):
             variant = _weaken(variant._replace(integers=()), other)

@@ -80,6 +80,8 @@ def _make(cache: Cache, request: Build) -> Built:
         cache.write(cache.key("options", step.options), True)
         return Built("none", "")
     program, log, files = _perform(step, cache.version)
+    if is_cuda(step.target):
+        operations.refuse_for_gpu(program.kernels)
     if step.remarks:
         log += "".join(_remarks(cache, step, step.remarks, program, k) for k in program.kernels)
     dependencies = tuple(Dependency(os.fsencode(path), state) for path, state in files or ())

@@ -1,10 +1,12 @@
 #include "devices/cuda/tuner.h"
 
+#include "generated/layouts.h"
+
 namespace weftcl::cuda {
 namespace {
 
-/// A smaller launch leaves much of a GPU idle as it is, and should not get fewer threads.
-constexpr uint64_t FEWEST_ITEMS = 1 << 15;
+using protocol::grid::FEWEST_TUNED_ITEMS;
+
 constexpr unsigned TRIALS = 4;
 /// The noise is small beside a launch of this length, so one clear loss is believed.
 constexpr uint64_t LONG_NS = 500'000;
@@ -27,13 +29,13 @@ bool Tuner::needs_trial(const Scores& scores, size_t entry) const {
 }
 
 size_t Tuner::best(uint64_t items) {
-    if (entries_ == 1 || items < FEWEST_ITEMS) return entries_ - 1;
+    if (entries_ == 1 || items < FEWEST_TUNED_ITEMS) return entries_ - 1;
     Lock lock(mutex_);
     return leader(scores_.try_emplace(std::bit_width(items), entries_).first->second);
 }
 
 Tuner::Pick Tuner::pick(uint64_t items) {
-    if (entries_ == 1 || items < FEWEST_ITEMS) return {entries_ - 1, false};
+    if (entries_ == 1 || items < FEWEST_TUNED_ITEMS) return {entries_ - 1, false};
     unsigned size = std::bit_width(items);
     if (uint8_t winner = winners_[size].load(std::memory_order_relaxed)) return {winner - 1u, false};
     Lock lock(mutex_);
