@@ -20,12 +20,12 @@ CPU = Target("x86_64-unknown-linux-gnu", "x86-64")
 KERNEL = Kernel("k", (), 256)
 LAUNCH = Variant(
     local_size=(8, 1, 1),
-    global_size=(2**20, 1, 1),
+    global_size=(1024, 1, 1),
     zero_offset=True,
     integers=((1, 5), (2, 700)),
     disjoint=True,
 )
-SHAPE = LAUNCH._replace(global_size=None, integers=())
+SHAPE = LAUNCH._replace(global_size=None, integers=(), effort="least")
 HOT = LAUNCH._replace(effort="most")
 
 
@@ -80,13 +80,13 @@ def test_a_first_launch_gets_code_for_its_shape_and_other_shapes_widen_that(tmp_
     assert run.need(LAUNCH._replace(integers=((1, 6),))) == []
     assert run.need(LAUNCH._replace(local_size=(4, 1, 1))) == [SHAPE._replace(local_size=None)]
     assert run.need(LAUNCH._replace(local_size=(2, 1, 1))) == []
-    assert run.need(LAUNCH._replace(disjoint=False)) == [Variant(zero_offset=True)]
+    assert run.need(LAUNCH._replace(disjoint=False)) == [Variant(zero_offset=True, effort="least")]
 
 
 def test_on_a_gpu_small_integers_are_promised_until_one_changes(tmp_path):
     run = Run(tmp_path, cuda_target("sm_90"))
-    assert run.need(LAUNCH) == [SHAPE._replace(integers=((1, 5),))]
-    assert run.need(LAUNCH._replace(integers=((1, 6),))) == [SHAPE]
+    assert [each.integers for each in run.need(LAUNCH)] == [((1, 5),)]
+    assert [each.integers for each in run.need(LAUNCH._replace(integers=((1, 6),)))] == [()]
 
 
 def test_a_guess_gives_way_to_the_launch_unless_it_has_begun(tmp_path):
@@ -109,11 +109,23 @@ def test_a_hot_variant_is_begun_when_the_running_time_has_earned_it(tmp_path):
     assert run.end() == []
 
 
-@pytest.mark.parametrize(("milliseconds", "compiled"), [(1, []), (10, [HOT])])
+def test_a_large_launch_has_its_hot_variant_begun_while_it_waits(tmp_path):
+    run = Run(tmp_path)
+    large = LAUNCH._replace(global_size=(2**20, 1, 1), integers=((1, 0), (2, 700)))
+    run.tuner.need(large, run.supplies.append)
+    first, eager = run.variants.jobs
+    assert (first, eager) == (SHAPE, large._replace(integers=((2, 700),), effort="most"))
+    run.session.pool.withdraw(run.variants.jobs[eager])  # As if a worker had taken it.
+    run.compile()
+    assert run.report(large, MS) == []
+    assert run.supplies[-1].offer.variant == eager
+
+
+@pytest.mark.parametrize(("milliseconds", "compiled"), [(0.6, []), (10, [HOT])])
 def test_a_short_run_leaves_the_next_with_nothing_to_report(tmp_path, milliseconds, compiled):
     run = Run(tmp_path)
     run.need(LAUNCH)
-    run.report(LAUNCH, milliseconds * MS)
+    run.report(LAUNCH, int(milliseconds * MS))
     assert run.end() == compiled
     report_ns = Run(tmp_path).best_offer(LAUNCH).report_ns
     assert report_ns == 0 or report_ns >= 4 * milliseconds * MS
@@ -130,7 +142,7 @@ def test_work_that_was_lost_is_not_begun_again_by_a_like_run(tmp_path):
 
 def test_sizes_that_never_repeat_cost_two_hot_variants_in_all(tmp_path):
     compiled = []
-    for size in range(2**20, 2**20 + 40, 8):
+    for size in range(1024, 1024 + 40, 8):
         run, launch = Run(tmp_path), LAUNCH._replace(global_size=(size, 1, 1))
         compiled += run.need(launch) + run.report(launch, 10 * MS) + run.end()
     assert compiled == [SHAPE, HOT, HOT._replace(global_size=None)]
@@ -141,9 +153,9 @@ def test_the_hot_variants_of_one_run_are_few(tmp_path):
     run.need(LAUNCH)
     first, compiled = run.supplies[0].offer, []
     for changed in range(10):
-        common = LAUNCH._replace(integers=tuple((n, 0) for n in range(changed, 10)))
-        compiled += run.report(common, (changed + 1) * COMPILE_NS, offer=first)
-    assert len(compiled) == policy.MAX_HOT_VARIANTS
+        common = LAUNCH._replace(integers=tuple((n, 9) for n in range(changed, 10)))
+        compiled += run.report(common, (changed + 1) * 3 * COMPILE_NS, offer=first)
+    assert compiled[policy.MAX_HOT_VARIANTS :] == [SHAPE._replace(effort="most")]
 
 
 def test_a_contest_is_prepared_for_the_next_run_and_its_verdict_kept(tmp_path):

@@ -1,5 +1,8 @@
 """Which code launches run, and what a program's next run starts with."""
 
+import time
+from pathlib import Path
+
 import numpy as np
 import pyopencl as cl
 from numpy.testing import assert_array_equal
@@ -30,13 +33,16 @@ def offers_in(folder):
     return sorted(offers, key=lambda offer: offer.rank)
 
 
+def variants_in_memory():
+    return Path("/proc/self/maps").read_text().count("weftcl:k ")
+
+
 def churn():
     queue, out = support.open_queue(), np.zeros(1024, np.uint32)
     kernel = support.build(queue.context, CHURN).k
     for step in range(3):
         support.launch(queue, kernel, 1024, 64, out, np.int32(ROUNDS), np.int32(step))
-    with open("/proc/self/maps") as maps:
-        return out.tolist(), sum("weftcl:k" in line for line in maps)
+    return out.tolist(), variants_in_memory()
 
 
 def test_the_second_run_starts_with_the_best_code_and_no_service(folder):
@@ -47,6 +53,31 @@ def test_the_second_run_starts_with_the_best_code_and_no_service(folder):
     second, variants_loaded = support.call_in_child(churn, env=NO_SERVICE)
     assert second == first
     assert variants_loaded == 1
+
+
+def one_long_launch():
+    """It runs until the test sees a second variant in memory, however slow the compiler is."""
+    source = """kernel void k(global uint *out, volatile global int *go) {
+        local uint shared[64];
+        shared[get_local_id(0)] = get_global_id(0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int i = 0; i < 20000 && !*go; i++) {}
+        out[get_global_id(0)] = shared[63 - get_local_id(0)];
+    }"""
+    queue, out, go = support.open_queue(), np.zeros(2**22, np.uint32), np.zeros(64, np.int32)
+    flags = cl.mem_flags.USE_HOST_PTR
+    buffers = [cl.Buffer(queue.context, flags, hostbuf=array) for array in (out, go)]
+    done = support.build(queue.context, source).k(queue, out.shape, (64,), *buffers)
+    queue.flush()
+    while variants_in_memory() < 2 and done.command_execution_status > 0:
+        time.sleep(0.01)
+    go[0] = 1
+    done.wait()
+    return variants_in_memory(), bool((out == np.arange(out.size) ^ 63).all())
+
+
+def test_a_long_launch_goes_on_with_better_code(folder):
+    assert support.call_in_child(one_long_launch) == (2, True)
 
 
 def shift_in_place_and_apart():

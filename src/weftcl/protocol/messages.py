@@ -188,6 +188,7 @@ class Usage(NamedTuple):
     common: Variant
     """The promises that all of its launches have kept."""
     nanoseconds: int
+    """It includes an estimate for the launches that are running or queued."""
     launches: int
 
 

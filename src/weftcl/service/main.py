@@ -92,8 +92,8 @@ class _Service:
     def _linger(self) -> None:
         """Finish what has been begun, and compile what the program's next run will want."""
         self._session.is_lingering = True
-        self._pool.linger()
         self._requests.prepare_next_run()
+        self._pool.linger()
         deadline = monotonic() + _LINGER_SECONDS
         folder = self._session.cache.folder
         while self._pool.is_busy and monotonic() < deadline and os.path.isdir(folder):

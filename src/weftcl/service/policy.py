@@ -1,12 +1,13 @@
 """Which variants of a kernel are worth compiling, and when.
 
-A kernel is first compiled for the shape of the launch that needs it: its local size, its offset and
-whether its buffers overlap, which seldom change. Sizes and integer arguments often do, so they are
-promised only once the kernel is hot, and only those that all its launches have kept.
+A waiting launch gets the cheapest code, which takes half as long to compile and runs about 2.5
+times slower. For most kernels that is the better bargain. It is made for the launch's shape: its
+local size, its offset and whether its buffers overlap, which seldom change. Sizes and integer
+arguments often do, so only a hot variant promises them, and only those that all launches have kept.
 
 Compiling takes a core from the launches, for nothing if the program ends first. So a hot variant is
-begun only when the running time has earned it. One that has not been earned by the program's end,
-but would serve its next run, is compiled then.
+begun on a core that is idle while a large launch waits, or else when the running time has earned
+it. One that has not been earned by the program's end, but would serve its next run, is made then.
 """
 
 from collections.abc import Iterable
@@ -15,18 +16,21 @@ from math import prod
 from weftcl.protocol.features import is_cuda
 from weftcl.protocol.grid import FEWEST_TUNED_ITEMS
 from weftcl.protocol.kernel import Kernel, Target, Variant
-from weftcl.protocol.messages import Mode, Offer, Usage
+from weftcl.protocol.messages import Hello, Mode, Offer, Usage
 
-FIRST_REPORT_NS = 1_000_000
+FIRST_REPORT_NS = 500_000
 MAX_HOT_VARIANTS = 4
-"""For one kernel in one process."""
+"""For one kernel in one process. Any further one promises no values."""
 MAX_OFFERS = 12
 """In a kernel's plan."""
 
 _EFFORTS = ("least", "normal", "most")
 _RANKS_PER_EFFORT = 2**16
 _GPU_SMALL_INTEGER = 64
-_HOT_NS = 2_000_000
+_EAGER_ITEMS = 2**14
+_FIRST_COUNTS = (0, 1)
+"""An integer argument that has been seen only once, with one of these, may well count the steps."""
+_HOT_NS = 1_000_000
 _COMPILE_PER_RUN = 50
 """The most nanoseconds of compiling, after the program's end, that one of running is worth."""
 _MARGIN = 5
@@ -58,6 +62,27 @@ def rank_of(variant: Variant) -> int:
     promises = variant.local_size, variant.global_size, variant.zero_offset, variant.disjoint
     count = sum(map(bool, promises)) + len(variant.integers)
     return _EFFORTS.index(variant.effort) * _RANKS_PER_EFFORT + count
+
+
+def starts_cheaply(hello: Hello, target: Target) -> bool:
+    """A GPU's compiler gains nothing by it, and a profile is to show code that lasts."""
+    return hello.mode.specialize == "when_hot" and not is_cuda(target) and not hello.profile_file
+
+
+def eager_variant(launch: Variant) -> Variant | None:
+    """The hot variant that a kernel will probably earn, given its first launches."""
+    if launch.global_size and prod(launch.global_size) < _EAGER_ITEMS:
+        return None
+    return without_counters(launch)._replace(effort="most")
+
+
+def without_counters(variant: Variant) -> Variant:
+    integers = tuple(pair for pair in variant.integers if pair[1] not in _FIRST_COUNTS)
+    return variant._replace(integers=integers)
+
+
+def without_values(variant: Variant) -> Variant:
+    return variant._replace(global_size=None, integers=())
 
 
 def guess(kernel: Kernel, mode: Mode, target: Target) -> Variant | None:
@@ -114,7 +139,7 @@ def rival_variant(usage: Usage, offer: Offer) -> Variant | None:
 
 def ns_to_compile_now(offer: Offer, cores: int) -> int:
     """The running time that earns a compile beside the launches, which lose one of their cores."""
-    return max(_HOT_NS, offer.compile_ns // cores)
+    return max(_HOT_NS, 3 * offer.compile_ns // (2 * cores))
 
 
 def ns_to_compile_later(offer: Offer) -> int:

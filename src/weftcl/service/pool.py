@@ -13,8 +13,9 @@ from time import monotonic
 from weftcl.service.link import Link, frame
 from weftcl.service.worker import Outcome, work
 
-AWAITED, HOT, FORESEEN = range(3)
-"""Priorities: a call or a launch waits for it; it will speed up launches; it may be needed."""
+AWAITED, HOT, FORESEEN, EAGER = range(4)
+"""Priorities: a call or a launch waits for it; it will speed up launches; and two guesses, that a
+launch will need it, and that it will speed up launches."""
 
 _WORKER_BYTES = 2**30
 """The memory that is set aside for one worker and its tools. Nearly all need a fifth of it."""
@@ -94,12 +95,12 @@ class Pool:
         self._cores = min(cores, self._most)
         self._job_seconds = job_seconds
         self._is_lingering = False
-        self.guesses_allowed = 2 * self._cores
-        """How many more foreseen jobs may start. Each one that proves right gives its turn back."""
+        self.guesses_allowed = dict.fromkeys((FORESEEN, EAGER), 2 * self._cores)
+        """How many more of each kind may start. One that proves right gives its turn back."""
 
     @property
     def is_busy(self) -> bool:
-        waiting = any(job.priority != FORESEEN for job in self._queue)
+        waiting = any(job.priority < FORESEEN for job in self._queue)
         return waiting or any(worker.job for worker in self.workers)
 
     def warm_up(self) -> None:
@@ -121,7 +122,7 @@ class Pool:
         os.setpriority(os.PRIO_PROCESS, 0, _LOWEST_PRIORITY)
         self._queue = [job for job in self._queue if job.priority == HOT]
         for worker in list(self.workers):
-            if worker.job and (worker.job.priority == FORESEEN or not worker.job.program):
+            if worker.job and (worker.job.priority >= FORESEEN or not worker.job.program):
                 self._remove(worker)
             else:
                 self._demote(worker)
@@ -137,13 +138,14 @@ class Pool:
                     limit = f"its limit of {self._job_seconds} s; WEFTCL_BUILD_SECONDS sets it"
                     self._fail(worker, f"error: the build passed {limit}")
         self._queue.sort(key=lambda job: job.priority)
-        while self._queue and self._has_room_for(job := self._queue[0]):
-            if job.priority == FORESEEN:
+        while job := self._next_job():
+            if job.priority >= FORESEEN:
                 if (delay := job.submitted + _FORESIGHT_SECONDS - now) > 0:
                     due.append(delay)
                     break
-                self.guesses_allowed -= 1
-            self._start(self._queue.pop(0))
+                self.guesses_allowed[job.priority] -= 1
+            self._queue.remove(job)
+            self._start(job)
         return min(due, default=None)
 
     def attend(self, worker: Worker) -> None:
@@ -166,6 +168,11 @@ class Pool:
         for worker in list(self.workers):
             self._remove(worker)
 
+    def _next_job(self) -> Job | None:
+        allowed = (job for job in self._queue if self.guesses_allowed.get(job.priority, 1) > 0)
+        job = next(allowed, None)
+        return job if job and self._has_room_for(job) else None
+
     def _has_room_for(self, job: Job) -> bool:
         running = [worker.job.priority for worker in self.workers if worker.job]
         if len(running) >= self._most:
@@ -175,8 +182,8 @@ class Pool:
         if job.priority == HOT:  # Unless they have ended, the launches need cores too.
             share = self._cores if self._is_lingering else max(1, self._cores // 2)
             return running.count(HOT) < share
-        has_core = len(running) < self._cores and running.count(FORESEEN) < self._cores - 1
-        return has_core and self.guesses_allowed > 0
+        guesses = sum(priority >= FORESEEN for priority in running)
+        return len(running) < self._cores and guesses < self._cores - 1
 
     def _start(self, job: Job) -> None:
         for worker in [worker for worker in self.workers if not worker.job]:

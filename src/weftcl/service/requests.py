@@ -110,7 +110,7 @@ class Requests:
         if not adopted.holders:
             del self._programs[checksum]
             for tuner in adopted.tuners.values():
-                tuner.withdraw_guess()
+                tuner.withdraw_guesses()
             self._released = _hottest_first([*self._released, *adopted.tuners.values()])
             del self._released[_MAX_RELEASED:]
 

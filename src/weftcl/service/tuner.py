@@ -5,7 +5,7 @@ from collections.abc import Callable
 from weftcl.protocol.kernel import Code, Variant
 from weftcl.protocol.messages import Offer, Subject, Supply, Usage, Verdict
 from weftcl.service import policy
-from weftcl.service.pool import AWAITED, FORESEEN, HOT
+from weftcl.service.pool import AWAITED, EAGER, FORESEEN, HOT
 from weftcl.service.session import Session
 from weftcl.service.variants import Made, Variants
 
@@ -22,6 +22,8 @@ class Tuner:
         self._target = subject.target
         self._variants = variants
         self._guess: Variant | None = None
+        self._eager: Variant | None = None
+        self._starts_cheaply = policy.starts_cheaply(session.hello, subject.target)
         self._is_launched = False
         self._hot_variants = 0
         self._unserved: dict[Variant, Usage] = {}
@@ -36,41 +38,57 @@ class Tuner:
     def foresee(self) -> None:
         guess = policy.guess(self._variants.kernel, self._mode, self._target)
         if guess is not None and not self._is_launched and not self._variants.offers():
-            self._guess = self._in_mode(guess)
+            self._guess = self._as_first(guess)
             self._offer(self._guess, FORESEEN, lambda supply: None)
 
-    def withdraw_guess(self) -> None:
-        if self._guess is not None:
-            self._variants.withdraw(self._guess)
+    def withdraw_guesses(self) -> None:
+        for variant in filter(None, (self._guess, self._eager)):
+            self._variants.withdraw(variant)
 
     def need(self, launch: Variant, answer: Answer) -> None:
         self._is_launched = True
-        self.withdraw_guess()
-        offers = sorted(self._variants.offers(), key=lambda offer: offer.rank)
-        known = [*(offer.variant for offer in offers), *self._variants.jobs]
+        self.withdraw_guesses()
+        known = [*(offer.variant for offer in self._variants.offers()), *self._variants.jobs]
         guess, self._guess = self._guess, None
-        if guess is not None and guess in known and policy.keeps(launch, guess):
-            self._session.pool.guesses_allowed += 1
-        for offer in reversed(offers):
-            if policy.keeps(launch, offer.variant) and (supply := self._supply(offer)):
-                return answer(supply)
-        begun = next((each for each in self._variants.jobs if policy.keeps(launch, each)), None)
+        if guess and guess in known and policy.keeps(launch, guess):
+            self._session.pool.guesses_allowed[FORESEEN] += 1
+        if supply := self._best_supply(launch):
+            return answer(supply)
+        begun = [each for each in self._variants.jobs if policy.keeps(launch, each)]
         earlier = [each for each in known if each != guess and not policy.keeps(launch, each)]
-        first = policy.first_variant(launch, earlier, self._mode, self._target)
-        return self._offer(begun or self._in_mode(first), AWAITED, answer)
+        first = self._as_first(policy.first_variant(launch, earlier, self._mode, self._target))
+        first = next((each for each in begun if each.effort == first.effort), first)
+
+        def finish(supply: Supply) -> None:
+            self.withdraw_guesses()  # No core is idle any more.
+            answer(supply)
+
+        self._offer(first, AWAITED, finish)
+        eager = policy.eager_variant(launch) if self._starts_cheaply else None
+        if eager and first in self._variants.jobs and not any(e.effort == "most" for e in known):
+            self._eager = self._in_mode(eager)
+            self._offer(self._eager, EAGER, lambda supply: None)
+        return None
 
     def review(self, usage: Usage, answer: Answer) -> None:
         offer, total = usage.offer, usage.nanoseconds
         self._unserved[offer.variant] = usage
-        variant = self._next_variant(usage)
         cost = policy.ns_to_compile_now(offer, self._session.hello.cores)
         due = self._served_ns.get(offer.variant, 0) + cost
-        # One launch cannot tell which of its values will change.
-        is_earned = total >= due and usage.launches > 1
-        if variant and (is_earned or self._variants.code(self._variants.key_of(variant))):
-            self._improve(usage, variant, lambda got: answer(got._replace(report_ns=total + cost)))
+        variant = self._variant_at_hand(usage)
+        if not variant and total >= due:
+            variant = self._next_variant(usage)
+            self._hot_variants += variant is not None
+        if variant:
+            # The total may hold an estimate for launches that the better code will now run.
+            served = self._served_ns[offer.variant] = min(total, due + cost)
+
+            def finish(supply: Supply) -> None:
+                answer(supply._replace(report_ns=served + cost if supply.offer else 2 * total))
+
+            self._improve(usage, variant, finish)
         else:
-            answer(Supply(report_ns=min(2 * total, due) if total < due else 3 * total // 2))
+            answer(Supply(report_ns=min(2 * total, due) if total < due else 2 * total))
 
     def settle(self, verdict: Verdict) -> None:
         offer = verdict.offer
@@ -82,15 +100,37 @@ class Tuner:
         for usage in list(self._unserved.values()):
             offer = usage.offer
             unserved = usage.nanoseconds - self._served_ns.get(offer.variant, 0)
-            variant = self._next_variant(usage)
+            variant = self._variant_at_hand(usage) or self._next_variant(usage)
             if variant and unserved >= policy.ns_to_compile_later(offer):
                 self._improve(usage, variant, lambda supply: None)
             else:
                 self._postpone(usage)
 
+    def _best_supply(self, launch: Variant, above: int = -1) -> Supply | None:
+        offers = [offer for offer in self._variants.offers() if offer.rank > above]
+        offers.sort(key=lambda offer: offer.rank)
+        fitting = (offer for offer in reversed(offers) if policy.keeps(launch, offer.variant))
+        return next(filter(None, map(self._supply, fitting)), None)
+
+    def _variant_at_hand(self, usage: Usage) -> Variant | None:
+        """A hot variant for these launches that has been made, or at least begun."""
+        if usage.offer.variant.effort == "most":
+            return None
+        supply = self._best_supply(usage.common, above=usage.offer.rank)
+        made = [supply.offer.variant] if supply and supply.offer else []
+        for variant in (*made, *self._variants.jobs):
+            if variant.effort == "most" and policy.keeps(usage.common, variant):
+                if variant == self._eager:
+                    self._eager = None
+                    self._session.pool.guesses_allowed[EAGER] += 1
+                return variant
+        return None
+
     def _next_variant(self, usage: Usage) -> Variant | None:
         if self._hot_variants >= policy.MAX_HOT_VARIANTS:
-            return None
+            usage = usage._replace(common=policy.without_values(usage.common))
+        elif usage.launches == 1 and not self._session.is_lingering:
+            usage = usage._replace(common=policy.without_counters(usage.common))
         if hot := policy.hot_variant(usage, self._variants.offers()):
             return self._in_mode(hot)
         return policy.rival_variant(usage, self._current(usage.offer))
@@ -104,15 +144,13 @@ class Tuner:
                 if rival and self._session.is_lingering:
                     self._challenge(supply.offer, rival, lambda supply: None)
 
-        self._hot_variants += 1
-        self._served_ns[usage.offer.variant] = usage.nanoseconds
         self._unserved.pop(usage.offer.variant, None)
         # Should this process be killed first, runs like this one will not begin the work again.
         self._postpone(usage)
-        if variant.width == usage.offer.variant.width:
-            self._offer(variant, HOT, finish)
-        else:
+        if variant == usage.offer.variant._replace(width=usage.offer.rival_width):
             self._challenge(usage.offer, variant, answer)
+        else:
+            self._offer(variant, HOT, finish)
 
     def _postpone(self, usage: Usage) -> None:
         """Runs like this one are not to start a service for the offer."""
@@ -124,6 +162,9 @@ class Tuner:
         def finish(made: Made) -> None:
             if made.code is None:
                 return answer(Supply(notice=made.failure))
+            known = (each for each in self._variants.offers() if each.variant == variant)
+            if supply := next(filter(None, map(self._supply, known)), None):
+                return answer(supply)  # It may hold the verdict of a contest.
             may_compete = variant.effort == "most" and self._mode.specialize == "when_hot"
             rival_width = made.code.rival_width if may_compete else 0
             rank = policy.rank_of(variant)
@@ -160,6 +201,9 @@ class Tuner:
 
     def _current(self, offer: Offer) -> Offer:
         return next((o for o in self._variants.offers() if o.variant == offer.variant), offer)
+
+    def _as_first(self, variant: Variant) -> Variant:
+        return self._in_mode(variant._replace(effort="least") if self._starts_cheaply else variant)
 
     def _in_mode(self, variant: Variant) -> Variant:
         return policy.in_mode(variant, self._mode, self._target)

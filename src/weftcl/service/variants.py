@@ -8,7 +8,7 @@ from weftcl.protocol.kernel import Code, Kernel, Variant
 from weftcl.protocol.messages import Offer, Plan, Subject
 from weftcl.protocol.program import Program
 from weftcl.service import policy
-from weftcl.service.pool import Job
+from weftcl.service.pool import EAGER, FORESEEN, Job
 from weftcl.service.session import Session
 from weftcl.service.worker import Outcome
 
@@ -79,8 +79,9 @@ class Variants:
             self._submit(variant, key, priority)
 
     def withdraw(self, variant: Variant) -> None:
-        """Give up on a variant that nobody waits for, unless it has been begun."""
-        if variant in self.jobs and self._session.pool.withdraw(self.jobs[variant]):
+        """Give up on a guess, unless it has been begun."""
+        job = self.jobs.get(variant)
+        if job and job.priority >= FORESEEN and self._session.pool.withdraw(job):
             del self.jobs[variant], self._waiting[variant]
 
     def _submit(self, variant: Variant, key: bytes, priority: int) -> None:
@@ -102,6 +103,9 @@ class Variants:
         call = "steps", "generate", arguments
         self.jobs[variant] = Job(call, priority, finish, self._subject.program, has_company)
         self._session.pool.submit(self.jobs[variant])
+        if priority == EAGER:
+            for job in self.jobs.values():
+                job.has_company = True
 
     def _is_fallback(self, offer: Offer) -> bool:
         made = self._made.get(offer.code)

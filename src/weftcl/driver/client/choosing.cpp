@@ -31,14 +31,25 @@ Route* KernelCode::find_loaded(const LaunchFacts& launch) const {
 }
 
 bool KernelCode::expect(const LaunchFacts& launch) {
-    if (find_loaded(launch)) return true;
-    Lock lock(mutex_);
-    if (find_or_load(launch)) return true;
-    request_for(launch);
-    return false;
+    Route* route = find_loaded(launch);
+    if (!route) {
+        Lock lock(mutex_);
+        if (!(route = find_or_load(launch))) request_for(launch);
+    }
+    // What is queued tells the service early how long the kernel will run, and with which values.
+    if (!route || (route->is_provisional() && !route->is_brief)) {
+        backlog_++;
+        if (route) track(*route, launch);
+    }
+    return route;
 }
 
 Choice KernelCode::choose(const LaunchFacts& launch, Readiness* device) {
+    if (backlog_ > 0) backlog_--;
+    return select(launch, device);
+}
+
+Choice KernelCode::select(const LaunchFacts& launch, Readiness* device) {
     Route* route = find_loaded(launch);
     if (!route && !(route = wait_for(launch))) return {};
     if (device) {
@@ -49,7 +60,7 @@ Choice KernelCode::choose(const LaunchFacts& launch, Readiness* device) {
     Choice choice{.code = route->code, .kernel = this, .route = route};
     if (route->report_ns || route->rival) watch(choice, launch);
     bool may_have_better = choice.is_timed() && !choice.trial && awaits_reply_;
-    return may_have_better && poll_replies() ? choose(launch, device) : choice;
+    return may_have_better && poll_replies() ? select(launch, device) : choice;
 }
 
 bool KernelCode::poll_replies() {
@@ -58,8 +69,7 @@ bool KernelCode::poll_replies() {
     return collect_replies();
 }
 
-void KernelCode::watch(Choice& choice, const LaunchFacts& launch) {
-    Route& route = *choice.route;
+void KernelCode::track(Route& route, const LaunchFacts& launch) {
     if (const Promises* common = route.common; !common || !common->are_kept_by(launch)) {
         Lock lock(mutex_);
         protocol::Variant kept = variant_of(launch, launched_description());
@@ -68,6 +78,11 @@ void KernelCode::watch(Choice& choice, const LaunchFacts& launch) {
         if (route.has_reported && route.report_ns) route.report_ns = 1;
         route.common = &route.commons.emplace_back(std::move(kept), launched_description());
     }
+}
+
+void KernelCode::watch(Choice& choice, const LaunchFacts& launch) {
+    Route& route = *choice.route;
+    track(route, launch);
     if (route.rival) {
         Lock lock(mutex_);
         choice.weight = 1;
@@ -80,12 +95,22 @@ void KernelCode::watch(Choice& choice, const LaunchFacts& launch) {
 
 void Choice::record(uint64_t nanoseconds) const { kernel->record(*this, nanoseconds); }
 
+bool Choice::may_improve() const { return weight == 1 && !trial && route->is_provisional(); }
+
+LoadedCode& Choice::reconsider(const LaunchFacts& launch, uint64_t nanoseconds) const {
+    if (kernel->awaits_reply_) kernel->poll_replies();
+    Route* best = kernel->find_loaded(launch);
+    if (best && best != route) return *best->code;
+    kernel->report_if_due(*route, nanoseconds);
+    return *code;
+}
+
 void KernelCode::record(const Choice& choice, uint64_t nanoseconds) {
     Route& route = *choice.route;
     if (bool is_brief = nanoseconds < BRIEF_NS; is_brief != route.is_brief)
         route.is_brief = is_brief;
     route.launches += choice.weight;
-    uint64_t total = route.nanoseconds += nanoseconds * choice.weight;
+    route.nanoseconds += nanoseconds * choice.weight;
     if (route.rival) {
         Lock lock(mutex_);
         if (choice.trial) route.contest.finish(choice.trial, nanoseconds);
@@ -94,10 +119,23 @@ void KernelCode::record(const Choice& choice, uint64_t nanoseconds) {
             route.rival = nullptr;
             tell(protocol::Verdict{subject(), route.offer, *rival_wins}, &program_->adoption);
         }
-    } else if (uint64_t due = route.report_ns; due && total >= due && !route.awaits_reply) {
-        Lock lock(mutex_);
-        if (!route.awaits_reply) report(route);
+    } else {
+        report_if_due(route, 0);
     }
+}
+
+void KernelCode::report_if_due(Route& route, uint64_t unrecorded_ns) {
+    uint64_t due = route.report_ns;
+    if (!due || route.awaits_reply) return;
+    uint64_t total = route.nanoseconds + unrecorded_ns;
+    uint64_t launches = route.launches + (unrecorded_ns != 0);
+    if (int64_t backlog = backlog_; backlog > 0 && launches) {
+        total += total / launches * backlog;
+        launches += backlog;
+    }
+    if (total < due) return;
+    Lock lock(mutex_);
+    if (!route.awaits_reply) report(route, total, launches);
 }
 
 }  // namespace weftcl::client

@@ -36,7 +36,6 @@ std::optional<protocol::Kernel> with_hidden_arguments(const Program& program,
     return checked;
 }
 
-/// Launches that differ only in these are likely to be served by one reply.
 protocol::Variant without_values(protocol::Variant launch) {
     launch.global_size.reset();
     launch.integers.clear();
@@ -45,10 +44,10 @@ protocol::Variant without_values(protocol::Variant launch) {
 
 }  // namespace
 
-/// A `Need` for launches of some shape, or the `Usage` of a route.
+/// A `Need` for the launches that keep some promises, or the `Usage` of a route.
 struct KernelCode::Request {
     std::shared_ptr<Reply> reply;
-    protocol::Variant shape;
+    std::optional<Promises> promises;
     Route* route = nullptr;
     enum { OPEN, SERVED, LOST, REFUSED } state = OPEN;
     std::string reason;
@@ -111,18 +110,23 @@ Route* KernelCode::find_or_load(const LaunchFacts& launch) {
 }
 
 std::shared_ptr<KernelCode::Request> KernelCode::request_for(const LaunchFacts& launch) {
+    for (const std::shared_ptr<Request>& request : requests_)
+        if (request->promises && request->promises->are_kept_by(launch)) return request;
+    // A queue of launches that differ only in their values needs just a few requests.
     protocol::Variant variant = variant_of(launch, launched_description());
     protocol::Variant shape = without_values(variant);
     for (const std::shared_ptr<Request>& request : requests_)
-        if (!request->route && request->shape == shape) return request;
-    auto reply = ask(protocol::Need{subject(), std::move(variant)}, &program_->adoption);
+        if (request->promises && without_values(request->promises->variant()) == shape)
+            weaken(variant, request->promises->variant());
+    auto reply = ask(protocol::Need{subject(), variant}, &program_->adoption);
     awaits_reply_ = true;
-    return requests_.emplace_back(new Request{std::move(reply), std::move(shape)});
+    return requests_.emplace_back(
+        new Request{std::move(reply), Promises(std::move(variant), launched_description())});
 }
 
-void KernelCode::report(Route& route) {
-    protocol::Usage usage{subject(), route.offer, route.commons.back().variant(), route.nanoseconds,
-                          route.launches};
+void KernelCode::report(Route& route, uint64_t nanoseconds, uint64_t launches) {
+    protocol::Usage usage{subject(), route.offer, route.commons.back().variant(), nanoseconds,
+                          launches};
     requests_.emplace_back(new Request{.reply = ask(usage, &program_->adoption), .route = &route});
     route.awaits_reply = route.has_reported = true;
     awaits_reply_ = true;
@@ -144,7 +148,7 @@ bool KernelCode::collect_replies() {
 void KernelCode::accept(Request& request) {
     std::optional<protocol::Supply> supply = request.reply->take<protocol::Supply>();
     if (Route* route = request.route) {
-        route->report_ns = supply ? supply->report_ns : 4 * route->nanoseconds;
+        route->report_ns = supply ? supply->report_ns : 4 * route->nanoseconds + route->report_ns;
         route->awaits_reply = false;
     }
     request.state = supply ? Request::REFUSED : Request::LOST;
@@ -153,6 +157,7 @@ void KernelCode::accept(Request& request) {
     try {
         auto route = std::make_unique<Route>(std::move(*supply->offer), launched_description());
         equip(*route, supply->codes);
+        if (request.promises) route->common = &route->commons.emplace_back(*request.promises);
         add_route(std::move(route));
         request.state = Request::SERVED;
         if (!supply->notice.empty()) notify(supply->notice);

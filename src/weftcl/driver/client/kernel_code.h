@@ -24,6 +24,11 @@ struct Choice {
     bool is_timed() const { return weight != 0; }
     /// Takes the time of the launch on its device. Any thread may call this, once, if `is_timed`.
     void record(uint64_t nanoseconds) const;
+    /// Whether better code may arrive while the launch runs.
+    bool may_improve() const;
+    /// For a long launch that will take about `nanoseconds` in all: the best code that there is now.
+    /// Any thread may call this between work-groups, if `may_improve`. It never waits.
+    LoadedCode& reconsider(const LaunchFacts& launch, uint64_t nanoseconds) const;
 
     KernelCode* kernel = nullptr;
     Route* route = nullptr;
@@ -69,14 +74,18 @@ private:
     Route* find(const LaunchFacts& launch, Route* from) const;
     Route* find_loaded(const LaunchFacts& launch) const;
     Route* wait_for(const LaunchFacts& launch);
+    Choice select(const LaunchFacts& launch, Readiness* device);
     bool poll_replies();
+    void track(Route& route, const LaunchFacts& launch);
     void watch(Choice& choice, const LaunchFacts& launch);
     void record(const Choice& choice, uint64_t nanoseconds);
+    /// `unrecorded_ns` is the time of a launch that has not ended.
+    void report_if_due(Route& route, uint64_t unrecorded_ns);
 
     // These need `mutex_`.
     Route* find_or_load(const LaunchFacts& launch);
     std::shared_ptr<Request> request_for(const LaunchFacts& launch);
-    void report(Route& route);
+    void report(Route& route, uint64_t nanoseconds, uint64_t launches);
     /// Gives whether there were any.
     bool collect_replies();
     void accept(Request& request);
@@ -95,6 +104,8 @@ private:
     std::atomic<Route*> routes_{nullptr};
     std::atomic<bool> awaits_reply_{false};
     std::atomic<bool> is_foreseen_{false};
+    /// Queued launches that have not begun, counted while the kernel lacks its best code.
+    std::atomic<int64_t> backlog_{0};
 
     mutable Mutex mutex_;
     bool has_read_plan_ = false;

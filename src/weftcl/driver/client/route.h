@@ -12,6 +12,11 @@ struct Route : Pinned {
     Route(protocol::Offer given, const protocol::Kernel& kernel)
         : offer(std::move(given)), promises(offer.variant, kernel), report_ns(offer.report_ns) {}
 
+    /// Whether the service may yet replace it by code that it has spent more on.
+    bool is_provisional() const {
+        return offer.variant.effort != protocol::Effort::most && report_ns;
+    }
+
     const protocol::Offer offer;
     const Promises promises;
     std::atomic<Route*> next{nullptr};

@@ -19,6 +19,8 @@ constexpr uint64_t IMMEDIATE_BYTES = 32 << 10;
 constexpr uint64_t IMMEDIATE_ITEMS = 1024, BOUNDED_ITEMS = 1 << 26;
 /// Arenas up to this size are not weighed against the machine's memory.
 constexpr uint64_t MODEST_ARENA = 1 << 20;
+/// How often a long launch asks whether better code has arrived.
+constexpr uint64_t LOOK_FOR_CODE_NS = 1'000'000;
 
 using protocol::features::PRINTF_BUFFER_BYTES;
 
@@ -127,9 +129,8 @@ void Work::start() {
 void Work::run(Command& command, Units& source) const {
     uint64_t first = 0, end = 0;
     if (auto* launch = std::get_if<Launch>(&command)) {
-        const client::LoadedCode& loaded = *choice_.code;
-        KernelScope scope(launch->block, arena_bytes_, loaded.code.flushes_denormals);
-        while (source.next(first, end)) loaded.entry(scope.block, first, end, scope.arena);
+        for (const client::LoadedCode* loaded = choice_.code; loaded;)
+            loaded = run_groups(*loaded, *launch, source);
     } else if (auto* copy = std::get_if<Copy>(&command)) {
         while (source.next(first, end))
             copy_bytes(*copy, first * UNIT_BYTES, std::min(end * UNIT_BYTES, volume(copy->extent)));
@@ -139,6 +140,39 @@ void Work::run(Command& command, Units& source) const {
     } else if (auto* native = std::get_if<NativeKernel>(&command)) {
         call_program(native->function, native->arguments.data());
     }
+}
+
+const client::LoadedCode* Work::run_groups(const client::LoadedCode& loaded, const Launch& launch,
+                                           Units& source) const {
+    bool is_first = &loaded == choice_.code;
+    KernelScope scope(launch.block, is_first ? arena_bytes_ : arena_for(loaded.code, launch),
+                      loaded.code.flushes_denormals);
+    // What printf and the checker have set up for a run belongs to one code.
+    bool may_change =
+        is_first && started_at_ && choice_.may_improve() && !equipment_ && !printf_buffer_.data();
+    uint64_t done = 0, last_look = started_at_;
+    for (uint64_t first = 0, end = 0; source.next(first, end);) {
+        loaded.entry(scope.block, first, end, scope.arena);
+        done += end - first;
+        if (!may_change || now_ns() - last_look < LOOK_FOR_CODE_NS) continue;
+        last_look = now_ns();
+        double share = double(done * std::min<uint64_t>(threads, units)) / double(units);
+        auto in_all = uint64_t(double(last_look - started_at_) / std::min(share, 1.0));
+        const client::LoadedCode& best = choice_.reconsider(launch.facts(), in_all);
+        if (&best != &loaded && can_go_on_with(best.code, launch)) return &best;
+    }
+    return nullptr;
+}
+
+uint64_t Work::arena_for(const protocol::Code& code, const Launch& launch) const {
+    auto local = load<Size>(&launch.block[protocol::launch::LOCAL_SIZE]);
+    return arena_bytes(code, local, launch.local_argument_bytes);
+}
+
+/// The work-groups, and the number of threads that memory allows, were settled for the first code.
+bool Work::can_go_on_with(const protocol::Code& code, const Launch& launch) const {
+    return (code.free_tile || !choice_.code->code.free_tile) &&
+           arena_for(code, launch) <= std::max(arena_bytes_, MODEST_ARENA);
 }
 
 void Work::run_all(Command& command) const {

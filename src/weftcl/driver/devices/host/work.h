@@ -44,6 +44,11 @@ public:
 private:
     void prepare_transfer(const Size& extent);
     void prepare_launch(Launch& launch, bool is_starting);
+    /// Gives better code to go on with, or null once the units have run out.
+    const client::LoadedCode* run_groups(const client::LoadedCode& loaded, const Launch& launch,
+                                         Units& source) const;
+    uint64_t arena_for(const protocol::Code& code, const Launch& launch) const;
+    bool can_go_on_with(const protocol::Code& code, const Launch& launch) const;
     Size local_size_for(const Range& range) const;
 
     bool has_code_ = false;
