@@ -1,36 +1,29 @@
-"""Compile the built-in library to bitcode: `python -m weftcl.compiler.builtins.build`.
+"""Compile the built-in library: `python -m weftcl.compiler.builtins.build`.
 
-The bitcode is not optimized: a kernel takes the few functions it calls and optimizes them in place.
+It is hardly optimized: a kernel takes the few functions that it calls, and optimizes them in place.
 """
 
-import functools
 import hashlib
+import json
 import os
 import sys
-from collections.abc import Iterator
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from weftcl.compiler.builtins import BUILT, HEADER, INDEX, PARTS, PROTOTYPES, SOURCES
+from weftcl.compiler.builtins import BUILT, HEADER, LIBRARY, SOURCES
 from weftcl.compiler.builtins.prototypes import read_prototypes
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.llvm import toolchain
-from weftcl.compiler.llvm.arithmetic import FLOAT_TYPES, settle_multiply_adds
-from weftcl.compiler.llvm.definedness import define_behaviour
-from weftcl.compiler.llvm.outline import Outline
-from weftcl.compiler.llvm.retarget import strip_spir
+from weftcl.compiler.llvm import definedness, library, toolchain
 
-_CLANG = ["-cc1", "-triple", "spir64-unknown-unknown", "-disable-llvm-passes"]
 _OPENCL = [
-    *_CLANG,
+    *("-cc1", "-triple", "spir64-unknown-unknown", "-disable-llvm-passes"),
     *("-x", "cl", "-cl-std=CL3.0", "-fdeclare-opencl-builtins", "-O2", "-Wall", "-Werror"),
     *("-ffp-contract=off", "-cl-fp32-correctly-rounded-divide-sqrt", "-relaxed-aliasing"),
     *("-fno-convergent-functions", "-disable-lifetime-markers", "-discard-value-names"),
-    *("-fdenormal-fp-math=dynamic", "-ferror-limit", "5"),
+    *("-ferror-limit", "5"),
 ]
-_TO_BITCODE = [*_CLANG, "-x", "ir", "-emit-llvm-bc", "-w", "-o", "-", "-"]
 
 
 def build(out_dir: Path, cache: Path | None = None) -> None:
@@ -43,74 +36,38 @@ def build(out_dir: Path, cache: Path | None = None) -> None:
     sources = sorted(Path(SOURCES).rglob("*.cl"))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         parts = list(pool.map(lambda source: _compile(source, cache), sources))
-    _install(dict(zip((source.stem for source in sources), parts, strict=True)), out_dir)
+    entries: dict[str, str] = {}
+    overloads: dict[str, dict[str, None]] = defaultdict(dict)
+    for symbols, prototypes in parts:
+        for symbol, text in symbols.items():
+            if not entries.get(symbol, "").startswith("define "):
+                entries[symbol] = text
+        for name, declaration in prototypes:
+            overloads[name][declaration] = None
+    entries |= {f"{name}()": "\n".join(lines) for name, lines in overloads.items()}
+    out_dir.mkdir(parents=True, exist_ok=True)
+    _replace(out_dir / LIBRARY, "".join(f"\0{key}\n{entries[key]}" for key in sorted(entries)))
 
 
-def _install(parts: dict[str, Path], out_dir: Path) -> None:
-    home, callees = {}, {}
-    for part, bitcode in parts.items():
-        for line in bitcode.with_suffix(".calls").read_text().splitlines():
-            name, *called = line.split()
-            home[name], callees[name] = part, called
-
-    users: dict[str, list[str]] = {part: [] for part in parts}
-    for name, part in home.items():
-        for callee in filter(home.__contains__, callees[name]):
-            users[home[callee]].append(part)
-    try:
-        order = list(TopologicalSorter(users).static_order())
-    except CycleError as cycle:
-        raise BuildError(f"error: these files call each other: {cycle.args[1]}") from None
-    label = {part: f"{position:02}-{part}" for position, part in enumerate(order)}
-
-    @functools.cache
-    def needs(name: str) -> frozenset[str]:
-        further = map(needs, filter(home.__contains__, callees[name]))
-        return frozenset({label[home[name]]}).union(*further)
-
-    folder = out_dir / PARTS
-    folder.mkdir(parents=True, exist_ok=True)
-    for part, bitcode in parts.items():
-        _replace(folder / f"{part}.bc", bitcode.read_bytes())
-    declared = (bitcode.with_suffix(".prototypes").read_text() for bitcode in parts.values())
-    prototypes = sorted(set("".join(declared).splitlines(keepends=True)))
-    names = dict.fromkeys(line.partition(" ")[0] for line in prototypes)
-    _replace(out_dir / PROTOTYPES, "".join([" ".join(names), "\n", *prototypes]).encode())
-    lines = (" ".join([name, *sorted(needs(name))]) + "\n" for name in home)
-    _replace(out_dir / INDEX, "".join(lines).encode())
-    for file in folder.glob("*.bc"):
-        if file.stem not in parts:
-            file.unlink()
-
-
-def _compile(source: Path, cache: Path) -> Path:
-    """Return the file's bitcode. Its prototypes, and what its functions call, lie beside it."""
+def _compile(source: Path, cache: Path) -> tuple[dict[str, str], list[tuple[str, str]]]:
+    """The text of each symbol in a file, and the name and prototype of each built-in function."""
     arguments = [*_OPENCL, "-I", SOURCES, "-include", HEADER, str(source), "-o", "-"]
     preprocessed = toolchain.pipe([*arguments, "-E", "-P"])
     key = hashlib.sha256(repr(_OPENCL).encode() + preprocessed)
-    part = cache / f"{source.stem}-{key.hexdigest()[:16]}.bc"
-    if not part.with_suffix(".calls").exists():
-        prototypes = "".join(read_prototypes(preprocessed.decode()))
-        _replace(part.with_suffix(".prototypes"), prototypes.encode())
-        text = define_behaviour(strip_spir(toolchain.pipe([*arguments, "-emit-llvm"]).decode()))
-        text = settle_multiply_adds(text, fused=FLOAT_TYPES)
-        _replace(part, toolchain.pipe(_TO_BITCODE, text.encode()))
-        _replace(part.with_suffix(".calls"), "".join(_outside_calls(Outline(text))).encode())
-    return part
+    for editor in (definedness, library):
+        key.update(Path(str(editor.__file__)).read_bytes())
+    part = cache / f"{source.stem}-{key.hexdigest()[:16]}.json"
+    if not part.exists():
+        text = toolchain.pipe([*arguments, "-emit-llvm"]).decode()
+        symbols = library.take_apart(definedness.define_behaviour(text), source.stem)
+        _replace(part, json.dumps([symbols, read_prototypes(preprocessed.decode())]))
+    symbols, prototypes = json.loads(part.read_text())
+    return symbols, prototypes
 
 
-def _outside_calls(outline: Outline) -> Iterator[str]:
-    """A line for each exported function: its name, then those it reaches in other files."""
-    declared = {symbol for symbol, function in outline.functions.items() if not function.source}
-    for symbol, function in outline.functions.items():
-        if symbol not in declared and not function.linkage:
-            outside = (each[1:] for each in outline.reachable([symbol]) if each in declared)
-            yield " ".join([function.name, *outside]) + "\n"
-
-
-def _replace(path: Path, content: bytes) -> None:
+def _replace(path: Path, content: str) -> None:
     draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.write_bytes(content)
+    draft.write_text(content)
     draft.replace(path)
 
 

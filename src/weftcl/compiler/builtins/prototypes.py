@@ -1,7 +1,6 @@
 """Read the declarations of the built-in functions off the library's preprocessed source."""
 
 import re
-from collections.abc import Iterator
 
 _DEFINITION = re.compile(
     r"(static inline )?__attribute__\(\(always_inline\)\) __attribute__\(\(overloadable\)\)"
@@ -17,8 +16,9 @@ _ONLY_WITH = {
 """A word in a parameter's type, and the macro of opencl.h that drops what a language lacks."""
 
 
-def read_prototypes(source: str) -> Iterator[str]:
-    """Lines of a name, a space and a declaration."""
+def read_prototypes(source: str) -> list[tuple[str, str]]:
+    """The name and the declaration of each."""
+    found = []
     for is_helper, result, name, named_parameters in _DEFINITION.findall(source):
         if is_helper:
             continue
@@ -26,4 +26,5 @@ def read_prototypes(source: str) -> Iterator[str]:
         declaration = f"__attribute__((overloadable)) {result.strip()} {name}({parameters});"
         for macro in sorted({macro for word, macro in _ONLY_WITH.items() if word in parameters}):
             declaration = f"{macro}({declaration})"
-        yield f"{name} {declaration}\n"
+        found.append((name, declaration))
+    return found

@@ -7,6 +7,7 @@ from weftcl.compiler.ir.parse import parse
 from weftcl.compiler.ir.printer import print_module
 from weftcl.compiler.llvm import optimizer
 from weftcl.compiler.llvm.division import divisions_to_calls
+from weftcl.compiler.llvm.library import link_builtins
 from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.llvm.outline import Outline, replace_symbols
 from weftcl.compiler.llvm.prepare import force_inlining
@@ -57,8 +58,10 @@ class Flattened:
         # Else LLVM would fold a bad index into a table, and drop code that uses NULL.
         text = _CONSTANT.sub(rf"\1{_OPAQUE}\2", _LIFETIME.sub("", text))
         text = _ATTRIBUTES.sub(lambda group: group[0].replace("{", "{" + _KEEPS_NULL, 1), text)
-        linked = optimizer.link_builtins(_NAMED_VARIABLE.sub(_label_and_clear, text), target.triple)
-        inlined = optimizer.run_passes(linked, _PASSES, "-inline-threshold=100000000")
+        linked = link_builtins(_NAMED_VARIABLE.sub(_label_and_clear, text))
+        inlined = optimizer.run_passes(
+            linked, target.triple, _PASSES, "-inline-threshold=100000000"
+        )
         self._text = _ATTRIBUTES.sub(lambda group: group[0].replace(_KEEPS_NULL, ""), inlined)
         self.module = parse(self._text)
         self.kernel = self.module.functions[_KERNEL]

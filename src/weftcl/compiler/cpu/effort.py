@@ -17,6 +17,7 @@ class Effort(NamedTuple):
     optimizes: bool
     """Whether LLVM optimizes the vectorized code, or only selects its instructions."""
     unrolls: bool
+    """Whether loops are worked on: peeled, unrolled, and given to all of LLVM's passes."""
     outlines: bool
     """Whether a very large kernel is cut into functions, which LLVM compiles sooner."""
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 
-from weftcl.compiler import builtins
 from weftcl.compiler.cpu.debug.describe import Description
 from weftcl.compiler.cpu.effort import Effort
 from weftcl.compiler.cpu.machines import Machine
@@ -11,14 +10,22 @@ from weftcl.compiler.ir.printer import print_module
 from weftcl.compiler.ir.values import Module
 from weftcl.compiler.llvm import toolchain
 from weftcl.compiler.llvm.arithmetic import FLUSHING
+from weftcl.compiler.llvm.library import exported_builtins
 from weftcl.protocol.kernel import Target
 
-_WITHOUT_RUNTIME_LIBRARY = (
-    "-mllvm",
-    "-expand-div-rem-bits=64",
-    "-mllvm",
-    "-expand-fp-convert-bits=64",
+_WITHOUT_RUNTIME_LIBRARY = ("-expand-div-rem-bits=64", "-expand-fp-convert-bits=64")
+_HALF_ROUTINES = ("__extendhfsf2", "__truncsfhf2", "__truncdfhf2")
+_REPEATED_PASSES = (
+    *("instcombine", "reassociate", "vector-combine", "ipsccp", "sccp", "bdce", "memcpyopt"),
+    *("float2int", "function-attrs", "tailcallelim", "libcalls-shrinkwrap", "infer-alignment"),
 )
+"""These find little that `prepare` has not found."""
+_LOOP_PASSES = (
+    *("indvars", "loop-idiom", "loop-deletion", "loop-instsimplify", "loop-simplifycfg"),
+    *("simple-loop-unswitch", "loop-unroll-full", "loop-unroll", "loop-distribute"),
+    *("loop-vectorize", "loop-load-elim", "loop-sink"),
+)
+"""Their analysis of induction variables takes a third of LLVM's time, for a tenth of the speed."""
 
 
 def emit_shared_object(
@@ -47,22 +54,30 @@ def emit_shared_object(
         attributes += f" {FLUSHING}"
     for function in module.functions.values():
         function.attributes = ("noinline" if "noinline" in function.attributes else "") + attributes
-    text = (description.to_text() if description else print_module(module)).encode()
+    printed = description.to_text() if description else print_module(module)
+    if machine.is_x86 and "half" in printed and re.search(r"\bhalf\b", printed):
+        printed += exported_builtins(*_HALF_ROUTINES)  # LLVM may convert these by a call.
+    text = printed.encode()
     compile = ["-cc1", "-triple", target.triple, "-target-cpu", target.cpu, "-w", "-x", "ir", "-"]
     compile += ["-ffp-contract=off", "-mrelocation-model", "pic", "-o", "-"]
-    compile.append("-O2" if effort.optimizes else "-O0")
-    if b"i128" in text:
-        compile += _WITHOUT_RUNTIME_LIBRARY
-    if effort.unrolls:
-        compile.append("-funroll-loops")
-    if vectorize:
-        compile += (
-            ["-vectorize-loops", "-vectorize-slp"] if effort.unrolls else ["-vectorize-loops"]
-        )
-    if machine.is_x86 and re.search(rb"\bhalf\b", text):  # LLVM may convert these by a call.
-        compile += ["-mlink-bitcode-file", *builtins.libraries_for(["__truncdfhf2"])]
+    compile += _optimization(effort, vectorize)
+    if "i128" in printed:
+        compile += _for_llvm(*_WITHOUT_RUNTIME_LIBRARY)
     if observe:
         observe("optimize", toolchain.pipe([*compile, "-emit-llvm"], text).decode())
         observe("assembly", toolchain.pipe([*compile, "-S"], text).decode())
     with toolchain.memory_file(toolchain.pipe([*compile, "-emit-obj"], text)) as path:
         return toolchain.pipe(["ld.lld", "-shared", "-Bsymbolic", "--threads=1", path, "-o", "-"])
+
+
+def _optimization(effort: Effort, vectorize: bool) -> list[str]:
+    if not effort.optimizes:
+        return ["-O0"]
+    if not effort.unrolls:
+        skipped = ",".join((*_REPEATED_PASSES, *_LOOP_PASSES))
+        return ["-O1", *_for_llvm(f"-opt-disable={skipped}", "-disable-lsr")]
+    return ["-O2", "-funroll-loops", *(["-vectorize-loops", "-vectorize-slp"] if vectorize else [])]
+
+
+def _for_llvm(*options: str) -> list[str]:
+    return [word for option in options for word in ("-mllvm", option)]

@@ -34,7 +34,7 @@ def choose_outlined(text: str, most_inlined: int) -> list[str]:
             calls[f"__weft_math_{mangled[: int(length)]}_{type}"] += int(argument[1] or 1)
     if calls.total() <= most_inlined:
         return []
-    cores = {name: count for name, count in calls.items() if name in builtins.defined_names()}
+    cores = {name: count for name, count in calls.items() if builtins.defines(name)}
     if sum(cores.values()) <= most_inlined:
         return []
     return [name for name, count in cores.items() if count > 1]

@@ -6,7 +6,7 @@ from weftcl.compiler.frontend import kernels, refusals
 from weftcl.compiler.llvm import own_code, variables
 from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.llvm.outline import Outline, replace_symbols
-from weftcl.compiler.llvm.prune import prune
+from weftcl.compiler.llvm.prune import Pieces
 from weftcl.compiler.llvm.simplify_program import simplify_program
 from weftcl.compiler.lower.lower_printf import PRINTF
 from weftcl.protocol.kernel import Kernel
@@ -16,7 +16,8 @@ from weftcl.protocol.program import Source, Variables
 class Executable:
     def __init__(self, text: str) -> None:
         # C99 wants another definition of an `inline` function, which programs never give.
-        self.text = prune(text.replace("\ndefine available_externally ", "\ndefine internal "))
+        self._pieces = Pieces(text.replace("\ndefine available_externally ", "\ndefine internal "))
+        self.text = self._pieces.whole_program()
         self._outline = Outline(self.text)
         self._layout = variables.Layout(self._outline)
         self._kernel_texts: dict[str, str] = {}
@@ -43,7 +44,9 @@ class Executable:
         return Module(self._kernel_texts[kernel], denormals_are_zero)
 
     def _cut_out(self, kernel: str) -> str:
-        text = own_code.settle(self._layout.rewrite(prune(self.text, kernel)))
+        text = own_code.settle(
+            self._layout.rewrite(self._pieces.needed_by(self._outline.kernels[kernel]))
+        )
         if (printf := self._outline.functions.get("@printf")) and not printf.source:
             # LLVM would take it for the C library's, and turn some calls into `puts`.
             text = replace_symbols(text, {"@printf": f"@{PRINTF}"})

@@ -32,7 +32,9 @@ def restore_hidden_builtins(first: Invocation, outcome: Outcome) -> tuple[Invoca
         if not fresh and kept == prototypes:
             break
         names |= fresh
-        prototypes = kept + builtins.prototypes(sorted(fresh))
+        prototypes = kept + [
+            (name, line) for name in sorted(fresh) for line in builtins.prototypes(name)
+        ]
         again = first._replace(prelude=first.prelude + _declarations(prototypes))
         latest = again.run()
         if latest.returncode == 0 or _errors(latest) < _errors(best[1]):
@@ -46,9 +48,9 @@ def _suspects(outcome: Outcome) -> set[str]:
         names = {name.decode() for name in _CALLED.findall(outcome.stderr)}
     else:
         functions = function_symbols(outcome.stdout.decode())
-        unknown = [name for name in functions.declared if not builtins.libraries_for([name])]
+        unknown = [name for name in functions.declared if not builtins.is_provided(name)]
         names = set(map(source_name, [*functions.defined, *functions.inline_only, *unknown]))
-    return names and names & builtins.function_names()
+    return set(filter(builtins.prototypes, names))
 
 
 def _errors(outcome: Outcome) -> int:

@@ -8,7 +8,7 @@ bridge the types, and vanish when they are inlined.
 import re
 from collections.abc import Iterator, Sequence
 
-from weftcl.compiler.builtins import defined_names
+from weftcl.compiler.builtins import defines
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.frontend.kernels import IMAGE_TYPE
 from weftcl.compiler.ir.types import VOID
@@ -48,7 +48,7 @@ def modernize(data: bytes) -> str:
 def _adapt_builtins(outline: Outline, renamed: dict[str, str]) -> Iterator[str]:
     for symbol, function in outline.functions.items():
         name = _modern_name(function.name)
-        if function.source or name == function.name or name not in defined_names():
+        if function.source or name == function.name or not defines(name):
             continue
         renamed[symbol] = f"@__spir.{function.name}"
         old = [parameter.type.text for parameter in function.parameters]

@@ -34,7 +34,7 @@ _INTRINSIC = re.compile(
 _ARGUMENT = re.compile(rf"({NUMERIC_TYPE}) {OPERAND}(?:, |$)")
 _REMAINDER = re.compile(rf"= frem {_FLAGS}({NUMERIC_TYPE}) ({OPERAND}), ({OPERAND})")
 _MULTIPLY_ADD = re.compile(
-    rf"\n  ({NAME}) = (?:tail )?call ({NUMERIC_TYPE}) @llvm\.(?:fmuladd|fma)\b[\w.]*"
+    rf"\n  ({NAME}) = (?:tail )?call ({NUMERIC_TYPE}) @llvm\.fmuladd[\w.]*"
     rf"\(\2 ({OPERAND}), \2 ({OPERAND}), \2 ({OPERAND})\)(?: #\d+)?({ATTACHMENTS})",
     re.MULTILINE,
 )
@@ -59,7 +59,7 @@ class LibraryCalls:
         """The result type and symbol for a call, if the library has this overload."""
         symbol = _mangle(name, parameters)
         if symbol not in self._declarations:
-            if not builtins.libraries_for([symbol]):
+            if not builtins.defines(symbol):
                 return None
             self._declarations[symbol] = f"\ndeclare {result} @{symbol}({', '.join(parameters)})"
         return f"{result} @{symbol}"

@@ -13,6 +13,7 @@ from weftcl.compiler.ir.parse import parse
 from weftcl.compiler.llvm import optimizer
 from weftcl.compiler.llvm.arithmetic import FLOAT_TYPES, flush_denormals, settle_multiply_adds
 from weftcl.compiler.llvm.division import guard_divisions
+from weftcl.compiler.llvm.library import link_builtins
 from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.llvm.promises import ENTRY, entry_function, work_item_primitives
 from weftcl.compiler.llvm.retarget import strip_spir
@@ -74,7 +75,8 @@ def prepare(
         pieces.append(f"define {answer.split()[0]} @{name}() alwaysinline {{ ret {answer} }}")
     unroll_limit = 500 if variant.effort == "most" else 300
     prepared = optimizer.run_passes(
-        _link("\n".join(pieces), target, answers, module.denormals_are_zero),
+        _settle_rounding(link_builtins("\n".join(pieces)), answers, module.denormals_are_zero),
+        target.triple,
         _PASSES,
         "-inline-threshold=100000000",
         f"-unroll-threshold={unroll_limit}",
@@ -84,17 +86,12 @@ def prepare(
     return parse(prepared)
 
 
-def _link(text: str, target: Target, answers: Mapping[str, str], flushes: bool) -> bytes:
-    """Link the library, and round `a * b + c` as the target does. The library comes fused."""
-    is_gpu, has_fma = (answers[f"__weft_{fact}"] == "i1 true" for fact in ("is_gpu", "has_fma"))
-    options = []
-    if flushes and not is_gpu:
-        text, options = flush_denormals(text), ["-fdenormal-fp-math=preserve-sign,preserve-sign"]
-    if has_fma:  # A CPU would compute the fma of halves in float, and so round twice.
-        text = settle_multiply_adds(text, FLOAT_TYPES if is_gpu else FLOAT_TYPES - {"half"})
-        return optimizer.link_builtins(text, target.triple, *options)
-    linked = optimizer.link_builtins(text, target.triple, *options, form=optimizer.TEXT)
-    return optimizer.assemble(settle_multiply_adds(linked.decode(), ()), target.triple)
+def _settle_rounding(text: str, answers: Mapping[str, str], flushes: bool) -> str:
+    if answers["__weft_is_gpu"] == "i1 true":
+        return settle_multiply_adds(text, FLOAT_TYPES)
+    # A CPU would compute the fma of halves in float, and so round twice.
+    fused = FLOAT_TYPES - {"half"} if answers["__weft_has_fma"] == "i1 true" else ()
+    return settle_multiply_adds(flush_denormals(text) if flushes else text, fused)
 
 
 def force_inlining(text: str) -> str:

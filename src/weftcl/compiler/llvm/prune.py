@@ -1,43 +1,71 @@
-"""Cut from a module the functions that its kernels never reach, and their metadata.
+"""Cut from a module what its kernels never reach, and the metadata of that.
 
 Programs include large libraries of their own and use little of them. Only the text that stays is
 searched, since a regular expression takes a second over a module of 20 MB.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable
 
-from weftcl.compiler.llvm.outline import SYMBOL, unescape
+from weftcl.compiler.llvm.outline import SYMBOL
 
 _SYMBOL = re.compile(SYMBOL)
 _NODE = re.compile(r"!\d+")
 
 
-def prune(text: str, only_kernel: str | None = None) -> str:
-    code, first_node, other_nodes = text.partition("\n!0 = ")  # LLVM prints the nodes last.
-    preamble, *pieces = code.split("\ndefine ")
-    functions, between, roots = {}, [], _SYMBOL.findall(preamble)
-    for piece in pieces:
-        definition, _, following = piece.partition("\n}\n")
-        name = _SYMBOL.search(definition)
-        assert name is not None
-        functions[name[0]] = definition
-        between.append(following)
-        is_kernel = "spir_kernel " in definition[: name.start()]
-        if is_kernel and only_kernel in (None, unescape(name[0][1:])):
-            roots.append(name[0])
-    needed = _closure(roots, functions, _SYMBOL)
-    if len(needed) == len(functions):
-        return text
+class Pieces:
+    """A module as its variables, its functions and its nodes of metadata, each by its name."""
 
-    kept = (f"\ndefine {body}\n}}\n" for name, body in functions.items() if name in needed)
-    code = "".join([preamble, *kept, *between])
-    nodes = dict(line.split(" = ", 1) for line in (first_node + other_nodes).splitlines() if line)
-    used = _closure(["!0", *_NODE.findall(code)], nodes, _NODE)
-    return "".join([code, *(f"\n{n} = {node}" for n, node in nodes.items() if n in used), "\n"])
+    def __init__(self, text: str) -> None:
+        code, first_node, other_nodes = text.partition("\n!0 = ")  # LLVM prints the nodes last.
+        preamble, *definitions = code.split("\ndefine ")
+        self._heading: list[str] = []
+        self._ending: list[str] = []
+        self._variables: dict[str, str] = {}
+        self._functions: dict[str, str] = {}
+        self._kernels: list[str] = []
+        self._read_lines(preamble)
+        for piece in definitions:
+            definition, _, following = piece.partition("\n}\n")
+            symbol = _symbol_in(definition)
+            self._functions[symbol] = f"\ndefine {definition}\n}}"
+            if "spir_kernel " in definition[: definition.index(symbol)]:
+                self._kernels.append(symbol)
+            self._read_lines(following)
+        lines = (first_node + other_nodes).split("\n")
+        self._nodes = {line[: line.index(" ")]: line for line in lines if line}
+
+    def whole_program(self) -> str:
+        """Variables stay, since the program's size counts them."""
+        return self.needed_by(*self._kernels, *self._variables)
+
+    def needed_by(self, *symbols: str) -> str:
+        entities = self._variables | self._functions
+        needed = _closure(symbols, entities, _SYMBOL)
+        kept = (entity for symbol, entity in entities.items() if symbol in needed)
+        code = "\n".join([*self._heading, *kept, "", *self._ending])
+        used = _closure(["!0", *_NODE.findall(code)], self._nodes, _NODE)
+        return "\n".join([code, *(node for name, node in self._nodes.items() if name in used), ""])
+
+    def _read_lines(self, text: str) -> None:
+        for line in text.split("\n"):
+            if line.startswith("@"):
+                self._variables[_symbol_in(line)] = line
+            elif line.startswith("declare "):
+                self._functions[_symbol_in(line)] = line
+            elif line.startswith(("attributes ", "!")):
+                self._ending.append(line)
+            elif line and not line.startswith("; Function Attrs"):
+                self._heading.append(line)
 
 
-def _closure(roots: list[str], texts: Mapping[str, str], reference: re.Pattern[str]) -> set[str]:
+def _symbol_in(entity: str) -> str:
+    found = _SYMBOL.search(entity)
+    assert found is not None
+    return found[0]
+
+
+def _closure(roots: Iterable[str], texts: dict[str, str], reference: re.Pattern[str]) -> set[str]:
     """The names of the texts that the roots lead to."""
     found: set[str] = set()
     while fresh := {name for name in roots if name in texts} - found:

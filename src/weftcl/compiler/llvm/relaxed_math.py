@@ -35,7 +35,7 @@ def _relax_calls(code: str) -> str:
     def relax(call: re.Match[str]) -> str:
         head, length, rest = call.groups()
         usual, relaxed = f"_Z{length}{rest}", f"_Z{int(length) + len(_PREFIX)}{_PREFIX}{rest}"
-        if usual not in declared or not (relaxed in added or builtins.libraries_for([relaxed])):
+        if usual not in declared or not builtins.defines(relaxed):
             return call[0]
         added[relaxed] = declared[usual].replace(usual, relaxed)
         return f"{head}@{relaxed}("

@@ -2,19 +2,22 @@
 
 import re
 
+from weftcl.compiler.llvm import syntax
+
 NEUTRAL_TRIPLE = "x86_64-unknown-linux-gnu"
 """For work that suits every device, where LLVM must be told of a target that it can compile for."""
 
+_TARGET = re.compile(r"\ntarget (?:triple|datalayout) = .*")
 # Strings are matched first, so that nothing inside a user's literal is taken for syntax.
-_SPIR_ONLY = re.compile(
-    r'(c"[^"]*")'
-    r'|(target\("spirv\.[^)]*\))'
-    r"|(?<= )spir_(?:func|kernel) (?=[^=\n]*@)"
-    r"|^target (?:triple|datalayout) = .*",
-    re.MULTILINE,
-)
+_HANDLE = re.compile(r'(c"[^"]*")|target\("spirv\.[^)]*\)')
 
 
 def strip_spir(text: str) -> str:
     """Drop the triple, layout and calling conventions. Images, samplers and events become `ptr`."""
-    return _SPIR_ONLY.sub(lambda match: match[1] or ("ptr" if match[2] else ""), text)
+    if 'target("spirv.' in text:
+        text = _HANDLE.sub(lambda match: match[1] or "ptr", text)
+    return syntax.edit_code(_TARGET.sub("", f"\n{text}"), _drop_conventions)
+
+
+def _drop_conventions(code: str) -> str:
+    return code.replace(" spir_func ", " ").replace(" spir_kernel ", " ")

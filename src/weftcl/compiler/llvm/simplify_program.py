@@ -21,5 +21,5 @@ _OPTIONS = ("-inline-threshold=2000", "-enable-noalias-to-md-conversion=false")
 def simplify_program(text: str) -> str:
     target = "".join(_TARGET.findall(text))
     text = _NOT_INLINED.sub(r"\1 \2", define_behaviour(_TARGET.sub("", text)))
-    simplified = optimizer.run_passes(optimizer.assemble(text, NEUTRAL_TRIPLE), _PASSES, *_OPTIONS)
+    simplified = optimizer.run_passes(text, NEUTRAL_TRIPLE, _PASSES, *_OPTIONS)
     return _TARGET.sub("", simplified).replace("\n\n", f"{target}\n\n", 1)
