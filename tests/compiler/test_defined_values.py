@@ -113,3 +113,12 @@ def test_rounding_does_not_depend_on_what_is_known(real, cpu):
     inputs = np.array([0.0, -0.0, *np.random.default_rng(0).random(62)], real)
     got = evaluate(expressions, inputs, real, a=13, cpu=cpu)
     np.testing.assert_allclose(got[0], inputs + 1.3, rtol=4 * np.finfo(real).eps)
+
+
+@pytest.mark.parametrize(
+    ("expression", "result"),
+    [("x + (float)a / b", "f4"), ("-(a * (double)INFINITY)", "f8"), ("as_int((float)a / b)", "i4")],
+)
+def test_a_nan_from_known_arguments_has_the_processors_bits(expression, result):
+    got = evaluate([expression], np.ones(8, "f4"), result)
+    assert np.isnan(got.view(f"f{got.itemsize}")).all()

@@ -44,6 +44,8 @@ _FROM_INTEGER = re.compile(
     re.MULTILINE,
 )
 _DEFINITION = re.compile(r"\ndefine .*\)(?: \w*unnamed_addr)?")
+_FOLDED_NAN = re.compile(r" (?:0x[7F]FF80{12}|0xH[7F]E00|2143289344|9221120237041090560)\b")
+"""What LLVM makes of `0.0 / 0.0`, also as an integer. The `NAN` of OpenCL C has other bits."""
 FLUSHING = '"denormal-fp-math"="preserve-sign,preserve-sign"'
 """The attribute of a function that runs with denormals taken for zero."""
 
@@ -131,3 +133,9 @@ def flush_denormals(text: str) -> str:
         )
 
     return _DEFINITION.sub(rf"\g<0> {FLUSHING}", _FROM_INTEGER.sub(hide, text))
+
+
+def has_folded_nan(before: str, after: str) -> bool:
+    """Whether LLVM has computed a NaN. The processor's would have another sign or payload."""
+    found = set(_FOLDED_NAN.findall(after))
+    return bool(found) and not found <= set(_FOLDED_NAN.findall(before))

@@ -11,7 +11,12 @@ from collections.abc import Mapping, Sequence
 from weftcl.compiler.ir import values
 from weftcl.compiler.ir.parse import parse
 from weftcl.compiler.llvm import optimizer
-from weftcl.compiler.llvm.arithmetic import FLOAT_TYPES, flush_denormals, settle_multiply_adds
+from weftcl.compiler.llvm.arithmetic import (
+    FLOAT_TYPES,
+    flush_denormals,
+    has_folded_nan,
+    settle_multiply_adds,
+)
 from weftcl.compiler.llvm.division import guard_divisions
 from weftcl.compiler.llvm.library import link_builtins
 from weftcl.compiler.llvm.module import Module
@@ -83,6 +88,9 @@ def prepare(
         *(f"-force-remove-attribute={name}:alwaysinline" for name in outlined),
         *(f"-force-attribute={name}:noinline" for name in outlined),
     )
+    if (variant.integers or variant.global_size) and has_folded_nan(text, prepared):
+        unknowing = variant._replace(integers=(), global_size=None)
+        return prepare(module, kernel, target, unknowing, answers, outlined)
     return parse(prepared)
 
 
