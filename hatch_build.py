@@ -1,4 +1,4 @@
-"""Build the driver and the built-in library, and let pyopencl's own ICD loader find the platform."""
+"""Build the driver and the built-in library, and let pyopencl's ICD loader find the platform."""
 
 import hashlib
 import os

@@ -21,7 +21,8 @@ def opencl_header() -> Iterator[str]:
         for member, value in group.members().items():
             if (name := group.c_name(member)) not in seen:
                 seen.add(name)
-                yield f"inline constexpr {'cl_ulong' if value >> 32 > 0 else c_type} {name} = {value};"
+                wide_enough = "cl_ulong" if value >= 2**32 else c_type
+                yield f"inline constexpr {wide_enough} {name} = {value};"
     yield "struct Named { int64_t value; const char* name; };\nnamespace names {"
     for group in groups:
         rows = (f'{{{value}, "{group.c_name(name)}"}}' for name, value in group.members().items())
