@@ -21,7 +21,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from tests.fuzz.generator import SHAPES, generate, shape_of
 from tests.fuzz.shrink import shrink
-from tests.fuzz.workers import Worker, configurations_for, environment_of, judge, machine_for
+from tests.fuzz.workers import Worker, configurations_for, environment_of, judge, setup_for
 from tests.support import NoDevice, devices
 
 _SECONDS_BETWEEN_COUNTS = 10
@@ -90,7 +90,7 @@ def verdicts_on(job, configurations, args):
 
 def check_seed(seed, args):
     _, job = kernel_of(seed, args)
-    return verdicts_on(job, args.configs or configurations_for(machine_for(seed), job), args)
+    return verdicts_on(job, args.configs or configurations_for(setup_for(seed), job), args)
 
 
 def check_seeds(args):
@@ -131,7 +131,7 @@ def _brief(detail):
 
 def shrink_seed(args):
     kernel, job = kernel_of(args.shrink, args)
-    configurations = args.configs or configurations_for(machine_for(args.shrink), job)
+    configurations = args.configs or configurations_for(setup_for(args.shrink), job)
     verdicts = verdicts_on(job, configurations, args)
     name = next((name for name, verdict in verdicts.items() if verdict.failed), None)
     if name is None:

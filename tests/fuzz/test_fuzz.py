@@ -23,11 +23,10 @@ from tests.fuzz.language.machine import Array, Geometry
 from tests.fuzz.language.meetings import Barrier, Collective
 from tests.fuzz.language.statements import Assign, If, Jump, RaiseFlag
 from tests.fuzz.shrink import shrink
-from tests.fuzz.workers import Worker, configurations_for, judge
+from tests.fuzz.workers import SETUPS, Worker, configurations_for, judge
 from tests.support import devices
 
-MACHINES = ("", "width=4", "cpu=haswell", "width=16")
-SEEDS_EACH = len(SHAPES) // 2
+SEEDS_EACH = len(SHAPES) // 2 + 1
 
 OUT = Array("out", "global", INT, contents=(0,), is_argument=True)
 TILE = Array("tile", "local", INT, 4)
@@ -50,14 +49,13 @@ def workers(device):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("machine", MACHINES)
-def test_random_kernels_agree_with_the_reference(workers, machine):
-    """Each machine has seeds of its own, which finds more than repeating the same ones."""
+@pytest.mark.parametrize("number", range(3))
+def test_random_kernels_agree_with_the_reference(workers, number):
+    """Each setup has seeds of its own, which finds more than repeating the same ones."""
     is_cpu = devices.chosen_device_type() == "cpu"
-    first = SEEDS_EACH * MACHINES.index(machine)
-    for seed in range(first, first + SEEDS_EACH):
+    for seed in range(number * SEEDS_EACH, (number + 1) * SEEDS_EACH):
         _, job = generate(seed, sub_group_size=None if is_cpu else 32)
-        configurations = configurations_for(machine, job) if is_cpu else ["default"]
+        configurations = configurations_for(SETUPS[number], job) if is_cpu else ["default"]
         for name, verdict in judge(job, configurations, workers).items():
             again = f"python -m tests.fuzz --shrink {seed} --configs {' '.join(configurations)}"
             assert not verdict.failed, f"[{name}] {verdict.kind}: {verdict.detail}\n{again}"

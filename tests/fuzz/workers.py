@@ -6,23 +6,37 @@ from dataclasses import replace
 
 from tests.fuzz import device
 from tests.fuzz.device import Verdict, compare_elements
+from tests.fuzz.generator import SHAPES
 from tests.support import NoDevice
 from tests.support.children import TIME_LIMIT
 
 _ALWAYS = {"WEFTCL_REMARKS": "1", "WEFTCL_STRICT": "1"}
-_MACHINES = ("", "width=8", "", "width=16", "cpu=haswell", "width=4", "", "width=1", "width=32")
-"""Seeds take these in turn. Their number has no factor in common with that of the shapes."""
+SETUPS = (
+    ("", "specialize=0"),
+    ("width=4", "specialize=1"),
+    ("cpu=haswell", "specialize=0"),
+    ("", "specialize=1"),
+    ("width=16", "specialize=0"),
+    ("width=1", "specialize=1"),
+    ("", "specialize=1"),
+    ("width=8", "specialize=0"),
+    ("cpu=haswell", "specialize=1"),
+    ("width=32", "specialize=0"),
+)
+"""A machine, and how to get its first code: fully general, or as a program's first launch does."""
 
 
-def machine_for(seed):
-    return _MACHINES[seed % len(_MACHINES)]
+def setup_for(seed):
+    """It changes after each round of shapes, so that a short run needs few workers."""
+    return SETUPS[seed // len(SHAPES) % len(SETUPS)]
 
 
-def configurations_for(machine, job):
-    """The general and the specialized variant on WeftCL's CPU. They share one general build."""
-    settings = [(machine, "specialize=0"), (machine, "specialize=always")]
+def configurations_for(setup, job):
+    """The general and the specialized variant on WeftCL's CPU."""
+    machine, general = setup
+    settings = [(machine, general), (machine, "specialize=always")]
     if any(getattr(argument, "is_unspecified", False) for argument in job.arguments):
-        settings.append((machine if machine.startswith("cpu") else "", "width=1", "specialize=0"))
+        settings.append((machine if machine.startswith("cpu") else "", "width=1", "specialize=1"))
     return tuple(dict.fromkeys(",".join(filter(None, each)) for each in settings))
 
 

@@ -115,11 +115,12 @@ class Control:
     def _switch(self, scope):
         deciding, inner = self.split(scope)
         inner = inner.with_exits({"break": _LOOP_EXITS["break"]})
-        selector = binary("%", self.values.expression(UINT, deciding, 1), self.choose.pick(3, 4, 6))
+        span, count = self.choose.pick((3, 2), (4, 3), (6, 4), (6, 3), (24, 18))
+        selector = self.values.expression(UINT, deciding, 1) % span
         cases = []
-        for value in self.rng.sample([None, *range(5)], self.choose.pick(2, 3, 4)):
-            ending = (Jump("break"),) if self.choose.chance(0.7) else ()
-            cases.append(Case(value, self.block(inner) + ending))
+        for number, value in enumerate(self.rng.sample([None, *range(span + 1)], count)):
+            body = self.block(inner) if number < 4 else (mix(number),) * self.choose.chance(0.8)
+            cases.append(Case(value, body + (Jump("break"),) * self.choose.chance(0.7)))
         return [Switch(selector, tuple(cases))]
 
     def _loop(self, scope):

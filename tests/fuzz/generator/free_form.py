@@ -14,13 +14,17 @@ from tests.fuzz.language.machine import Array
 from tests.fuzz.language.meetings import Barrier
 from tests.fuzz.language.statements import Assign, If, Jump, Loop
 
+_LARGE = 70
+"""Enough statements to exceed the compiler's budgets."""
+
 
 def control_flow(rng):
     uses_groups = rng.random() < 0.3
     frame = Frame(rng, random_geometry(rng, uses_groups), uses_groups)
     scope, body = _variables(frame)
     returning = {"return": Exit((frame.store_path(), Jump("return")))}
-    body += frame.control.section(scope.with_exits(returning), frame.pick(2, 4, 6, 9, 14))
+    budget = _LARGE if frame.chance(0.01) else frame.pick(2, 4, 6, 9, 14)
+    body += frame.control.section(scope.with_exits(returning), budget)
     body += _summary(frame, scope)
     return frame.kernel(frame.within_bounds(body) if frame.chance(0.5) else body)
 

@@ -22,6 +22,9 @@ def random_geometry(rng, needs_groups, dimensions=None):
     for axis in rng.sample(range(dimensions), dimensions):
         groups = rng.choice((1, 2, 2, 3, 5) if local_size[axis] > 4 else (1, 2, 3, 8, 19, 40))
         global_size[axis] *= min(groups, MAX_ITEMS // math.prod(global_size))
+    if rng.random() < 0.12:  # The last group is smaller.
+        axis = rng.randrange(dimensions)
+        global_size[axis] -= rng.randrange(local_size[axis])
     if not needs_groups and rng.random() < 0.3:
         local_size = None
     return Geometry(tuple(global_size), local_size, _offset(rng, global_size))

@@ -100,7 +100,7 @@ class Chooser:
         self.has_overflow = self.chance(0.15)
         self.special_floats = self.pick(0, 0, 0.1)
         """The share of floats that are infinite, tiny, or at the end of an integer type."""
-        self.version = self.pick("1.2", "1.2", "3.0")
+        self.version = self.pick("1.2", "1.2", "3.0") if geometry.has_uniform_groups else "3.0"
         self._number_kinds = self.pick((9, 1, 0, 0), (6, 4, 0, 0), (2, 8, 0, 0), (3, 2, 4, 1))
         self._restricts = self.chance(0.2)
         self.index_type = rng.choice(INDEX_TYPES)

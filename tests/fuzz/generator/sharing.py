@@ -8,7 +8,7 @@ from tests.fuzz.generator.scope import Owned
 from tests.fuzz.generator.values import tile_element
 from tests.fuzz.language.datatypes import FLOAT, INT, LONG, RECORD, UINT, ULONG
 from tests.fuzz.language.expressions import Variable, binary, cast, compare, constant
-from tests.fuzz.language.meetings import Barrier, Broadcast, Collective, SubGroupId
+from tests.fuzz.language.meetings import Barrier, Broadcast, Collective, Shuffle, SubGroupId
 from tests.fuzz.language.statements import Assign, If, Jump, Loop
 
 SUB_GROUP, LANE, LANES = map(SubGroupId, ("sub_group_id", "sub_group_local_id", "sub_group_size"))
@@ -85,6 +85,10 @@ def _among(control, scope, team):
     has_one_id = team == "sub_group" or len(choose.geometry.global_size) == 1
     if has_one_id and choose.chance(0.3):
         return _broadcast(control, scope, team)
+    if team == "sub_group" and choose.chance(0.2):
+        target = choose.variable("shared", choose.pick(UINT, ULONG, FLOAT))
+        index = choose.pick(LANE ^ 1, LANE + 3, values.expression(UINT, scope, 0)) % LANES
+        return [Shuffle(target, values.expression(target.type, scope, 1), index), *digest(target)]
     if choose.chance(0.25):
         target = choose.variable("vote", INT)
         return [

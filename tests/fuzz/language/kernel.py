@@ -41,7 +41,7 @@ class Job:
     arguments: tuple[Buffer | bytes | int, ...]
     options: str = "-w"
     is_portable: bool = True
-    """Otherwise the result rests on promises that only WeftCL makes."""
+    """Otherwise the result rests on promises or features that other platforms may lack."""
 
 
 @node
@@ -61,7 +61,7 @@ class Kernel(Node):
             for array in self._array_arguments()
         ]
         arguments += [value.type.pack(value.value) for value in nodes_in(Argument, self)]
-        is_portable = not any(map(_needs_promise, self.nodes))
+        is_portable = self.geometry.has_uniform_groups and not any(map(_needs_promise, self.nodes))
         return Job(self.source(), self.geometry, tuple(arguments), self._options(), is_portable)
 
     def _options(self):
@@ -76,12 +76,11 @@ class Kernel(Node):
 
         shared = allocate("global", "constant")
         shared |= {array: shared[array.same_as] for array in arrays if array.same_as}
-        local_ids = [ids[::-1] for ids in itertools.product(*map(range, geometry.group_size[::-1]))]
         for group in itertools.product(*map(range, geometry.groups)):
             memory = shared | allocate("local")
             items = [
-                WorkItem(geometry, group, local_id, memory | allocate("private"))
-                for local_id in local_ids
+                WorkItem(geometry, group, backwards[::-1], memory | allocate("private"))
+                for backwards in itertools.product(*map(range, geometry.size_of(group)[::-1]))
             ]
             run_group(self.body, items, geometry.sub_group_size)
         return shared

@@ -29,7 +29,16 @@ class Geometry:
 
     @property
     def groups(self):
-        return tuple(n // size for n, size in zip(self.global_size, self.group_size, strict=True))
+        sizes = zip(self.global_size, self.group_size, strict=True)
+        return tuple(-(-n // size) for n, size in sizes)
+
+    @property
+    def has_uniform_groups(self):
+        return self.size_of(tuple(count - 1 for count in self.groups)) == self.group_size
+
+    def size_of(self, group):
+        axes = zip(self.global_size, self.group_size, group, strict=True)
+        return tuple(min(size, n - g * size) for n, size, g in axes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +145,7 @@ class WorkItem:
             "group_id": group,
             "global_offset": geometry.offset,
             "global_size": geometry.global_size,
-            "local_size": geometry.group_size,
+            "local_size": geometry.size_of(group),
             "num_groups": geometry.groups,
         }
 

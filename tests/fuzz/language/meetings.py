@@ -92,6 +92,24 @@ class Broadcast(Meeting):
             self.target.store(item, value)
 
 
+@node
+class Shuffle(Meeting):
+    target: Variable
+    value: Expression
+    index: Expression
+    team = "sub_group"
+
+    def lines(self):
+        return [f"{self.target} = sub_group_shuffle({self.value}, {self.index});"]
+
+    def meet(self, items):
+        values = [self.value.evaluate(item) for item in items]
+        for item in items:
+            if (index := self.index.evaluate(item)) >= len(items):
+                raise Undefined("a shuffle from outside the sub-group")
+            self.target.store(item, values[index])
+
+
 def run_group(body, items, sub_group_size):
     """`items` are in the order of their linear local ids, along which sub-groups lie."""
     sub_groups = [items[at : at + sub_group_size] for at in range(0, len(items), sub_group_size)]

@@ -39,6 +39,25 @@ OPPONENTS = {
         out[i] = a[1] + b[2] + (p == a + 1) * 1000 + (p - (i & 1 ? b : a)) * 10000;""",
         lambda i: 9 + i + (20000 if i & 1 else 11000),
     ),
+    "an array is indexed from one": Opponent(
+        """int a[4], b[4], *p = a - 1; local int s[64]; local int *q = s - 100;
+        for (int k = 0; k < 4; k++) a[k] = b[k] = k;
+        p[1 + i % 4] = in[i]; q[l + 100] = 1; s[l] += 1;
+        out[i] = a[i % 4] + b[n] + q[l + 100];""",
+        lambda i: IN[i] + 5,
+    ),
+    "a function has no result where none is used": Opponent(
+        "if (i & 1) out[i] = store(out + i, 1); else store(out + i, 0);",
+        lambda i: 7 if i & 1 else 4,
+        helpers="NOINLINE int store(global int *p, int c) { if (c) return 7; *p = 4; }",
+    ),
+    "a variable that was never set is passed, compared and dropped": Opponent(
+        """int t, u; if (!l) t = atomic_inc(state) + 1;
+        u = t > 0 ? twice(t) : in[l] / t; BARRIER; out[i] = l ? 1 : u == 2 * t;""",
+        lambda _: 1,
+        (2,),
+        "NOINLINE int twice(int x) { if (x > 99) x = 99; return 2 * x; }",
+    ),
     "a list is linked through private nodes": Opponent(
         """Node nodes[5], *head = 0;
         for (int k = 0; k < i % 6; k++) { nodes[k] = (Node){head, in[i + k]}; head = nodes + k; }

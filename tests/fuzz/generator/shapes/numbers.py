@@ -26,6 +26,14 @@ _FLOAT_FORMULAS = (
     *("fmin({0}, {1})", "fmax({0}, {1})", "mix({0}, {1}, {2})", "rsqrt({0})", "exp({0})"),
     *("log({0})", "floor({0})", "round({0})", "fmod({0}, {1})", "dot({0}, {1}) + {2}"),
 )
+_FLOAT_FORMULAS += (
+    *("max({0}, {1})", "min({0}, {1})", "clamp({0}, {1}, {2})", "sign({0})", "step({0}, {1})"),
+    *("{0} < {1} ? {0} : {1}", "hypot({0}, {1})", "smoothstep({0}, {1}, {2})", "maxmag({0}, {1})"),
+)
+_INTEGER_FORMULAS = (
+    *("{0} / {1}", "{0} % {1}", "{0} / ({1} & 1)", "{0} % ({1} >> 31)", "{0} / ({1} >> 31)"),
+    *("clamp({0}, {1}, {2})", "{0} << {1}", "abs({0}) >> 1"),
+)
 _SINGLE_FORMULAS = (
     *("native_divide({0}, {1})", "native_rsqrt({0})", "native_recip({0})", "native_exp({0})"),
     *("native_sin({0})", "half_sqrt({0})", "cos({0})", "pow({0}, {1})", "length({0}) + {1}"),
@@ -155,6 +163,10 @@ def integers(rng):
         return digest(binary(frame.pick("/", "%"), frame.pick(hashed, state), divisor))
 
     start = frame.pick(cast(type_, frame.me), _operand(frame, type_))
+    if frame.chance(0.3):
+        operands = tuple(frame.pick(state, large(), _operand(frame, type_)) for _ in range(3))
+        text = frame.pick(*_INTEGER_FORMULAS, *["mad24({0}, {1}, {2})"] * (type_.bits == 32))
+        body.append(_store_unspecified(frame, Formula(type_, text, operands)))
     for _ in range(frame.pick(2, 3, 4)):
         statements = step()
         body += frame.count(3, lambda _, s=statements: s) if frame.chance(0.2) else statements
