@@ -76,9 +76,8 @@ def _binary(body: Body, operation: Operation) -> Value:
 
 
 def _shift(body: Body, operation: Operation) -> Value:
-    """A count past the width gives any value in SPIR-V, and poison in LLVM."""
     base, count = body.values(operation.operands)
-    count = body.binary("and", body.resize(count, base.type), base.type.bits - 1)
+    count = body.resize(count, base.type)
     return body.binary(_flagged(_SHIFTS[operation.name], operation), base, count)
 
 
