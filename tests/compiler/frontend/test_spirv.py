@@ -205,6 +205,19 @@ def test_remarks_name_the_line():
     assert "my k.cl:12: gather" in remarks
 
 
+def test_a_counter_that_was_widened_gives_plain_accesses(queue):
+    module = kit.from_source("""kernel void k(global int *x, int n) {
+        for (int i = get_global_id(0); i < n; i += get_global_size(0)) x[i] += i; }""")
+    program = kit.executable(module)
+    (kernel,) = program.kernels
+    variant = general_variant(kernel, 8)
+    remarks = operations.generate(program.bitcode, False, kernel, target(), variant).remarks
+    assert "gather" not in remarks
+    x = np.zeros(300, np.int32)
+    launch(queue, kit.program(queue.context, module).k, 64, None, x, np.int32(299))
+    assert x.tolist() == [*range(299), 0]
+
+
 def test_a_large_module_is_read_kernel_by_kernel(queue):
     chain = "".join(f"%x{n + 1} = IAdd %int %x{n} %1\n" for n in range(4000))
     code = "%result = AtomicIIncrement %int %count %1 %0"

@@ -42,6 +42,7 @@ from weftcl.compiler.lower.lower_printf import lower_printf
 from weftcl.compiler.lower.normalize_loops import normalize_loops
 from weftcl.compiler.lower.order_atomics import order_atomics
 from weftcl.compiler.lower.place_variables import place_variables
+from weftcl.compiler.lower.restore_counters import restore_counters
 from weftcl.compiler.lower.simplify import remove_dead_code
 from weftcl.compiler.pipeline import PassRunner
 from weftcl.protocol.kernel import Kernel, Size, Target, Variant
@@ -133,6 +134,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         passes.run(expand_block_moves, function)
     passes.run(normalize_loops, function)
     by_id = Analyses(function, dict.fromkeys(inputs.local_ids().values(), EVERY_ITEM))
+    passes.optimize(restore_counters, function, by_id.graph)
     splits = passes.optimize(split_inductions, function, by_id.graph, by_id.divergence(EVERY_ITEM))
     with passes.timing("choose_lanes"):
         lanes = scalar or choose_lanes(
