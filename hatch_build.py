@@ -1,4 +1,4 @@
-"""Build the driver and the built-in library, and let pyopencl's own ICD loader find the platform."""
+"""Build the driver and the built-in library, and let pyopencl's ICD loader find the platform."""
 
 import hashlib
 import os
@@ -58,6 +58,6 @@ def _stamp(package, built):
     """A digest of all that decides what the compiler makes. It goes into the driver's version."""
     sources = [path for path in sorted(package.rglob("*")) if path.suffix in (".py", ".h")]
     state = hashlib.sha256()
-    for path in [*sources, *sorted(built.rglob("*.bc"))]:
+    for path in [*sources, *sorted(built.glob("builtins.*"))]:
         state.update(path.name.encode() + path.read_bytes())
     return state.hexdigest()
