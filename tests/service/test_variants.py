@@ -61,10 +61,11 @@ def one_long_launch():
         local uint shared[64];
         shared[get_local_id(0)] = get_global_id(0);
         barrier(CLK_LOCAL_MEM_FENCE);
-        for (int i = 0; i < 20000 && !*go; i++) {}
-        out[get_global_id(0)] = shared[63 - get_local_id(0)];
+        uint x = get_global_id(0) | 1;
+        for (int i = *go ? 0 : 8000; i > 0; i--) x = x * x + 2 * i;
+        out[get_global_id(0)] = shared[63 - get_local_id(0)] * (x != 2);
     }"""
-    queue, out, go = support.open_queue(), np.zeros(2**22, np.uint32), np.zeros(64, np.int32)
+    queue, out, go = support.open_queue(), np.zeros(2**21, np.uint32), np.zeros(64, np.int32)
     flags = cl.mem_flags.USE_HOST_PTR
     buffers = [cl.Buffer(queue.context, flags, hostbuf=array) for array in (out, go)]
     done = support.build(queue.context, source).k(queue, out.shape, (64,), *buffers)
@@ -77,7 +78,7 @@ def one_long_launch():
 
 
 def test_a_long_launch_goes_on_with_better_code(folder):
-    assert support.call_in_child(one_long_launch) == (2, True)
+    assert support.call_in_child(one_long_launch, timeout=40) == (2, True)
 
 
 def shift_in_place_and_apart():

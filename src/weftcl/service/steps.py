@@ -7,10 +7,10 @@ from contextlib import suppress
 from weftcl.compiler import operations
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.llvm import processor
-from weftcl.protocol.encoding import file_state, rebuild
+from weftcl.protocol.encoding import DIGEST_BYTES, file_state, rebuild
 from weftcl.protocol.features import features_of, is_cuda
 from weftcl.protocol.kernel import Code, Kernel, Target, Variant
-from weftcl.protocol.messages import Build, Built, Dependency, Mode, Step
+from weftcl.protocol.messages import Build, Built, Dependency, Mode, Step, Subject
 from weftcl.protocol.processor import as_seen_by_program
 from weftcl.protocol.program import Kind, Program, Source, general_variant
 from weftcl.protocol.spirv import is_spirv
@@ -82,10 +82,11 @@ def _make(cache: Cache, request: Build) -> Built:
     program, log, files = _perform(step, cache.version)
     if is_cuda(step.target):
         operations.refuse_for_gpu(program.kernels)
+    data = stored.pack(program, cache.version)
     if step.remarks:
-        log += "".join(_remarks(cache, step, step.remarks, program, k) for k in program.kernels)
+        log += _remarks(cache, program, data[-DIGEST_BYTES:], step.target, step.remarks)
     dependencies = tuple(Dependency(os.fsencode(path), state) for path, state in files or ())
-    built = Built("none", log, stored.pack(program, cache.version), dependencies)
+    built = Built("none", log, data, dependencies)
     if step.operation == "read_il":
         sizes = operations.specialization_constants(step.inputs[0])
         built = built._replace(constants=tuple(sizes.items()))
@@ -148,8 +149,11 @@ def _read_il(step: Step) -> operations.Result:
         raise InvalidBinary(f"the IL cannot be used: {error}") from None
 
 
-def _remarks(cache: Cache, step: Step, mode: Mode, program: Program, kernel: Kernel) -> str:
-    variant = policy.in_mode(general_variant(kernel), mode, step.target)
-    module = program.bitcode, program.denormals_are_zero
-    code = operations.generate(*module, kernel, resolve(cache, step.target), variant)
-    return code.remarks.rstrip("\n") + "\n"
+def _remarks(cache: Cache, program: Program, checksum: bytes, target: Target, mode: Mode) -> str:
+    log = ""
+    for kernel in program.kernels:
+        variant = policy.in_mode(general_variant(kernel), mode, target)
+        key = cache.key("code", Subject(checksum, kernel.name, target), variant)
+        code, _ = generate(cache, key, program, kernel, target, variant)
+        log += code.remarks.rstrip("\n") + "\n"
+    return log
