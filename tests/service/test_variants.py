@@ -57,18 +57,20 @@ def test_the_second_run_starts_with_the_best_code_and_no_service(folder):
 
 def one_long_launch():
     """It runs until the test sees a second variant in memory, however slow the compiler is."""
-    source = """kernel void k(global uint *out, volatile global int *go) {
+    source = """kernel void k(global uint *out, global uint *sums, volatile global int *go) {
         local uint shared[64];
         shared[get_local_id(0)] = get_global_id(0);
         barrier(CLK_LOCAL_MEM_FENCE);
-        uint x = get_global_id(0) | 1;
+        uint x = get_global_id(0);
         for (int i = *go ? 0 : 8000; i > 0; i--) x = x * x + 2 * i;
-        out[get_global_id(0)] = shared[63 - get_local_id(0)] * (x != 2);
+        out[get_global_id(0)] = shared[63 - get_local_id(0)];
+        sums[get_global_id(0)] = x;
     }"""
     queue, out, go = support.open_queue(), np.zeros(2**21, np.uint32), np.zeros(64, np.int32)
     flags = cl.mem_flags.USE_HOST_PTR
-    buffers = [cl.Buffer(queue.context, flags, hostbuf=array) for array in (out, go)]
-    done = support.build(queue.context, source).k(queue, out.shape, (64,), *buffers)
+    buffers = [cl.Buffer(queue.context, flags, hostbuf=array) for array in (out, out.copy(), go)]
+    kernel = support.build(queue.context, source).k
+    done = kernel(queue, out.shape, (64,), *buffers)
     queue.flush()
     while variants_in_memory() < 2 and done.command_execution_status > 0:
         time.sleep(0.01)
@@ -78,7 +80,7 @@ def one_long_launch():
 
 
 def test_a_long_launch_goes_on_with_better_code(folder):
-    assert support.call_in_child(one_long_launch, timeout=40) == (2, True)
+    assert support.call_in_child(one_long_launch) == (2, True)
 
 
 def shift_in_place_and_apart():
