@@ -5,10 +5,12 @@ import re
 from math import prod
 
 from weftcl.compiler.cuda.bind_launch import bind_arguments, bind_ids, guard_range
+from weftcl.compiler.cuda.carry_products import carry_products
 from weftcl.compiler.cuda.coarsen import can_interleave, coarsen
 from weftcl.compiler.cuda.emit import declare_kernel, emit_ptx
 from weftcl.compiler.cuda.grouping import free_dimensions, has_local_memory, known_local_size
 from weftcl.compiler.cuda.interior import split_interior
+from weftcl.compiler.cuda.lower_conversions import lower_conversions
 from weftcl.compiler.cuda.lower_primitives import lower_primitives
 from weftcl.compiler.cuda.read_only import read_only_arguments
 from weftcl.compiler.cuda.regions import BARRIER
@@ -46,12 +48,14 @@ def generate(
 ) -> Code:
     refuse_private_memory(kernel)
     with passes.timing("prepare"):
-        ir = prepare(module, kernel, _NEUTRAL, variant, _ANSWERS)
+        # What is to be unrolled must be so by now, for `split_interior` to see its tests.
+        ir = prepare(module, kernel, _NEUTRAL, variant._replace(effort="most"), _ANSWERS)
     function = ir.functions.pop(ENTRY)
     passes.inspect("prepare", function)
     passes.run(make_reducible, function)
     printf_calls = passes.run(lower_printf, function)
     passes.run(place_variables, function, ir)
+    passes.optimize(carry_products, function)
     passes.optimize(split_addresses, function)
     passes.optimize(unroll, function)
 
@@ -88,6 +92,7 @@ def generate(
         entries.append(Entry(symbol, plain.threads, plain.items))
     for each in ir.functions.values():
         if each.blocks:
+            passes.optimize(lower_conversions, each)
             passes.run(lower_primitives, each)
 
     x, y, z = (int(dim < free) for dim in range(3))

@@ -16,7 +16,11 @@ from weftcl.protocol.kernel import Target
 # Constant memory is global memory, which has no limit of 64 KiB. NVPTX's generic space is 0.
 _MERGED = {CONSTANT: GLOBAL, GENERIC: PRIVATE}
 _SPACE = re.compile(rf'("[^"]*")|addrspace\(([{CONSTANT}{GENERIC}])\)')
-_UNROLLING = ("-mllvm", "-unroll-threshold=600", "-mllvm", "-pragma-unroll-threshold=6000")
+# A loop that is partly unrolled has work for a warp while it waits, even with few others beside it.
+_UNROLLING = (
+    *("-mllvm", "-unroll-threshold=600", "-mllvm", "-pragma-unroll-threshold=6000"),
+    *("-mllvm", "-unroll-partial-threshold=300", "-mllvm", "-unroll-max-count=8"),
+)
 _INLINE_PTX = re.compile(r"^  (?:%\w+ = )?call [^@\"]* asm .*", re.MULTILINE)
 _KERNEL = "ptx_kernel"
 # From 9.0 on a kernel may be set up while the one before it ends, if it first waits for that one.

@@ -13,10 +13,15 @@ TALL_BLOCK = (4, 32, 1)
 _MOST_INSTRUCTIONS = 3000
 """For all of a thread's work-items. Beyond this, compiling takes longer than the gain repays."""
 _FREE_THREADS: dict[int, Size] = {1: (128, 1, 1), 2: (32, 4, 1), 3: (32, 4, 1)}
-_ITEMS: dict[int, list[Size]] = {
-    1: [(4, 1, 1), (2, 1, 1)],
-    2: [(1, 4, 1), (2, 4, 1)],
-    3: [(1, 2, 2), (1, 1, 2)],
+# Of a dozen shapes that were timed on common kernels, these were the best or near it. Each costs
+# compile time. The keys are the number of dimensions, and whether the kernel's groups are fixed.
+_ITEMS: dict[tuple[int, bool], list[Size]] = {
+    (1, False): [(4, 1, 1)],
+    (1, True): [(4, 1, 1), (2, 1, 1)],
+    (2, False): [(1, 4, 1), (2, 2, 1)],
+    (2, True): [(1, 4, 1)],
+    (3, False): [(1, 2, 2)],
+    (3, True): [(1, 2, 2)],
 }
 
 
@@ -39,7 +44,7 @@ class Group(NamedTuple):
 
 def promising_shapes(group: Group, instructions: int) -> Iterator[Shape]:
     """The likeliest to win comes first."""
-    for items in _ITEMS[group.dimensions]:
+    for items in _ITEMS[group.dimensions, group.size is not None]:
         shape = _shape(group, items)
         is_brief = instructions * prod(items) <= _MOST_INSTRUCTIONS
         if shape and is_brief and prod(shape.threads) % WARP_SIZE == 0:
@@ -57,7 +62,7 @@ def forced_shape(group: Group, width: int) -> Shape | None:
 
 def _shape(group: Group, items: Size) -> Shape | None:
     # Rows that are neighbours in a tile of local memory would meet in one bank.
-    adjacent = () if group.has_local_memory else (1, 2)
+    adjacent = () if group.has_local_memory or group.dimensions == 1 else (0, 1, 2)
     if group.size is None:
         return Shape(_FREE_THREADS[group.dimensions], items, adjacent)
     (x, y, z), rests = zip(*map(divmod, group.size, items), strict=True)

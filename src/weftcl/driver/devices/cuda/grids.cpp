@@ -11,6 +11,8 @@ using protocol::grid::MAX_FREE_THREADS;
 using protocol::grid::WARP_SIZE;
 
 constexpr uint64_t MOST_GRIDS = 1 << 17;
+/// For each multiprocessor.
+constexpr uint64_t FEW_BLOCKS = 8;
 
 /// A grid in one dimension.
 struct Stretch {
@@ -20,8 +22,7 @@ using Stretches = SmallVector<Stretch, 2>;
 
 /// Fewer for a small range, so that it reaches every multiprocessor.
 uint64_t threads_wanted(const Size& size, uint64_t units) {
-    uint64_t items = saturating_multiply(saturating_multiply(size[0], size[1]), size[2]);
-    return std::clamp(std::bit_floor(items / (2 * units)), WARP_SIZE, MAX_FREE_THREADS);
+    return std::clamp(std::bit_floor(items_in(size) / (2 * units)), WARP_SIZE, MAX_FREE_THREADS);
 }
 
 uint64_t largest_divisor(uint64_t number, uint64_t limit) {
@@ -35,7 +36,10 @@ Size free_local_size(const Range& range, const Size& tile, uint64_t units) {
     const Size& given = range.local_size;
     // A program that names a sensible shape may know which work-items share data.
     bool is_thin = (tile[1] || given[1] == 1) && (tile[2] || given[2] == 1);
-    if (is_thin && volume(given) >= 2 * WARP_SIZE && volume(given) <= MAX_FREE_THREADS) return given;
+    // One that names a few small groups gives each much work of its own, and wants them spread.
+    bool is_sensible = volume(given) >= 2 * WARP_SIZE ||
+                       items_in(range.global_size) <= volume(given) * units * FEW_BLOCKS;
+    if (range.has_local_size() && is_thin && is_sensible && volume(given) <= MAX_FREE_THREADS) return given;
     uint64_t threads = threads_wanted(range.global_size, units);
     Size most;
     for (size_t d = 0; d < 3; d++)

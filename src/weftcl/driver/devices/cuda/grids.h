@@ -7,6 +7,10 @@ namespace weftcl::cuda {
 
 inline constexpr uint64_t MAX_THREADS_DEEP = 64;
 
+inline uint64_t items_in(const Size& size) {
+    return saturating_multiply(saturating_multiply(size[0], size[1]), size[2]);
+}
+
 struct Grid {
     Size blocks, threads, first_group;
 };

@@ -109,8 +109,7 @@ Chosen choose_code(Card& card, Launch& launch) {
 
 void issue_launch(Card& card, Lane& lane, Launch& launch, const Chosen& chosen, bool may_time) {
     Module& module = *chosen.module;
-    auto [x, y, z] = launch.range.global_size;
-    uint64_t items = saturating_multiply(saturating_multiply(x, y), z);
+    uint64_t items = items_in(launch.range.global_size);
     if (!items) return;
     Tuner::Pick pick = may_time ? module.tuner.pick(items) : Tuner::Pick{module.tuner.best(items)};
     Layout layout =
