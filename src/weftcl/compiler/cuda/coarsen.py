@@ -57,24 +57,25 @@ def coarsen(function: Function, items: Size) -> bool:
         return False
     sources = [inst for inst in function.instructions() if inst.detail.startswith(COPY)]
     regions = Regions(function, graph, joins, sources)
-    loaded = regions.dependents(inst for inst in regions.varying if _reads_memory(inst))
+    from_data = regions.dependents(inst for inst in regions.varying if _is_data(inst))
     serial_only = set()
     for block, region in regions.of.items():
         inside = [inst for each in region.blocks for inst in each.instructions]
         if any(inst.calls(BARRIER) for inst in inside):
             return False
         if block in region.blocks:
-            if block.terminator in loaded:  # The loop may be waiting, and its trips seldom agree.
+            if block.terminator in from_data:  # The loop may be waiting, and its trips seldom agree.
                 return False
-        elif block.terminator in loaded or _gains_nothing_jointly(inside):
+        elif block.terminator in from_data or _gains_nothing_jointly(inside):
             serial_only.add(block)
     _Interleaver(function, graph, regions, serial_only, items).emit(graph.order[0])
     rebuild_ssa(function)
     return True
 
 
-def _reads_memory(value: Value) -> bool:
-    return isinstance(value, Instruction) and (value.op == "load" or value.op in ops.ATOMICS)
+def _is_data(value: Value) -> bool:
+    """Whether a branch on it may differ between neighbours anywhere, and not just at edges."""
+    return isinstance(value, Instruction) and value.op in ("load", "fcmp", *ops.ATOMICS)
 
 
 def _gains_nothing_jointly(inside: Sequence[Instruction]) -> bool:

@@ -1,13 +1,11 @@
-"""Convert between floats and integers in few instructions: the GPU's unit for that is slow."""
+"""Convert a float to an integer in one instruction, where LLVM would take five."""
 
 from weftcl.compiler.ir.builder import Builder, rewrite
 from weftcl.compiler.ir.types import DOUBLE, FLOAT, I1, I32, I64, Type, VectorType
-from weftcl.compiler.ir.values import Constant, Function, Instruction, Value, literal, number_of
+from weftcl.compiler.ir.values import Function, Instruction, Value, number_of
 
 _SATURATING = {"llvm.fptosi.sat": "", "llvm.fptoui.sat": "u"}
 _ROUNDINGS = {"llvm.rint": "rn", "llvm.floor": "rm", "llvm.ceil": "rp", "llvm.trunc": "rz"}
-_TWO_TO_23 = 0x4B000000
-"""As a float, whose last bit is then worth 1."""
 
 
 def lower_conversions(function: Function) -> None:
@@ -15,11 +13,6 @@ def lower_conversions(function: Function) -> None:
 
 
 def _expand(build: Builder, inst: Instruction) -> Value | None:
-    if inst.op in ("uitofp", "sitofp") and inst.type.scalar is FLOAT and _is_byte(inst.operands[0]):
-        biased = build.cast("bitcast", build.binary("or", inst.operands[0], _TWO_TO_23), inst.type)
-        bias = literal(FLOAT, "8388608.0")
-        count = inst.type.count if isinstance(inst.type, VectorType) else 0
-        return build.binary("fsub", biased, build.splat(bias, count) if count else bias)
     if inst.detail not in _SATURATING or inst.operands[0].type.scalar not in (FLOAT, DOUBLE):
         return None
     (source,), sign = inst.operands, _SATURATING[inst.detail]
@@ -29,14 +22,6 @@ def _expand(build: Builder, inst: Instruction) -> Value | None:
         return _saturate(build, source, inst.type, sign)
     elements = (_element(build, source, index) for index in range(inst.type.count))
     return build.pack([_saturate(build, each, inst.type.element, sign) for each in elements])
-
-
-def _is_byte(value: Value) -> bool:
-    """Whether it is cut from a word, as the channels of a pixel are."""
-    if not isinstance(value, Instruction) or value.op != "and" or value.type.scalar is not I32:
-        return False
-    mask = value.operands[1]
-    return isinstance(mask, Constant) and {e.number for e in mask.elements or [mask]} == {255}
 
 
 def _element(build: Builder, vector: Value, index: int) -> Value:
