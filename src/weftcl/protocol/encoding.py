@@ -30,7 +30,8 @@ def decode(data: bytes | bytearray | memoryview) -> Any:
 
 def rebuild(kind: type[_T], fields: Any) -> _T:
     """Make a named tuple, and those inside it, of the plain ones that `decode` gave."""
-    rebuilder = _rebuilder(kind)
+    hint: Any = kind
+    rebuilder = _rebuilder(hint)
     rebuilt: _T = rebuilder(fields) if rebuilder else fields
     return rebuilt
 

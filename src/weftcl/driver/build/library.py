@@ -5,6 +5,7 @@ the private names of a folder's files must differ. Object files are kept under a
 went into them, in a cache that every checkout shares.
 """
 
+import fcntl
 import os
 import re
 import subprocess
@@ -83,12 +84,14 @@ class Builder:
         toolchain, is_runtime = self._toolchain, unit.parent.name == "runtime"
         options = toolchain.runtime_options if is_runtime else toolchain.options
         output = self._cache / f"{unit.stem}-{self._digest(unit, options)}.o"
-        if not output.exists():
-            fresh = output.with_suffix(f".{os.getpid()}.o")
-            searched = (f"-I{each}" for each in (DRIVER, self._scratch, *toolchain.search_path))
-            command = [toolchain.program, *options, *searched, "-c", str(unit)]
-            subprocess.run([*command, "-o", str(fresh)], check=True)
-            fresh.replace(output)
+        with output.with_suffix(".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)  # Another build may be making the same file.
+            if not output.exists():
+                fresh = output.with_suffix(f".{os.getpid()}.o")
+                searched = (f"-I{each}" for each in (DRIVER, self._scratch, *toolchain.search_path))
+                command = [toolchain.program, *options, *searched, "-c", str(unit)]
+                subprocess.run([*command, "-o", str(fresh)], check=True)
+                fresh.replace(output)
         output.touch()
         return output
 

@@ -46,7 +46,8 @@ std::optional<Conversion> parse_conversion(std::string_view text) {
 template <class Value>
 void append(std::string& text, const Conversion& conversion, std::string_view ending, Value value) {
     std::string pattern = std::string(conversion.style).append(ending);
-    size_t start = text.size(), size = std::max(std::snprintf(nullptr, 0, pattern.c_str(), value), 0);
+    size_t start = text.size(),
+           size = std::max(std::snprintf(nullptr, 0, pattern.c_str(), value), 0);
     text.resize(start + size);
     std::snprintf(&text[start], size + 1, pattern.c_str(), value);
 }
@@ -57,7 +58,10 @@ void append_number(std::string& text, const Conversion& conversion, uint64_t bit
         return append(text, conversion, letter, std::bit_cast<double>(bits));
     if (letter == "c") return append(text, conversion, letter, int(bits & 0xFF));
     if (letter == "p") return append(text, conversion, "s", format("{}", Hex{bits, 16}).c_str());
-    int unused = length == "hh" ? 56 : length == "h" ? 48 : length == "hl" || length.empty() ? 32 : 0;
+    int unused = length == "hh"                     ? 56
+                 : length == "h"                    ? 48
+                 : length == "hl" || length.empty() ? 32
+                                                    : 0;
     bits <<= unused;
     bits = letter == "d" || letter == "i" ? int64_t(bits) >> unused : bits >> unused;
     append(text, conversion, format("ll{}", letter), static_cast<unsigned long long>(bits));
@@ -118,20 +122,14 @@ private:
     Bytes rest_;
 };
 
-void write_out(std::string_view text, FILE* stream) {
-    std::fwrite(text.data(), 1, text.size(), stream);
-    std::fflush(stream);
-}
-
 }  // namespace
 
-void print_records(const protocol::Code& code, Bytes buffer) {
-    auto asked = load<uint64_t>(buffer.data());
-    if (!asked) return;
-    Reader reader(buffer.subspan(SLOT_BYTES, std::min(asked, buffer.size() - SLOT_BYTES)));
+std::string render_records(const protocol::Code& code, Bytes bytes) {
+    Reader reader(bytes);
     std::string text;
-    // The index FULL is no call's.
-    for (uint64_t index = 0; !reader.is_at_end() && (index = reader.slot()) < code.printf_calls.size();) {
+    while (!reader.is_at_end()) {
+        uint64_t index = reader.slot();
+        if (index >= code.printf_calls.size()) break;  // The index FULL is no call's.
         auto [pattern, forms] = code.printf_calls[index];
         std::vector<Argument> arguments;
         for (const std::string& form : forms) {
@@ -140,14 +138,25 @@ void print_records(const protocol::Code& code, Bytes buffer) {
             } else if (form == records::STRING) {
                 arguments.emplace_back(reader.string());
             } else {
-                std::vector<uint64_t> elements(std::min<uint64_t>(parse_number(form).value_or(0), 16));
+                std::vector<uint64_t> elements(
+                    std::min<uint64_t>(parse_number(form).value_or(0), 16));
                 for (uint64_t& element : elements) element = reader.slot();
                 arguments.emplace_back(std::move(elements));
             }
         }
         append_call(text, pattern, arguments);
     }
-    write_out(text, stdout);  // Through C's stream, in order with a C program's own output.
+    return text;
+}
+
+void print_records(const protocol::Code& code, Bytes buffer) {
+    auto asked = load<uint64_t>(buffer.data());
+    if (!asked) return;
+    Bytes filled = buffer.subspan(SLOT_BYTES, std::min(asked, buffer.size() - SLOT_BYTES));
+    std::string text = render_records(code, filled);
+    // It goes through C's stream, in order with a C program's own output.
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    std::fflush(stdout);
     constexpr uint64_t ROOM = protocol::features::PRINTF_BUFFER_BYTES;
     if (asked > ROOM - SLOT_BYTES)
         say(format("a kernel filled the printf buffer of {} bytes; the rest is lost", ROOM));
