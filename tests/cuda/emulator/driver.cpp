@@ -220,6 +220,12 @@ int cuStreamQuery(Stream *stream)
     return stream->capture ? int(CAPTURE_UNSUPPORTED) : stream->work.empty() ? state.fault.load() : NOT_READY;
 }
 
+int cuStreamWriteValue64_v2(Stream *stream, std::atomic<uint64_t> *word, uint64_t value, unsigned)
+{
+    ENTER;
+    return enqueue(stream, [=] { state.fault ? void() : word->store(value); });
+}
+
 int cuEventCreate(Mark **event, unsigned) { ENTER; return *event = new Mark, 0; }
 int cuEventRecord(Mark *event, Stream *stream)
 {

@@ -35,6 +35,7 @@ public:
     const uint64_t multiprocessors;
 
 private:
+    Beacons beacons_{context, capability >= OLDEST_TO_OVERLAP};
     Mutex mutex_;
     std::deque<Lane*> spare_lanes_;
     std::vector<std::byte*> spare_staging_;

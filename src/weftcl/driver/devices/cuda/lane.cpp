@@ -11,6 +11,9 @@ namespace {
 constexpr unsigned NON_BLOCKING_STREAM = 1, UNTIMED_EVENT = 2;
 constexpr uint64_t TIDY_EVERY = 256;
 
+/// Only CUDA tells of a fault, so a wait watches its beacon for no longer than this.
+constexpr uint64_t BEACON_NS = 1'000'000;
+constexpr uint64_t LONG_WAIT_NS = 20'000;
 // A wait spins at first. Then it sleeps for a small share of the time that it has taken so far.
 constexpr uint64_t SPIN_NS = 10'000'000, SLEEP_SHARE = 128, LONGEST_SLEEP_NS = 1'000'000;
 
@@ -47,11 +50,14 @@ Fence::~Fence() {
 
 uint64_t Fence::nanoseconds_since(const Fence& earlier) const {
     float milliseconds = 0;
-    lane.context.call(cu::elapsed_time, &milliseconds, earlier.handle, handle);
+    // A beacon may be lit a moment before CUDA has noted the event in front of it.
+    while (lane.context.attempt(cu::elapsed_time, &milliseconds, earlier.handle, handle) == NOT_READY)
+        relax();
     return uint64_t(std::max(double(milliseconds), 0.0) * 1e6);
 }
 
-Lane::Lane(const Context& context) : context(context), handle(create_stream(context)) {}
+Lane::Lane(const Context& context, Beacons& beacons)
+    : context(context), handle(create_stream(context)), beacons_(beacons), beacon_(beacons.add()) {}
 
 Ref<Fence> Lane::fence(bool is_timed) {
     Lock lock(mutex_);
@@ -138,13 +144,25 @@ cl_int Lane::status_of(Ticket ticket) try {
     return conclude(newest, context.attempt(cu::query_stream, handle));
 }
 
+cl_int Lane::ask(Ticket ticket) {
+    // While nothing follows the work, the stream can be asked, which spares an event.
+    if (ticket != issued() || has_passed(ticket)) return status_of(ticket);
+    return conclude(ticket, context.attempt(cu::query_stream, handle));
+}
+
 cl_int Lane::wait_for(Ticket ticket, uint64_t patience_ns, uint64_t start_ns) {
+    if (has_passed(ticket) || !patience_ns) return ask(ticket);
+    bool is_kernel = ticket == kernel_ticket_.load(std::memory_order_relaxed);
+    if (ticket == issued() && now_ns() - start_ns < BEACON_NS &&
+        beacons_.light(beacon_, ticket, handle, is_kernel && was_last_wait_long_.load())) {
+        uint64_t waited = 0;
+        while (beacon_.load() < ticket && waited < std::min(patience_ns, BEACON_NS))
+            waited = now_ns() - start_ns;
+        if (is_kernel) was_last_wait_long_ = waited > LONG_WAIT_NS;
+        if (beacon_.load() >= ticket) return conclude(ticket, 0);
+    }
     for (;;) {
-        if (has_passed(ticket)) return CL_COMPLETE;
-        // While nothing follows the work, the stream can be asked, which spares an event.
-        cl_int status = ticket == issued()
-                            ? conclude(ticket, context.attempt(cu::query_stream, handle))
-                            : status_of(ticket);
+        cl_int status = ask(ticket);
         uint64_t waited = now_ns() - start_ns;
         if (status <= 0 || waited >= patience_ns) return status;
         pause_after(waited);

@@ -1,7 +1,7 @@
 // A CUDA stream, how far the GPU has come in it, and what must stay alive until then.
 #pragma once
 
-#include "devices/cuda/library.h"
+#include "devices/cuda/beacons.h"
 #include "support/ref.h"
 #include "support/sync.h"
 
@@ -36,10 +36,12 @@ public:
 /// progress release what finished work has held, so call them with no lock.
 class Lane : Pinned {
 public:
-    explicit Lane(const Context& context);
+    Lane(const Context& context, Beacons& beacons);
 
     /// Takes a ticket for the work that has just been issued.
     Ticket advance() { return issued_.fetch_add(1) + 1; }
+    /// The work of the next ticket ends with a kernel that uses only the GPU's own memory.
+    void note_kernel() { kernel_ticket_.store(issued() + 1, std::memory_order_relaxed); }
     Ticket issued() const { return issued_.load(); }
     /// As far as is known without asking CUDA.
     bool has_passed(Ticket ticket) const { return ticket <= passed_.load(); }
@@ -77,11 +79,14 @@ private:
     };
 
     Ref<Fence> find_fence(Ticket ticket);
+    cl_int ask(Ticket ticket);
     cl_int conclude(Ticket ticket, Result result);
     void watch();
 
-    std::atomic<Ticket> issued_{0}, passed_{0};
-    std::atomic<bool> is_cluttered_{false};
+    Beacons& beacons_;
+    Beacon& beacon_;
+    std::atomic<Ticket> issued_{0}, passed_{0}, kernel_ticket_{0};
+    std::atomic<bool> is_cluttered_{false}, was_last_wait_long_{false};
 
     Mutex mutex_;
     std::deque<Ref<Fence>> fences_;

@@ -13,11 +13,6 @@ constexpr uint64_t LAUNCH_NS = 2000;
 /// Events around a launch cost more than a short kernel, so its time is seldom measured anew.
 constexpr uint64_t MEASURE_EVERY = 256;
 
-/// CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION: the GPU may set the kernel up while the
-/// one before it ends. Our code for these cards waits for that one by itself.
-constexpr LaunchAttribute OVERLAPS{.id = 6, .value = 1};
-constexpr int OLDEST_TO_OVERLAP = 90;
-
 constexpr uint64_t COUNTER_BYTES = protocol::printf::SLOT_BYTES;
 
 /// Memory on the GPU for the length of one launch.
@@ -115,8 +110,13 @@ void issue_launch(Card& card, Lane& lane, Launch& launch, const Chosen& chosen, 
     Layout layout =
         lay_out(launch.range, *chosen.code, chosen.code->entries[pick.entry], card.multiprocessors);
     bool is_sampled = may_time && chosen.wants_time && module.timed_launches++ % MEASURE_EVERY == 0;
-    if (!pick.is_trial && !is_sampled)
-        return issue_grids(card, lane, launch, chosen, pick.entry, layout);
+    if (!pick.is_trial && !is_sampled) {
+        issue_grids(card, lane, launch, chosen, pick.entry, layout);
+        auto is_shared = [](const Ref<Storage>& storage) { return storage->is_shared_virtual; };
+        if (!launch.is_large && std::none_of(launch.storages.begin(), launch.storages.end(), is_shared))
+            lane.note_kernel();
+        return;
+    }
 
     Ref<Fence> start = lane.fence(true);
     issue_grids(card, lane, launch, chosen, pick.entry, layout);

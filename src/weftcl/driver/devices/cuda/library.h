@@ -48,6 +48,11 @@ struct LaunchAttribute {
     std::byte rest[60];
 };
 
+/// CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION: the GPU may set the kernel up while the
+/// one before it ends. Our code for these cards waits for that one by itself.
+inline constexpr LaunchAttribute OVERLAPS{.id = 6, .value = 1};
+inline constexpr int OLDEST_TO_OVERLAP = 90;
+
 /// CUlaunchConfig.
 struct LaunchConfiguration {
     unsigned blocks[3], threads[3], shared_bytes;
@@ -119,6 +124,7 @@ inline constinit Function<StreamHandle*, unsigned> create_stream{"cuStreamCreate
 inline constinit Function<StreamHandle> query_stream{"cuStreamQuery"};
 inline constinit Function<StreamHandle> wait_for_stream{"cuStreamSynchronize"};
 inline constinit Function<StreamHandle, EventHandle, unsigned> follow_event{"cuStreamWaitEvent"};
+inline constinit Function<StreamHandle, Address, uint64_t, unsigned> write_word{"cuStreamWriteValue64_v2"};
 inline constinit Function<EventHandle*, unsigned> create_event{"cuEventCreate"};
 inline constinit Function<EventHandle, StreamHandle> record_event{"cuEventRecord"};
 inline constinit Function<EventHandle> query_event{"cuEventQuery"};
