@@ -7,8 +7,8 @@ from dataclasses import replace
 from tests.fuzz import device
 from tests.fuzz.device import Verdict, compare_elements
 from tests.fuzz.generator import SHAPES
-from tests.support import NoDevice, chosen_device_type
 from tests.support.children import TIME_LIMIT
+from tests.support.devices import NoDevice, chosen_device_type
 
 _ALWAYS = {"WEFTCL_REMARKS": "1", "WEFTCL_STRICT": "1"}
 SETUPS = (

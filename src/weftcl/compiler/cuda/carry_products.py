@@ -17,7 +17,9 @@ def carry_products(function: Function) -> None:
         if len(entries) != 1 or len(loop.latches) != 1:
             continue
         (before,), (latch,) = entries, loop.latches
-        phis: dict[Value, dict[Block, Value]] = {phi: dict(zip(phi.blocks, phi.operands, strict=True)) for phi in header.phis()}
+        phis: dict[Value, dict[Block, Value]] = {
+            phi: dict(zip(phi.blocks, phi.operands, strict=True)) for phi in header.phis()
+        }
         for inst in [inst for inst in header.instructions if inst.op == "fmul"]:
             factors = [_without_sign(operand) for operand in inst.operands]
             sources = [phis[factor] for factor in factors if factor in phis]

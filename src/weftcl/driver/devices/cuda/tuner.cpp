@@ -8,7 +8,7 @@ namespace {
 using protocol::grid::FEWEST_TUNED_ITEMS;
 
 constexpr unsigned TRIALS = 4;
-/// The noise is small beside a launch of this length, so one clear loss is believed.
+/// The noise is small beside a launch of this length, so two clear losses are believed.
 constexpr uint64_t LONG_NS = 500'000;
 
 }  // namespace
@@ -23,7 +23,7 @@ size_t Tuner::leader(const Scores& scores) const {
 
 bool Tuner::needs_trial(const Scores& scores, size_t entry) const {
     Score score = scores[entry];
-    bool has_lost = score.ended && score.best_ns > LONG_NS &&
+    bool has_lost = score.ended >= 2 && score.best_ns > LONG_NS &&
                     score.best_ns / 5 * 4 > scores[leader(scores)].best_ns;
     return score.begun < TRIALS && !has_lost;
 }
