@@ -5,7 +5,6 @@ import re
 from math import prod
 
 from weftcl.compiler.cuda.bind_launch import bind_arguments, bind_ids, guard_range
-from weftcl.compiler.cuda.carry_products import carry_products
 from weftcl.compiler.cuda.coarsen import can_interleave, coarsen
 from weftcl.compiler.cuda.emit import declare_kernel, emit_ptx
 from weftcl.compiler.cuda.grouping import free_dimensions, has_local_memory, known_local_size
@@ -15,6 +14,7 @@ from weftcl.compiler.cuda.lower_primitives import lower_primitives
 from weftcl.compiler.cuda.read_only import read_only_arguments
 from weftcl.compiler.cuda.regions import BARRIER
 from weftcl.compiler.cuda.shapes import TALL_BLOCK, Group, Shape, forced_shape, promising_shapes
+from weftcl.compiler.cuda.share_products import share_products
 from weftcl.compiler.cuda.split_addresses import split_addresses
 from weftcl.compiler.cuda.split_coordinates import split_coordinates
 from weftcl.compiler.cuda.unroll import unroll
@@ -56,7 +56,7 @@ def generate(
     passes.run(make_reducible, function)
     printf_calls = passes.run(lower_printf, function)
     passes.run(place_variables, function, ir)
-    passes.optimize(carry_products, function)
+    passes.optimize(share_products, function)
     passes.optimize(split_addresses, function)
     passes.optimize(unroll, function)
 

@@ -66,7 +66,7 @@ def coarsen(function: Function, items: Size) -> bool:
         if block in region.blocks:
             if (
                 block.terminator in from_data
-            ):  # The loop may be waiting, and its trips seldom agree.
+            ):  # It may be waiting, and its trips seldom agree.
                 return False
         elif block.terminator in from_data or _gains_nothing_jointly(inside):
             serial_only.add(block)

@@ -20,6 +20,7 @@ _SPACE = re.compile(rf'("[^"]*")|addrspace\(([{CONSTANT}{GENERIC}])\)')
 _UNROLLING = (
     *("-mllvm", "-unroll-threshold=600", "-mllvm", "-pragma-unroll-threshold=6000"),
     *("-mllvm", "-unroll-partial-threshold=300", "-mllvm", "-unroll-max-count=8"),
+    *("-mllvm", "-unroll-runtime-multi-exit"),
 )
 _INLINE_PTX = re.compile(r"^  (?:%\w+ = )?call [^@\"]* asm .*", re.MULTILINE)
 _KERNEL = "ptx_kernel"
