@@ -3,6 +3,7 @@
 import ctypes
 import queue as queues
 import random
+import time
 
 import numpy as np
 import pyopencl as cl
@@ -85,6 +86,20 @@ def test_callbacks_hear_each_status_of_an_event_that_has_been_released(context, 
     del event
     gate.set_status(ending)
     assert [statuses.get(timeout=60) for _ in heard] == [(n, cl.command_type.MARKER) for n in heard]
+
+
+def test_callbacks_have_run_when_finish_returns(context):
+    queue, buffer, heard = cl.CommandQueue(context), cl.Buffer(context, 0, 2**20), []
+
+    def listen(*_):
+        time.sleep(0.01)
+        heard.append(raw.status_of("clFinish", queue))
+
+    listener = raw.callback(listen, 3)
+    for count in range(1, 6):
+        raw.call("clSetEventCallback", fill(queue, buffer, 1), STATUS.COMPLETE, listener, None)
+        queue.finish()
+        assert heard == ["SUCCESS"] * count
 
 
 def test_a_native_kernel_gets_a_copy_of_its_arguments_and_the_buffers_address(context):

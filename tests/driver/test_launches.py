@@ -1,5 +1,6 @@
 """Launches on the thread pool, and the code that is chosen for them."""
 
+import ctypes
 import os
 import resource
 import threading
@@ -14,6 +15,7 @@ from numpy.testing import assert_array_equal
 
 from tests import support
 from tests.driver import raw
+from weftcl.opencl import BuildInfo, BuildStatus
 
 COUNT_VISITS = """
 kernel void free(global int *visits) { atomic_inc(visits + get_global_linear_id()); }
@@ -77,6 +79,26 @@ def partition():
 
 def test_sub_devices_have_their_share_and_run_kernels():
     assert support.call_in_child(partition, env={"WEFTCL_THREADS": 5}) == [2, 2, 1, 1]
+
+
+def build_for_the_parent():
+    device = support.find_device()
+    parts = device.create_sub_devices([cl.device_partition_property.EQUALLY, 1])
+    statuses, visits = [], np.zeros(9, "i")
+    for context in cl.Context([*parts, device]), cl.Context(parts):
+        text = ctypes.create_string_buffer(COUNT_VISITS.encode())
+        handle = raw.call("clCreateProgramWithSource", context, 1, [ctypes.addressof(text)], None)
+        raw.call("clBuildProgram", handle, 1, [device], b"-cl-std=CL3.0", None, None)
+        kernel = cl.Kernel.from_int_ptr(raw.call("clCreateKernel", handle, b"free"))
+        for part in parts:
+            statuses.append(raw.query("clGetProgramBuildInfo", handle, part, BuildInfo.BUILD_STATUS))
+            support.launch(cl.CommandQueue(context, part), kernel, 9, None, visits)
+    return statuses, set(visits)
+
+
+def test_a_build_for_a_device_counts_for_its_sub_devices():
+    outcome = support.call_in_child(build_for_the_parent, env={"WEFTCL_THREADS": 2})
+    assert outcome == ([BuildStatus.SUCCESS] * 4, {4})
 
 
 def test_an_empty_range_runs_nothing_but_keeps_its_place(context):

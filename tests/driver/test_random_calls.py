@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests import support
@@ -13,9 +15,9 @@ def test_random_calls_from_eight_threads_end_in_statuses_alone():
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(
-    not random_calls.sanitizer_runtime("address").is_file(), reason="needs gcc with libasan"
-)
-def test_random_calls_are_clean_under_the_address_sanitizer(capfd):
-    assert random_calls.run_sanitized("address", ["--seconds=3"]) == 0
+@pytest.mark.parametrize("sanitizer", random_calls.SANITIZERS)
+def test_random_calls_are_clean_under_a_sanitizer(sanitizer, capfd):
+    if not shutil.which("g++") or not random_calls.sanitizer_runtime(sanitizer).is_file():
+        pytest.skip("needs g++ with its sanitizers")
+    assert random_calls.run_sanitized(sanitizer, ["--seconds=3"]) == 0
     assert capfd.readouterr().err == ""

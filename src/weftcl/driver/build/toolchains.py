@@ -54,7 +54,7 @@ def zig(machine: str = os.uname().machine, strips: bool = False) -> Toolchain:
         program,
         package.version,
         options=(*common, *LANGUAGE, *_WARNINGS, "-Werror"),
-        link=(program, "cc", *target, "-O2", "-lunwind", "-Wl,-z,defs", *["-s"] * strips),
+        link=(program, "cc", *target, "-O2", "-lunwind", "-rtlib=none", "-Wl,-z,defs", *["-s"] * strips),
         runtime_options=(*common, *_RUNTIME_OPTIONS),
         search_path=(folder / "lib", folder / "lib" / "libcxx" / "src"),
     )
