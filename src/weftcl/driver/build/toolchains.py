@@ -50,11 +50,13 @@ def zig(machine: str = os.uname().machine, strips: bool = False) -> Toolchain:
     folder = Path(str(package.locate_file("ziglang")))
     program, target = str(folder / "zig"), ("-target", f"{machine}-linux-gnu.{_OLDEST_GLIBC}")
     common = ("c++", *target, "-O2", "-g0", *_CODE)
+    # zig's own runtime library would replace the C library's memcpy with a slower one.
+    libraries = ("-lunwind", "-rtlib=none", "-Wl,-z,defs")
     return Toolchain(
         program,
         package.version,
         options=(*common, *LANGUAGE, *_WARNINGS, "-Werror"),
-        link=(program, "cc", *target, "-O2", "-lunwind", "-rtlib=none", "-Wl,-z,defs", *["-s"] * strips),
+        link=(program, "cc", *target, "-O2", *libraries, *["-s"] * strips),
         runtime_options=(*common, *_RUNTIME_OPTIONS),
         search_path=(folder / "lib", folder / "lib" / "libcxx" / "src"),
     )

@@ -2,6 +2,10 @@
 
 #include <sys/utsname.h>
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
 #include "support/machine.h"
 #include "support/settings.h"
 #include "support/text.h"
@@ -48,11 +52,15 @@ uint32_t clock_mhz() {
 /// The processor is asked itself, because under Valgrind /proc/cpuinfo tells of another.
 void describe_vectors(Facts& facts) {
 #if defined(__x86_64__)
-    __builtin_cpu_init();
-    facts.vector_bytes = __builtin_cpu_supports("avx512f") ? 64
-                         : __builtin_cpu_supports("avx")   ? 32
-                                                           : 16;
-    facts.has_fma = __builtin_cpu_supports("fma");
+    constexpr unsigned SAVES_YMM = 0x06, SAVES_ZMM = 0xE6;
+    unsigned unused = 0, basic = 0, later = 0, saved = 0;
+    __get_cpuid(1, &unused, &unused, &basic, &unused);
+    __get_cpuid_count(7, 0, &unused, &later, &unused, &unused);
+    if (basic & bit_OSXSAVE) __asm__("xgetbv" : "=a"(saved) : "c"(0) : "edx");
+    bool has_avx = basic & bit_AVX && (saved & SAVES_YMM) == SAVES_YMM;
+    bool has_avx512 = later & bit_AVX512F && (saved & SAVES_ZMM) == SAVES_ZMM;
+    facts.vector_bytes = has_avx512 ? 64 : has_avx ? 32 : 16;
+    facts.has_fma = has_avx && basic & bit_FMA;
 #else
     facts.vector_bytes = 16;
     facts.has_fma = true;

@@ -43,6 +43,7 @@ Size free_local_size(const Size& global_size, const Size& tile, uint64_t threads
 
 Size spread_local_size(const Size& global_size, const Size& tile, uint64_t threads) {
     Size sizes = free_local_size(global_size, tile, threads);
+    if (volume(global_size) >= GROUPS_PER_THREAD * threads * volume(tile)) return sizes;
     std::array<size_t, 3> thinnest_first{0, 1, 2};
     for (size_t i : {0, 1, 0})
         if (tile[thinnest_first[i]] > tile[thinnest_first[i + 1]])
