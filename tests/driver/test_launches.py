@@ -91,7 +91,9 @@ def build_for_the_parent():
         raw.call("clBuildProgram", handle, 1, [device], b"-cl-std=CL3.0", None, None)
         kernel = cl.Kernel.from_int_ptr(raw.call("clCreateKernel", handle, b"free"))
         for part in parts:
-            statuses.append(raw.query("clGetProgramBuildInfo", handle, part, BuildInfo.BUILD_STATUS))
+            statuses.append(
+                raw.query("clGetProgramBuildInfo", handle, part, BuildInfo.BUILD_STATUS)
+            )
             support.launch(cl.CommandQueue(context, part), kernel, 9, None, visits)
     return statuses, set(visits)
 
