@@ -51,7 +51,7 @@ def link(inputs: Sequence[bytes], kind: Kind, denormals_are_zero: bool) -> Resul
 
 
 def import_spir(data: bytes) -> Result:
-    from weftcl.compiler.frontend.spir import modernize
+    from weftcl.compiler.llvm.spir import modernize
 
     return Program("intermediate", bitcode.start_writing(modernize(data)).output()), "", ()
 

@@ -66,8 +66,7 @@ def emit_shared_object(
     if observe:
         observe("optimize", toolchain.pipe([*compile, "-emit-llvm"], text).decode())
         observe("assembly", toolchain.pipe([*compile, "-S"], text).decode())
-    with toolchain.memory_file(toolchain.pipe([*compile, "-emit-obj"], text)) as path:
-        return toolchain.pipe(["ld.lld", "-shared", "-Bsymbolic", "--threads=1", path, "-o", "-"])
+    return toolchain.chain([*compile, "-emit-obj"], text, [*toolchain.LINK, "-o", "-"])
 
 
 def _optimization(effort: Effort, vectorize: bool) -> list[str]:

@@ -1,19 +1,13 @@
 """Describe a module's kernels to the driver."""
 
-import re
-from typing import Any
-
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.ir.types import LOCAL, IntType, round_up, space_of
 from weftcl.compiler.ir.values import Function, Parameter
-from weftcl.compiler.llvm.outline import Outline, unescape
+from weftcl.compiler.llvm.outline import IMAGE_TYPES, Outline, unescape
 from weftcl.protocol import launch
 from weftcl.protocol.kernel import Argument, ArgumentKind, Kernel
 
-IMAGE_TYPE = re.compile(r"image(?:1d|1d_array|1d_buffer|2d|2d_array|3d)(?:_depth)?_t")
 _POINTER_KINDS: dict[int, ArgumentKind] = {1: "global", 2: "constant", 3: "local"}
-_ITEM = re.compile(r'!"([^"]*)"|\bi32 (\d+)')
-_HINTED_TYPE = re.compile(r"!\{(?:<(\d+) x )?(\w+)>? \w+, i32 (\d)\}")
 _INTEGER_NAMES = {"i8": "char", "i16": "short", "i32": "int", "i64": "long"}
 _BLOCK_ALIGN = 128
 
@@ -24,7 +18,7 @@ def describe(outline: Outline, name: str) -> Kernel:
     reached = outline.reachable([symbol])
     arguments = _arguments(outline, function)
     end = arguments[-1].offset + arguments[-1].size if arguments else launch.HEADER_BYTES
-    required = _items(outline, function, "reqd_work_group_size")
+    required = outline.attached_items(function, "reqd_work_group_size")
     return Kernel(
         name,
         arguments,
@@ -34,22 +28,16 @@ def describe(outline: Outline, name: str) -> Kernel:
         local_bytes=_local_bytes(outline, reached),
         private_bytes=_private_bytes(outline, reached),
         uniform_groups='"uniform-work-group-size"="false"' not in function.attributes,
-        sub_group_size=next(iter(_items(outline, function, "intel_reqd_sub_group_size")), 0),
+        sub_group_size=next(iter(outline.attached_items(function, "intel_reqd_sub_group_size")), 0),
     )
-
-
-def _items(outline: Outline, function: Function, attachment: str) -> list[Any]:
-    """The strings and numbers in a node that is attached to the function."""
-    if attachment not in function.metadata:
-        return []
-    node = outline.module.metadata[function.metadata[attachment]]
-    return [int(number) if number else unescape(text) for text, number in _ITEM.findall(node)]
 
 
 def _arguments(outline: Outline, function: Function) -> tuple[Argument, ...]:
     columns = ("name", "addr_space", "access_qual", "type", "base_type", "type_qual")
     blanks = [""] * len(function.parameters)  # SPIR need not name its arguments.
-    facts = [_items(outline, function, f"kernel_arg_{column}") or blanks for column in columns]
+    facts = [
+        outline.attached_items(function, f"kernel_arg_{column}") or blanks for column in columns
+    ]
     arguments, end = [], launch.HEADER_BYTES
     for parameter, *row in zip(function.parameters, *facts, strict=True):
         name, space, access, type_name, base_type, qualifiers = row
@@ -69,7 +57,7 @@ def _arguments(outline: Outline, function: Function) -> tuple[Argument, ...]:
 
 
 def _kind(space: int, base_type: str) -> ArgumentKind:
-    if IMAGE_TYPE.fullmatch(base_type):
+    if base_type in IMAGE_TYPES:
         return "image"
     return "sampler" if base_type == "sampler_t" else _POINTER_KINDS.get(space, "value")
 
@@ -87,12 +75,11 @@ def _attributes(outline: Outline, function: Function) -> str:
     words = [
         f"{name}({','.join(map(str, sizes))})"
         for name in ("reqd_work_group_size", "work_group_size_hint", "intel_reqd_sub_group_size")
-        if (sizes := _items(outline, function, name))
+        if (sizes := outline.attached_items(function, name))
     ]
-    node = outline.module.metadata.get(function.metadata.get("vec_type_hint", -1), "")
-    if hint := _HINTED_TYPE.match(node):
-        count, element, is_signed = hint.groups("")
-        sign = "u" if element in _INTEGER_NAMES and is_signed == "0" else ""
+    if hint := outline.hinted_type(function):
+        count, element, is_signed = hint
+        sign = "u" if element in _INTEGER_NAMES and not is_signed else ""
         words.append(f"vec_type_hint({sign}{_INTEGER_NAMES.get(element, element)}{count})")
     return " ".join(words)
 

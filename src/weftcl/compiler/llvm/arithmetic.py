@@ -9,6 +9,7 @@ from collections.abc import Container
 
 from weftcl.compiler import builtins
 from weftcl.compiler.llvm import syntax
+from weftcl.compiler.llvm.pattern import Pattern
 from weftcl.compiler.llvm.syntax import ATTACHMENTS, NAME, NUMERIC_TYPE, OPERAND
 
 _SAME_NAME = (
@@ -28,23 +29,23 @@ FLOAT_TYPES = frozenset({"half", "float", "double"})
 
 _MANGLED_TYPES = {"half": "Dh", "float": "f", "double": "d", "i32": "i"}
 _FLAGS = r"(?:(?:fast|nnan|ninf|nsz|arcp|contract|afn|reassoc) )*"
-_INTRINSIC = re.compile(
-    rf"call {_FLAGS}({NUMERIC_TYPE}) @llvm\.({'|'.join(LIBRARY_INTRINSICS)})\.[\w.]+\((.*)\)"
+_INTRINSIC = Pattern(
+    rf"call {_FLAGS}({NUMERIC_TYPE}) @llvm\.({'|'.join(LIBRARY_INTRINSICS)})\.[\w.]+\((.*)\)",
+    *(f"@llvm.{name}." for name in LIBRARY_INTRINSICS),
 )
-_ARGUMENT = re.compile(rf"({NUMERIC_TYPE}) {OPERAND}(?:, |$)")
-_REMAINDER = re.compile(rf"= frem {_FLAGS}({NUMERIC_TYPE}) ({OPERAND}), ({OPERAND})")
-_MULTIPLY_ADD = re.compile(
+_ARGUMENT = Pattern(rf"({NUMERIC_TYPE}) {OPERAND}(?:, |$)")
+_REMAINDER = Pattern(rf"= frem {_FLAGS}({NUMERIC_TYPE}) ({OPERAND}), ({OPERAND})", "= frem ")
+_MULTIPLY_ADD = Pattern(
     rf"\n  ({NAME}) = (?:tail )?call ({NUMERIC_TYPE}) @llvm\.fmuladd[\w.]*"
     rf"\(\2 ({OPERAND}), \2 ({OPERAND}), \2 ({OPERAND})\)(?: #\d+)?({ATTACHMENTS})",
-    re.MULTILINE,
+    "@llvm.fmuladd",
 )
-_FROM_INTEGER = re.compile(
+_FROM_INTEGER = Pattern(
     rf"\n  ({NAME}) = ((?:[su]itofp|bitcast) .* to (float|double|<\d+ x (?:float|double)>))"
-    rf"({ATTACHMENTS})",
-    re.MULTILINE,
+    rf"({ATTACHMENTS})"
 )
-_DEFINITION = re.compile(r"\ndefine .*\)(?: \w*unnamed_addr)?")
-_FOLDED_NAN = re.compile(r" (?:0x[7F]FF80{12}|0xH[7F]E00|2143289344|9221120237041090560)\b")
+_DEFINITION = Pattern(r"\ndefine .*\)(?: \w*unnamed_addr)?")
+_FOLDED_NAN = Pattern(r" (?:0x[7F]FF80{12}|0xH[7F]E00|2143289344|9221120237041090560)\b")
 """What LLVM makes of `0.0 / 0.0`, also as an integer. The `NAN` of OpenCL C has other bits."""
 FLUSHING = '"denormal-fp-math"="preserve-sign,preserve-sign"'
 """The attribute of a function that runs with denormals taken for zero."""

@@ -10,35 +10,46 @@ import re
 from collections import Counter, defaultdict
 
 from weftcl.compiler.llvm import syntax
+from weftcl.compiler.llvm.pattern import Pattern
 from weftcl.compiler.llvm.syntax import ATTACHMENTS, NAME, NUMERIC_TYPE, OPERAND
 
 # `noundef` lets LLVM assume that a variable which only one work-item sets is set in all. `nuw` on
 # an address forbids `p[id - 1]`, `!range` a bool that the host wrote, and `!tbaa` type punning.
-_ASSUMPTIONS = re.compile(
+_ASSUMPTIONS = Pattern(
     r" (?:noundef|nuw|exact|fast|nnan|ninf|nsz|arcp|contract|afn|reassoc|nofpclass\([\w ]*\))"
     r"(?=[ ,)])"
 )
-_ASSUMING_METADATA = re.compile(r", !(?:noundef|range|nonnull|tbaa|tbaa\.struct|fpmath) !\d+")
-_POISONOUS_INTRINSIC = re.compile(r"(@llvm\.(?:ctlz|cttz|abs)\.\w+\(.*, i1 )true\)")
-_CONVERSION = re.compile(rf"= (fpto[su]i) (.*) to ({NUMERIC_TYPE})")
-_SHIFT = re.compile(
-    rf"\n  ({NAME} = (?:shl|lshr|ashr) )({NUMERIC_TYPE}) ({OPERAND}), ({OPERAND})({ATTACHMENTS})",
-    re.MULTILINE,
+_ASSUMING_METADATA = Pattern(
+    r", !(?:noundef|range|nonnull|tbaa|tbaa\.struct|fpmath) !\d+",
+    "!noundef",
+    "!range",
+    "!nonnull",
+    "!tbaa",
+    "!fpmath",
 )
-_LINE_WITH_POISON = re.compile(r"\n  (?!\S+ = shufflevector )(.* (?:poison|undef)\b.*)")
-_POISON = re.compile(r"( = insert(?:element <[^>]*>|value \S+) \w+)| (?:poison|undef)\b")
+_POISONOUS_INTRINSIC = Pattern(r"(@llvm\.(?:ctlz|cttz|abs)\.\w+\(.*, i1 )true\)", "i1 true)")
+_CONVERSION = Pattern(rf"= (fpto[su]i) (.*) to ({NUMERIC_TYPE})", "= fpto")
+_SHIFT = Pattern(
+    rf"\n  ({NAME} = (?:shl|lshr|ashr) )({NUMERIC_TYPE}) ({OPERAND}), ({OPERAND})({ATTACHMENTS})",
+    "= shl ",
+    "shr ",
+)
+_LINE_WITH_POISON = Pattern(
+    r"\n  (?!\S+ = shufflevector )(.* (?:poison|undef)\b.*)", " poison", " undef"
+)
+_POISON = Pattern(r"( = insert(?:element <[^>]*>|value \S+) \w+)| (?:poison|undef)\b")
 
-_FLOW = re.compile(
+_FLOW = Pattern(
     rf"\n  ({NAME}) = (?:(?:add|sub|mul) nsw i\d+ ([^,\n]+), ([^,\n]+)"
     rf"|sext i\d+ ({NAME}) to|load i\d+, ptr ({NAME}),)"
 )
-_STORE = re.compile(rf"\n  store i\d+ ([^,\n]+), ptr ({NAME}),")
-_VARIABLE = re.compile(rf"\n  ({NAME}) = alloca i")
-_LIFETIME = re.compile(rf"@llvm\.lifetime\.[\w.]+\(ptr ({NAME})\)")
-_ADDRESS = re.compile(r" = getelementptr .*")
-_INDEX = re.compile(rf", i\d+ ({NAME})")
-_NAME = re.compile(NAME)
-_NO_WRAP = re.compile(rf"\n  ({NAME})( = \w+) nsw ")
+_STORE = Pattern(rf"\n  store i\d+ ([^,\n]+), ptr ({NAME}),")
+_VARIABLE = Pattern(rf"\n  ({NAME}) = alloca i")
+_LIFETIME = Pattern(rf"@llvm\.lifetime\.[\w.]+\(ptr ({NAME})\)")
+_ADDRESS = Pattern(r" = getelementptr .*")
+_INDEX = Pattern(rf", i\d+ ({NAME})")
+_NAME = Pattern(NAME)
+_NO_WRAP = Pattern(rf"\n  ({NAME})( = \w+) nsw ")
 
 
 def define_behaviour(text: str) -> str:

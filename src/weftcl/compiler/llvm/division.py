@@ -6,13 +6,17 @@ Needs: a module that LLVM has not optimized, because LLVM assumes that neither c
 import re
 
 from weftcl.compiler.llvm import syntax
+from weftcl.compiler.llvm.pattern import Pattern
 from weftcl.compiler.llvm.syntax import ATTACHMENTS, NAME, OPERAND
 
-_DIVISION = re.compile(
+_DIVISION = Pattern(
     rf"\n  ({NAME}) = ([su](?:div|rem)) (i\d+|<\d+ x i\d+>) ({OPERAND}), (.*?)({ATTACHMENTS})",
-    re.MULTILINE,
+    "div i",
+    "rem i",
+    "div <",
+    "rem <",
 )
-_POSITIVE = re.compile(r"[1-9]|splat \(i\d+ [1-9]")
+_POSITIVE = Pattern(r"[1-9]|splat \(i\d+ [1-9]")
 _LONG_LONG = "i128"
 
 

@@ -8,19 +8,20 @@ from collections.abc import Iterable
 
 from weftcl.compiler import builtins
 from weftcl.compiler.llvm import optimizer
+from weftcl.compiler.llvm.pattern import Pattern
 from weftcl.compiler.llvm.retarget import NEUTRAL_TRIPLE, strip_spir
 
-_SYMBOL = re.compile(r"@([\w.]+)")
-_DECLARATION = re.compile(r"\ndeclare [^@\n]*@(\w+)\(.*")
-_DEFINED = re.compile(r"\n(?:define [^@\n]*)?@([\w.]+)")
+_SYMBOL = Pattern(r"@([\w.]+)")
+_DECLARATION = Pattern(r"\ndeclare [^@\n]*@(\w+)\(.*")
+_DEFINED = Pattern(r"\n(?:define [^@\n]*)?@([\w.]+)")
 
-_ENTITY = re.compile(r"\n(define .*\n(?:.+\n|\n)*?\}|declare .*|@.*)")
-_INTERNAL = re.compile(r"\n(?:define internal [^@\n]*@([\w.]+)|@([\w.]+) = (?:internal|private) )")
-_NUMBERED = re.compile(r"\n(?:attributes )?([#!]\d+|%[\w.]+) = (?:type |distinct )?(.*)")
-_STRUCT = re.compile(r"%(?:struct|union)\.[\w.]+")
-_GROUP = re.compile(r"#\d+")
-_OPTIONAL = re.compile(r" +; preds = .*|, !llvm\.loop !\d+|(?<= )(?:dso_local|internal|private) ")
-_STRING_ATTRIBUTE = re.compile(r' "[^"]*"(?:="[^"]*")?')
+_ENTITY = Pattern(r"\n(define .*\n(?:.+\n|\n)*?\}|declare .*|@.*)")
+_INTERNAL = Pattern(r"\n(?:define internal [^@\n]*@([\w.]+)|@([\w.]+) = (?:internal|private) )")
+_NUMBERED = Pattern(r"\n(?:attributes )?([#!]\d+|%[\w.]+) = (?:type |distinct )?(.*)")
+_STRUCT = Pattern(r"%(?:struct|union)\.[\w.]+")
+_GROUP = Pattern(r"#\d+")
+_OPTIONAL = Pattern(r" +; preds = .*|, !llvm\.loop !\d+|(?<= )(?:dso_local|internal|private) ")
+_STRING_ATTRIBUTE = Pattern(r' "[^"]*"(?:="[^"]*")?')
 
 
 def link_builtins(text: str) -> str:

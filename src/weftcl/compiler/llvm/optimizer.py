@@ -8,17 +8,13 @@ _LAST_PASS = "no-op-module"
 _PRINTING = (f"-opt-disable={_LAST_PASS}", "-opt-bisect-print-ir-path=/proc/self/fd/1")
 
 
-def _assemble(text: str, triple: str) -> bytes:
-    read = ["-cc1", "-triple", triple, "-w", "-x", "ir", "-disable-llvm-passes"]
-    return toolchain.pipe([*read, "-emit-llvm-bc", "-", "-o", "-"], text.encode())
-
-
 def run_passes(text: str, triple: str, passes: str, *options: str) -> str:
     """The text of the module afterwards. `passes` and `options` are spelled as for `opt`."""
-    with toolchain.memory_file(_assemble(text, triple)) as path:
-        arguments = [
-            *("ld.lld", "-shared", "-Bsymbolic", "--threads=1", "--disable-verify", path),
-            *("--lto-emit-llvm", "-o", "/dev/null", f"--lto-newpm-passes={passes},{_LAST_PASS}"),
-            *(f"--mllvm={option}" for option in (*options, *_PRINTING)),
-        ]
-        return toolchain.pipe(arguments).decode()
+    assemble = ["-cc1", "-triple", triple, "-w", "-x", "ir", "-disable-llvm-passes"]
+    assemble += ["-emit-llvm-bc", "-", "-o", "-"]
+    optimize = [
+        *(*toolchain.LINK, "--disable-verify", "--lto-emit-llvm", "-o", "/dev/null"),
+        f"--lto-newpm-passes={passes},{_LAST_PASS}",
+        *(f"--mllvm={option}" for option in (*options, *_PRINTING)),
+    ]
+    return toolchain.chain(assemble, text.encode(), optimize).decode()

@@ -3,17 +3,27 @@
 import functools
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from weftcl.compiler.ir.parse import parse
 from weftcl.compiler.ir.values import Function, Global
+from weftcl.compiler.llvm.pattern import Pattern
 
 SYMBOL = r'@(?:[-\w$.]+|"[^"]*")'
+IMAGE_TYPES = {
+    f"image{shape}{depth}_t"
+    for shape in ("1d", "1d_array", "1d_buffer", "2d", "2d_array", "3d")
+    for depth in ("", "_depth")
+}
+"""As the metadata of a kernel's arguments names them."""
 
 _IN_CODE = re.compile(SYMBOL)
 _IN_DATA = re.compile(rf'({SYMBOL})|"[^"]*"')
 _DATA = re.compile(rf"\n({SYMBOL}) = (.*)")
 _ALLOCA = re.compile(r" = alloca (.*?)(?:, i\d+ \S+)?, align ")
 _PLACE = re.compile(r".*!dbg !(\d+)")
+_ITEM = re.compile(r'!"([^"]*)"|\bi32 (\d+)')
+_HINTED_TYPE = Pattern(r"!\{(?:<(\d+) x )?(\w+)>? \w+, i32 (\d)\}", "!{")
 _ESCAPE = re.compile(rb"\\(\\|[0-9A-F]{2})")
 
 
@@ -50,6 +60,17 @@ class Outline:
             else:
                 order.append(path.pop()[0])
         return order[:-1]
+
+    def attached_items(self, function: Function, attachment: str) -> list[Any]:
+        """The strings and numbers in a node that is attached to the function."""
+        node = self.module.metadata.get(function.metadata.get(attachment, -1), "")
+        return [int(number) if number else unescape(text) for text, number in _ITEM.findall(node)]
+
+    def hinted_type(self, function: Function) -> tuple[str, str, bool] | None:
+        """Of `vec_type_hint`: the number of elements or "", their type, and if it is signed."""
+        node = self.module.metadata.get(function.metadata.get("vec_type_hint", -1), "")
+        hint = _HINTED_TYPE.search(node)
+        return hint and (hint[1] or "", hint[2], hint[3] != "0")
 
     def place_at(self, symbol: str, position: int) -> int:
         """The debug location of the instruction at a position in a function's body, or 0."""

@@ -6,6 +6,7 @@ from weftcl.compiler.llvm import syntax
 from weftcl.compiler.llvm.arithmetic import use_library
 from weftcl.compiler.llvm.definedness import define_behaviour
 from weftcl.compiler.llvm.outline import replace_symbols
+from weftcl.compiler.llvm.pattern import Pattern
 from weftcl.compiler.llvm.relaxed_math import relax_math
 from weftcl.compiler.llvm.symbols import KERNEL_BODY, function_symbols
 from weftcl.compiler.llvm.syntax import ATTACHMENTS, NAME
@@ -13,15 +14,15 @@ from weftcl.compiler.llvm.syntax import ATTACHMENTS, NAME
 OWN = ".own"
 """Ends the symbol of each function that the program defines, other than its kernels."""
 
-_COMDAT = re.compile(r",? comdat(?:\(\$\S+\))?(?=[ ,\n])")
+_COMDAT = Pattern(r",? comdat(?:\(\$\S+\))?(?=[ ,\n])")
 _DOES_NOTHING = r'"(?:[ ;]|\\0[9A]|nop|pause)*"'
-_OTHER_ASSEMBLY = re.compile(rf' asm (?:[a-z]+ )*(?!{_DOES_NOTHING})"')
-_EMPTY_ASSEMBLY = re.compile(
+_OTHER_ASSEMBLY = Pattern(rf' asm (?:[a-z]+ )*(?!{_DOES_NOTHING})"', " asm ")
+_EMPTY_ASSEMBLY = Pattern(
     rf"\n  (?:({NAME}) = )?(?:tail )?call (.*) asm (?:sideeffect )?{_DOES_NOTHING}, "
     rf'"([^"]*)"\((.*)\)(?: #\d+)?{ATTACHMENTS}',
-    re.MULTILINE,
+    " asm ",
 )
-_BETWEEN_OPERANDS = re.compile(r", (?![^<(]*[>)])")
+_BETWEEN_OPERANDS = Pattern(r", (?![^<(]*[>)])")
 
 
 def settle(text: str) -> str:
@@ -31,7 +32,7 @@ def settle(text: str) -> str:
 
 def find_assembly(body: str) -> int | None:
     """Where a function has inline assembly that `settle` will leave."""
-    found = " asm " in body and _OTHER_ASSEMBLY.search(body)
+    found = _OTHER_ASSEMBLY.search(body)
     return found.start() if found else None
 
 
@@ -59,7 +60,7 @@ def _drop_empty_assembly(code: str) -> str:
             lines += _tied_outputs(result, type, tied, syntax.temporary(call, "outputs"))
         return "".join(f"\n  {line}" for line in lines)
 
-    return _EMPTY_ASSEMBLY.sub(replace, code) if " asm " in code else code
+    return _EMPTY_ASSEMBLY.sub(replace, code)
 
 
 def _tied_outputs(result: str, type: str, tied: dict[str, str], partial: str) -> list[str]:

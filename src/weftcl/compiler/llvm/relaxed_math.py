@@ -9,17 +9,17 @@ import re
 from weftcl.compiler import builtins
 from weftcl.compiler.llvm import syntax
 from weftcl.compiler.llvm.arithmetic import LibraryCalls
+from weftcl.compiler.llvm.pattern import Pattern
 from weftcl.compiler.llvm.syntax import ATTACHMENTS, NAME, OPERAND
 
 _PREFIX = "__relaxed_"
 _APPROXIMATE = r"(?:\w+ )*?(?:afn|fast) (?:[a-z]+ )*?"
-_DIVISION = re.compile(
+_DIVISION = Pattern(
     rf"\n  ({NAME}) = fdiv {_APPROXIMATE}(float|<\d+ x float>) ({OPERAND}), ({OPERAND})"
-    rf"({ATTACHMENTS})",
-    re.MULTILINE,
+    rf"({ATTACHMENTS})"
 )
-_CALL = re.compile(rf"(call {_APPROXIMATE}[^@\n]*)@_Z(\d+)(\w+)\(")
-_DECLARATION = re.compile(r"\ndeclare [^@\n]*@(\w+)\(.*")
+_CALL = Pattern(rf"(call {_APPROXIMATE}[^@\n]*)@_Z(\d+)(\w+)\(")
+_DECLARATION = Pattern(r"(\ndeclare [^@\n]*@(\w+)\(.*)")
 
 
 def relax_math(code: str) -> str:
@@ -29,7 +29,7 @@ def relax_math(code: str) -> str:
 
 
 def _relax_calls(code: str) -> str:
-    declared = {found[1]: found[0] for found in _DECLARATION.finditer(code)}
+    declared = {name: line for line, name in _DECLARATION.findall(code)}
     added: dict[str, str] = {}
 
     def relax(call: re.Match[str]) -> str:

@@ -4,14 +4,13 @@ Other platforms look for recursion, undefined functions and calls through pointe
 have optimized, so programs have tail recursion, and such calls in code that never runs.
 """
 
-import re
-
 from weftcl.compiler.llvm import optimizer
 from weftcl.compiler.llvm.definedness import define_behaviour
+from weftcl.compiler.llvm.pattern import Pattern
 from weftcl.compiler.llvm.retarget import NEUTRAL_TRIPLE
 
-_TARGET = re.compile(r"\ntarget (?:triple|datalayout) = .*")
-_NOT_INLINED = re.compile(r"(\nattributes #.*?) noinline(?: (.*) optnone)?")
+_TARGET = Pattern(r"\ntarget (?:triple|datalayout) = .*")
+_NOT_INLINED = Pattern(r"(\nattributes #.*?) noinline(?: (.*) optnone)?")
 _SIMPLIFY = "sroa,instsimplify,sccp,adce,simplifycfg"
 _PASSES = f"cgscc(devirt<4>(inline,function({_SIMPLIFY},tailcallelim,{_SIMPLIFY}))),globaldce"
 # Inlining would turn `restrict` into metadata, which holds even across a barrier.

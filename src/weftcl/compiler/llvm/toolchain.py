@@ -16,6 +16,9 @@ from typing import BinaryIO, NamedTuple
 from weftcl.compiler.errors import BuildError
 from weftcl.protocol.memory_files import open_memory_file
 
+LINK = ("ld.lld", "-shared", "-Bsymbolic", "--threads=1", "/proc/self/fd/0")
+"""The start of the arguments that link what is on standard input."""
+
 _running: set[int] = set()
 
 
@@ -59,10 +62,14 @@ def memory_file(content: bytes = b"") -> Iterator[str]:
 class Job:
     """A tool that has been started. Call `wait` or `output` once."""
 
-    def __init__(self, arguments: Sequence[str], stdin: bytes = b"") -> None:
+    def __init__(
+        self, arguments: Sequence[str], stdin: bytes = b"", *pipe_ends: tuple[int, int]
+    ) -> None:
+        """Each of `pipe_ends` is a descriptor of ours, and the one that it is to be in the tool."""
         self._tool = arguments[0]
         self._streams = [_open_memory(stdin), _open_memory(), _open_memory()]
-        actions = [(os.POSIX_SPAWN_DUP2, file.fileno(), n) for n, file in enumerate(self._streams)]
+        files = [(file.fileno(), n) for n, file in enumerate(self._streams)]
+        actions = [(os.POSIX_SPAWN_DUP2, *pair) for pair in (*files, *pipe_ends)]
         try:
             self._pid = os.posix_spawn(zig(), [zig(), *arguments], os.environ, file_actions=actions)
         except OSError as error:
@@ -96,6 +103,23 @@ def run(arguments: Sequence[str], stdin: bytes = b"") -> Outcome:
 def pipe(arguments: Sequence[str], stdin: bytes = b"") -> bytes:
     """Run a tool on input of our own making, so that a failure is our fault."""
     return Job(arguments, stdin).output()
+
+
+def chain(first: Sequence[str], stdin: bytes, second: Sequence[str]) -> bytes:
+    """`first | second`. They start together, since starting takes as long as a small job does."""
+    reading, writing = os.pipe()
+    try:
+        producer = Job(first, stdin, (writing, 1))
+        consumer = Job(second, b"", (reading, 0))
+    finally:
+        os.close(reading)
+        os.close(writing)
+    try:
+        producer.output()
+    except BuildError:
+        consumer.wait()
+        raise
+    return consumer.output()
 
 
 def stop_all() -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from weftcl.compiler.llvm.arithmetic import LIBRARY_INTRINSICS
 from weftcl.compiler.llvm.outline import Outline
+from weftcl.compiler.llvm.pattern import Pattern
 
 _CONSTRUCTS = {
     "fp128": "a floating-point type of more than 64 bits",
@@ -15,10 +16,10 @@ _CONSTRUCTS = {
     "callbr": "asm goto",
     "va_arg": "a variable list of arguments",
 }
-_CONSTRUCT = re.compile(rf" ({'|'.join(_CONSTRUCTS)})\b(?!\")")
-_INDIRECT_CALL = re.compile(r'call [^@"\n]* %[-\w.]+\(')
-_VARIABLE_SIZE = re.compile(r" = alloca .*, i\d+ %")
-_INTRINSIC = re.compile(r"@llvm\.([a-z_]+\d*(?:\.(?![fiv]\d|p\d)\w+)*)")
+_CONSTRUCT = Pattern(rf" ({'|'.join(_CONSTRUCTS)})\b(?!\")", *_CONSTRUCTS)
+_INDIRECT_CALL = Pattern(r'call [^@"\n]* %[-\w.]+\(')
+_VARIABLE_SIZE = Pattern(r" = alloca .*, i\d+ %")
+_INTRINSIC = Pattern(r"@llvm\.([a-z_]+\d*(?:\.(?![fiv]\d|p\d)\w+)*)")
 _INTRINSICS = {
     *LIBRARY_INTRINSICS,
     *("abs", "smin", "smax", "umin", "umax", "scmp", "ucmp", "fshl", "fshr"),
@@ -29,13 +30,13 @@ _INTRINSICS = {
     *("lifetime.start", "lifetime.end", "invariant.start", "invariant.end", "trap", "debugtrap"),
     *("experimental.noalias.scope.decl", "arithmetic.fence"),
 }
-_INTRINSIC_FAMILY = re.compile(r"\.sat$|\.with\.overflow$|^vector\.reduce\.")
+_INTRINSIC_FAMILY = Pattern(r"\.sat$|\.with\.overflow$|^vector\.reduce\.")
 
 
 def find_unsupported(outline: Outline, symbol: str) -> Iterator[tuple[int, str]]:
     """Each such construct: where it is in the body of the function `symbol`, and its name."""
     body = outline.functions[symbol].source
-    if any(word in body for word in _CONSTRUCTS) and (found := _CONSTRUCT.search(body)):
+    if found := _CONSTRUCT.search(body):
         yield found.start(), _CONSTRUCTS[found[1]]
     if found := _INDIRECT_CALL.search(body):
         yield found.start(), "a call through a pointer"

@@ -13,13 +13,14 @@ from weftcl.compiler.ir.types import GLOBAL, round_up, space_of
 from weftcl.compiler.ir.values import Global
 from weftcl.compiler.llvm import toolchain
 from weftcl.compiler.llvm.outline import SYMBOL, Outline, is_defined, replace_symbols
+from weftcl.compiler.llvm.pattern import Pattern
 from weftcl.compiler.lower.place_variables import BLOCK
 from weftcl.protocol.features import MAX_VARIABLE_BYTES
 from weftcl.protocol.program import Variables
 
 _BLOCK_ALIGN = 128
-_DEFINITION = re.compile(rf"\n({SYMBOL}) = .*")
-_INITIALIZER = re.compile(r'\) (?:global|constant) (.*?)(?:, section "[^"]*")?, align \d+$')
+_DEFINITION = Pattern(rf"\n({SYMBOL}) = .*")
+_INITIALIZER = Pattern(r'\) (?:global|constant) (.*?)(?:, section "[^"]*")?, align \d+$')
 
 # LLVM evaluates the initializers, into an ELF object. All of our targets lay data out alike.
 _ASSEMBLE = ("-cc1", "-triple", "x86_64-unknown-linux-gnu", "-x", "ir", "-w", "-emit-obj")

@@ -1,7 +1,6 @@
 """Print a finished module with its debug information."""
 
 import os
-import tempfile
 from itertools import takewhile
 
 from weftcl.compiler.cpu.debug import DebugLevel
@@ -121,4 +120,6 @@ def _store(address: Value, slot: Instruction) -> Instruction:
 def _path(content: bytes, suffix: str) -> str:
     """Where the driver is to put a file for debuggers, which read only what is on disk."""
     name = digest(content).hex()[:16] + suffix
+    import tempfile  # It is slow to import, and few builds need it.
+
     return os.path.join(tempfile.gettempdir(), f"weftcl-{os.geteuid()}", name)

@@ -10,12 +10,11 @@ from collections.abc import Iterator, Sequence
 
 from weftcl.compiler.builtins import defines
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.frontend.kernels import IMAGE_TYPE
 from weftcl.compiler.ir.types import VOID
 from weftcl.compiler.ir.values import Function, Parameter
 from weftcl.compiler.llvm import toolchain
 from weftcl.compiler.llvm.bitcode import SPIR
-from weftcl.compiler.llvm.outline import SYMBOL, Outline, replace_symbols
+from weftcl.compiler.llvm.outline import IMAGE_TYPES, SYMBOL, Outline, replace_symbols
 from weftcl.compiler.llvm.symbols import KERNEL_BODY
 
 _KERNEL_LIST = re.compile(r"\n!opencl\.kernels = !\{(.*)\}")
@@ -85,7 +84,7 @@ def _adapt_kernels(outline: Outline, renamed: dict[str, str]) -> Iterator[str]:
         old = [_spelled(parameter) for parameter in function.parameters]
         base_types = re.findall(r'!"([^"]*)"', facts["kernel_arg_base_type"])
         new = [
-            "ptr" if base_type == "sampler_t" or IMAGE_TYPE.fullmatch(base_type) else type
+            "ptr" if base_type == "sampler_t" or base_type in IMAGE_TYPES else type
             for type, base_type in zip(old, base_types, strict=True)
         ]
         attached = " ".join(f"!{label} !{{{items}}}" for label, items in facts.items())
