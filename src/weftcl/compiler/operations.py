@@ -143,7 +143,7 @@ def _finish(
         refuse_assembly(executable.text, source)
     writing = bitcode.start_writing(executable.text)
     try:
-        described = executable.describe(source)
+        described = executable.describe(source, is_stored=source is None)
         importlib.import_module("weftcl.compiler.cpu")
     except Exception:
         writing.wait()

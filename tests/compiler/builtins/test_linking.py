@@ -1,9 +1,16 @@
 """A kernel gets only what it reaches of the library, and of its own program."""
 
-from weftcl.compiler import builtins
+import pytest
+
+from tests.compiler.support import target
+from weftcl.compiler import builtins, operations
+from weftcl.compiler.errors import BuildError
 from weftcl.compiler.llvm.library import link_builtins
 from weftcl.compiler.llvm.prune import Pieces
 from weftcl.compiler.llvm.symbols import function_symbols
+from weftcl.protocol.features import CPU
+from weftcl.protocol.kernel import Variant
+from weftcl.protocol.program import Options, Source
 
 
 def test_a_function_brings_its_callees_and_no_more():
@@ -34,3 +41,14 @@ declare void @unused(ptr)
 """).needed_by("@a")
     assert "declare void @used" in text and "!1 = " in text
     assert not any(word in text for word in ("@b", "@unused", "@table", "!2"))
+
+
+def test_a_stored_program_opens_though_one_kernel_cannot_run():
+    source = b"""kernel void good(global int *out) { *out = 1; }
+        kernel void bad(global float *x) { *x = (__bf16)*x * (__bf16)x[1]; }"""
+    unit = operations.translate(Source(source), Options((1, 2)), CPU, "object")[0]
+    program = operations.link([unit.bitcode], "executable", False)[0]
+    good, bad = program.kernels
+    assert operations.generate(program.bitcode, False, good, target(), Variant()).image
+    with pytest.raises(BuildError, match=r":2:\d+: error: the type __bf16 is not supported"):
+        operations.generate(program.bitcode, False, bad, target(), Variant())

@@ -25,8 +25,8 @@ def failure(step, *arguments):
         ),
         ('kernel void k() { __asm__("mov.u32 %r1, 0;"); }', "inline assembly", "__asm__"),
         (
-            "kernel void k(global long *o) { *o = __builtin_lround(*o); }",
-            "llvm.lround",
+            "kernel void k(global long *o) { *o = (long)__builtin_return_address(0); }",
+            "llvm.returnaddress",
             "__builtin",
         ),
     ],

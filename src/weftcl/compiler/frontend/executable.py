@@ -30,12 +30,19 @@ class Executable:
 
     @functools.cached_property
     def _obstacles(self) -> list[refusals.Obstacle]:
-        return refusals.find_obstacles(self._outline)
+        return refusals.find_obstacles(self._outline, self._outline.kernels.values())
 
-    def describe(self, source: Source | None) -> tuple[tuple[Kernel, ...], Variables]:
-        """Raises BuildError if a kernel could not run."""
+    def describe(
+        self, source: Source | None, is_stored: bool = False
+    ) -> tuple[tuple[Kernel, ...], Variables]:
+        """Raises BuildError if a kernel could not run.
+
+        A stored binary may have been built with a construct that we lack, in a kernel that its
+        program never launches. It must open all the same, so only that kernel is refused.
+        """
+        obstacles = [each for each in self._obstacles if not (is_stored and each.is_construct)]
         described = tuple(kernels.describe(self._outline, name) for name in self._outline.kernels)
-        refusals.refuse_unrunnable(self._outline, self._obstacles, described, source)
+        refusals.refuse_unrunnable(self._outline, obstacles, described, source)
         return described, self._layout.initial_state()
 
     def module_for(self, kernel: str, denormals_are_zero: bool) -> Module:
@@ -44,9 +51,10 @@ class Executable:
         return Module(self._kernel_texts[kernel], denormals_are_zero)
 
     def _cut_out(self, kernel: str) -> str:
-        text = own_code.settle(
-            self._layout.rewrite(self._pieces.needed_by(self._outline.kernels[kernel]))
-        )
+        symbol = self._outline.kernels[kernel]
+        obstacles = refusals.find_obstacles(self._outline, [symbol])
+        refusals.refuse_unrunnable(self._outline, obstacles, (), None)
+        text = own_code.settle(self._layout.rewrite(self._pieces.needed_by(symbol)))
         if (printf := self._outline.functions.get("@printf")) and not printf.source:
             # LLVM would take it for the C library's, and turn some calls into `puts`.
             text = replace_symbols(text, {"@printf": f"@{PRINTF}"})

@@ -1,6 +1,6 @@
 """Refuse, with a place in the source, what clang accepts but no device can run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -23,10 +23,13 @@ class Obstacle(NamedTuple):
     place: int
     """The number of a debug location, or 0."""
     message: str
+    is_construct: bool = False
+    """As opposed to recursion, or a symbol without a definition."""
 
 
-def find_obstacles(outline: Outline) -> list[Obstacle]:
-    return list(islice(_obstacles(outline), _MOST_ERRORS))
+def find_obstacles(outline: Outline, kernels: Iterable[str]) -> list[Obstacle]:
+    """In the kernels with these symbols, and in what they reach."""
+    return list(islice(_obstacles(outline, kernels), _MOST_ERRORS))
 
 
 def refuse_unrunnable(
@@ -69,16 +72,16 @@ def refuse_assembly(text: str, source: Source | None = None) -> None:
             raise BuildError(_diagnostic(outline, obstacle, source))
 
 
-def _obstacles(outline: Outline) -> Iterator[Obstacle]:
+def _obstacles(outline: Outline, kernels: Iterable[str]) -> Iterator[Obstacle]:
     finished = set()
-    for user in outline.reachable(outline.kernels.values()):
+    for user in outline.reachable(kernels):
         for used in outline.references[user]:
             if fault := _fault_of_reference(outline, user, used, used in finished):
                 yield Obstacle(user, outline.place_of_use(user, used), fault)
         if user in outline.functions:
             for position, construct in find_unsupported(outline, user):
                 place = outline.place_at(user, position)
-                yield Obstacle(user, place, f"{construct} is not supported")
+                yield Obstacle(user, place, f"{construct} is not supported", is_construct=True)
         finished.add(user)
     if "@llvm.global_ctors" in outline.references:
         for constructor in outline.references["@llvm.global_ctors"]:

@@ -25,6 +25,7 @@ _INTRINSICS = {
     *("abs", "smin", "smax", "umin", "umax", "scmp", "ucmp", "fshl", "fshr"),
     *("ctpop", "ctlz", "cttz", "bswap", "bitreverse", "ptrmask"),
     *("fabs", "copysign", "sqrt", "fmuladd", "minimum", "maximum", "is.fpclass", "canonicalize"),
+    *("lround", "llround", "lrint", "llrint", "readcyclecounter"),
     *("memcpy", "memmove", "memset", "memcpy.inline", "memset.inline", "prefetch"),
     *("assume", "expect", "expect.with.probability", "is.constant", "objectsize"),
     *("lifetime.start", "lifetime.end", "invariant.start", "invariant.end", "trap", "debugtrap"),
