@@ -51,7 +51,7 @@ def link(inputs: Sequence[bytes], kind: Kind, denormals_are_zero: bool) -> Resul
 
 
 def import_spir(data: bytes) -> Result:
-    from weftcl.compiler.frontend.spir import modernize
+    from weftcl.compiler.llvm.spir import modernize
 
     return Program("intermediate", bitcode.start_writing(modernize(data)).output()), "", ()
 
@@ -143,7 +143,7 @@ def _finish(
         refuse_assembly(executable.text, source)
     writing = bitcode.start_writing(executable.text)
     try:
-        described = executable.describe(source)
+        described = executable.describe(source, is_stored=source is None)
         importlib.import_module("weftcl.compiler.cpu")
     except Exception:
         writing.wait()

@@ -9,10 +9,12 @@ from weftcl.compiler.cuda.coarsen import can_interleave, coarsen
 from weftcl.compiler.cuda.emit import declare_kernel, emit_ptx
 from weftcl.compiler.cuda.grouping import free_dimensions, has_local_memory, known_local_size
 from weftcl.compiler.cuda.interior import split_interior
+from weftcl.compiler.cuda.lower_conversions import lower_conversions
 from weftcl.compiler.cuda.lower_primitives import lower_primitives
 from weftcl.compiler.cuda.read_only import read_only_arguments
 from weftcl.compiler.cuda.regions import BARRIER
 from weftcl.compiler.cuda.shapes import TALL_BLOCK, Group, Shape, forced_shape, promising_shapes
+from weftcl.compiler.cuda.share_products import share_products
 from weftcl.compiler.cuda.split_addresses import split_addresses
 from weftcl.compiler.cuda.split_coordinates import split_coordinates
 from weftcl.compiler.cuda.unroll import unroll
@@ -47,12 +49,14 @@ def generate(
 ) -> Code:
     refuse_private_memory(kernel)
     with passes.timing("prepare"):
-        ir = prepare(module, kernel, _NEUTRAL, variant, _ANSWERS)
+        # What is to be unrolled must be so by now, for `split_interior` to see its tests.
+        ir = prepare(module, kernel, _NEUTRAL, variant._replace(effort="most"), _ANSWERS)
     function = ir.functions.pop(ENTRY)
     passes.inspect("prepare", function)
     passes.run(make_reducible, function)
     printf_calls = passes.run(lower_printf, function)
     passes.run(place_variables, function, ir)
+    passes.optimize(share_products, function)
     passes.optimize(split_addresses, function)
     passes.optimize(unroll, function)
 
@@ -89,6 +93,7 @@ def generate(
         entries.append(Entry(symbol, plain.threads, plain.items))
     for each in ir.functions.values():
         if each.blocks:
+            passes.optimize(lower_conversions, each)
             passes.run(lower_primitives, each)
 
     x, y, z = (int(dim < free) for dim in range(3))

@@ -13,11 +13,6 @@ constexpr uint64_t LAUNCH_NS = 2000;
 /// Events around a launch cost more than a short kernel, so its time is seldom measured anew.
 constexpr uint64_t MEASURE_EVERY = 256;
 
-/// CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION: the GPU may set the kernel up while the
-/// one before it ends. Our code for these cards waits for that one by itself.
-constexpr LaunchAttribute OVERLAPS{.id = 6, .value = 1};
-constexpr int OLDEST_TO_OVERLAP = 90;
-
 constexpr uint64_t COUNTER_BYTES = protocol::printf::SLOT_BYTES;
 
 /// Memory on the GPU for the length of one launch.
@@ -109,15 +104,19 @@ Chosen choose_code(Card& card, Launch& launch) {
 
 void issue_launch(Card& card, Lane& lane, Launch& launch, const Chosen& chosen, bool may_time) {
     Module& module = *chosen.module;
-    auto [x, y, z] = launch.range.global_size;
-    uint64_t items = saturating_multiply(saturating_multiply(x, y), z);
+    uint64_t items = items_in(launch.range.global_size);
     if (!items) return;
     Tuner::Pick pick = may_time ? module.tuner.pick(items) : Tuner::Pick{module.tuner.best(items)};
     Layout layout =
         lay_out(launch.range, *chosen.code, chosen.code->entries[pick.entry], card.multiprocessors);
     bool is_sampled = may_time && chosen.wants_time && module.timed_launches++ % MEASURE_EVERY == 0;
-    if (!pick.is_trial && !is_sampled)
-        return issue_grids(card, lane, launch, chosen, pick.entry, layout);
+    if (!pick.is_trial && !is_sampled) {
+        issue_grids(card, lane, launch, chosen, pick.entry, layout);
+        auto is_shared = [](const Ref<Storage>& storage) { return storage->is_shared_virtual; };
+        if (!launch.is_large && std::none_of(launch.storages.begin(), launch.storages.end(), is_shared))
+            lane.note_kernel();
+        return;
+    }
 
     Ref<Fence> start = lane.fence(true);
     issue_grids(card, lane, launch, chosen, pick.entry, layout);
