@@ -218,6 +218,9 @@ def run_sanitized(sanitizer, arguments):
         library.Builder(toolchain, Path(folder, "scratch")).library(package / "_built")
         env = os.environ | {"PYTHONPATH": folder}
         env |= {"LD_PRELOAD": runtime, "ASAN_OPTIONS": "detect_leaks=0:quarantine_size_mb=8"}
+        # The calls share their buffers and host memory on purpose, in no order.
+        Path(folder, "shared").write_text("race:host::copy_bytes\nrace:host::fill_bytes\n")
+        env["TSAN_OPTIONS"] = f"suppressions={folder}/shared"
         return subprocess.call([sys.executable, "-m", __spec__.name, *arguments], env=env)
 
 

@@ -73,7 +73,7 @@ void run_call(Node& node) {
 Unblocked sort_out(Unblocked& unblocked) {
     Unblocked ready;
     while (!unblocked.empty()) {
-        Unblocked batch = std::move(unblocked);
+        Unblocked batch = std::exchange(unblocked, {});
         for (Node* node : batch) {
             node->set_submitted();
             if (std::holds_alternative<Call>(node->command)) {
