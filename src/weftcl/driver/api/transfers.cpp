@@ -147,8 +147,8 @@ void clEnqueueFillBuffer(cl_command_queue queue_handle, cl_mem handle, const voi
     Ref<Queue> queue = find<Queue>(queue_handle);
     Ref<Memory> buffer = find_buffer(*queue->context, handle);
     check_bounds(*buffer, offset, size);
-    Fill fill{
-        {buffer->storage, offset}, read_pattern(pattern, pattern_size, offset, size), {size, 1, 1}};
+    auto bytes = read_pattern(pattern, pattern_size, offset, size);
+    Fill fill{{buffer->storage, offset}, std::move(bytes), {size, 1, 1}};
     enqueue(*queue, CL_COMMAND_FILL_BUFFER, std::move(fill), {count, waits, event});
 }
 

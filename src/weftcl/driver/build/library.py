@@ -83,7 +83,8 @@ class Builder:
     def _compile(self, unit: Path) -> Path:
         toolchain, is_runtime = self._toolchain, unit.parent.name == "runtime"
         options = toolchain.runtime_options if is_runtime else toolchain.options
-        output = self._cache / f"{unit.stem}-{self._digest(unit, options)}.o"
+        digest = self._digest(unit, options)
+        output = self._cache / f"{unit.stem}-{digest}.o"
         with output.with_suffix(".lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)  # Another build may be making the same file.
             if not output.exists():
@@ -91,6 +92,8 @@ class Builder:
                 searched = (f"-I{each}" for each in (DRIVER, self._scratch, *toolchain.search_path))
                 command = [toolchain.program, *options, *searched, "-c", str(unit)]
                 subprocess.run([*command, "-o", str(fresh)], check=True)
+                if self._digest(unit, options) != digest:  # A file was edited meanwhile.
+                    return fresh
                 fresh.replace(output)
         output.touch()
         return output
