@@ -31,4 +31,5 @@ def calls(function):
 
 
 if __name__ == "__main__":
+    Path(sys.argv[1]).mkdir(parents=True, exist_ok=True)
     build(Path(sys.argv[1]))
