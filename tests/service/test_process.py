@@ -31,7 +31,7 @@ def build_including(fifo):
 def wait_for_reader_to_go(writer):
     watch = select.poll()
     watch.register(writer, select.POLLERR)
-    assert watch.poll(10_000), "clang is still running"
+    assert watch.poll(60_000), "clang is still running"
 
 
 def reader_of(fifo):

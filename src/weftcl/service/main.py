@@ -49,7 +49,7 @@ def _leave_the_program() -> None:
         os.dup2(nowhere, stream)
     os.close(nowhere)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    for number in (_signal.SIGCHLD, _signal.SIGIO, _signal.SIGTERM):
+    for number in (_signal.SIGCHLD, _signal.SIGTERM):
         _signal.signal(number, _signal.SIG_DFL)
     _signal.signal(_signal.SIGINT, _signal.SIG_IGN)
     _signal.pthread_sigmask(_signal.SIG_SETMASK, ())

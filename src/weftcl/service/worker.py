@@ -10,6 +10,7 @@ import gc
 import os
 import select
 from _pickle import dumps, loads
+from _signal import SIGKILL  # type: ignore[import-not-found]
 from _socket import CMSG_LEN, MSG_CMSG_CLOEXEC, MSG_NOSIGNAL, MSG_WAITALL, socket
 from contextlib import suppress
 from importlib import import_module
@@ -75,9 +76,10 @@ def _serve(descriptor: int, lifeline: int, warms_up: bool) -> tuple[int, int]:
 
 
 def _end_with(lifeline: int) -> None:
-    """When the service closes the pipe or dies, SIGIO ends this process and its tools."""
+    """When the service closes the pipe or dies, Linux kills this process and its tools."""
     os.setpgid(0, 0)
     fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETSIG, SIGKILL)
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
     if select.select([lifeline], [], [], 0)[0]:
         raise EOFError
