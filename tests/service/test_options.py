@@ -70,3 +70,8 @@ def test_clang_is_only_ever_given_macros_warnings_and_folders(text):
 def test_any_quoted_word_comes_back(words):
     quoted = " ".join('"' + word.replace('"', '\\"') + '"' for word in words)
     assert list(split(quoted)) == words
+
+
+def test_nvidias_options_are_accepted():
+    parsed = for_compiler(split("-cl-nv-arch sm_80 -cl-nv-maxrregcount=64 -cl-nv-cstd=CL3.0"))
+    assert (parsed.version, parsed.flags) == ((3, 0), ())

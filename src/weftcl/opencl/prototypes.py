@@ -219,6 +219,38 @@ cl_int clSetContextDestructorCallback(cl_context, ContextDestructor, void*);
 """In the order of the ICD dispatch table. A bare name is a slot that WeftCL leaves empty."""
 
 EXTENSIONS = _parse("""
+cl_command_buffer_khr clCreateCommandBufferKHR(cl_uint, const cl_command_queue*, const
+    cl_properties*, cl_int*);
+cl_int clRetainCommandBufferKHR(cl_command_buffer_khr);
+cl_int clReleaseCommandBufferKHR(cl_command_buffer_khr);
+cl_int clFinalizeCommandBufferKHR(cl_command_buffer_khr);
+cl_int clGetCommandBufferInfoKHR(cl_command_buffer_khr, cl_uint, size_t, void*, size_t*);
+cl_int clEnqueueCommandBufferKHR(cl_uint, cl_command_queue*, cl_command_buffer_khr, cl_uint, const
+    cl_event*, cl_event*);
+cl_int clCommandBarrierWithWaitListKHR(cl_command_buffer_khr, cl_command_queue, const
+    cl_properties*, cl_uint, const cl_uint*, cl_uint*, void*);
+cl_int clCommandCopyBufferKHR(cl_command_buffer_khr, cl_command_queue, const cl_properties*, cl_mem,
+    cl_mem, size_t, size_t, size_t, cl_uint, const cl_uint*, cl_uint*, void*);
+cl_int clCommandCopyBufferRectKHR(cl_command_buffer_khr, cl_command_queue, const cl_properties*,
+    cl_mem, cl_mem, const size_t*, const size_t*, const size_t*, size_t, size_t, size_t, size_t,
+    cl_uint, const cl_uint*, cl_uint*, void*);
+cl_int clCommandCopyBufferToImageKHR(cl_command_buffer_khr, cl_command_queue, const cl_properties*,
+    cl_mem, cl_mem, size_t, const size_t*, const size_t*, cl_uint, const cl_uint*, cl_uint*, void*);
+cl_int clCommandCopyImageKHR(cl_command_buffer_khr, cl_command_queue, const cl_properties*, cl_mem,
+    cl_mem, const size_t*, const size_t*, const size_t*, cl_uint, const cl_uint*, cl_uint*, void*);
+cl_int clCommandCopyImageToBufferKHR(cl_command_buffer_khr, cl_command_queue, const cl_properties*,
+    cl_mem, cl_mem, const size_t*, const size_t*, size_t, cl_uint, const cl_uint*, cl_uint*, void*);
+cl_int clCommandFillBufferKHR(cl_command_buffer_khr, cl_command_queue, const cl_properties*, cl_mem,
+    const void*, size_t, size_t, size_t, cl_uint, const cl_uint*, cl_uint*, void*);
+cl_int clCommandFillImageKHR(cl_command_buffer_khr, cl_command_queue, const cl_properties*, cl_mem,
+    const void*, const size_t*, const size_t*, cl_uint, const cl_uint*, cl_uint*, void*);
+cl_int clCommandNDRangeKernelKHR(cl_command_buffer_khr, cl_command_queue, const cl_properties*,
+    cl_kernel, cl_uint, const size_t*, const size_t*, const size_t*, cl_uint, const cl_uint*,
+    cl_uint*, void*);
+cl_int clCommandSVMMemcpyKHR(cl_command_buffer_khr, cl_command_queue, const cl_properties*, void*,
+    const void*, size_t, cl_uint, const cl_uint*, cl_uint*, void*);
+cl_int clCommandSVMMemFillKHR(cl_command_buffer_khr, cl_command_queue, const cl_properties*, void*,
+    const void*, size_t, size_t, cl_uint, const cl_uint*, cl_uint*, void*);
 cl_int clIcdGetPlatformIDsKHR(cl_uint, cl_platform_id*, cl_uint*);
 """)
 """Functions that have no slot. Programs ask for them by name."""

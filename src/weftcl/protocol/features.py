@@ -19,7 +19,7 @@ PRINTF_BUFFER_BYTES = 16 * 2**20
 
 
 class Features(NamedTuple):
-    """See `extension_version`. Every feature of OpenCL C is at version 3.0.0."""
+    """Every feature of OpenCL C is at version 3.0.0."""
 
     extensions: tuple[str, ...]
     c_features: tuple[str, ...]
@@ -35,14 +35,16 @@ class Features(NamedTuple):
         )
 
 
-def extension_version(name: str) -> tuple[int, int]:
-    return LATER_VERSIONS.get(name, (1, 0))
-
-
-LATER_VERSIONS = {"cl_khr_integer_dot_product": (2, 0), "cl_intel_subgroups_short": (1, 1)}
+LATER_VERSIONS = {
+    "cl_khr_command_buffer": (0, 9, 8),
+    "cl_khr_integer_dot_product": (2, 0, 0),
+    "cl_intel_subgroups_short": (1, 1, 0),
+}
+"""Of the extensions that are not at version 1.0.0."""
 _EXTENSIONS = (
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
+    "cl_khr_command_buffer",
     "cl_khr_depth_images",
     "cl_khr_fp16",
     "cl_khr_fp64",
@@ -95,6 +97,7 @@ _ARITHMETIC_EXTENSIONS = (
     "cl_khr_kernel_clock",
     "cl_khr_work_group_uniform_arithmetic",
 )
+_CUDA_EXTENSIONS = ("cl_khr_subgroups", "cl_nv_device_attribute_query")
 _DOT_PRODUCTS = (
     "__opencl_c_integer_dot_product_input_4x8bit",
     "__opencl_c_integer_dot_product_input_4x8bit_packed",
@@ -116,8 +119,8 @@ CPU = Features(
 )
 """It lacks `cl_khr_subgroups`, which promises that a sub-group may wait for another."""
 CUDA = Features(
-    (*_EXTENSIONS, "cl_khr_subgroups", "cl_nv_device_attribute_query"),
-    _C_FEATURES,
+    (*_EXTENSIONS, *_SUB_GROUP_EXTENSIONS, *_ARITHMETIC_EXTENSIONS, *_CUDA_EXTENSIONS),
+    CPU.c_features,
     sub_group_sizes=(32,),
 )
 

@@ -25,9 +25,10 @@ Answer as_string(std::string_view text) { return {std::string(text) + '\0'}; }
 
 Answer as_version(Version version) { return as_uint(version[0] << 22 | version[1] << 12); }
 
-std::string named_version(std::string_view name, Version version) {
+std::string named_version(std::string_view name, Version version, uint64_t patch) {
     constexpr size_t NAME_BYTES = 64;
-    return as_version(version).bytes.append(name).append(NAME_BYTES - name.size(), '\0');
+    Answer number = as_uint(load<cl_uint>(as_version(version).bytes.data()) | patch);
+    return number.bytes.append(name).append(NAME_BYTES - name.size(), '\0');
 }
 
 Answer as_handles(const Devices& devices) {

@@ -22,7 +22,7 @@ Answer as_pointer(const void* pointer);
 Answer as_string(std::string_view text);
 Answer as_version(Version version);
 /// One cl_name_version.
-std::string named_version(std::string_view name, Version version);
+std::string named_version(std::string_view name, Version version, uint64_t patch = 0);
 
 template <class T> Answer as_handle(const Ref<T>& object) {
     return as_pointer(handle_of(object.get()));

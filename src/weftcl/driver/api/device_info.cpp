@@ -163,6 +163,11 @@ MaybeAnswer hardware(const Device& device, cl_uint name) {
         case CL_DEVICE_LOCAL_MEM_SIZE: return as_word(facts.local_bytes);
         case CL_DEVICE_LOCAL_MEM_TYPE: return as_uint(is_host ? CL_GLOBAL : CL_LOCAL);
         case CL_DEVICE_HOST_UNIFIED_MEMORY: return as_bool(is_host);
+        case CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR:
+            return as_word(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR);
+        case CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR:
+            return as_word(CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+        case CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR: return as_word(0);
         case CL_DEVICE_SVM_CAPABILITIES: return as_word(facts.svm_capabilities);
         case CL_DEVICE_SINGLE_FP_CONFIG:
             return as_word(IEEE | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT | CL_FP_FMA * facts.has_fma);
@@ -192,10 +197,10 @@ MaybeAnswer feature_list(const features::Features& offered, cl_uint name) {
             return as_string(list);
         case CL_DEVICE_EXTENSIONS_WITH_VERSION:
             for (std::string_view extension : offered.extensions) {
-                Version version{1, 0};
+                Size version{1, 0, 0};
                 for (const auto& [later, its_version] : features::LATER_VERSIONS)
                     if (later == extension) version = its_version;
-                list += named_version(extension, version);
+                list += named_version(extension, {version[0], version[1]}, version[2]);
             }
             return Answer{list};
         case CL_DEVICE_OPENCL_C_FEATURES:

@@ -13,6 +13,7 @@ _PROFILED = ("clEnqueue", "clFinish", "clWaitFor", "clBuild", "clCompile", "clLi
 _CLASSES = {
     "cl_context": "Context",
     "cl_command_queue": "Queue",
+    "cl_command_buffer_khr": "CommandBuffer",
     "cl_mem": "Memory",
     "cl_program": "Program",
     "cl_kernel": "Kernel",

@@ -11,6 +11,9 @@ public:
     static constexpr ObjectKind KIND{3, "command queue", CL_INVALID_COMMAND_QUEUE};
 
     Queue(Ref<Context> context, Ref<Device> device, cl_bitfield flags, Properties properties = {});
+    /// Like `model`, with its commands going elsewhere.
+    Queue(const Queue& model, Ref<Stream> stream)
+        : InContext(model.context), device(model.device), flags(0), stream(std::move(stream)) {}
 
     bool is_timed() const { return flags & CL_QUEUE_PROFILING_ENABLE; }
     /// After a wait: programs expect the callbacks of what they waited for to have run.

@@ -49,10 +49,20 @@ struct StreamOptions {
     bool timed = false;
 };
 
+/// The commands of a command buffer, of which there is at least one. They no longer change.
+struct Recording final : Counted {
+    std::vector<Command> commands;
+    /// The device's own form of them. The device guards this field.
+    Ref<Counted> compiled;
+};
+
 /// Any thread may call it. Commands go on when the last reference has gone.
 class Stream : public Counted {
 public:
     virtual Ref<Completion> submit(Command&& command, Waits waits, Interest interest) = 0;
+    /// Submits the commands, to run one after another. `in_order` is this stream's option.
+    virtual Ref<Completion> replay(Recording& recording, Waits waits, bool in_order,
+                                   Interest interest);
     /// Waits for all commands. Gives 0, INTERRUPTED, or a failure that no wait has reported.
     virtual cl_int finish() = 0;
 };

@@ -24,7 +24,7 @@ Lane& Card::borrow_lane() {
             return lane;
         }
     }
-    return *new Lane(context, beacons_);
+    return add_lane();
 }
 
 void Card::give_back(Lane& lane) {

@@ -19,6 +19,7 @@ public:
 
     Card(unsigned index, int device, std::string name, bool is_default);
 
+    Lane& add_lane() { return *new Lane(context, beacons_); }
     /// An idle lane, to be given back. It may then still have work.
     Lane& borrow_lane();
     void give_back(Lane& lane);
@@ -33,6 +34,9 @@ public:
     /// 90 for compute capability 9.0.
     const int capability;
     const uint64_t multiprocessors;
+    /// Held while a graph is made, on a lane that runs nothing.
+    Mutex capturing;
+    Lane* capture_lane = nullptr;
 
 private:
     Beacons beacons_{context, capability >= OLDEST_TO_OVERLAP};

@@ -1,5 +1,6 @@
 #include "devices/cuda/job.h"
 
+#include "devices/cuda/grids.h"
 #include "devices/cuda/residence.h"
 
 namespace weftcl::cuda {
@@ -38,7 +39,6 @@ Job::Job(Card& card, Command& command) : card_(&card) {
 
 void Job::issue(Lane& lane, Command& command, bool may_time) const {
     Card& card = *card_;
-    claim({&card, &lane}, command);
     if (auto* launch = std::get_if<Launch>(&command)) {
         if (is_on_host)
             launch_and_conclude(card, lane, *launch, chosen_);
@@ -55,6 +55,11 @@ void Job::issue(Lane& lane, Command& command, bool may_time) const {
     } else if (auto* call = std::get_if<Call>(&command)) {
         if (cl_int status = call->function(CL_COMPLETE)) fail(status, "a step on the host failed");
     }
+}
+
+bool Job::is_being_tuned(const Command& command) const {
+    const auto* launch = std::get_if<Launch>(&command);
+    return launch && !chosen_.module->tuner.is_settled(items_in(launch->range.global_size));
 }
 
 void Job::hold(Lane& lane, Command& command) {

@@ -15,8 +15,9 @@ public:
     /// Allocates the command's memory on the GPU, and finds its code.
     Job(Card& card, Command& command);
 
-    /// Claims the command's memory, and issues it. `may_time` allows events around it.
+    /// The command's memory has been claimed. `may_time` allows events around it.
     void issue(Lane& lane, Command& command, bool may_time = true) const;
+    bool is_being_tuned(const Command& command) const;
     /// Has the lane keep alive what the issued command uses. Buffers see to that themselves.
     static void hold(Lane& lane, Command& command);
 

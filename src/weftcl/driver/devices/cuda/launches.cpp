@@ -106,7 +106,7 @@ void issue_launch(Card& card, Lane& lane, Launch& launch, const Chosen& chosen, 
     Module& module = *chosen.module;
     uint64_t items = items_in(launch.range.global_size);
     if (!items) return;
-    Tuner::Pick pick = may_time ? module.tuner.pick(items) : Tuner::Pick{module.tuner.best(items)};
+    Tuner::Pick pick = module.tuner.pick(items);
     Layout layout =
         lay_out(launch.range, *chosen.code, chosen.code->entries[pick.entry], card.multiprocessors);
     bool is_sampled = may_time && chosen.wants_time && module.timed_launches++ % MEASURE_EVERY == 0;

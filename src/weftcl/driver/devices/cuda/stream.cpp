@@ -1,5 +1,6 @@
 #include "devices/cuda/stream.h"
 
+#include "devices/cuda/graph.h"
 #include "devices/cuda/residence.h"
 #include "devices/cuda/staging.h"
 
@@ -49,6 +50,31 @@ Ref<Completion> GpuStream::submit(Command&& command, Waits waits, Interest inter
     }
     if (awaits_gate) needs.on_host.push_back(gate_->submit(Marker{}, {}, Interest::EVENT));
     return start(job, std::move(command), std::move(needs), is_free, interest, options_.timed);
+}
+
+Ref<Completion> GpuStream::replay(Recording& recording, Waits waits, bool in_order,
+                                  Interest interest) {
+    Needs needs = sort(waits);
+    Ref<Graph> graph = Graph::of(card_, recording);
+    if (!graph || !needs.on_host.empty() || is_held_back())
+        return Stream::replay(recording, waits, in_order, interest);
+    Ref<Issued> issued;
+    if (interest != Interest::NONE) issued = make<Issued>(lane_, options_.timed);
+    {
+        Lock lock(issuing_);
+        mark_newest();
+        for (const Ref<Issued>& need : needs.on_gpu) lane_.follow(need->lane, need->ticket);
+        if (issued) issued->begin(card_);
+        graph->issue(lane_);
+        if (issued)
+            issued->end();
+        else
+            lane_.advance();
+        newest_ = issued;
+    }
+    lane_.hold(graph);
+    lane_.tidy();
+    return issued;
 }
 
 cl_int GpuStream::finish() {
@@ -135,6 +161,7 @@ void GpuStream::issue(const Job& job, Command& command, const Needs& needs,
         if (job.is_on_host) lock.reset();
         for (const Ref<Issued>& need : needs.on_gpu) lane_.follow(need->lane, need->ticket);
         if (issued) issued->begin(card_);
+        claim({&card_, &lane_}, command);
         job.issue(lane_, command);
         if (issued)
             issued->end();

@@ -17,6 +17,8 @@ public:
     ~GpuStream() override;
 
     Ref<Completion> submit(Command&& command, Waits waits, Interest interest) override;
+    Ref<Completion> replay(Recording& recording, Waits waits, bool in_order,
+                           Interest interest) override;
     cl_int finish() override;
 
 private:

@@ -28,10 +28,8 @@ bool Tuner::needs_trial(const Scores& scores, size_t entry) const {
     return score.begun < TRIALS && !has_lost;
 }
 
-size_t Tuner::best(uint64_t items) {
-    if (entries_ == 1 || items < FEWEST_TUNED_ITEMS) return entries_ - 1;
-    Lock lock(mutex_);
-    return leader(scores_.try_emplace(std::bit_width(items), entries_).first->second);
+bool Tuner::is_settled(uint64_t items) const {
+    return entries_ == 1 || items < FEWEST_TUNED_ITEMS || winners_[std::bit_width(items)].load();
 }
 
 Tuner::Pick Tuner::pick(uint64_t items) {

@@ -20,8 +20,8 @@ public:
     explicit Tuner(size_t entries) : entries_(entries) {}
 
     Pick pick(uint64_t items);
-    /// The winner, or else the best guess.
-    size_t best(uint64_t items);
+    /// Once this holds, `pick` asks for no trial.
+    bool is_settled(uint64_t items) const;
     void record(uint64_t items, size_t entry, uint64_t nanoseconds);
 
 private:
