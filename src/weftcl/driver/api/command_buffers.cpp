@@ -20,7 +20,8 @@ struct Recorded {
 void record_with(const Recorded& given, const std::function<void(cl_command_queue)>& enqueue) {
     Ref<CommandBuffer> buffer = find<CommandBuffer>(given.buffer);
     if (given.queue)
-        fail(CL_INVALID_COMMAND_QUEUE, "command_queue must be NULL: a command buffer has one queue");
+        fail(CL_INVALID_COMMAND_QUEUE,
+             "command_queue must be NULL: a command buffer has one queue");
     read_properties(given.properties, {}, CL_INVALID_VALUE);
     if (given.mutable_handle)
         fail(CL_INVALID_VALUE, "mutable_handle must be NULL: recorded commands cannot be changed");
@@ -89,48 +90,97 @@ void clEnqueueCommandBufferKHR(cl_uint queue_count, cl_command_queue* queue_list
     if (event) *event = hand_out(create<Event>(queue, CL_COMMAND_COMMAND_BUFFER_KHR, completion));
 }
 
-void clCommandBarrierWithWaitListKHR(cl_command_buffer_khr buffer, cl_command_queue queue, const cl_properties* properties, cl_uint count, const cl_uint* waits, cl_uint* sync_point, void* handle) {
-    record_with({buffer, queue, properties, count, waits, sync_point, handle}, [](cl_command_queue) {});
+void clCommandBarrierWithWaitListKHR(cl_command_buffer_khr buffer, cl_command_queue queue,
+                                     const cl_properties* properties, cl_uint count,
+                                     const cl_uint* waits, cl_uint* sync_point, void* handle) {
+    record_with({buffer, queue, properties, count, waits, sync_point, handle},
+                [](cl_command_queue) {});
 }
 
-void clCommandCopyBufferKHR(cl_command_buffer_khr buffer, cl_command_queue queue, const cl_properties* properties, cl_mem from, cl_mem to, size_t from_offset, size_t to_offset, size_t size, cl_uint count, const cl_uint* waits, cl_uint* sync_point, void* handle) {
-    record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueCopyBuffer, from, to, from_offset, to_offset, size);
+void clCommandCopyBufferKHR(cl_command_buffer_khr buffer, cl_command_queue queue,
+                            const cl_properties* properties, cl_mem from, cl_mem to,
+                            size_t from_offset, size_t to_offset, size_t size, cl_uint count,
+                            const cl_uint* waits, cl_uint* sync_point, void* handle) {
+    record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueCopyBuffer, from,
+           to, from_offset, to_offset, size);
 }
 
-void clCommandCopyBufferRectKHR(cl_command_buffer_khr buffer, cl_command_queue queue, const cl_properties* properties, cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin, const size_t* region, size_t from_row_pitch, size_t from_slice_pitch, size_t to_row_pitch, size_t to_slice_pitch, cl_uint count, const cl_uint* waits, cl_uint* sync_point, void* handle) {
-    record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueCopyBufferRect, from, to, from_origin, to_origin, region, from_row_pitch, from_slice_pitch, to_row_pitch, to_slice_pitch);
+void clCommandCopyBufferRectKHR(cl_command_buffer_khr buffer, cl_command_queue queue,
+                                const cl_properties* properties, cl_mem from, cl_mem to,
+                                const size_t* from_origin, const size_t* to_origin,
+                                const size_t* region, size_t from_row_pitch,
+                                size_t from_slice_pitch, size_t to_row_pitch, size_t to_slice_pitch,
+                                cl_uint count, const cl_uint* waits, cl_uint* sync_point,
+                                void* handle) {
+    record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueCopyBufferRect,
+           from, to, from_origin, to_origin, region, from_row_pitch, from_slice_pitch, to_row_pitch,
+           to_slice_pitch);
 }
 
-void clCommandCopyBufferToImageKHR(cl_command_buffer_khr buffer, cl_command_queue queue, const cl_properties* properties, cl_mem from, cl_mem to, size_t offset, const size_t* origin, const size_t* region, cl_uint count, const cl_uint* waits, cl_uint* sync_point, void* handle) {
-    record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueCopyBufferToImage, from, to, offset, origin, region);
+void clCommandCopyBufferToImageKHR(cl_command_buffer_khr buffer, cl_command_queue queue,
+                                   const cl_properties* properties, cl_mem from, cl_mem to,
+                                   size_t offset, const size_t* origin, const size_t* region,
+                                   cl_uint count, const cl_uint* waits, cl_uint* sync_point,
+                                   void* handle) {
+    record({buffer, queue, properties, count, waits, sync_point, handle},
+           clEnqueueCopyBufferToImage, from, to, offset, origin, region);
 }
 
-void clCommandCopyImageKHR(cl_command_buffer_khr buffer, cl_command_queue queue, const cl_properties* properties, cl_mem from, cl_mem to, const size_t* from_origin, const size_t* to_origin, const size_t* region, cl_uint count, const cl_uint* waits, cl_uint* sync_point, void* handle) {
-    record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueCopyImage, from, to, from_origin, to_origin, region);
+void clCommandCopyImageKHR(cl_command_buffer_khr buffer, cl_command_queue queue,
+                           const cl_properties* properties, cl_mem from, cl_mem to,
+                           const size_t* from_origin, const size_t* to_origin, const size_t* region,
+                           cl_uint count, const cl_uint* waits, cl_uint* sync_point, void* handle) {
+    record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueCopyImage, from,
+           to, from_origin, to_origin, region);
 }
 
-void clCommandCopyImageToBufferKHR(cl_command_buffer_khr buffer, cl_command_queue queue, const cl_properties* properties, cl_mem from, cl_mem to, const size_t* origin, const size_t* region, size_t offset, cl_uint count, const cl_uint* waits, cl_uint* sync_point, void* handle) {
-    record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueCopyImageToBuffer, from, to, origin, region, offset);
+void clCommandCopyImageToBufferKHR(cl_command_buffer_khr buffer, cl_command_queue queue,
+                                   const cl_properties* properties, cl_mem from, cl_mem to,
+                                   const size_t* origin, const size_t* region, size_t offset,
+                                   cl_uint count, const cl_uint* waits, cl_uint* sync_point,
+                                   void* handle) {
+    record({buffer, queue, properties, count, waits, sync_point, handle},
+           clEnqueueCopyImageToBuffer, from, to, origin, region, offset);
 }
 
-void clCommandFillBufferKHR(cl_command_buffer_khr buffer, cl_command_queue queue, const cl_properties* properties, cl_mem to, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint count, const cl_uint* waits, cl_uint* sync_point, void* handle) {
-    record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueFillBuffer, to, pattern, pattern_size, offset, size);
+void clCommandFillBufferKHR(cl_command_buffer_khr buffer, cl_command_queue queue,
+                            const cl_properties* properties, cl_mem to, const void* pattern,
+                            size_t pattern_size, size_t offset, size_t size, cl_uint count,
+                            const cl_uint* waits, cl_uint* sync_point, void* handle) {
+    record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueFillBuffer, to,
+           pattern, pattern_size, offset, size);
 }
 
-void clCommandFillImageKHR(cl_command_buffer_khr buffer, cl_command_queue queue, const cl_properties* properties, cl_mem to, const void* color, const size_t* origin, const size_t* region, cl_uint count, const cl_uint* waits, cl_uint* sync_point, void* handle) {
-    record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueFillImage, to, color, origin, region);
+void clCommandFillImageKHR(cl_command_buffer_khr buffer, cl_command_queue queue,
+                           const cl_properties* properties, cl_mem to, const void* color,
+                           const size_t* origin, const size_t* region, cl_uint count,
+                           const cl_uint* waits, cl_uint* sync_point, void* handle) {
+    record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueFillImage, to,
+           color, origin, region);
 }
 
-void clCommandNDRangeKernelKHR(cl_command_buffer_khr buffer, cl_command_queue queue, const cl_properties* properties, cl_kernel kernel, cl_uint dimensions, const size_t* offset, const size_t* global_size, const size_t* local_size, cl_uint count, const cl_uint* waits, cl_uint* sync_point, void* handle) {
-    record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueNDRangeKernel, kernel, dimensions, offset, global_size, local_size);
+void clCommandNDRangeKernelKHR(cl_command_buffer_khr buffer, cl_command_queue queue,
+                               const cl_properties* properties, cl_kernel kernel,
+                               cl_uint dimensions, const size_t* offset, const size_t* global_size,
+                               const size_t* local_size, cl_uint count, const cl_uint* waits,
+                               cl_uint* sync_point, void* handle) {
+    record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueNDRangeKernel,
+           kernel, dimensions, offset, global_size, local_size);
 }
 
-void clCommandSVMMemcpyKHR(cl_command_buffer_khr buffer, cl_command_queue queue, const cl_properties* properties, void* to, const void* from, size_t size, cl_uint count, const cl_uint* waits, cl_uint* sync_point, void* handle) {
-    record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueSVMMemcpy, cl_bool(false), to, from, size);
+void clCommandSVMMemcpyKHR(cl_command_buffer_khr buffer, cl_command_queue queue,
+                           const cl_properties* properties, void* to, const void* from, size_t size,
+                           cl_uint count, const cl_uint* waits, cl_uint* sync_point, void* handle) {
+    record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueSVMMemcpy,
+           cl_bool(false), to, from, size);
 }
 
-void clCommandSVMMemFillKHR(cl_command_buffer_khr buffer, cl_command_queue queue, const cl_properties* properties, void* to, const void* pattern, size_t pattern_size, size_t size, cl_uint count, const cl_uint* waits, cl_uint* sync_point, void* handle) {
-    record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueSVMMemFill, to, pattern, pattern_size, size);
+void clCommandSVMMemFillKHR(cl_command_buffer_khr buffer, cl_command_queue queue,
+                            const cl_properties* properties, void* to, const void* pattern,
+                            size_t pattern_size, size_t size, cl_uint count, const cl_uint* waits,
+                            cl_uint* sync_point, void* handle) {
+    record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueSVMMemFill, to,
+           pattern, pattern_size, size);
 }
 
 }  // namespace weftcl::api

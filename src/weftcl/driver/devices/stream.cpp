@@ -36,7 +36,8 @@ Ref<Completion> Stream::replay(Recording& recording, Waits waits, bool in_order,
     bool is_chained = !in_order || !waits.empty();
     Ref<Completion> first, last;
     for (const Command& command : recording.commands) {
-        bool is_end = &command == &recording.commands.front() || &command == &recording.commands.back();
+        bool is_end =
+            &command == &recording.commands.front() || &command == &recording.commands.back();
         Interest wanted = is_chained ? Interest::EVENT : is_end ? interest : Interest::NONE;
         last = submit(Command(command), waits, wanted);
         if (!first) first = last;

@@ -20,8 +20,8 @@ public:
 
     /// Has the GPU store `value` once the stream's work has ended. False if it cannot.
     ///
-    /// Behind a long kernel, a kernel that was set up meanwhile stores it 3 microseconds sooner than
-    /// the stream itself would. Behind a short one, there is no time for that.
+    /// Behind a long kernel, a kernel that was set up meanwhile stores it 3 microseconds sooner
+    /// than the stream itself would. Behind a short one, there is no time for that.
     bool light(Beacon& beacon, uint64_t value, StreamHandle stream, bool follows_long_kernel);
 
 private:

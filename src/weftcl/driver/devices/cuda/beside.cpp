@@ -12,7 +12,8 @@ public:
     Ref<Completion> submit(Command&& command, Waits waits, Interest interest) override {
         auto is_open = [](const Ref<Completion>& wait) { return wait->status() != CL_COMPLETE; };
         Ref<Completion> earlier = newest_waiting();
-        if (std::none_of(waits.begin(), waits.end(), is_open) && !(earlier && earlier->status() > 0)) {
+        if (std::none_of(waits.begin(), waits.end(), is_open) &&
+            !(earlier && earlier->status() > 0)) {
             claim({}, command);
             return inner_->submit(std::move(command), waits, interest);
         }
@@ -22,8 +23,9 @@ public:
             if (status == CL_COMPLETE) claim({}, claimed);
             return status;
         }};
-        Ref<Completion> claimed = marker ? inner_->submit(std::move(command), waits, Interest::EVENT)
-                                         : inner_->submit(std::move(step), waits, Interest::EVENT);
+        Ref<Completion> claimed = marker
+                                      ? inner_->submit(std::move(command), waits, Interest::EVENT)
+                                      : inner_->submit(std::move(step), waits, Interest::EVENT);
         {
             Lock lock(mutex_);
             waiting_.push_back(claimed);

@@ -41,7 +41,8 @@ std::map<cl_uint, std::string> vendor_queries(const Context& context) {
 
 protocol::Target target_of(const Card& card) {
     auto is_supported = [&](int architecture) { return architecture <= card.capability; };
-    int architecture = *std::find_if(std::begin(ARCHITECTURES), std::end(ARCHITECTURES), is_supported);
+    int architecture =
+        *std::find_if(std::begin(ARCHITECTURES), std::end(ARCHITECTURES), is_supported);
     return {"nvptx64-nvidia-cuda", format("sm_{}", architecture), {"+ptx81"}};
 }
 

@@ -22,9 +22,10 @@ bool start_driver() {
         cu::driver_version(&version) == STUB_LIBRARY)
         return false;
     if (version < OLDEST_CUDA) {
-        leave_out(format("NVIDIA's driver is too old: it has CUDA {}.{}, and WeftCL needs 12.1"
-                         " (driver 530)",
-                         version / 1000, version % 1000 / 10));
+        leave_out(
+            format("NVIDIA's driver is too old: it has CUDA {}.{}, and WeftCL needs 12.1"
+                   " (driver 530)",
+                   version / 1000, version % 1000 / 10));
         return false;
     }
     Result result = cu::init(0);
@@ -47,9 +48,10 @@ std::vector<Ref<Processor>> find_gpus() {
             cu::device_attribute(&minor, Attribute::MINOR, device))
             leave_out(format("NVIDIA's driver does not describe its GPU {}", ordinal));
         else if (major < OLDEST_MAJOR)
-            leave_out(format("{} is not supported: it has compute capability {}.{}, and WeftCL"
-                             " needs {}.0",
-                             name, major, minor, OLDEST_MAJOR));
+            leave_out(
+                format("{} is not supported: it has compute capability {}.{}, and WeftCL"
+                       " needs {}.0",
+                       name, major, minor, OLDEST_MAJOR));
         else
             gpus.push_back(make<Gpu>(unsigned(gpus.size()), device, name, count == 1));
     }

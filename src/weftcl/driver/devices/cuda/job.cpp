@@ -25,7 +25,8 @@ Job::Job(Card& card, Command& command) : card_(&card) {
     } else if (auto* fill = std::get_if<Fill>(&command)) {
         rectangle_of(card, fill->to);
     } else if (auto* share = std::get_if<Share>(&command)) {
-        bool is_map = share->reason == CL_COMMAND_MAP_BUFFER || share->reason == CL_COMMAND_MAP_IMAGE;
+        bool is_map =
+            share->reason == CL_COMMAND_MAP_BUFFER || share->reason == CL_COMMAND_MAP_IMAGE;
         bool migrates = share->reason == CL_COMMAND_MIGRATE_MEM_OBJECTS;
         is_on_host = is_map || (migrates && share->flags & CL_MIGRATE_MEM_OBJECT_HOST);
         for (const Ref<Storage>& part : share->parts) {

@@ -51,7 +51,8 @@ Fence::~Fence() {
 uint64_t Fence::nanoseconds_since(const Fence& earlier) const {
     float milliseconds = 0;
     // A beacon may be lit a moment before CUDA has noted the event in front of it.
-    while (lane.context.attempt(cu::elapsed_time, &milliseconds, earlier.handle, handle) == NOT_READY)
+    while (lane.context.attempt(cu::elapsed_time, &milliseconds, earlier.handle, handle) ==
+           NOT_READY)
         relax();
     return uint64_t(std::max(double(milliseconds), 0.0) * 1e6);
 }

@@ -71,7 +71,8 @@ void issue_grids(Card& card, Lane& lane, Launch& launch, const Chosen& chosen, s
     uint64_t shared_bytes = code.group_bytes + launch.local_argument_bytes +
                             code.item_bytes * volume(layout.local_size);
     FunctionHandle function = chosen.module->function(entry, shared_bytes);
-    if (launch.equipper) launch.equipper->note(usage_of(card.context, function, layout, shared_bytes));
+    if (launch.equipper)
+        launch.equipper->note(usage_of(card.context, function, layout, shared_bytes));
     SmallVector<void*, 32> parameters{launch.block.data(), nullptr};
     for (const protocol::Argument& argument : kernel.arguments)
         parameters.push_back(&launch.block[argument.offset]);
@@ -113,7 +114,8 @@ void issue_launch(Card& card, Lane& lane, Launch& launch, const Chosen& chosen, 
     if (!pick.is_trial && !is_sampled) {
         issue_grids(card, lane, launch, chosen, pick.entry, layout);
         auto is_shared = [](const Ref<Storage>& storage) { return storage->is_shared_virtual; };
-        if (!launch.is_large && std::none_of(launch.storages.begin(), launch.storages.end(), is_shared))
+        if (!launch.is_large &&
+            std::none_of(launch.storages.begin(), launch.storages.end(), is_shared))
             lane.note_kernel();
         return;
     }
@@ -129,7 +131,8 @@ void issue_launch(Card& card, Lane& lane, Launch& launch, const Chosen& chosen, 
 }
 
 bool has_aftermath(const Launch& launch, const Chosen& chosen) {
-    return !chosen.code->printf_calls.empty() || (launch.equipper && launch.equipper->is_checking());
+    return !chosen.code->printf_calls.empty() ||
+           (launch.equipper && launch.equipper->is_checking());
 }
 
 void launch_and_conclude(Card& card, Lane& lane, Launch& launch, const Chosen& chosen) {

@@ -59,13 +59,15 @@ Module::Module(Card& card, const protocol::Code& code) : tuner(code.entries.size
     int options[] = {ERROR_LOG, ERROR_LOG_BYTES};
     void* values[] = {log, reinterpret_cast<void*>(sizeof log - 1)};
     const void* text = code.image.c_str();
-    if (Result result = card.context.attempt(cu::load_module, &handle_, text, 2u, options, values)) {
+    if (Result result =
+            card.context.attempt(cu::load_module, &handle_, text, 2u, options, values)) {
         Error error = card.context.error("assembling the kernel", result);
         if (*log) say(error.sentence += format("\n{}", log));
         throw error;
     }
     for (const protocol::Entry& entry : code.entries)
-        card.context.call(cu::find_kernel, &functions_.emplace_back(), handle_, entry.symbol.c_str());
+        card.context.call(cu::find_kernel, &functions_.emplace_back(), handle_,
+                          entry.symbol.c_str());
 }
 
 Module::~Module() { card_.context.attempt(cu::unload_module, handle_); }

@@ -163,7 +163,8 @@ void claim_place(Claimant who, const Place& place, const Size& extent, bool writ
     if (!place.storage || !volume(extent)) return;
     auto [width, rows, slices] = extent;
     uint64_t span = (slices - 1) * place.slice_pitch + (rows - 1) * place.row_pitch + width;
-    claim_range(who, *place.storage, place.start, span, {!writes || span != volume(extent), writes});
+    claim_range(who, *place.storage, place.start, span,
+                {!writes || span != volume(extent), writes});
 }
 
 void claim_shared(Claimant who, const Share& share, Storage& part) {

@@ -1,8 +1,8 @@
 // Which copies of an allocation's bytes are current: the host's, or some GPU's.
 //
-// A command claims the bytes that it uses just before it is issued, and those that are elsewhere are
-// then fetched. Claims go by ranges, so devices can write different sub-buffers at the same time.
-// SVM allocations are outside all this: every device reaches them at the same address.
+// A command claims the bytes that it uses just before it is issued, and those that are elsewhere
+// are then fetched. Claims go by ranges, so devices can write different sub-buffers at the same
+// time. SVM allocations are outside all this: every device reaches them at the same address.
 #pragma once
 
 #include "devices/command.h"

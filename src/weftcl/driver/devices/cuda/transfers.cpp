@@ -16,7 +16,8 @@ void copy_rows(Lane& lane, Address to, uint64_t to_pitch, Address from, uint64_t
         lane.context.call(cu::copy, to, from, width * rows, lane.handle);
     } else if (std::max(to_pitch, from_pitch) > MAX_PITCH) {
         for (uint64_t y = 0; y < rows; y++)
-            lane.context.call(cu::copy, to + y * to_pitch, from + y * from_pitch, width, lane.handle);
+            lane.context.call(cu::copy, to + y * to_pitch, from + y * from_pitch, width,
+                              lane.handle);
     } else {
         RowCopy described{{.address = from, .pitch = from_pitch},
                           {.address = to, .pitch = to_pitch},
@@ -32,7 +33,8 @@ template <class Step> void double_up(uint64_t done, uint64_t total, Step step) {
 }
 
 template <class Word, class Function>
-bool fill_with_words(Lane& lane, const Function& fill, Address start, Bytes pattern, uint64_t width) {
+bool fill_with_words(Lane& lane, const Function& fill, Address start, Bytes pattern,
+                     uint64_t width) {
     constexpr size_t SIZE = sizeof(Word);
     if (pattern.size() < SIZE || start % SIZE ||
         !std::equal(pattern.begin() + SIZE, pattern.end(), pattern.begin()))
@@ -70,7 +72,8 @@ bool is_pageable(const Context& context, Address address) {
 void issue_copy(Lane& lane, Rectangle to, Rectangle from, const Size& extent) {
     auto [width, rows, slices] = extent;
     if (rows == 1 || (to.row_pitch == width && from.row_pitch == width)) {
-        copy_rows(lane, to.start, to.slice_pitch, from.start, from.slice_pitch, width * rows, slices);
+        copy_rows(lane, to.start, to.slice_pitch, from.start, from.slice_pitch, width * rows,
+                  slices);
     } else if (to.slice_pitch == to.row_pitch * rows && from.slice_pitch == from.row_pitch * rows) {
         copy_rows(lane, to.start, to.row_pitch, from.start, from.row_pitch, width, rows * slices);
     } else {

@@ -35,7 +35,8 @@ bool Tuner::is_settled(uint64_t items) const {
 Tuner::Pick Tuner::pick(uint64_t items) {
     if (entries_ == 1 || items < FEWEST_TUNED_ITEMS) return {entries_ - 1, false};
     unsigned size = std::bit_width(items);
-    if (uint8_t winner = winners_[size].load(std::memory_order_relaxed)) return {winner - 1u, false};
+    if (uint8_t winner = winners_[size].load(std::memory_order_relaxed))
+        return {winner - 1u, false};
     Lock lock(mutex_);
     Scores& scores = scores_.try_emplace(size, entries_).first->second;
     std::optional<size_t> next;
