@@ -1,6 +1,6 @@
 """Train a two-layer network on scikit-learn's handwritten digits.
 
-The first step builds a few fused kernels, and every later step reuses them.
+The first step builds a few fused kernels, and no later step waits for a build.
 
     pip install scikit-learn
     python examples/digits.py
@@ -57,7 +57,7 @@ def main():
     _, scores = network.forward(xp.asarray(test_pixels, dtype=xp.float32))
     accuracy = float(xp.mean(xp.argmax(scores, axis=1) == test_digits))
     print(f"device: {xp.get_device()}")
-    print(f"kernels built after the first step: {later_steps.count('build')}")
+    print(f"builds waited for after the first step: {later_steps.count('build')}")
     print(f"accuracy on {len(test_digits)} unseen digits: {accuracy:.1%}")
 
 

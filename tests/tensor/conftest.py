@@ -53,3 +53,14 @@ def discrete_device(device):
 def examples(pytestconfig):
     """How many examples a property gets, from the number for a quick run."""
     return lambda quick: quick * 10 if pytestconfig.getoption("thorough", False) else quick
+
+
+@pytest.fixture
+def mode(request, current_device, discrete_device, monkeypatch):
+    """Who does the work: "as it is", "compiled" with no help from NumPy, or "as a GPU"."""
+    name = getattr(request, "param", "compiled")
+    if name == "compiled":
+        monkeypatch.setattr(current_device._runtime, "interprets", False)
+        monkeypatch.setattr(current_device._runtime, "plans", {})
+    with discrete_device if name == "as a GPU" else current_device:
+        yield name

@@ -30,6 +30,21 @@ def assert_same(actual, expected, ulps=0):
         np.testing.assert_array_equal(actual.numpy(), expected, strict=True)
 
 
+def assert_close(actual, expected, may_be_array=False):
+    """Like `assert_same` for results that are rounded, and for sequences of them."""
+    if isinstance(expected, list | tuple):
+        assert getattr(actual, "_fields", None) == getattr(expected, "_fields", None)
+        for pair in zip(actual, expected, strict=True):
+            assert_close(*pair, may_be_array)
+    elif expected is None or type(expected) is bool:
+        assert actual is expected
+    else:
+        assert may_be_array or isinstance(actual, xp.Tensor)
+        dtype = np.asarray(expected).dtype
+        error = 2000 * np.finfo(dtype).eps if dtype.kind in "fc" else 0
+        np.testing.assert_allclose(np.asarray(actual), expected, error, error, strict=True)
+
+
 def small_numbers(shape, dtype="int32", seed=0):
     """Whole numbers, whose sums are exact in any order."""
     values = np.random.default_rng(seed).integers(-4, 5, (2, *shape))

@@ -23,7 +23,7 @@ MISTAKES = [
     (lambda x: x.__setitem__([0, 2**40], 9), IndexError, str(2**40)),
     (lambda x: x.scatter_(1, xp.asarray([[0, 3]]), 9), IndexError, "index 3"),
     (lambda x: xp.take_along_axis(x, xp.asarray([[5]])), IndexError, "index 5"),
-    (lambda x: x[xp.asarray([True] * 3)], IndexError, r"shape \(3,\) does not match"),
+    (lambda x: x[xp.asarray([True] * 3)], IndexError, "boolean index .* not match"),
     (lambda x: x[[0, 1], [0, 1, 2]], IndexError, r"shapes \(2,\) \(3,\)"),
     (lambda x: x.add_(0.5), TypeError, "from float64 to int32"),
     (lambda x: x + 2**40, OverflowError, str(2**40)),

@@ -17,8 +17,18 @@ def environment(current_device):
 
 
 def client_calls(x, labels):
-    from scipy import cluster, integrate, special, stats
-    from sklearn import linear_model, metrics, model_selection, naive_bayes, preprocessing
+    from scipy import cluster, fft, integrate, special, stats
+    from sklearn import (
+        decomposition,
+        discriminant_analysis,
+        kernel_approximation,
+        linear_model,
+        metrics,
+        mixture,
+        model_selection,
+        naive_bayes,
+        preprocessing,
+    )
 
     def probabilities(classifier):
         return classifier.fit(x, labels).predict_proba(x), classifier.predict(x)
@@ -29,6 +39,16 @@ def client_calls(x, labels):
         "Normalizer": lambda: preprocessing.Normalizer().fit_transform(x),
         "GaussianNB": lambda: probabilities(naive_bayes.GaussianNB()),
         "LogisticRegression": lambda: probabilities(linear_model.LogisticRegression()),
+        "PCA": lambda: decomposition.PCA(2, svd_solver="full").fit_transform(x),
+        "LDA": lambda: probabilities(discriminant_analysis.LinearDiscriminantAnalysis()),
+        "Ridge": lambda: linear_model.Ridge(solver="svd").fit(x[:, 1:], x[:, 0]).predict(x[:, 1:]),
+        "GaussianMixture": lambda: probabilities(
+            mixture.GaussianMixture(3, init_params="random", random_state=0)
+        ),
+        "Nystroem": lambda: kernel_approximation.Nystroem(
+            n_components=9, random_state=0
+        ).fit_transform(x),
+        "fft": lambda: fft.fft(x),
         "train_test_split": lambda: model_selection.train_test_split(x, labels, random_state=0),
         "r2_score": lambda: metrics.r2_score(x[:, 0], x[:, 1]),
         "accuracy_score": lambda: metrics.accuracy_score(labels[1:], labels[:-1]),
@@ -69,6 +89,27 @@ def test_scikit_learn_and_scipy_give_numpys_results(environment, pytestconfig):
     call_in_child(compare_with_numpy, env=environment, timeout=900)
 
 
+def test_xarray_gives_numpys_results():
+    xarray = pytest.importorskip("xarray")
+
+    def results(convert):
+        values = np.random.default_rng(0).normal(size=(8, 5))
+        table = xarray.DataArray(convert(np.where(values > 1.5, np.nan, values)), dims=("t", "x"))
+        weights = xarray.DataArray(convert(np.arange(5.0)), dims="x")
+        return [
+            table.rolling(t=3).mean(),
+            table.rolling(t=3, center=True, min_periods=1).max(),
+            table.shift(x=2),
+            table.quantile([0.25, 0.5], "t"),
+            table.weighted(weights).mean("x"),
+            table.weighted(weights).std("x"),
+            (table - table.mean("t")).cumsum("t"),
+        ]
+
+    for actual, expected in zip(results(xp.asarray), results(np.asarray), strict=True):
+        np.testing.assert_allclose(actual.values, expected.values, 1e-12, 1e-12)
+
+
 def run_example(name, environment):
     outcome = run_process([sys.executable, ROOT / "examples" / name], env=environment, timeout=600)
     outcome.check()
@@ -79,7 +120,7 @@ def run_example(name, environment):
 def test_the_digits_are_learnt_with_no_build_after_the_first_step(environment):
     pytest.importorskip("sklearn")
     output = run_example("digits.py", environment)
-    assert "kernels built after the first step: 0\n" in output
+    assert "builds waited for after the first step: 0\n" in output
     assert float(re.search(r"([\d.]+)%", output)[1]) >= 95
 
 
@@ -92,7 +133,7 @@ def test_tensors_are_chunks_on_a_local_cluster(environment):
 
 
 def test_the_manual_lists_every_method():
-    manual = (ROOT / "docs" / "tensors.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "tensor-functions.md").read_text(encoding="utf-8")
     standard = {"T", "mT", "shape", "ndim", "to_device"}
     for kind in (xp.Tensor, xp.Storage, xp.random.Generator):
         methods = {name for name in dir(kind) if not name.startswith("_")} - standard

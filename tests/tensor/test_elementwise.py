@@ -11,13 +11,23 @@ from tests.tensor import helpers
 from tests.tensor.helpers import assert_same, for_all, others, pair, run_as_one_kernel
 from weftcl.tensor._engine.operations import OPERATIONS
 
-NAMES = [name for name in OPERATIONS if name not in ("where", "sort_key", "sigmoid")]
+NAMES = [name for name in OPERATIONS if name not in ("where", "sort_key", "sigmoid", "complex")]
 ROUNDED = {
     *("sqrt", "exp", "expm1", "log", "log1p", "log2", "log10", "pow", "hypot", "logaddexp"),
     *("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "divide", "reciprocal"),
-    *("sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
+    *("sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "exp2", "cbrt"),
 }
-NOT_FOR_COMPLEX = {"less", "less_equal", "greater", "greater_equal", "maximum", "minimum"}
+NOT_FOR_COMPLEX = {
+    "less",
+    "less_equal",
+    "greater",
+    "greater_equal",
+    "maximum",
+    "minimum",
+    "fmax",
+    "fmin",
+    "exp2",
+}
 
 
 def values(dtype):
@@ -50,7 +60,7 @@ def expected_of(name, left, right):
 
 
 @pytest.mark.sample("dtype", *others("float32", "int8", "uint64", "complex64"))
-def test_operations_match_numpy(dtype):
+def test_operations_match_numpy(mode, dtype):
     left, right = (each.ravel() for each in np.meshgrid(values(dtype), values(dtype)))
     tensors = {id(left): xp.asarray(left), id(right): xp.asarray(right)}
     cases = []
@@ -77,7 +87,7 @@ def test_operations_match_numpy(dtype):
 
 
 @pytest.mark.sample("source", *others("float16", "int16"))
-def test_conversions_match_numpy(source):
+def test_conversions_match_numpy(mode, source):
     array = np.array([0, 1, 2.5, 100, 0.001]).astype(source)
     targets = [each for each in helpers.DTYPES if array.dtype.kind != "c" or each[0] in "bc"]
     x = xp.asarray(array)
@@ -88,6 +98,21 @@ def test_conversions_match_numpy(source):
         assert_same(actual, array.astype(target))
 
 
+@pytest.mark.sample("source", ["float32"], ["float16", "float64"])
+def test_numpy_and_kernels_agree_on_floats_that_an_integer_cannot_hold(source, request):
+    with np.errstate(over="ignore"):
+        array = np.array([np.nan, np.inf, -np.inf, 300.5, -3, 3e9, -3e9, 1e19, 2e19]).astype(source)
+
+    def converted():
+        results = [xp.asarray(array).astype(each) for each in helpers.DTYPES[1:9]]
+        run_as_one_kernel(results)
+        return [each.tolist() for each in results]
+
+    interpreted = converted()
+    request.getfixturevalue("mode")
+    assert converted() == interpreted
+
+
 def test_promotion_is_numpys():
     tensors = {dtype: xp.empty(1, dtype=dtype) for dtype in helpers.DTYPES}
     for left, right in itertools.product(helpers.DTYPES, [*helpers.DTYPES, True, 1, 1.0, 1j]):
@@ -95,7 +120,7 @@ def test_promotion_is_numpys():
         assert product.dtype == xp.result_type(left, right) == np.result_type(left, right)
 
 
-def test_any_layouts_broadcast(examples):
+def test_any_layouts_broadcast(mode, examples):
     @for_all(examples(25), helpers.shapes, st.data())
     def check(shape, data):
         x, a = data.draw(helpers.strided(shape))
@@ -112,7 +137,7 @@ def test_numbers_and_host_arrays_as_operands():
         assert_same(actual, wanted)
 
 
-def test_integers_compare_exactly():
+def test_integers_compare_exactly(mode):
     signed, unsigned = np.array([-1, 2**63 - 1, 5]), np.array([2**64 - 1, 2**63, 5], "uint64")
     x, y = xp.asarray(signed), xp.asarray(unsigned)
     results = [x == y, x < y, y > -1, x == 2**70]

@@ -109,6 +109,6 @@ def test_numpys_functions_stay_on_the_device_where_they_can():
     assert_same(np.concatenate([x, x], 1), np.concatenate([a, a], 1))
     assert_same(np.transpose(x), a.T)
     assert np.shape(x) == (3, 4)
-    assert np.median(x) == np.median(a)
+    assert type(np.cov(x)) is np.ndarray
     with pytest.raises(ValueError, match="read-only"):
-        np.copyto(x, 1)
+        np.putmask(x, a > 0, 1)

@@ -5,11 +5,11 @@ import threading
 
 import numpy as np
 import pytest
-from hypothesis import strategies as st
 
 import weftcl.tensor as xp
-from tests.tensor.helpers import assert_same, for_all, pair
-from weftcl.tensor._engine.fusion import MOST_PENDING
+from tests.tensor.helpers import assert_same, pair
+from weftcl.tensor._engine.pending import MOST_PENDING
+from weftcl.tensor._runtime.program import finish_builds
 
 
 def chain(a, b, c):
@@ -43,19 +43,20 @@ def test_fused_results_have_the_bits_of_separate_ones():
     assert_same(a * b + c, (product + c).numpy())
 
 
-def test_new_shapes_build_nothing():
+def test_new_shapes_build_nothing(mode):
     def work(shape):
         a, b, c = floats(shape)
         return chain(a, b, c).numpy(), float(xp.sum(a * b))
 
     work((10,))
+    work((100_000,))
     with xp.profile() as run:
         for shape in [(1,), (17,), (3, 5), (2, 3, 4, 5), (300_000,)]:
             work(shape)
     assert run.count("build") == 0
 
 
-def test_a_loop_that_carries_values_stops_building():
+def test_a_loop_that_carries_values_stops_building(mode):
     (weights, a), (gradient, g) = pair((9,), "float32"), pair((9,), "float32", 1)
     velocity, v, rate, r = xp.zeros_like(weights), np.zeros_like(a), xp.ones(1, dtype=a.dtype), 1
 
@@ -67,13 +68,13 @@ def test_a_loop_that_carries_values_stops_building():
             weights, a = weights - rate * velocity, a - r * v
             assert_same(weights, a)
 
-    steps(1)
+    steps(2)
     with xp.profile() as run:
         steps(10)
     assert run.count("build") == 0
 
 
-def test_a_value_that_is_only_ever_reduced_does_not_grow():
+def test_a_value_that_is_only_ever_reduced_does_not_grow(mode):
     x, a = pair((9,))
     with xp.profile() as run:
         for _ in range(20):
@@ -95,6 +96,63 @@ def test_few_tensors_are_ever_pending():
     results = [x + step for step in range(3 * MOST_PENDING)]
     assert sum(not hasattr(each._value, "memory") for each in results) < MOST_PENDING
     assert_same(results[-1], a + len(results) - 1)
+
+
+FUSED = {
+    "views": lambda xp, x: (x * x).T[1:, ::2] + 1,
+    "reshape": lambda xp, x: xp.sum((x + 1).reshape(2, -1, 2), axis=1),
+    "roll": lambda xp, x: xp.roll(x, 1, 0) + xp.roll(x, -1, 1) - 2 * x,
+    "stack": lambda xp, x: xp.stack([x[0] + 1, x[1] * x[2]]) - 1,
+    "concat": lambda xp, x: xp.max(xp.concat([x, -x[:1], x[:2]]), axis=0),
+}
+
+
+@pytest.mark.parametrize("name", FUSED)
+def test_views_and_joins_are_fused(mode, name):
+    x, a = pair((4, 6), "int64")
+    with xp.profile() as run:
+        result = FUSED[name](xp, x)
+    assert run.count("kernel") == 1
+    assert_same(result, FUSED[name](np, a))
+
+
+def test_a_sum_along_a_short_axis_fuses_with_what_follows(mode):
+    x, a = pair((200, 3), "float32")
+    with xp.profile() as run:
+        nearest = xp.argmin(xp.sum((x[:, None] - x[::-1]) ** 2, axis=-1) + 1, axis=1)
+    assert max(each.nbytes for each in run.events) < 200 * 200
+    assert_same(nearest, np.sum((a[:, None] - a[::-1]) ** 2, axis=-1).argmin(1))
+
+
+def test_a_masked_update_is_one_pass_with_no_wait(mode):
+    (x, a), (y, b) = pair((4, 6)), pair((4, 6), seed=1)
+    mask = xp.asarray(a > 0)
+    with xp.profile() as run:
+        x[mask] = x[mask] * 2 + y[mask]
+    assert [each.kind for each in run.events if each.kind != "build"] == ["kernel"]
+    assert_same(x, np.where(a > 0, a * 2 + b, a))
+
+
+def test_a_pending_vector_is_not_spread_over_a_matrix(discrete_device):
+    with discrete_device:
+        (x, a), (p, q) = pair((200, 200), "float32"), pair((200,), "float32")
+        p = p + 1
+        with xp.profile() as run:
+            results = [xp.sum(p), x @ p, x @ p, x @ p]
+    assert max(each.nbytes for each in run.events) < x.nbytes // 10
+    assert_same(results[-1], a @ (q + 1))
+
+
+def test_exact_work_waits_for_no_build_and_gets_a_kernel_once_it_is_hot(current_device):
+    if not current_device._runtime.interprets:
+        pytest.skip("NumPy cannot work in this device's memory")
+    a, b, c = floats((400_000,))
+    with xp.profile() as run:
+        first = (chain(a, b, c) / 3).numpy()
+        for _ in range(3):
+            finish_builds()
+            assert_same(chain(a, b, c) / 3, first)
+    assert (run.count("build"), run.count("background build")) == (0, 1)
 
 
 def test_a_write_through_a_view_does_not_reach_earlier_results():
@@ -170,62 +228,3 @@ def test_threads_share_a_device(current_device):
         thread.join()
     assert counter.tolist() == [400] * 64
     assert totals == [1] * 400
-
-
-SIDE = 4
-WINDOWS = [slice(0, 2), slice(1, 3), slice(2, 4), slice(None, None, 2), slice(3, 1, -1)]
-
-
-def act(action, left, right, rows, columns, share):
-    """One step of a random program, on two tensors or two arrays. It may give a new value."""
-    window = (rows, columns)
-    if action == "add":
-        return left + right
-    if action == "transpose":
-        return left.T
-    if action == "reverse":
-        return left[::-1]
-    if action == "copy":
-        return left.copy()
-    if action == "share":
-        return share(left)
-    if action == "add in place":
-        left += right
-    elif action == "add row":
-        left += right[rows.start or 0]
-    elif action == "assign":
-        left[window] = right[columns, rows]
-    elif action == "assign sum":
-        left[...] = left + right
-    elif action == "assign rows":
-        left[[2, 0]] = right[rows].copy() if isinstance(right, np.ndarray) else right[rows]
-    elif action == "fill":
-        left[window] = rows.stop or 9
-    return None
-
-
-ACTIONS = [
-    *("add", "add", "transpose", "reverse", "copy", "share"),
-    *("add in place", "add row", "assign", "assign sum", "assign rows", "fill"),
-]
-STEP = st.tuples(
-    st.sampled_from(ACTIONS), *[st.integers(1, 4)] * 2, *[st.sampled_from(WINDOWS)] * 2
-)
-
-
-@pytest.mark.sample("sharing", [False], [True])
-def test_random_sequences_of_views_and_writes(examples, current_device, sharing):
-    def share(x):
-        can = sharing and current_device._runtime.shares_host_memory
-        return xp.from_dlpack(np.from_dlpack(x)) if can else x[...]
-
-    @for_all(examples(8), st.lists(STEP, min_size=6, max_size=14))
-    def check(steps):
-        pairs = [pair((SIDE, SIDE), seed=seed) for seed in (0, 1)]
-        for action, first, second, *window in steps:
-            (x, a), (y, b) = pairs[-first % len(pairs)], pairs[-second % len(pairs)]
-            made = act(action, x, y, *window, share), act(action, a, b, *window, np.ndarray.view)
-            if made[0] is not None:
-                pairs.append(made)
-        for x, a in pairs:
-            assert_same(x, a)

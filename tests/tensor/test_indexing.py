@@ -9,6 +9,8 @@ import weftcl.tensor as xp
 from tests.tensor import helpers
 from tests.tensor.helpers import assert_same, for_all, pair, small_numbers
 
+both_ways = pytest.mark.parametrize("mode", ["as it is", "as a GPU"], indirect=True)
+
 
 @st.composite
 def advanced_keys(draw, shape):
@@ -50,8 +52,9 @@ def test_basic_indices_give_numpys_views(examples):
         assert (x[key].storage() is x.storage()) == isinstance(a[key], np.ndarray)
 
 
-def test_reading_and_writing_through_any_key(examples):
-    @for_all(examples(40), helpers.operands(), st.data())
+@both_ways
+def test_reading_and_writing_through_any_key(mode, examples):
+    @for_all(examples(15 if mode == "as a GPU" else 60), helpers.operands(), st.data())
     def check(operand, data):
         x, a = operand
         key = data.draw(advanced_keys(a.shape))
@@ -61,7 +64,8 @@ def test_reading_and_writing_through_any_key(examples):
         assert_same(x, a)
 
 
-def test_the_last_of_repeated_indices_wins():
+@both_ways
+def test_the_last_of_repeated_indices_wins(mode):
     indices = np.random.default_rng(0).integers(-7, 7, 50_000)
     values = np.arange(indices.size, dtype="int32")
     x, a = pair((7,))
@@ -69,7 +73,8 @@ def test_the_last_of_repeated_indices_wins():
     assert_same(x, a)
 
 
-def test_masks():
+@both_ways
+def test_masks(mode):
     x, a = pair((30, 40))
     assert_same(x[x > 1], a[a > 1])
     x[x > 1], a[a > 1] = -9, -9
@@ -84,7 +89,8 @@ def test_elements_swap():
     assert x.tolist() == [2, 1]
 
 
-def test_gather_and_scatter_along_an_axis():
+@both_ways
+def test_gather_and_scatter_along_an_axis(mode):
     (x, a), (y, b) = pair((3, 4)), pair((3, 2), seed=1)
     indices = np.array([[3, 0], [-1, 1], [2, 1]])
     assert_same(xp.take_along_axis(x, xp.asarray(indices)), np.take_along_axis(a, indices, -1))
@@ -140,6 +146,6 @@ def test_windows_and_pieces():
     assert_same(x.chunk(2, -1)[1], a[:, 4:])
 
 
-def test_the_most_dimensions():
+def test_the_most_dimensions(mode):
     x, a = pair((2,) * 12 + (1,) * 20)
     assert_same(x.T.contiguous(), a.T)

@@ -12,13 +12,10 @@ ORDERED = ["max", "min", "argmin"]
 SHAPES = [(3, 5), (5, 70), (3, 40_001), (40_001, 3), (300, 257), (2000, 40)]
 
 
-@pytest.fixture(params=["as it is", "as a GPU"])
-def either_device(request, current_device, discrete_device):
-    with current_device if request.param == "as it is" else discrete_device:
-        yield
+every_way = pytest.mark.parametrize("mode", ["as it is", "compiled", "as a GPU"], indirect=True)
 
 
-def test_sums_of_any_layout_along_any_axes(examples):
+def test_sums_of_any_layout_along_any_axes(mode, examples):
     @for_all(examples(12), helpers.operands("float32"), st.data(), st.booleans())
     def check(operand, data, keepdims):
         x, a = operand
@@ -27,7 +24,8 @@ def test_sums_of_any_layout_along_any_axes(examples):
 
 
 @pytest.mark.sample("name", ["argmax"], ["sum", "max", "min", "argmin", "any", "count_nonzero"])
-def test_long_and_short_ranges(either_device, name):
+@every_way
+def test_long_and_short_ranges(mode, name):
     for shape in SHAPES:
         x, a = pair(shape, "float32")
         for axis in (0, 1):
@@ -41,7 +39,7 @@ def test_long_sums():
         assert_same(xp.sum(x, axis=1), a.sum(1))
 
 
-def test_a_long_range_that_is_not_contiguous():
+def test_a_long_range_that_is_not_contiguous(mode):
     x, a = pair((600, 300), "float32")
     assert_same(xp.argmax(x[1:-1, 1:-1]), a[1:-1, 1:-1].argmax())
 
@@ -57,7 +55,8 @@ def test_every_reduction(name, dtype):
         assert_same(getattr(xp, name)(x), getattr(np, name)(a), ulps=8)
 
 
-def test_nan_and_infinity_are_extremes():
+@every_way
+def test_nan_and_infinity_are_extremes(mode):
     rows = np.zeros((3, 100), "float32")
     rows[0, [40, 70]] = np.nan
     rows[1] = -np.inf
@@ -80,7 +79,8 @@ def test_nothing_to_reduce():
         xp.max(x, axis=0)
 
 
-def test_running_sums():
+@pytest.mark.parametrize("mode", ["as it is", "as a GPU"], indirect=True)
+def test_running_sums(mode):
     for shape, axis in [((0,), 0), ((70_000,), 0), ((3, 700, 2), 1), ((5, 300), 0), ((300, 5), 1)]:
         x, a = pair(shape, "int64")
         for initial in (False, True):
@@ -89,11 +89,13 @@ def test_running_sums():
 
 
 @pytest.mark.sample("dtype", ["float32"], ["float64"])
-def test_matrix_products_of_awkward_sizes(either_device, dtype):
+@pytest.mark.parametrize("mode", ["as it is", "as a GPU"], indirect=True)
+def test_matrix_products_of_awkward_sizes(mode, dtype):
     for left, right in [
         ((1, 1), (1, 1)),
         ((13, 7), (7, 33)),
-        ((130, 40), (40, 129)),
+        ((330, 340), (340, 329)),
+        ((17, 120_000), (120_000, 18)),
         ((3, 5000), (5000, 2)),
         ((2, 3, 2500), (2, 2500, 4)),
         ((4, 5, 6), (6, 2)),

@@ -6,8 +6,11 @@ import pytest
 import weftcl.tensor as xp
 from tests.tensor.helpers import assert_same, others, pair
 
+both_ways = pytest.mark.parametrize("mode", ["as it is", "as a GPU"], indirect=True)
 
-def test_sorting_is_stable_at_any_length():
+
+@both_ways
+def test_sorting_is_stable_at_any_length(mode):
     for shape, axis in [
         ((0,), 0),
         ((1,), 0),
@@ -22,10 +25,24 @@ def test_sorting_is_stable_at_any_length():
         assert_same(xp.sort(x, axis=axis), np.sort(a, axis))
 
 
-def test_special_values_sort_as_in_numpy():
+@both_ways
+def test_special_values_sort_as_in_numpy(mode):
     a = np.array([np.nan, 0.0, np.inf, -0.0, -np.nan, -1, -np.inf, 0.0], "float32")
     assert_same(xp.argsort(xp.asarray(a)), np.argsort(a, stable=True))
     assert_same(xp.unique_values(xp.asarray(a)), np.unique(a, equal_nan=False))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int64", "uint64"])
+def test_long_rows_of_keys_that_differ_only_in_their_last_bits(dtype):
+    rng = np.random.default_rng(0)
+    bits = rng.choice(rng.integers(0, 2**64, 500, "uint64"), 140_000) ^ rng.integers(
+        0, 9, 140_000, "uint64"
+    )
+    a = bits.view(dtype).copy()
+    a[:4] = np.array([0.0, -0.0] * 2).astype(dtype)
+    for each in (a, a.reshape(-1, 70), a.reshape(70, -1).T):
+        assert_same(xp.argsort(xp.asarray(each)), np.argsort(each, stable=True))
+        assert_same(xp.sort(xp.asarray(each)), np.sort(each))
 
 
 @pytest.mark.sample("dtype", *others("int32"))

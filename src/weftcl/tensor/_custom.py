@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
 import pyopencl as cl
 
+from weftcl.tensor import _layout as layout
 from weftcl.tensor._dtypes import C_TYPES, DType, as_dtype, float16, int64
-from weftcl.tensor._engine import fusion, layout
-from weftcl.tensor._engine.expression import Scalar
+from weftcl.tensor._engine import fusion, writes
+from weftcl.tensor._runtime import transfer
 from weftcl.tensor._runtime.device import DeviceLike, get_device
-from weftcl.tensor._runtime.memory import Memory
-from weftcl.tensor._runtime.program import Argument, Grid, Program, build
+from weftcl.tensor._runtime.launch import Grid, Launch
+from weftcl.tensor._runtime.program import Program, program_for
 from weftcl.tensor._runtime.runtime import LOCK, Runtime
 from weftcl.tensor._tensor import Tensor, view_of
 
@@ -70,19 +72,27 @@ class Kernel:
             layout.as_shape(global_size),
             None if local_size is None else layout.as_shape(local_size),
         )
-        launch = self._program(runtime)[self._name]
+        program = self._program(runtime)
         with LOCK:
             written = [view_of(tensors[name]) for name in self._outputs]
             for view in written:
-                fusion.prepare_to_write(view)
+                writes.prepare_to_write(view)
             dense = {name: tensor.contiguous() for name, tensor in tensors.items()}
             for name in self._inputs:
                 if any(view_of(dense[name]).may_overlap(view) for view in written):
                     dense[name] = dense[name].clone()
             if 0 in grid.global_size:
                 return
+            views = [view_of(tensor) for tensor in dense.values()]
+            infos = [transfer.constant(runtime, _info(view.shape)).memory for view in views]
+            scalars = [
+                dtype.type(np.asarray(arguments[name]).item())
+                for name, dtype in self._scalars.items()
+            ]
+            if runtime.backlog:  # A bad launch must fail here, and not later.
+                runtime.wait()
             try:
-                launch(grid, self._arguments(runtime, dense, arguments))
+                runtime.submit(Launch(program, self._name, grid, infos), views, scalars)
             except cl.Error as error:
                 raise ValueError(
                     f"cannot launch {self._name} with global size {grid.global_size} "
@@ -96,7 +106,9 @@ class Kernel:
         return self._program(get_device(device)._runtime).log
 
     def _program(self, runtime: Runtime) -> Program:
-        return build(runtime, self.source, self._name)
+        program = program_for(runtime, self.source, self._name)
+        program.wait()
+        return program
 
     def _checked_tensors(self, arguments: dict[str, Any]) -> dict[str, Tensor]:
         declared = self._inputs | self._outputs
@@ -110,38 +122,29 @@ class Kernel:
                 raise TypeError(f"{name} must be a tensor of {dtype}, not {found}")
         return {name: arguments[name] for name in declared}
 
-    def _arguments(
-        self, runtime: Runtime, tensors: dict[str, Tensor], given: dict[str, Any]
-    ) -> list[Argument]:
-        arguments: list[Argument] = []
-        for tensor in tensors.values():
-            view = view_of(tensor)
-            info = np.ones(2 + layout.MOST_DIMENSIONS, int64)
-            info[: 2 + tensor.ndim] = (tensor.size, tensor.ndim, *tensor.shape)
-            arguments += (view.memory, view.offset, Memory.holding(runtime, info))
-        for name, dtype in self._scalars.items():
-            arguments.append(Scalar(dtype, np.asarray(given[name]).item()).data)
-        return arguments
-
     def _write_source(self, body: str, preamble: str) -> str:
-        parameters, advances = [], []
+        parameters, infos, advances = [], [], []
         for name, dtype in (self._inputs | self._outputs).items():
             element = ("const " if name in self._inputs else "") + _element_type(dtype)
-            parameters.append(
-                f"global {element} *{name}, long {name}_offset, "
-                f"global const TensorInfo *{name}_info"
-            )
+            parameters.append(f"global {element} *{name}, long {name}_offset")
+            infos.append(f"global const TensorInfo *{name}_info")
             advances.append(f"    {name} += {name}_offset;")
         parameters += [f"{_element_type(dtype)} {name}" for name, dtype in self._scalars.items()]
         return "\n".join(
             [
                 _INFO,
                 preamble,
-                f"kernel void {self._name}(\n    " + ",\n    ".join(parameters) + ") {",
+                f"kernel void {self._name}(\n    " + ",\n    ".join(parameters + infos) + ") {",
                 *advances,
                 f'#line 1 "body"\n{body}\n}}\n',
             ]
         )
+
+
+def _info(shape: tuple[int, ...]) -> Any:
+    info = np.ones(2 + layout.MOST_DIMENSIONS, int64)
+    info[: 2 + len(shape)] = (prod(shape), len(shape), *shape)
+    return info
 
 
 def _element_type(dtype: DType) -> str:

@@ -6,8 +6,9 @@ import numpy as np
 
 from weftcl.tensor._engine import host
 from weftcl.tensor._functions.creation import asarray
+from weftcl.tensor._runtime import transfer
 from weftcl.tensor._runtime.device import DeviceLike, get_device, identify
-from weftcl.tensor._tensor import Tensor, view_of, wrap
+from weftcl.tensor._tensor import Tensor, lent, wrap
 
 _HOST = (1, 0)  # kDLCPU
 _OPENCL = 4  # kDLOpenCL
@@ -19,10 +20,12 @@ def device_of(x: Tensor) -> tuple[int, int]:
 
 def export(
     x: Tensor,
-    stream: Any,
-    max_version: tuple[int, int] | None,
-    dl_device: tuple[int, int] | None,
-    copy: bool | None,
+    /,
+    *,
+    stream: Any = None,
+    max_version: tuple[int, int] | None = None,
+    dl_device: tuple[int, int] | None = None,
+    copy: bool | None = None,
 ) -> Any:
     if stream is not None:
         raise ValueError(f"a device has one queue, so stream must be None, not {stream!r}")
@@ -33,8 +36,10 @@ def export(
     shares = x._runtime.shares_host_memory and not copy
     if copy is False and not shares:
         raise BufferError(f"cannot avoid a copy: {x.device} has memory of its own")
-    array = host.lend(view_of(x)) if shares else x.numpy()
-    return array.__dlpack__(max_version=max_version)
+    if shares:
+        return lent(x).__dlpack__(max_version=max_version)
+    # NumPy flags a capsule as a copy only if it makes that copy itself.
+    return np.asarray(x).__dlpack__(max_version=max_version, copy=True)
 
 
 def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = None) -> Tensor:
@@ -49,4 +54,4 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
     if obstacle and copy is False:
         raise BufferError(f"cannot avoid a copy: {obstacle}")
     is_shared = is_on_host and not obstacle and not copy
-    return wrap(host.borrow(runtime, array) if is_shared else host.upload(runtime, array))
+    return wrap(host.borrow(runtime, array) if is_shared else transfer.upload(runtime, array))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weftcl.tensor._engine import host
-from weftcl.tensor._engine.view import View
+from weftcl.tensor._runtime.view import View
 
 _LINE = 80
 _MOST_IN_FULL = 1000

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from weftcl.tensor._dtypes import C_TYPES, DType, complex128, float16, float64, int64
-from weftcl.tensor._engine.fusion import evaluate_all
-from weftcl.tensor._engine.layout import MOST_DIMENSIONS
-from weftcl.tensor._runtime.device import Device, DeviceLike, all_devices, get_device
-from weftcl.tensor._runtime.runtime import RUNTIMES
+from weftcl.tensor._engine.pending import evaluate_all
+from weftcl.tensor._layout import MOST_DIMENSIONS
+from weftcl.tensor._runtime.device import DeviceLike, all_devices, get_device
+from weftcl.tensor._runtime.runtime import LOCK, RUNTIMES, Device
 
 
 class Info:
@@ -57,8 +57,9 @@ def __array_namespace_info__() -> Info:
 def synchronize(device: DeviceLike = None, /) -> None:
     """Run all pending work and wait for it: on one device, or by default on every one."""
     for runtime in RUNTIMES if device is None else [get_device(device)._runtime]:
-        evaluate_all(runtime)
-        runtime.wait()
+        with LOCK:
+            evaluate_all(runtime)
+            runtime.wait()
 
 
 def test(device: DeviceLike = None, /) -> bool:

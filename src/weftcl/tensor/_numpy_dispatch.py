@@ -1,95 +1,91 @@
 """NumPy's functions on tensors. This is how Dask computes on chunks without leaving the device."""
 
 import inspect
+import sys
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-import weftcl.tensor as xp
-from weftcl.tensor._engine.operations import OPERATIONS
-from weftcl.tensor._tensor import Tensor
+from weftcl.tensor._functions import with_numpy
+from weftcl.tensor._tensor import Tensor, view_of
 
-_UFUNCS = {each.ufunc: name for name, each in OPERATIONS.items() if each.ufunc} | {
-    getattr(np, name): name
-    for name in ("ceil", "floor", "trunc", "matmul", *(n for n in OPERATIONS if "logical" in n))
-}
-_UFUNCS[np.rint] = "round"
-
-# NumPy's functions whose arguments mean what they do in ours, where ours takes them at all.
-_FUNCTIONS = {
-    getattr(np, name): name
-    for name in (
-        *("all", "any", "argmax", "argmin", "count_nonzero", "max", "mean", "min", "prod"),
-        *("std", "sum", "var", "cumulative_prod", "cumulative_sum", "diff", "nonzero"),
-        *("broadcast_to", "concat", "expand_dims", "flip", "moveaxis", "permute_dims"),
-        *("repeat", "reshape", "roll", "squeeze", "stack", "tile", "tril", "triu"),
-        *("full_like", "ones_like", "zeros_like", "imag", "real", "round"),
-        *("searchsorted", "take", "take_along_axis", "tensordot"),
-    )
-} | {np.amax: "max", np.amin: "min"}
+# Functions with one of our names that mean something else, or that make arrays from nothing.
+_NOT_THE_SAME = {"array", "asarray", "load", "save", "result_type", "can_cast"}
 _ASK_ONLY_FOR_ATTRIBUTES = (np.shape, np.ndim, np.size, np.result_type, np.iscomplexobj)
-_PLAIN = (Tensor, np.ndarray, np.generic, int, float, complex, list, tuple)
+_ASK_ONLY_FOR_ADDRESSES = (np.shares_memory, np.may_share_memory)
+_PLAIN = (Tensor, np.ndarray, np.generic, int, float, complex, list, tuple, range, slice)
+_NO_CHOICE = {"out": None, "subok": True, "where": True, "casting": "same_kind"}
 
 
-def call_ufunc(ufunc: np.ufunc, method: str, inputs: Any, options: dict[str, Any]) -> Any:
+def call_ufunc(x: Tensor, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
     outputs = options.get("out", ())
-    if not all(isinstance(each, _PLAIN) for each in (*inputs, *outputs)):
+    operands = (inputs[0], *inputs[2:]) if method == "at" else inputs
+    if not all(isinstance(each, _PLAIN) for each in (*operands, *outputs)):
         return NotImplemented
-    if method == "at" and isinstance(inputs[0], Tensor):  # it writes even to read-only arrays
-        return NotImplemented
-    if method == "__call__" and ufunc in _UFUNCS:
-        function = getattr(xp, _UFUNCS[ufunc])
+    ours: Any = _namesakes().get(ufunc)
+    if method == "at" and isinstance(inputs[0], Tensor):  # NumPy's writes even to read-only arrays
+        return ours.at(*inputs) if hasattr(ours, "at") else NotImplemented
+    if method == "__call__" and ours is not None:
         if not options:
-            return function(*inputs)
-        if options.keys() == {"dtype"} and (result := function(*inputs)).dtype == options["dtype"]:
+            return ours(*inputs)
+        if options.keys() == {"dtype"} and (result := ours(*inputs)).dtype == options["dtype"]:
             return result
-        if options.keys() == {"out"} and isinstance(outputs[0], Tensor) and not ufunc.signature:
-            return function(*inputs, out=outputs[0])
+        if options.keys() == {"out"} and len(outputs) == 1 and isinstance(outputs[0], Tensor):
+            if "out" in _signature(ours).parameters:
+                return ours(*inputs, out=outputs[0])
+            return _delivered(ours(*inputs), outputs[0])
     return _on_host(getattr(ufunc, method), inputs, options)
 
 
-def call_function(function: Any, types: Iterable[type], arguments: Any, options: Any) -> Any:
+def call_function(
+    x: Tensor, function: Any, types: Iterable[type], arguments: Any, options: Any
+) -> Any:
     if not all(issubclass(each, Tensor | np.ndarray) for each in types):
         return NotImplemented
     if function in _ASK_ONLY_FOR_ATTRIBUTES:
         return function(*map(_stand_in, arguments), **options)
-    if function is np.where and len(arguments) == 3:
-        return xp.where(*arguments)
-    if function in _FUNCTIONS and (call := _translated(function, arguments, options)):
-        return call()
-    return _on_host(function, arguments, options)
+    if function in _ASK_ONLY_FOR_ADDRESSES:
+        return function(*_at_their_addresses(arguments), **options)
+    ours = _namesakes().get(function)
+    given = {
+        name: value
+        for name, value in options.items()
+        if value is not np._NoValue and value is not _NO_CHOICE.get(name, ...)
+    }
+    out = given.pop("out") if isinstance(given.get("out"), Tensor) else None
+    is_for_array = function in (np.copyto, np.put_along_axis, np.fill_diagonal) and not any(
+        isinstance(each, Tensor) for each in arguments[:1]
+    )
+    if ours is None or "out" in given or is_for_array or not _takes(ours, arguments, given):
+        return _on_host(function, arguments, options)
+    result = ours(*arguments, **given)
+    return result if out is None else _delivered(result, out)
 
 
-def _translated(function: Any, arguments: Any, options: Any) -> Callable[[], Any] | None:
-    """Our function with these arguments, unless it lacks one that was given."""
-    ours = getattr(xp, _FUNCTIONS[function])
-    if function is np.concat:  # written in C, and without a signature before NumPy 2.4
-        given = dict(zip(("arrays", "axis", "out"), arguments, strict=False)) | options
-    else:
-        signature = _signature(function)
-        given = {
-            name: value
-            for name, value in signature.bind(*arguments, **options).arguments.items()
-            if value is not signature.parameters[name].default
-        }
-    if function in (np.mean, np.std, np.var):
-        own = next(iter(given.values())).dtype
-        if own.kind == "f" and own == given.get("dtype"):
-            del given["dtype"]
-        if "ddof" in given:
-            given["correction"] = given.pop("ddof")
-    if function is np.transpose:
-        given.setdefault("axes", range(next(iter(given.values())).ndim)[::-1])
-    parameters = _signature(ours).parameters.values()
-    leading = sum(each.kind is each.POSITIONAL_ONLY for each in parameters)
-    positional, named = list(given.values())[:leading], dict(list(given.items())[leading:])
+@cache
+def _namesakes() -> dict[Any, Any]:
+    """Our function for each of NumPy's. The arguments that both take mean the same."""
+    ours = sys.modules[Tensor.__module__]
+    pairs = ((np, ours), (np.lib.stride_tricks, ours.lib.stride_tricks))
+    return {
+        getattr(theirs, name): getattr(namespace, name)
+        for theirs, namespace in pairs
+        for name in namespace.__all__
+        if inspect.isfunction(getattr(namespace, name))
+        and callable(getattr(theirs, name, None))
+        and name not in _NOT_THE_SAME
+        and name not in with_numpy.FUNCTIONS
+    }
+
+
+def _takes(function: Callable[..., Any], arguments: Any, options: dict[str, Any]) -> bool:
     try:
-        _signature(ours).bind(*positional, **named)
+        _signature(function).bind(*arguments, **options)
     except TypeError:
-        return None
-    return lambda: ours(*positional, **named)
+        return False
+    return True
 
 
 @cache
@@ -97,10 +93,31 @@ def _signature(function: Any) -> inspect.Signature:
     return inspect.signature(function)
 
 
+def _delivered(result: Tensor, out: Tensor) -> Tensor:
+    if result.shape != out.shape:
+        raise ValueError(f"a result of shape {result.shape} does not fit one of shape {out.shape}")
+    if not np.can_cast(result.dtype, out.dtype, "same_kind"):
+        raise TypeError(f"cannot cast a result from {result.dtype} to {out.dtype}")
+    out[...] = result
+    return out
+
+
 def _stand_in(value: Any) -> Any:
     if isinstance(value, Tensor):
         return np.broadcast_to(np.zeros((), value.dtype), value.shape)
     return value
+
+
+def _at_their_addresses(arguments: Any) -> Iterable[Any]:
+    """Arrays that overlap as the tensors do. Memory on a device gets pages that nothing touches."""
+    pages: dict[Any, Any] = {}
+    for each in arguments:
+        if not isinstance(each, Tensor):
+            yield each
+        elif (view := view_of(each)).memory.runtime.shares_host_memory:
+            yield view.array()
+        else:
+            yield view.array(pages.setdefault(view.memory, np.empty(view.memory.nbytes, np.uint8)))
 
 
 def _on_host(function: Any, arguments: Any, options: dict[str, Any]) -> Any:
@@ -113,6 +130,6 @@ def _copied(value: Any) -> Any:
         return [*map(_copied, value)] if isinstance(value, list) else (*map(_copied, value),)
     if not isinstance(value, Tensor):
         return value
-    array = value.numpy()
+    array = np.asarray(value)
     array.flags.writeable = False
     return array

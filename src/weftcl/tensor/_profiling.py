@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from weftcl.tensor._engine.fusion import evaluate_all
-from weftcl.tensor._runtime.recording import RECORDINGS, Activity, Recording
+from weftcl.tensor._engine.pending import evaluate_all
+from weftcl.tensor._runtime.activity import LOGS, Activity, Log
 from weftcl.tensor._runtime.runtime import LOCK, RUNTIMES
 
 
@@ -13,7 +13,7 @@ from weftcl.tensor._runtime.runtime import LOCK, RUNTIMES
 class ProfileEntry:
     """One activity or, in `Profile.totals()`, all those of one kind and name."""
 
-    kind: str  # build, kernel, allocate, upload, download, copy or fill
+    kind: str  # build, background build, kernel, allocate, upload, download, copy or fill
     name: str
     calls: int
     nbytes: int
@@ -64,24 +64,26 @@ def profile(*, wait: bool = False) -> Iterator[Profile]:
 
     Pending work is finished on entry and on exit, so the block is charged for its own.
     """
-    recording, result = Recording(wait), Profile()
+    log, result = Log(wait), Profile()
     with LOCK:
         _finish_pending_work()
-        RECORDINGS.append(recording)
+        LOGS.append(log)
         _renew_queues()
     try:
         yield result
         _finish_pending_work()
     finally:
         with LOCK:
-            RECORDINGS.remove(recording)
+            LOGS.remove(log)
             _renew_queues()
-        result.events += map(_entry, recording.activities)
+        result.events += map(_entry, log.activities)
 
 
 def _finish_pending_work() -> None:
-    for runtime in RUNTIMES:
-        evaluate_all(runtime)
+    with LOCK:
+        for runtime in RUNTIMES:
+            evaluate_all(runtime)
+            runtime.wait()
 
 
 def _renew_queues() -> None:
@@ -91,7 +93,9 @@ def _renew_queues() -> None:
 
 def _entry(activity: Activity) -> ProfileEntry:
     event = activity.event
-    seconds = 0.0 if event is None else (event.profile.end - event.profile.start) * 1e-9
-    return ProfileEntry(
-        activity.kind, activity.name, 1, activity.nbytes, activity.host_seconds, seconds
-    )
+    host, device = activity.host_seconds, 0.0
+    if event is not None:
+        device = (event.profile.end - event.profile.start) * 1e-9
+    elif activity.kind in ("kernel", "copy", "fill"):  # NumPy did the device's work
+        host, device = device, host
+    return ProfileEntry(activity.kind, activity.name, 1, activity.nbytes, host, device)

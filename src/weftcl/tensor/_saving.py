@@ -10,7 +10,7 @@ import numpy as np
 
 from weftcl.tensor._dtypes import as_dtype
 from weftcl.tensor._functions.creation import asarray
-from weftcl.tensor._runtime.device import DeviceLike, find_again, identify
+from weftcl.tensor._runtime.device import DeviceLike, find_again, get_device, identify
 from weftcl.tensor._tensor import Tensor, as_tensor
 
 _PICKLE_VERSION = 1
@@ -37,6 +37,7 @@ def save(path: str | os.PathLike[str], x: Tensor, /) -> None:
 def load(path: str | os.PathLike[str], /, *, device: DeviceLike = None) -> Tensor:
     """Read a .npy file. It never runs code from the file."""
     name = os.fspath(path)
+    get_device(device)._runtime.refuse_replay("it reads a file")
     with open(name, "rb") as file:
         if file.read(len(np.lib.format.MAGIC_PREFIX)) != np.lib.format.MAGIC_PREFIX:
             raise ValueError(f"{name} is not a .npy file")
@@ -50,7 +51,8 @@ def load(path: str | os.PathLike[str], /, *, device: DeviceLike = None) -> Tenso
 
 
 def pickled(x: Tensor) -> tuple[Any, ...]:
-    return _unpickle, (_PICKLE_VERSION, x.numpy(), *identify(x.device))
+    call = _unpickle, (_PICKLE_VERSION, x.numpy(), *identify(x.device))
+    return (*call, (None, {"_is_scalar": True})) if x._is_scalar else call
 
 
 def _unpickle(version: int, *contents: Any) -> Tensor:

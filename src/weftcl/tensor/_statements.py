@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from weftcl.tensor._dtypes import C_TYPES, DType, computing_dtype
-from weftcl.tensor._engine import fusion
+from weftcl.tensor._engine import writes
+from weftcl.tensor._engine.evaluation import evaluate
 from weftcl.tensor._engine.expression import Cell, Loop
 from weftcl.tensor._engine.loops import convert, libraries
 from weftcl.tensor._runtime.program import CompileError
+from weftcl.tensor._runtime.runtime import LOCK
 
 _NAMES = "xyz"
 _CHANGES_X = re.compile(
@@ -26,9 +28,10 @@ def run(statement: str, cells: Sequence[Cell]) -> None:
         raise TypeError(f"map_ reads at most two other tensors, not {len(cells) - 1}")
     if not _CHANGES_X.search(statement):
         raise CompileError(f"{statement!r} has no effect: it must assign to x, as in 'x = 2 * x'")
-    fusion.evaluate(cells[0])
+    evaluate(cells[0])
     try:
-        fusion.update(cells[0], _loop(statement, *(cell._value.dtype for cell in cells)), cells)
+        with LOCK:
+            writes.update(cells[0], _loop(statement, *(cell._value.dtype for cell in cells)), cells)
     except CompileError as error:
         log = str(error).partition("\n")[2]
         raise CompileError(f"{statement!r} does not compile:\n{log}") from None
@@ -50,4 +53,6 @@ return x;
         for index, (given, wanted) in enumerate(zip(dtypes, working, strict=True))
     )
     template = convert(f"statement({arguments})", working[0], dtypes[0])
-    return Loop("map", dtypes, dtypes[0], template, (*libraries(*dtypes), definition))
+    return Loop(
+        "map", dtypes, dtypes[0], template, (*libraries(*dtypes), definition), is_users=True
+    )

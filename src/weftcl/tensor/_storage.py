@@ -11,12 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weftcl.tensor import _formatting
+from weftcl.tensor import _layout as layout
 from weftcl.tensor._dtypes import DType, float32
-from weftcl.tensor._engine import fusion, layout
-from weftcl.tensor._engine.view import View
+from weftcl.tensor._engine import pending
 from weftcl.tensor._functions.creation import asarray, empty
-from weftcl.tensor._runtime.device import Device, DeviceLike
-from weftcl.tensor._runtime.runtime import LOCK
+from weftcl.tensor._runtime import transfer
+from weftcl.tensor._runtime.device import DeviceLike
+from weftcl.tensor._runtime.runtime import LOCK, Device
+from weftcl.tensor._runtime.view import View
 from weftcl.tensor._tensor import Tensor, view_of, wrap
 
 
@@ -41,7 +43,7 @@ class Storage:
     @classmethod
     def _behind(cls, view: View) -> Storage:
         with LOCK:
-            storage: Storage | None = view.memory.storage() if view.memory.storage else None
+            storage: Storage | None = (view.memory.storage or {}).get(view.dtype)
             if storage is None:
                 storage = object.__new__(cls)
                 storage._adopt(view)
@@ -49,7 +51,9 @@ class Storage:
 
     def _adopt(self, view: View) -> None:
         self._memory, self._dtype = view.memory, view.dtype
-        view.memory.storage = weakref.ref(self)
+        # The real parts of complex numbers see the same memory as a storage of another dtype.
+        view.memory.storage = view.memory.storage or weakref.WeakValueDictionary()
+        view.memory.storage[view.dtype] = self
 
     def _view(
         self, offset: int, shape: Sequence[int] | None, strides: Sequence[int] | None
@@ -88,7 +92,7 @@ class Storage:
         return len(self)
 
     def __getitem__(self, index: int) -> Any:
-        return self._tensor[operator.index(index), ...].item()
+        return self._tensor[operator.index(index)].item()
 
     def __setitem__(self, index: int, value: Any) -> None:
         self._tensor[operator.index(index)] = value
@@ -97,22 +101,23 @@ class Storage:
         return iter(self.tolist())
 
     def fill_(self, value: Any) -> Storage:
-        self._tensor.fill_(value)
+        self._tensor[...] = value
         return self
 
     def resize_(self, size: int) -> Storage:
         """Keep the common prefix; new elements are zero. Tensors on it see the change."""
         (length,) = layout.as_shape(operator.index(size))
         with LOCK:
-            fusion.evaluate_readers(self._memory)
-            self._memory.resize(length * self._dtype.itemsize)
+            pending.evaluate_readers(self._memory)
+            transfer.resize(self._memory, length * self._dtype.itemsize)
         return self
 
     def copy_(self, source: Any) -> Storage:
         """Take as many values as it holds, from the host or from any device."""
         if len(source) != len(self):
             raise ValueError(f"cannot copy {len(source)} values to a storage of size {len(self)}")
-        self._tensor.copy_(_unwrapped(source))
+        values = _unwrapped(source)
+        self._tensor[...] = values.to_device(self.device) if isinstance(values, Tensor) else values
         return self
 
     def numpy(self) -> NDArray[Any]:

@@ -2,24 +2,33 @@
 
 import math
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from weftcl.tensor import _layout as layout
 from weftcl.tensor._dtypes import DType, float32, float64, int64, uint64
-from weftcl.tensor._engine import layout
 from weftcl.tensor._engine.loops import Operation
-from weftcl.tensor._engine.view import View
+from weftcl.tensor._functions import statistics
+from weftcl.tensor._functions.creation import asarray
 from weftcl.tensor._functions.data_types import astype
 from weftcl.tensor._functions.elementwise import apply, cos, less, log, sqrt
-from weftcl.tensor._functions.sorting import argsort
+from weftcl.tensor._functions.indexing import take
+from weftcl.tensor._functions.scans import cumsum
+from weftcl.tensor._functions.sorting import argsort, searchsorted
 from weftcl.tensor._kernels import kernel_source
 from weftcl.tensor._runtime.device import DeviceLike, get_device
-from weftcl.tensor._runtime.program import build, ceil_divide, covering
+from weftcl.tensor._runtime.launch import Launch, covering
+from weftcl.tensor._runtime.program import program_for
 from weftcl.tensor._runtime.runtime import LOCK
+from weftcl.tensor._runtime.view import View
 from weftcl.tensor._tensor import Tensor, wrap
 
-__all__ = ["Generator", "default_rng"]
+__all__ = [
+    "Generator", "choice", "default_rng", "normal", "permutation", "rand", "randint", "randn",
+    "random", "seed", "shuffle", "standard_normal", "uniform",
+]  # fmt: skip
 
 _BLOCK = 4  # words from one step of the counter
 
@@ -36,9 +45,7 @@ class Generator:
 
     def __init__(self, seed: Any = None, *, device: DeviceLike = None) -> None:
         self.device = get_device(device)
-        self._key = [
-            word.tobytes() for word in np.random.SeedSequence(seed).generate_state(2, uint64)
-        ]
+        self._key = list(np.random.SeedSequence(seed).generate_state(2, uint64))
         self._counter = 1
 
     def random(self, size: Any = None, dtype: Any = None) -> Tensor:
@@ -89,6 +96,40 @@ class Generator:
             return x[self.permutation(len(x))]
         return argsort(self._words(operator.index(x)))
 
+    def shuffle(self, x: Tensor) -> None:
+        """Put the rows of `x` in random order, in place."""
+        x[...] = self.permutation(x)
+
+    def exponential(self, scale: Any = 1.0, size: Any = None, dtype: Any = None) -> Tensor:
+        """Exponential, with mean `scale`."""
+        return _scaled(-log(1 - self.random(_size(size, scale), dtype)), scale, 0)
+
+    def choice(self, x: Any, size: Any = None, replace: bool = True, p: Any = None) -> Tensor:
+        """Rows of `x`, or numbers below it: evenly, or with the probabilities `p`."""
+        is_count = np.ndim(x) == 0
+        count, shape = operator.index(x) if is_count else len(x), layout.as_shape(_size(size))
+        if p is not None:
+            p = asarray(p, device=self.device)
+            if p.shape != (count,) or not (
+                statistics.min(p) >= 0 and abs(statistics.sum(p) - 1) < 1e-3
+            ):
+                raise ValueError(f"expected {count} probabilities that add up to 1")
+        if not replace:
+            wanted = math.prod(shape)
+            if wanted > (count if p is None else int(statistics.count_nonzero(p))):
+                raise ValueError(f"cannot draw {wanted} different elements from so few")
+            # Whichever exponential clock rings first wins with a chance proportional to its rate.
+            order = (
+                self.permutation(count) if p is None else argsort(self.exponential(size=count) / p)
+            )
+            indices = order[:wanted].reshape(shape)
+        elif p is None:
+            indices = self.integers(count, size=shape)
+        else:
+            totals = cumsum(p)
+            indices = searchsorted(totals / totals[-1], self.random(shape), "right")
+        return indices if is_count else take(asarray(x, device=self.device), indices, 0)
+
     def _floating(self, dtype: Any) -> DType:
         runtime = self.device._runtime
         wanted = runtime.nearest_dtype(float64) if dtype is None else runtime.checked_dtype(dtype)
@@ -98,19 +139,68 @@ class Generator:
 
     def _words(self, size: Any) -> Tensor:
         runtime, shape = self.device._runtime, layout.as_shape(() if size is None else size)
-        blocks = ceil_divide(math.prod(shape), _BLOCK)
+        blocks = layout.ceil_divide(math.prod(shape), _BLOCK)
         words = View.empty(runtime, uint64, (blocks * _BLOCK,))
         if blocks:
             with LOCK:
-                philox = build(runtime, kernel_source("philox"), "random")["philox"]
-                philox(covering(runtime, blocks), [words.memory, blocks, self._counter, *self._key])
+                runtime.refuse_replay("it draws random numbers")
+                program = program_for(runtime, kernel_source("philox"), "random")
+                philox = Launch(program, "philox", covering(runtime, blocks), [blocks])
+                runtime.submit(philox, [words], [np.int64(self._counter), *self._key])
                 self._counter += blocks
-        return wrap(words.restrided(shape, layout.dense_strides(shape)))
+        return wrap(words.restrided(shape, layout.dense_strides(shape)), is_scalar=not shape)
 
 
 def default_rng(seed: Any = None, *, device: DeviceLike = None) -> Generator:
     """A generator for a device. Without a seed, the operating system supplies one."""
     return Generator(seed, device=device)
+
+
+# NumPy's older interface: one hidden stream for each device.
+_seed: Any = None
+_streams: dict[Any, Generator] = {}
+
+
+def seed(seed: Any = None) -> None:
+    """Restart the streams behind this module's functions."""
+    global _seed
+    _seed = seed
+    _streams.clear()
+
+
+def _stream() -> Generator:
+    device = get_device()
+    if device not in _streams:
+        _streams[device] = Generator(_seed, device=device)
+    return _streams[device]
+
+
+def _from_stream(method: Callable[..., Any]) -> Callable[..., Any]:
+    def function(*arguments: Any, **options: Any) -> Any:
+        return method(_stream(), *arguments, **options)
+
+    function.__doc__ = method.__doc__
+    return function
+
+
+choice = _from_stream(Generator.choice)
+normal = _from_stream(Generator.normal)
+permutation = _from_stream(Generator.permutation)
+randint = _from_stream(Generator.integers)
+random = _from_stream(Generator.random)
+shuffle = _from_stream(Generator.shuffle)
+standard_normal = _from_stream(Generator.standard_normal)
+uniform = _from_stream(Generator.uniform)
+
+
+def rand(*shape: int) -> Tensor:
+    """Uniform in [0, 1)."""
+    return _stream().random(shape)
+
+
+def randn(*shape: int) -> Tensor:
+    """Normal, with mean 0 and deviation 1."""
+    return _stream().standard_normal(shape)
 
 
 def _scaled(values: Tensor, scale: Any, shift: Any) -> Tensor:

@@ -1,12 +1,10 @@
 """The code that a generated kernel runs for one element."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from weftcl.tensor._dtypes import C_TYPES
+from weftcl.tensor._dtypes import C_TYPES, DType
 from weftcl.tensor._engine.expression import Step
-from weftcl.tensor._engine.view import View
-from weftcl.tensor._runtime.program import Argument
 
 _NAMES_IN_LABEL = 8
 
@@ -22,9 +20,12 @@ class Body:
     definitions: list[str] = field(default_factory=list)
 
     @property
-    def parameters(self) -> list[str]:
-        pointers = [f"global {to} *p{n}, long offset{n}" for n, to in enumerate(self.pointers)]
-        return pointers + [f"{name} s{n}" for n, name in enumerate(self.scalars)]
+    def pointer_parameters(self) -> list[str]:
+        return [f"global {to} *p{n}, long offset{n}" for n, to in enumerate(self.pointers)]
+
+    @property
+    def scalar_parameters(self) -> list[str]:
+        return [f"{name} s{n}" for n, name in enumerate(self.scalars)]
 
     @property
     def preamble(self) -> str:
@@ -36,33 +37,56 @@ class Body:
         return "\n    ".join(self.statements)
 
 
-def computing(steps: Sequence[Step]) -> Body:
-    """A body that leaves the value of step n in `v<n>`."""
-    body = Body("")
-    names = []
-    for position, (head, *rest) in enumerate(steps):
-        if head == "view":
-            dtype, operand = rest[0], len(body.pointers)
-            value = f"p{operand}[i{operand}]" + (" != 0" if dtype.kind == "b" else "")
-            body.pointers.append(f"const {C_TYPES[dtype]}")
-        elif head == "scalar":
-            dtype, value = rest[0], f"s{len(body.scalars)}"
-            body.scalars.append(C_TYPES[dtype])
-        else:
-            dtype, value = head.dtype, head.template.format(*(f"v{each}" for each in rest))
-            body.definitions += head.definitions
-            names.append(head.name)
-        body.statements.append(f"const {C_TYPES[dtype]} v{position} = {value};")
+def dtype_of(step: Step) -> DType:
+    dtype: DType = step[1] if isinstance(step[0], str) else step[0].dtype
+    return dtype
+
+
+def label_of(steps: Sequence[Step]) -> str:
+    names = [head.name for head, *_ in steps if not isinstance(head, str)]
     if len(names) > _NAMES_IN_LABEL:
         names[_NAMES_IN_LABEL - 1 : -1] = ["..."]
-    body.label = " ".join(names)
+    return " ".join(names)
+
+
+def computing(steps: Sequence[Step], wanted: Sequence[int]) -> Body:
+    """A body that leaves the value of each wanted step n in `v<n>`."""
+    body = Body(label_of(steps))
+    leaves = {}
+    for place, (head, dtype, *_) in enumerate(steps):
+        operand = len(body.pointers)
+        if head == "scalar":
+            leaves[place] = f"s{len(body.scalars)}"
+            body.scalars.append(C_TYPES[dtype])
+        elif isinstance(head, str):
+            element = f"p{operand}[i{operand}]" + (" != 0" if dtype.kind == "b" else "")
+            leaves[place] = element if head == "view" else f"i{operand}"
+            body.pointers.append(f"const {C_TYPES[dtype]}")
+        else:
+            body.definitions += head.definitions
+
+    def define(place: int, known: set[int]) -> None:
+        """An operand of a choice is computed inside its branch, where its loads are in bounds."""
+        if place in known:
+            return
+        known.add(place)
+        name, (loop, *operands) = C_TYPES[dtype_of(steps[place])], steps[place]
+        if place in leaves:
+            body.statements.append(f"const {name} v{place} = {leaves[place]};")
+            return
+        for operand in operands[:-2] if loop.is_choice else operands:
+            define(operand, known)
+        value = loop.template.format(*(f"v{each}" for each in operands))
+        if not loop.is_choice:
+            body.statements.append(f"const {name} v{place} = {value};")
+            return
+        body.statements.append(f"{name} v{place};")
+        for opening, operand in zip((f"if ({value}) {{", "else {"), operands[-2:], strict=True):
+            body.statements.append(opening)
+            define(operand, set(known))
+            body.statements.append(f"v{place} = v{operand}; }}")
+
+    known: set[int] = set()
+    for place in wanted:
+        define(place, known)
     return body
-
-
-def operand_arguments(views: Iterable[View], scalars: Iterable[bytes]) -> list[Argument]:
-    """The arguments for `Body.parameters`."""
-    arguments: list[Argument] = []
-    for view in views:
-        arguments += (view.memory, view.offset)
-    arguments += scalars
-    return arguments

@@ -9,9 +9,9 @@ from math import prod
 
 import numpy as np
 
-from weftcl.tensor._engine.layout import Shape
-from weftcl.tensor._runtime.memory import Memory
-from weftcl.tensor._runtime.program import Argument
+from weftcl.tensor._layout import Shape
+from weftcl.tensor._runtime import transfer
+from weftcl.tensor._runtime.launch import Constant
 from weftcl.tensor._runtime.runtime import Runtime
 
 
@@ -29,7 +29,7 @@ class Coordinate:
     ) -> None:
         self.size = prod(size for size, _ in axes)
         self.parameters = [f"long {name}_size"]
-        self.arguments: list[Argument] = [self.size]
+        self.arguments: list[Constant] = [self.size]
         self.setup = ""  # statements to run once the variable is set
         self.terms: list[str] = []  # what it adds to each operand's position
         if len(axes) > 1:
@@ -49,7 +49,7 @@ class Coordinate:
         """Split the variable over any number of axes, so that one kernel serves every rank."""
         table = np.array([(size, *strides) for size, strides in reversed(axes)], np.int64)
         self.parameters += [f"global const long *{name}_table", f"long {name}_axes"]
-        self.arguments += [Memory.holding(runtime, table), len(axes)]
+        self.arguments += [transfer.constant(runtime, table).memory, len(axes)]
         self.terms = [f"{name}_part{operand}" for operand in range(table.shape[1] - 1)]
         advances = " ".join(
             f"{term} += rest % row[0] * row[{column}];" for column, term in enumerate(self.terms, 1)

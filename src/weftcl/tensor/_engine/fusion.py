@@ -1,83 +1,94 @@
-"""When pending work runs.
+"""Recording element-wise operations. Each checks its operands at once, and computes nothing."""
 
-An element-wise operation only records an expression. Its result must still be what running it
-at once would give, so an expression runs before anything writes to memory that it reads, and
-does not wait at all if NumPy shares that memory.
-"""
-
-import weakref
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
-import numpy as np
-
 from weftcl.tensor._dtypes import DType
-from weftcl.tensor._engine import elementwise
+from weftcl.tensor._engine import pending, rewriting
+from weftcl.tensor._engine.evaluation import evaluate
 from weftcl.tensor._engine.expression import (
     OPERATION_COST,
+    RESERVED_WORDS,
     SCALAR_COST,
     VIEW_COST,
     Cell,
     Loop,
     Node,
     Scalar,
+    Selection,
     Trace,
     Value,
+    Window,
+    cost_of,
+    memories_read,
+    node_of,
+    settled,
 )
-from weftcl.tensor._engine.layout import broadcast_shapes, broadcasts_to, may_repeat_elements
 from weftcl.tensor._engine.loops import Operation, conversion
-from weftcl.tensor._engine.view import View
-from weftcl.tensor._runtime.memory import Memory
+from weftcl.tensor._engine.variable import Variable
+from weftcl.tensor._layout import Shape, broadcast_shapes, dense_strides
+from weftcl.tensor._runtime.commands import quietly
 from weftcl.tensor._runtime.runtime import LOCK, Runtime
-
-MOST_PENDING = 256
-_RESERVED_WORDS = 24  # of a kernel's arguments, for its result and its sizes
-_EXPOSED = 1 << 30  # a bit beside those of Memory.bit
+from weftcl.tensor._runtime.view import View
 
 AnyCell = TypeVar("AnyCell", bound=Cell)
+
+_MOST_JOINED = 4  # parts: each adds a branch to every kernel that reads the join
 
 
 def defer(kind: type[AnyCell], operation: Operation | Loop, operands: Sequence[Any]) -> AnyCell:
     """A new tensor that holds `operation` on tensors and numbers."""
+    cell = object.__new__(kind)
     with LOCK:
-        runtime, node = express(operation, operands)
-        cell = object.__new__(kind)
-        cell._runtime = runtime
-        cell._value = node
-        if node.bits >= _EXPOSED:
-            evaluate(cell)
-            return cell
-        node.owner = weakref.ref(cell)
-        runtime.pending.append(node.owner)
-        if len(runtime.pending) >= MOST_PENDING:
-            for oldest in _waiting(runtime)[: -MOST_PENDING // 2]:
-                evaluate(oldest)
-        return cell
+        cell._runtime, value = express(operation, operands)
+        cell._is_scalar = not (isinstance(value, Selection) or value.shape)
+        hold(cell, value)
+    return cell
 
 
-def express(operation: Operation | Loop, operands: Sequence[Any]) -> tuple[Runtime, Node]:
-    """Check the operands, and make the node. Every operation comes through here: keep it lean."""
+def hold(cell: Cell, value: Value | Selection) -> None:
+    """Give a tensor its value. One that reads memory shared with NumPy cannot wait."""
+    cell._value = value
+    if type(value) is Scalar or type(value) is View:
+        return
+    if cell._runtime.exposures and any(memory.exposures for memory in memories_read(value)):
+        evaluate(cell)
+    else:
+        pending.register(cell)
+
+
+def express(
+    operation: Operation | Loop, operands: Sequence[Any], *, selects: bool = True
+) -> tuple[Runtime, Node | Scalar | Selection]:
+    """Check the operands, and make the value. Every operation comes through here: keep it lean."""
     runtime: Any = None
     shape: Any = None
     values: list[Any] = []
     types: tuple[Any, ...] = ()
-    cost, bits, has_numbers = OPERATION_COST, 0, False
+    cost, numbers, known, mask = OPERATION_COST, 0, 0, None
     for operand in operands:
         if not isinstance(operand, Cell):
-            has_numbers = True
+            numbers += 1
             values.append(operand)
-            types += (type(operand),)
+            types += (operand.__class__,)
             continue
         value = operand._value
-        if isinstance(value, View):
-            memory = value.memory
-            cost += VIEW_COST
-            bits |= memory.bit | _EXPOSED if memory.exposures else memory.bit
-            if memory.has_shrunk:
-                value.check_bounds()
-        else:
+        if type(value) is Node and value.result is None:
             cost += value.cost
-            bits |= value.bits
+        else:
+            if type(value) is not View:
+                if type(value) is Selection and selects and (mask or _share_a_mask(operands)):
+                    mask, value = value.mask, value.whole
+                else:
+                    value = value_of(operand)
+                    known += type(value) is Scalar
+            if type(value) is View:
+                cost += VIEW_COST
+                value.memory.may_have_readers = True
+                if value.memory.has_shrunk:
+                    value.check_bounds()
+            else:
+                cost += cost_of(value)
         if runtime is None:
             runtime, shape = operand._runtime, value.shape
         else:
@@ -88,24 +99,67 @@ def express(operation: Operation | Loop, operands: Sequence[Any]) -> tuple[Runti
         values.append(value)
         types += (value.dtype.type,)
 
-    if isinstance(operation, Operation):
+    if type(operation) is Operation:
         loop = operation.loops[runtime.has_double].get(types)
         loop = loop or operation.loop(runtime.has_double, *types)
     else:
-        loop = operation
-    if has_numbers:
+        loop = operation  # type: ignore[assignment]
+    assert loop is not None
+    if numbers:
+        cost += numbers * SCALAR_COST
         for index, operand in enumerate(operands):
-            if not isinstance(operand, Cell):
+            if type(operand) is Variable:
+                values[index] = operand.as_scalar(loop.sources[index])
+            elif not isinstance(operand, Cell):
                 values[index] = Scalar(loop.sources[index], operand)
-                cost += SCALAR_COST
-    node = Node(loop, values, shape, cost, bits)
-    if cost > runtime.argument_words - _RESERVED_WORDS:
-        node.cost = Trace(node).cost
-        if node.cost > runtime.argument_words - _RESERVED_WORDS:
-            cells = [each for each in operands if isinstance(each, Cell)]
-            evaluate(max(cells, key=lambda cell: getattr(cell._value, "cost", 0)))
-            return express(operation, operands)
-    return runtime, node
+    if known and known + numbers == len(values) and loop.host and runtime.recorder is None:
+        return runtime, Scalar(loop.dtype, quietly(loop.host, *[each.number for each in values]))
+    node = Node(loop, values, shape, cost)
+    if cost > runtime.argument_words - RESERVED_WORDS and _is_too_large(runtime, node):
+        cells = [each for each in operands if isinstance(each, Cell)]
+        evaluate(max(cells, key=_cost))
+        return express(operation, operands, selects=selects)
+    return runtime, node if mask is None else Selection(mask, node)
+
+
+def value_of(cell: Cell) -> Value:
+    """The tensor's value as an operand, with a known shape."""
+    value = cell._value
+    if type(value) is Selection or type(value) is View:
+        return evaluate(cell)
+    value = cell._value = settled(value)
+    return evaluate(cell) if type(value) is View else value
+
+
+def layout_of(cell: Cell) -> View | Window:
+    """Where the tensor's elements are, or will be. Views are made from this without computing."""
+    if type(cell._value) is View:
+        return evaluate(cell)
+    with LOCK:
+        value = value_of(cell)
+        if type(value) is Node:
+            value.has_windows = True
+            return Window(value, value.dtype, value.shape, dense_strides(value.shape), 0)
+        return value if type(value) is Window else evaluate(cell)
+
+
+def copy_of(value: Value, shape: Shape) -> Node:
+    return node_of(conversion(value.dtype, value.dtype), [value], shape)
+
+
+def join(
+    runtime: Runtime, cells: Sequence[Cell], dtype: DType, axis: int, *, is_new_axis: bool
+) -> Node | None:
+    """A few tensors side by side, as an expression. None if they are better copied one by one."""
+    if not 2 <= len(cells) <= _MOST_JOINED:
+        return None
+    parts = [rewriting.converted(value_of(cell), dtype) for cell in cells]
+    # A join cannot be cut, so it leaves room for what will be done with it.
+    if sum(map(cost_of, parts)) > (runtime.argument_words - RESERVED_WORDS) // 2:
+        return None
+    if any(0 in part.shape for part in parts):
+        return None
+    return rewriting.joined(runtime, parts, axis, is_new_axis=is_new_axis)
 
 
 def common_runtime(*cells: Cell) -> Runtime:
@@ -119,153 +173,21 @@ def common_runtime(*cells: Cell) -> Runtime:
     return runtime
 
 
-def evaluate(cell: Cell) -> View:
-    """The tensor's elements, which the device may still be computing."""
-    with LOCK:
-        value = cell._value
-        if isinstance(value, View):
-            if value.memory.has_shrunk:
-                value.check_bounds()
-            return value
-        result = View.empty(cell._runtime, value.dtype, value.shape)
-        views: list[Any] = [*value.operands, result]
-        for view in views:
-            if type(view) is not View:
-                _compute_with_companions(cell._runtime, Trace(value), result)
-                break
-        else:
-            elementwise.compute_on_views(value.loop, views)
-        cell._value = result
-        return result
+def _share_a_mask(operands: Sequence[Any]) -> bool:
+    """Whether each operand is one number, or was selected by the same mask as the others."""
+    values = [each._value for each in operands if isinstance(each, Cell)]
+    mask = next(each.mask for each in values if type(each) is Selection)
+    return all(
+        each.mask.coincides_with(mask) if type(each) is Selection else not each.shape
+        for each in values
+    )
 
 
-def _compute_with_companions(runtime: Runtime, trace: Trace, result: View) -> None:
-    """Also keep the intermediate values that the user still holds.
-
-    Otherwise `v = 0.9 * v + g` in a loop would grow a longer expression, and so a new kernel,
-    in every round.
-    """
-    room = (runtime.argument_words - _RESERVED_WORDS - trace.cost) // VIEW_COST
-    companions: list[Cell] = []
-    others: list[Cell] = []
-    kept, outputs = [], []
-    for node in trace.nodes[:-1]:
-        owner = node.owner() if node.owner else None
-        if owner is None or owner._value is not node or node.has_run:
-            continue
-        if node.shape == result.shape and len(companions) < room:
-            companions.append(owner)
-            kept.append(trace.positions[node])
-            outputs.append(View.empty(runtime, node.dtype, node.shape))
-        else:
-            others.append(owner)
-    elementwise.compute(trace, tuple(kept), [*outputs, result])
-    for owner, output in zip(companions, outputs, strict=True):
-        owner._value = output
-    for owner in reversed(others):
-        evaluate(owner)
+def _is_too_large(runtime: Runtime, node: Node) -> bool:
+    node.cost = Trace(node).cost
+    return node.cost > runtime.argument_words - RESERVED_WORDS
 
 
-def consume(cell: Cell) -> View | Node:
-    """The tensor's value, for a kernel that will compute it without keeping it.
-
-    If a part of it has been through that before, it is evidently in repeated use: it is stored.
-    """
+def _cost(cell: Cell) -> int:
     value = cell._value
-    if isinstance(value, Node):
-        nodes = Trace(value).nodes
-        if not any(node.has_run for node in nodes):
-            for node in nodes:
-                node.has_run = True
-            return value
-    return evaluate(cell)
-
-
-def converted(value: View | Node, dtype: DType) -> View | Node:
-    if value.dtype == dtype:
-        return value
-    cost, bits = (value.cost, value.bits) if isinstance(value, Node) else (VIEW_COST, 0)
-    return Node(conversion(value.dtype, dtype), [value], value.shape, cost, bits)
-
-
-def update(out: Cell, operation: Operation | Loop, operands: Sequence[Any]) -> None:
-    """Put `operation` on tensors and numbers in `out`."""
-    with LOCK:
-        cells = [each for each in operands if isinstance(each, Cell)]
-        common_runtime(out, *cells)
-        if isinstance(out._value, View):
-            prepare_to_write(evaluate(out))
-            for cell in cells:
-                consume(cell)
-        _, node = express(operation, operands)
-        shape, dtype = out._value.shape, out._value.dtype
-        if node.shape != shape and not broadcasts_to(node.shape, shape):
-            raise ValueError(f"a result of shape {node.shape} does not fit one of shape {shape}")
-        if node.dtype != dtype and not np.can_cast(node.dtype, dtype, "same_kind"):
-            raise TypeError(
-                f"cannot cast the result of {node.loop.name} from {node.dtype} to {dtype}"
-            )
-        if isinstance(out._value, Node) and node.shape == shape and node.bits < _EXPOSED:
-            # It has no memory yet, so no view can tell that the chain simply goes on.
-            out._value = result = converted(node, dtype)
-            assert isinstance(result, Node)
-            result.owner = weakref.ref(out)
-        else:
-            store(evaluate(out), node)
-
-
-def prepare_to_write(target: View) -> None:
-    """Call with LOCK held, before taking the values of the tensors that will be written."""
-    if not target.memory.is_writable:
-        raise ValueError("assignment destination is read-only")
-    if may_repeat_elements(target.shape, target.strides):
-        raise ValueError(
-            f"assignment destination is read-only: with shape {target.shape} and strides "
-            f"{target.strides}, its elements may share memory"
-        )
-    evaluate_readers(target.memory)
-
-
-def evaluate_readers(memory: Memory) -> None:
-    for cell in reversed(_waiting(memory.runtime)):
-        node = cell._value
-        may_read = isinstance(node, Node) and node.bits & memory.bit
-        if may_read and any(view.memory is memory for view in Trace(node).views):
-            evaluate(cell)
-
-
-def evaluate_all(runtime: Runtime) -> None:
-    with LOCK:
-        # The newest first, since it takes its intermediate values along.
-        for reference in reversed(runtime.pending):
-            cell = reference()
-            if cell is not None and isinstance(cell._value, Node):
-                evaluate(cell)
-        runtime.pending.clear()
-
-
-def store(target: View, value: Value) -> None:
-    """Write `value`, which broadcasts to `target`, as if all of it were read first."""
-    if isinstance(value, Scalar):
-        elementwise.fill(target, value)
-        return
-    value = converted(value, target.dtype)
-    if isinstance(value, View) and value.coincides_with(target):
-        return
-    trace = Trace(value)
-    if any(view.may_overlap(target) and not view.coincides_with(target) for view in trace.views):
-        staged = View.empty(target.memory.runtime, target.dtype, value.shape)
-        store(staged, value)
-        elementwise.copy(target, staged)
-    elif isinstance(value, View):
-        elementwise.copy(target, value)
-    else:
-        elementwise.compute(trace, (), [target])
-
-
-def _waiting(runtime: Runtime) -> list[Cell]:
-    """The tensors that are alive and hold expressions, oldest first. It forgets the others."""
-    cells = [reference() for reference in runtime.pending]
-    waiting = [cell for cell in cells if cell is not None and isinstance(cell._value, Node)]
-    runtime.pending[:] = map(weakref.ref, waiting)
-    return waiting
+    return cost_of(value.whole if type(value) is Selection else settled(value))

@@ -1,41 +1,66 @@
-"""Between NumPy arrays and views: by copying, or by sharing memory on a CPU device."""
+"""NumPy's side of a tensor: copies, shared memory, and library routines that work in it."""
 
+import threading
+import weakref
+from collections.abc import Callable, Sequence
+from time import perf_counter
 from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
+from weftcl.tensor import _layout as layout
 from weftcl.tensor._dtypes import as_dtype
-from weftcl.tensor._engine import elementwise, layout
-from weftcl.tensor._engine.fusion import evaluate_readers
-from weftcl.tensor._engine.view import View
+from weftcl.tensor._engine import elementwise
+from weftcl.tensor._runtime import transfer
+from weftcl.tensor._runtime.activity import report
+from weftcl.tensor._runtime.commands import HostCall, quietly
 from weftcl.tensor._runtime.memory import Memory
 from weftcl.tensor._runtime.pool import Block
 from weftcl.tensor._runtime.runtime import LOCK, Runtime
+from weftcl.tensor._runtime.view import View
 
 _CHEAP_READ = 1 << 16  # elements that cost less to read than a kernel that would skip them
-
-
-def upload(runtime: Runtime, array: NDArray[Any]) -> View:
-    dtype = runtime.checked_dtype(array.dtype)
-    shape = layout.as_shape(array.shape)
-    memory = Memory.holding(runtime, array.astype(dtype, copy=False))
-    return View(memory, dtype, shape, layout.dense_strides(shape), 0)
+_CHEAP_COPY = 1 << 16  # bytes
+_THREAD_WORK = 1 << 16  # elements that are worth starting a thread for
 
 
 def download(view: View) -> NDArray[Any]:
     """A new array in C order."""
-    if view.size == 0:
-        return np.empty(view.shape, view.dtype)
-    start, stop = view.extent
-    if stop - start > max(_CHEAP_READ, 2 * view.size):
-        dense = View.empty(view.memory.runtime, view.dtype, view.shape)
-        elementwise.copy(dense, view)
-        return download(dense)
-    itemsize = view.dtype.itemsize
-    data = view.memory.read(start * itemsize, (stop - start) * itemsize)
-    return np.asarray(_array_over(data, view, view.offset - start), order="C")
+    if not view.memory.runtime.shares_host_memory:
+        start, stop = view.extent
+        if stop - start > max(_CHEAP_READ, 2 * view.size):
+            with LOCK:
+                view = elementwise.copied(view)
+    return transfer.read(view)
+
+
+def snapshot(view: View) -> NDArray[Any]:
+    """A read-only array of the present values. It shares memory until the tensor is written."""
+    memory, runtime = view.memory, view.memory.runtime
+    # A write will have to copy all the memory, so most of it must be wanted.
+    is_cheaper = view.nbytes >= max(_CHEAP_COPY, memory.nbytes // 2) and view.is_dense
+    if not (is_cheaper and runtime.shares_host_memory) or memory.exposures:
+        array = download(view)
+        array.flags.writeable = False
+        return array
+    with LOCK:
+        runtime.refuse_replay("it reads a tensor's values")
+        runtime.wait()
+        holder = memory.snapshot and memory.snapshot()
+        holder = holder or _Snapshot(memory)
+        memory.snapshot = weakref.ref(holder)
+        return view.array(np.asarray(holder))
+
+
+class _Snapshot:
+    """The base of read-only arrays. `Memory.leave_snapshot` hands it the block for good."""
+
+    def __init__(self, memory: Memory) -> None:
+        interface = memory.block.host.__array_interface__
+        self.__array_interface__ = interface | {"data": (interface["data"][0], True)}
+        self.memory = memory
 
 
 def obstacle_to_sharing(runtime: Runtime, array: NDArray[Any]) -> str | None:
@@ -52,7 +77,8 @@ def obstacle_to_sharing(runtime: Runtime, array: NDArray[Any]) -> str | None:
 def borrow(runtime: Runtime, array: NDArray[Any]) -> View:
     """A view of the array's own memory."""
     if array.size == 0:
-        return upload(runtime, array)
+        return transfer.upload(runtime, array)
+    runtime.refuse_replay("it shares memory with an array")
     shape = layout.as_shape(array.shape)
     strides = tuple(stride // array.itemsize for stride in array.strides)
     start, stop = layout.extent(shape, strides, 0)
@@ -60,36 +86,111 @@ def borrow(runtime: Runtime, array: NDArray[Any]) -> View:
         array[None], tuple(axis for axis, step in enumerate(strides, 1) if step < 0)
     )
     span = as_strided(ascending, (stop - start,), (array.itemsize,)).view(np.uint8)
-    memory = Memory(runtime, span.size, Block.over(runtime.context, span))
+    memory = Memory(runtime, span.size, Block.over(span))
+    memory.is_borrowed = True
+    memory.expose(1)
     return View(memory, as_dtype(array.dtype), shape, strides, -start)
 
 
 def lend(view: View) -> NDArray[Any]:
-    """An array over the view's own memory, which must be the host's."""
-    if view.size == 0:
-        return download(view)
-    with LOCK:
-        evaluate_readers(view.memory)
-        view.memory.runtime.wait()
-        return _array_over(np.asarray(_Loan(view.memory)), view, view.offset)
+    """An array over the view's own memory, which no pending work may read. Call with LOCK held."""
+    runtime = view.memory.runtime
+    runtime.refuse_replay("it shares memory with an array")
+    view.memory.leave_snapshot()
+    runtime.wait()
+    array = view.array(np.asarray(_Loan(view.memory)))
+    if layout.may_repeat_elements(view.shape, view.strides):
+        array.flags.writeable = False
+    return array
 
 
 class _Loan:
     """The base of a lent array: the memory counts as exposed for as long as this lives."""
 
     def __init__(self, memory: Memory) -> None:
-        assert memory.block.host is not None
         self.__array_interface__ = memory.block.host.__array_interface__
         self._memory = memory
-        memory.exposures += 1
+        memory.expose(1)
 
     def __del__(self) -> None:
-        self._memory.exposures -= 1
+        self._memory.expose(-1)
 
 
-def _array_over(data: NDArray[np.uint8], view: View, offset: int) -> NDArray[Any]:
-    itemsize = view.dtype.itemsize
-    # An axis of size 1 may have any stride, even one that does not fit a C long.
-    steps = zip(view.shape, view.strides, strict=True)
-    strides = [stride * itemsize if size > 1 else itemsize for size, stride in steps]
-    return np.ndarray(view.shape, view.dtype, data, offset * itemsize, strides)
+def call(label: str, function: Callable[..., Any], views: Sequence[View], *scalars: Any) -> None:
+    """Submit a function that writes to arrays over the views, on a device in the host's memory."""
+    with LOCK:
+        views[0].memory.runtime.submit(HostCall(label, function), views, scalars)
+
+
+def compute(
+    label: str,
+    function: Callable[..., Sequence[Any]],
+    views: Sequence[View],
+    *,
+    has_fixed_shapes: bool = True,
+) -> list[View]:
+    """The arrays that a function makes from the views, at once, so that it may raise errors.
+
+    It reads a CPU device's own memory, and large results become device memory with no copy. With
+    any other device, operands and results travel.
+    """
+    runtime = views[0].memory.runtime
+    if not runtime.shares_host_memory:
+        results = quietly(function, *map(download, views))
+        return [transfer.upload(runtime, _fitting(runtime, each)) for each in results]
+    with LOCK:
+        runtime.wait()
+        start, arrays = perf_counter(), [view.array() for view in views]
+        results = [_fitting(runtime, each) for each in quietly(function, *arrays)]
+        report("kernel", label, 0, perf_counter() - start)
+        if runtime.recorder is None:
+            return [_taken(runtime, each, arrays) for each in results]
+        if not has_fixed_shapes:
+            runtime.refuse_replay(f"the shape of {label} depends on values")
+        outputs = [View.empty(runtime, as_dtype(each.dtype), each.shape) for each in results]
+        for output, result in zip(outputs, results, strict=True):
+            output.array()[...] = result
+        count = len(views)
+
+        def repeat(*arrays: Any) -> None:
+            for output, result in zip(arrays[count:], function(*arrays[:count]), strict=True):
+                output[...] = result
+
+        runtime.recorder.submitted(HostCall(label, repeat, may_fail=True), [*views, *outputs], ())
+        return outputs
+
+
+def _fitting(runtime: Runtime, result: Any) -> NDArray[Any]:
+    array = np.asarray(result)
+    return array if runtime.has_double else array.astype(runtime.nearest_dtype(array.dtype))
+
+
+def _taken(runtime: Runtime, result: NDArray[Any], operands: Sequence[NDArray[Any]]) -> View:
+    if result.nbytes <= _CHEAP_COPY or any(np.may_share_memory(result, each) for each in operands):
+        return transfer.upload(runtime, result)
+    return transfer.adopt(runtime, result)
+
+
+def threads_for(runtime: Runtime, elements: int, pieces: int) -> int:
+    return max(1, min(runtime.device.compute_units, elements // _THREAD_WORK, pieces))
+
+
+def in_threads(function: Callable[[slice], Any], length: int, count: int) -> None:
+    """Call a function that releases the GIL on `count` even parts of a range, side by side."""
+    cuts = [length * part // count for part in range(count + 1)]
+    errors: list[BaseException] = []
+
+    def work(part: int) -> None:
+        try:
+            quietly(function, slice(cuts[part], cuts[part + 1]))
+        except BaseException as error:
+            errors.append(error)
+
+    threads = [threading.Thread(target=work, args=(part,)) for part in range(1, count)]
+    for thread in threads:
+        thread.start()
+    work(0)
+    for thread in threads:
+        thread.join()
+    if errors:
+        raise errors[0]

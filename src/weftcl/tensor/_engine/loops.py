@@ -1,7 +1,7 @@
 """From an operation and the types of its operands to OpenCL C."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from string import Template
 from typing import Any, TypeAlias
 
@@ -12,9 +12,11 @@ from weftcl.tensor._dtypes import (
     SINGLE_PRECISION,
     DType,
     as_dtype,
+    bool_,
     computing_dtype,
     float16,
     float32,
+    int64,
     real_dtype,
 )
 from weftcl.tensor._engine.expression import Loop
@@ -33,10 +35,13 @@ class Operation:
     Each keyword is a set of dtype kinds (b, i, u, f, c). Its value is an expression, or
     statements that return, in the operands a, b and c. `$T` is the operands' type, `$R` that
     of their real part, `$U` an unsigned type to wrap around in, and `$BITS` their width.
+
+    `exact` has the kinds for which NumPy's function of this name gives the very same bits.
     """
 
-    def __init__(self, name: str, rule: np.ufunc | Rule, **bodies: str) -> None:
+    def __init__(self, name: str, rule: np.ufunc | Rule, exact: str = "", **bodies: str) -> None:
         self.name = name
+        self._exact = exact
         self.ufunc = rule if isinstance(rule, np.ufunc) else None
         self.loops: dict[bool, dict[tuple[type, ...], Loop]] = {False: {}, True: {}}
         self._rule = rule
@@ -68,7 +73,8 @@ class Operation:
         template = convert(f"{function}({arguments})", computing_dtype(result), result)
         definition = self._define(function, working, computing_dtype(result))
         definitions = (*libraries(*sources, *resolved), definition)
-        return Loop(self.name, sources, result, template, definitions)
+        host = getattr(np, self.name) if inputs[-1].kind in self._exact else None
+        return Loop(self.name, sources, result, template, definitions, host)
 
     def _resolve(self, given: list[Any]) -> list[DType]:
         names = " and ".join(getattr(each, "__name__", str(each)) for each in given)
@@ -108,7 +114,36 @@ def _source_dtype(own: Any, wanted: DType) -> DType:
 @cache
 def conversion(source: DType, target: DType) -> Loop:
     template = convert("{0}", source, target)
-    return Loop(target.name, (source,), target, template, libraries(source, target))
+    name = "copy" if source == target else target.name
+    is_saturating = source.kind == "f" and target.kind in "iu"
+    host = partial(_saturated if is_saturating else np.asarray, dtype=target)
+    return Loop(name, (source,), target, template, libraries(source, target), host)
+
+
+def _saturated(values: Any, dtype: DType) -> Any:
+    """What `convert` makes of floats, also of those that the integer type cannot hold."""
+    wide: DType = np.dtype(np.int32 if dtype.itemsize < 4 or dtype == np.int32 else np.int64)
+    values = np.asarray(values, computing_dtype(values.dtype))
+    limits = np.iinfo(wide)
+    if np.all(abs(values) < limits.max):
+        return values.astype(wide).astype(dtype, copy=False)
+    result = np.where(values > limits.min, values.astype(wide), limits.min).astype(dtype)
+    highest = np.iinfo(dtype if dtype == np.uint64 else wide)
+    if dtype == np.uint64:
+        result = np.where(values > 0, values.astype(dtype), result)
+    top = np.asarray(highest.max, highest.dtype).astype(dtype)
+    return np.where(values >= highest.max, top, np.where(values == values, result, dtype.type(0)))
+
+
+@cache
+def choice(dtype: DType, *, is_join: bool = False) -> Loop:
+    """A `where` that computes only the operand that it chooses.
+
+    A join chooses the second last operand while a position is below a bound, and else the last.
+    """
+    if is_join:
+        return Loop("join", (int64, int64, dtype, dtype), dtype, "{0} < {1}", is_choice=True)
+    return Loop("where", (bool_, dtype, dtype), dtype, "{0}", host=np.where, is_choice=True)
 
 
 def convert(value: str, source: DType, target: DType) -> str:

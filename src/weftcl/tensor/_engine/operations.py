@@ -9,9 +9,25 @@ from weftcl.tensor._engine.loops import Operation, Rule
 
 OPERATIONS: dict[str, Operation] = {}
 
+# IEEE 754 fixes the result of most operations. For these it does so only with some dtype kinds.
+_EXACT_KINDS = {
+    **dict.fromkeys(("multiply", "square", "abs", "divide", "sign", "sqrt"), "biuf"),
+    "floor_divide": "iu",
+    "pow": "iu",
+    "reciprocal": "f",
+}
+_ROUNDED_FREELY = (
+    *("exp", "expm1", "log", "log1p", "log2", "log10"),
+    *("sin", "cos", "tan", "asin", "acos", "atan"),
+    *("sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
+)
 
-def _define(name: str, rule: np.ufunc | Rule | None = None, **bodies: str) -> None:
-    OPERATIONS[name] = Operation(name, rule or getattr(np, name), **bodies)
+
+def _define(
+    name: str, rule: np.ufunc | Rule | None = None, *, is_exact: bool = True, **bodies: str
+) -> None:
+    exact = _EXACT_KINDS.get(name, "biufc") if is_exact else ""
+    OPERATIONS[name] = Operation(name, rule or getattr(np, name), exact, **bodies)
 
 
 def _unchanged(dtype: DType) -> tuple[DType, ...]:
@@ -70,7 +86,6 @@ _define(
 _define(
     "pow",
     iu="""
-    if (b < 0 && a != 1 && a != ($T)-1) return 0;
     $U power = 1, base = a;
     for ($U bits = b; bits != 0; bits >>= 1, base *= base)
         if (bits & 1) power *= base;
@@ -84,16 +99,18 @@ _define(
 _define("maximum", biu="max(a, b)", f="a > b || a != a ? a : b")
 _define("minimum", biu="min(a, b)", f="a < b || a != a ? a : b")
 
-for _name in (
-    *("sqrt", "exp", "expm1", "log", "log1p", "log2", "log10"),
-    *("sin", "cos", "tan", "asin", "acos", "atan"),
-    *("sinh", "cosh", "tanh", "asinh", "acosh", "atanh"),
-):
-    _define(_name, f=f"{_name}(a)", c=f"${{T}}_{_name}(a)")
+for _name in ("sqrt", *_ROUNDED_FREELY):
+    _define(_name, is_exact=_name == "sqrt", f=f"{_name}(a)", c=f"${{T}}_{_name}(a)")
+for _name in ("exp2", "cbrt"):
+    _define(_name, is_exact=False, f=f"{_name}(a)")
 for _name in ("atan2", "copysign", "hypot", "nextafter"):
-    _define(_name, f=f"{_name}(a, b)")
+    _define(_name, is_exact=_name == "copysign", f=f"{_name}(a, b)")
+_define("fmod", u="b == 0 ? 0 : a % b", i="b == 0 || b == -1 ? 0 : a % b", f="fmod(a, b)")
+_define("fmax", biu="max(a, b)", f="a > b || b != b ? a : b")
+_define("fmin", biu="min(a, b)", f="a < b || b != b ? a : b")
 _define(
     "logaddexp",
+    is_exact=False,
     f="""
     const $T gap = a == b ? 0 : fabs(a - b);
     return fmax(a, b) + log1p(exp(-gap));""",
@@ -101,6 +118,7 @@ _define(
 _define(
     "sigmoid",
     lambda dtype: np.exp.resolve_dtypes((dtype, None)),
+    is_exact=False,
     f="""
     const $T small = exp(-fabs(a));
     return (a < 0 ? small : 1) / (1 + small);""",
@@ -128,7 +146,7 @@ for _name, _sign, _complex in (
     ("greater_equal", ">=", {}),
 ):
     _mixed = f"a < 0 ? 0 {_sign} 1 : b < 0 ? 1 {_sign} 0 : (ulong)a {_sign} (ulong)b"
-    _define(_name, None, biuf=f"a {_sign} b", m=_mixed, **_complex)
+    _define(_name, None, is_exact=True, biuf=f"a {_sign} b", m=_mixed, **_complex)
 
 for _name, _sign in (("and", "&"), ("or", "|"), ("xor", "^")):
     _define(f"bitwise_{_name}", biu=f"a {_sign} b")
@@ -139,12 +157,19 @@ _define("bitwise_invert", b="!a", iu="~a")
 _define("bitwise_left_shift", iu="($U)b < $BITS ? ($U)a << b : 0")
 _define("bitwise_right_shift", u="b < $BITS ? a >> b : 0", i="a >> min(($U)b, ($U)($BITS - 1))")
 
+_define(
+    "complex",
+    lambda real, imaginary: (real, real, np.result_type(real, 1j)),
+    is_exact=False,
+    f="(${T}2)(a, b)",
+)
 _define("where", _choice, biufc="a ? b : c")
 
 # An integer with the same order as the value. The zeros are equal, and NaN comes last.
 _define(
     "sort_key",
     lambda dtype: (dtype, uint64),
+    is_exact=False,
     bu="a",
     i="(ulong)a ^ (1UL << 63)",
     f="""

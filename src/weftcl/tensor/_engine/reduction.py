@@ -1,155 +1,227 @@
-"""Kernels that reduce an expression along axes without storing it."""
+"""Reducing an expression along axes: by a kernel, or by NumPy where that is best."""
 
 from collections.abc import Sequence
-from math import isqrt
-from typing import NamedTuple
+from math import prod
+from typing import Any
 
-from weftcl.tensor._engine.accumulators import accumulator
-from weftcl.tensor._engine.body import computing, operand_arguments
-from weftcl.tensor._engine.coordinates import Coordinate, positions
-from weftcl.tensor._engine.elementwise import remember
-from weftcl.tensor._engine.expression import Node, Scalar, Trace
-from weftcl.tensor._engine.layout import Shape, broadcast_strides, merge_axes
-from weftcl.tensor._engine.view import View
-from weftcl.tensor._kernels import kernel_source
-from weftcl.tensor._runtime.memory import Memory
-from weftcl.tensor._runtime.program import (
-    Argument,
-    Grid,
-    Program,
-    build,
-    ceil_divide,
-    covering,
-    round_up,
+import numpy as np
+
+from weftcl.tensor._dtypes import DType, int64, uint8
+from weftcl.tensor._engine import reduction_kernel
+from weftcl.tensor._engine.accumulators import MERGES, accumulator
+from weftcl.tensor._engine.body import dtype_of, label_of
+from weftcl.tensor._engine.elementwise import Layout, layouts_of
+from weftcl.tensor._engine.evaluation import consume, materialize
+from weftcl.tensor._engine.expression import (
+    RESERVED_WORDS,
+    Node,
+    Scalar,
+    Step,
+    Trace,
+    Value,
+    node_of,
 )
-from weftcl.tensor._runtime.runtime import Runtime
+from weftcl.tensor._engine.interpreter import Interpreter, Tiered, work_of
+from weftcl.tensor._engine.operations import OPERATIONS
+from weftcl.tensor._engine.rewriting import rewritten
+from weftcl.tensor._layout import Shape, dense_strides
+from weftcl.tensor._runtime.commands import quietly
+from weftcl.tensor._runtime.launch import Launch
+from weftcl.tensor._runtime.program import Program
+from weftcl.tensor._runtime.runtime import Command, Runtime
+from weftcl.tensor._runtime.view import View
 
-_SHORT_RANGE = 64  # below this, merging a row of work-items costs more than it saves
-_FEW_RESULTS = 8
-_SMALL_JOB = 1 << 16  # elements that are not worth a second launch
-_LONGEST_RUN = 1024  # of additions in one accumulator, beyond which float32 loses digits
-_CPU_STREAMS = 24  # rows that a work-item walks down before the prefetcher loses track
-_SHORTEST_GPU_RUN = 32
-_GPU_WORK_ITEMS = 1 << 17
-
-
-class _Plan(NamedTuple):
-    program: Program
-    kernel: str
-    grid: Grid
-    geometry: list[Argument]
-    chunking: list[Argument]
-    chunks: int
+_SMALL_JOB = 1 << 16  # elements
+_BRIEF_WORK = 1 << 17  # for which interpreting costs less than a kernel and a temporary array
+_LONG_ROW = 128
+_SHORT_AXIS = 8
 
 
-def reduce(
-    runtime: Runtime, reduction: str, value: View | Node, axes: Shape, divisor: float
-) -> View:
-    """A new dense view, with size 1 along `axes`."""
-    totals = accumulator(reduction, value.dtype)
-    shape = tuple(1 if axis in axes else size for axis, size in enumerate(value.shape))
-    result = View.empty(runtime, totals.result, shape)
-    outputs = result.size
-    if outputs == 0:
+def reduce(runtime: Runtime, reduction: str, value: Value, axes: Shape, divisor: float = 1) -> View:
+    """A new dense view, with size 1 along `axes`. Call with LOCK held."""
+    shape, dtype = value.shape, value.dtype
+    kept = tuple([1 if axis in axes else size for axis, size in enumerate(shape)])
+    result = View.empty(runtime, int64 if reduction.startswith("arg") else dtype, kept)
+    if 0 in kept:
         return result
-    trace = Trace(value)
-    layouts = tuple((view.shape, view.strides) for view in trace.views)
-    key = (reduction, axes, tuple(trace.steps), layouts)
-    plan: _Plan | None = runtime.plans.get(key)
-    if plan is None:
-        plan = _plan(runtime, reduction, value, axes, trace)
-        remember(runtime, key, plan)
-
-    partials = result.memory
-    if plan.chunks > 1:
-        partials = Memory(runtime, plan.chunks * outputs * totals.itemsize)
-    ending: list[Argument] = [result.memory, partials, Scalar(result.dtype, divisor).data]
-    operands = operand_arguments(trace.views, trace.scalars)
-    plan.program[plan.kernel](plan.grid, operands + plan.geometry + ending + plan.chunking)
-    if plan.chunks > 1:
-        plan.program["combine"](covering(runtime, outputs), [*ending, outputs, plan.chunks])
+    trace = consume(runtime, value, shape)
+    command = _planned(runtime, reduction, shape, axes, trace)
+    if command is None:
+        trace = Trace(materialize(runtime, value))
+        command = _planned(runtime, reduction, shape, axes, trace)
+    assert command is not None
+    runtime.submit(command, [*trace.views, result], [*trace.scalars, result.dtype.type(divisor)])
     return result
 
 
-def _plan(runtime: Runtime, reduction: str, value: View | Node, axes: Shape, trace: Trace) -> _Plan:
-    shape = value.shape
-    strides = [broadcast_strides(view.shape, view.strides, shape) for view in trace.views]
+def unrolled(
+    runtime: Runtime, reduction: str, value: Value, axes: Shape, keepdims: bool
+) -> Node | None:
+    """A large expression's reduction along one short axis, as an expression that can fuse on.
 
-    def merged(chosen: Sequence[int]) -> list[tuple[int, Shape]]:
-        sizes = tuple(shape[axis] for axis in chosen)
-        return merge_axes(sizes, [tuple(each[axis] for axis in chosen) for each in strides])
+    It adds in the order that a kernel would. Call with LOCK held.
+    """
+    if type(value) is not Node or len(axes) != 1 or reduction not in ("sum", "max", "min"):
+        return None
+    (axis,), whole = axes, value.shape
+    room = (runtime.argument_words - RESERVED_WORDS) * 2 // 3
+    if not 2 <= whole[axis] <= _SHORT_AXIS or prod(whole) <= _SMALL_JOB:
+        return None
+    if whole[axis] * (Trace(value).cost + 1) > room:
+        return None
+    consume(runtime, value, whole)
+    kept = [each for each in range(len(whole)) if each != axis or keepdims]
+    shape = tuple(1 if each == axis else whole[each] for each in kept)
 
-    order = sorted(axes)
-    if not reduction.startswith("arg"):  # those count in C order
-        order.sort(key=lambda axis: -sum(abs(each[axis]) for each in strides))
-    kept = merged([axis for axis in range(len(shape)) if axis not in axes])
-    reduced = merged(order)
-    coordinates = x, y, r, s = (
-        Coordinate(runtime, "x", kept[-1:], len(strides), innermost=True),
-        Coordinate(runtime, "y", kept[:-1], len(strides)),
-        Coordinate(runtime, "r", reduced[-1:], len(strides), innermost=True),
-        Coordinate(runtime, "s", reduced[:-1], len(strides)),
-    )
-    lanes = min(16 if runtime.is_cpu else 128, 1 << runtime.largest_group.bit_length() - 1)
-    rows = min(4, runtime.largest_group // lanes)
-    outputs, length = x.size * y.size, r.size * s.size
+    def term(index: int) -> Value:
+        return rewritten(
+            value,
+            shape,
+            lambda view: view.broadcast(whole).narrowed(axis, index, 1).permuted(kept),
+            runs=0,
+        )
 
-    by_row = r.size >= _SHORT_RANGE and (
-        x.size < _FEW_RESULTS or _gathers(reduced[-1][1]) < _gathers(kept[-1][1])
-    )
-    span = _chunk_length(runtime, outputs, length, lanes if by_row else 1)
-    r_span = max(1, min(span, r.size))
-    s_span = span // r_span
-    r_chunks = max(1, ceil_divide(r.size, r_span))
-    chunks = r_chunks * ceil_divide(s.size, s_span) if length else 1
-    if by_row:
-        grid = Grid((lanes, round_up(outputs * chunks, rows)), (lanes, rows))
+    merge = OPERATIONS[MERGES[reduction]].loop(runtime.has_double, *[value.dtype.type] * 2)
+    terms: list[Value] = [Scalar(value.dtype, 0)] if reduction == "sum" else []
+    terms += map(term, range(whole[axis]))
+    total = node_of(merge, terms[:2], shape)
+    for other in terms[2:]:
+        total = node_of(merge, [total, other], shape)
+    total.cost = Trace(total).cost
+    return total
+
+
+def _planned(
+    runtime: Runtime, reduction: str, shape: Shape, axes: Shape, trace: Trace
+) -> Command | None:
+    """None if the operand must be stored first."""
+    steps = tuple(trace.steps)
+    key: tuple[Any, ...] = (reduction, shape, axes, steps)
+    for view in trace.views:
+        key += (view.shape, view.strides)
+    if key in runtime.plans:
+        return runtime.plans[key]  # type: ignore[no-any-return]
+    layouts, dtype = layouts_of(trace.views), dtype_of(steps[-1])
+    label = f"{label_of(steps)} {reduction}".strip()
+    work = work_of(runtime, steps, trace.views, prod(shape))
+    by_numpy = _NumPyReduction(label, reduction, shape, axes, steps)
+
+    def generate() -> tuple[Command, list[Program]]:
+        return _kernels(runtime, reduction, shape, axes, steps, layouts)
+
+    command: Command | None
+    if _belongs_to_numpy(runtime, reduction, dtype, shape, axes, trace):
+        is_brief = not trace.nodes or (work is not None and work <= _BRIEF_WORK)
+        command = by_numpy if is_brief else None
+    elif work is not None and not _is_rounded(reduction, dtype):
+        command = Tiered(runtime, label, (reduction, steps), work, by_numpy.interpret, generate)
     else:
-        grid = covering(runtime, x.size, y.size, chunks)
+        command, _ = generate()
+    runtime.remember(key, command)
+    return command
 
-    totals = accumulator(reduction, value.dtype)
-    body = computing(trace.steps)
-    body.definitions += totals.definitions
-    parameters = body.parameters + [name for each in coordinates for name in each.parameters]
-    source = kernel_source(
-        "reduce",
-        preamble=body.preamble,
-        accumulator=totals.source,
-        lanes=lanes,
-        rows=rows,
-        nested=int(len(reduced) > 1),
-        parameters=", ".join(parameters),
-        y_setup=y.setup,
-        s_setup=s.setup,
-        code=f"{positions(coordinates)}\n    {body.code}",
-        value=f"v{len(trace.steps) - 1}",
+
+def _is_rounded(reduction: str, dtype: DType) -> bool:
+    """Whether the result depends on the order, which must then follow from the shapes alone."""
+    return reduction in ("sum", "prod") and dtype.kind in "fc"
+
+
+def _belongs_to_numpy(
+    runtime: Runtime, reduction: str, dtype: DType, shape: Shape, axes: Shape, trace: Trace
+) -> bool:
+    if not runtime.interprets:
+        return False
+    if _is_rounded(reduction, dtype):
+        return reduction == "prod" or prod(shape) <= _SMALL_JOB
+    # NumPy finds an index along a dense row at the speed of memory.
+    is_stored = not trace.nodes and len(trace.views) == 1 and trace.views[0].is_dense
+    is_along_rows = len(shape) - 1 in axes and prod(shape[axis] for axis in axes) >= _LONG_ROW
+    return reduction.startswith("arg") and is_stored and is_along_rows
+
+
+class _NumPyReduction(Command):
+    def __init__(
+        self, label: str, reduction: str, shape: Shape, axes: Shape, steps: Sequence[Step]
+    ) -> None:
+        self.label = label
+        self._reduction, self._shape, self._axes = reduction, shape, axes
+        self._interpreter, self._last = Interpreter(steps), len(steps) - 1
+        self._is_rounded = _is_rounded(reduction, dtype_of(steps[-1]))
+
+    def run(self, views: Sequence[View], scalars: Sequence[Any]) -> None:
+        views[-1].memory.runtime.finish()
+        quietly(self.interpret, views, scalars)
+
+    def interpret(self, views: Sequence[View], scalars: Sequence[Any]) -> None:
+        values, out = self._interpreter.value(self._last, views, scalars, {}), views[-1].array()
+        if values.shape != self._shape:
+            values = np.broadcast_to(values, self._shape)
+        if self._reduction not in MERGES:
+            axis = self._axes[0] if len(self._axes) == 1 else None
+            out[...] = getattr(values, self._reduction)(axis, keepdims=True)
+            return
+        if self._is_rounded:  # NumPy's order follows the layout
+            values = np.asarray(values, order="C")
+        getattr(np, MERGES[self._reduction]).reduce(values, self._axes, out.dtype, out, True)
+        if scalars[-1] != 1:
+            out /= scalars[-1].real
+
+
+class _TwoPasses(Command):
+    """A kernel that leaves a partial result for each chunk of the range, and their merging."""
+
+    def __init__(self, first: Command, second: Command, dtype: DType, shape: Shape) -> None:
+        self.label = first.label
+        self._first, self._second, self._dtype, self._shape = first, second, dtype, shape
+
+    def is_ready(self) -> bool:
+        return all([self._first.is_ready(), self._second.is_ready()])
+
+    def wait_until_ready(self) -> None:
+        self._first.wait_until_ready()
+        self._second.wait_until_ready()
+
+    def dedicated(self) -> Command:
+        first, second = self._first.dedicated(), self._second.dedicated()
+        return _TwoPasses(first, second, self._dtype, self._shape)
+
+    def run(self, views: Sequence[View], scalars: Sequence[Any]) -> Any:
+        result, divisor = views[-1], scalars[-1]
+        runtime = result.memory.runtime
+        partials = View.empty(runtime, self._dtype, self._shape)
+        event = self._first.run([*views[:-1], partials], [*scalars[:-1], result.dtype.type(1)])
+        flat = result.restrided((1, result.size), (0, 1))
+        self._second.run((partials, flat), (divisor,))
+        return event
+
+
+def _kernels(
+    runtime: Runtime,
+    reduction: str,
+    shape: Shape,
+    axes: Shape,
+    steps: Sequence[Step],
+    layouts: Sequence[Layout],
+    *,
+    is_last: bool = False,
+) -> tuple[Command, list[Program]]:
+    first, chunks = reduction_kernel.plan(
+        runtime, reduction, shape, axes, steps, layouts, is_whole=is_last
     )
-    return _Plan(
-        build(runtime, source, f"{body.label} {reduction}".strip()),
-        "by_row" if by_row else "by_item",
-        grid,
-        [argument for each in coordinates for argument in each.arguments],
-        [chunks, r_chunks, r_span, s_span],
-        chunks,
-    )
-
-
-def _gathers(strides: Shape) -> int:
-    return sum(abs(stride) > 1 for stride in strides)
-
-
-def _chunk_length(runtime: Runtime, outputs: int, length: int, lanes: int) -> int:
-    """How many elements of one result's range `lanes` work-items reduce together."""
-    run = max(1, ceil_divide(length, lanes))
-    if outputs * length <= _SMALL_JOB and run <= _LONGEST_RUN:
-        return run * lanes
-    # Merging the chunks is a run of additions too: beyond a point, both grow alike.
-    balanced = min(isqrt(run), run // _LONGEST_RUN)
-    if not runtime.is_cpu:
-        filling = ceil_divide(run * outputs * lanes, _GPU_WORK_ITEMS)
-        wanted = min(max(filling, _SHORTEST_GPU_RUN), _LONGEST_RUN)
-    elif lanes == 1 and run > 2 * _CPU_STREAMS:
-        wanted = _CPU_STREAMS
+    if chunks == 1:
+        return first, [first.program]
+    dtype = dtype_of(steps[-1])
+    outputs = prod(size for axis, size in enumerate(shape) if axis not in axes)
+    second: Command
+    programs: list[Program] = []
+    if size := accumulator(reduction, dtype).struct_bytes:
+        combine: Launch = reduction_kernel.combination(runtime, reduction, dtype, outputs, chunks)
+        passes = _TwoPasses(first, combine, uint8, (chunks * outputs * size,))
+        return passes, [first.program, combine.program]
+    table, loads = (chunks, outputs), [("view", dtype)]
+    if runtime.interprets and (chunks * outputs <= _SMALL_JOB or outputs >= _LONG_ROW):
+        second = _NumPyReduction("", reduction, table, (0,), loads)
     else:
-        wanted = _LONGEST_RUN
-    return max(wanted, balanced) * lanes
+        stored = [Layout(table, dense_strides(table))]
+        second, programs = _kernels(runtime, reduction, table, (0,), loads, stored, is_last=True)
+    return _TwoPasses(first, second, dtype, table), [first.program, *programs]

@@ -1,12 +1,15 @@
-"""Sorting and searching. Every dtype arrives as uint64 keys, dense and at offset 0."""
+"""Sorting and searching by kernels. Every dtype arrives as dense uint64 keys."""
 
-from weftcl.tensor._dtypes import int64, uint64
-from weftcl.tensor._engine.view import View
+from weftcl.tensor._dtypes import C_TYPES, int64, uint64
 from weftcl.tensor._kernels import kernel_source
-from weftcl.tensor._runtime.program import Program, build, ceil_divide, covering
+from weftcl.tensor._layout import ceil_divide
+from weftcl.tensor._runtime.launch import covering, launch
+from weftcl.tensor._runtime.program import Program, program_for
 from weftcl.tensor._runtime.runtime import Runtime
+from weftcl.tensor._runtime.view import View
 
-_RUN = 32
+_RUN = 64  # keys that are sorted by counting
+_MERGED = 4  # results for each work-item of a merge
 
 
 def order_of(keys: View) -> View:
@@ -22,17 +25,12 @@ def order_of(keys: View) -> View:
     length = keys.shape[-1]
     rows = keys.size // length
     program = _program(runtime)
-    program["sort_runs"](
-        covering(runtime, length, rows), [keys.memory, runs.memory, order.memory, length, rows]
-    )
-    width = _RUN
+    launch(program, "sort_runs", covering(runtime, length, rows), (keys, runs, order), length, rows)
+    grid, width = covering(runtime, ceil_divide(length, _MERGED), rows), _RUN
     while width < length:
-        merged, merged_order = fresh()
-        program["merge_runs"](
-            covering(runtime, ceil_divide(length, _RUN), rows),
-            [runs.memory, order.memory, merged.memory, merged_order.memory, length, rows, width],
-        )
-        runs, order, width = merged, merged_order, 2 * width
+        merged = fresh()
+        launch(program, "merge_runs", grid, (runs, order, *merged), length, rows, width)
+        (runs, order), width = merged, 2 * width
     return order
 
 
@@ -41,12 +39,21 @@ def places_of(keys: View, ordered: View, after_equals: bool) -> View:
     runtime = keys.memory.runtime
     places = View.empty(runtime, int64, keys.shape)
     if keys.size:
-        _program(runtime)["search"](
-            covering(runtime, keys.size),
-            [ordered.memory, ordered.size, keys.memory, keys.size, after_equals, places.memory],
-        )
+        grid, views = covering(runtime, keys.size), (ordered, keys, places)
+        launch(_program(runtime), "search", grid, views, ordered.size, keys.size, after_equals)
     return places
 
 
+def add_runs(target: View, shifts: View, order: View, values: View) -> None:
+    """Add dense values to the elements `shifts` past the target's first, in the order given.
+
+    `order` sorts the shifts stably, so one work-item adds all the values for one element.
+    """
+    runtime = target.memory.runtime
+    source = kernel_source("add_runs", T=C_TYPES[target.dtype])
+    grid, views = covering(runtime, shifts.size), (shifts, order, values, target)
+    launch(program_for(runtime, source, "add at"), "add_runs", grid, views, shifts.size)
+
+
 def _program(runtime: Runtime) -> Program:
-    return build(runtime, kernel_source("sort", run=_RUN), "sort")
+    return program_for(runtime, kernel_source("sort", run=_RUN, merged=_MERGED), "sort")

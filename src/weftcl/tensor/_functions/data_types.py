@@ -1,5 +1,6 @@
 """Converting between dtypes, and asking about them."""
 
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from weftcl.tensor._dtypes import DType, as_dtype
 from weftcl.tensor._engine import fusion
 from weftcl.tensor._engine.loops import conversion
+from weftcl.tensor._engine.variable import plain
 from weftcl.tensor._runtime.device import DeviceLike
 from weftcl.tensor._tensor import Tensor, as_tensor
 
@@ -37,7 +39,9 @@ def astype(x: Tensor, dtype: Any, /, *, copy: bool = True, device: DeviceLike = 
         return x.clone() if copy else x
     if x.dtype.kind == "c" and wanted.kind not in "bc":
         raise TypeError(f"cannot convert {x.dtype} to {wanted}: take real() or abs() first")
-    return fusion.defer(Tensor, conversion(x.dtype, wanted), (x,))
+    result = fusion.defer(Tensor, conversion(x.dtype, wanted), (x,))
+    result._is_scalar = x._is_scalar
+    return result
 
 
 def can_cast(from_: Any, to: Any, /) -> bool:
@@ -68,5 +72,25 @@ def result_type(*arrays_and_dtypes: Any) -> DType:
     return as_dtype(np.result_type(*map(_dtype_of, arrays_and_dtypes)))
 
 
+def shape(x: Any, /) -> tuple[int, ...]:
+    """The size of each axis."""
+    return x.shape if isinstance(x, Tensor) else np.shape(x)
+
+
+def ndim(x: Any, /) -> int:
+    """The number of axes."""
+    return len(shape(x))
+
+
+def size(x: Any, /, axis: int | None = None) -> int:
+    """The number of elements, in all or along an axis."""
+    return prod(shape(x)) if axis is None else shape(x)[axis]
+
+
+def isscalar(x: Any, /) -> bool:
+    """Whether it is one number, such as an element or a sum, and no array."""
+    return x._is_scalar if isinstance(x, Tensor) else np.isscalar(x)
+
+
 def _dtype_of(value: Any) -> Any:
-    return value.dtype if isinstance(value, Tensor | np.ndarray) else value
+    return value.dtype if isinstance(value, Tensor | np.ndarray) else plain(value)

@@ -1,21 +1,26 @@
 """Rearranging tensors. Where strides can express the result, it is a view."""
 
+import operator
 from collections.abc import Sequence
 from math import prod
+from typing import Any
 
-from weftcl.tensor._engine import layout
-from weftcl.tensor._engine.layout import Axes
-from weftcl.tensor._functions.creation import empty
-from weftcl.tensor._functions.data_types import result_type
-from weftcl.tensor._tensor import Tensor, along, as_tensor, together, view_of, wrap
+from weftcl.tensor import _layout as layout
+from weftcl.tensor._layout import Axes, Shape
+from weftcl.tensor._tensor import Tensor, along, as_tensor, layout_of, relaid, together, wrap
+
+
+def broadcast_shapes(*shapes: Any) -> Shape:
+    """The shape that operands of these shapes broadcast to."""
+    return layout.broadcast_shapes(*map(layout.as_shape, shapes))
 
 
 def broadcast_to(x: Tensor, /, shape: Sequence[int]) -> Tensor:
     """A view that repeats `x` to fill `shape`. Its repeated elements cannot be written."""
-    view, sizes = view_of(x), layout.as_shape(shape)
-    if not layout.broadcasts_to(view.shape, sizes):
-        raise ValueError(f"cannot broadcast a tensor of shape {view.shape} to shape {sizes}")
-    return wrap(view.broadcast(sizes))
+    x, sizes = as_tensor(x), layout.as_shape(shape)
+    if not layout.broadcasts_to(x.shape, sizes):
+        raise ValueError(f"cannot broadcast a tensor of shape {x.shape} to shape {sizes}")
+    return relaid(x, lambda view: view.broadcast(sizes))
 
 
 def broadcast_arrays(*arrays: Tensor) -> tuple[Tensor, ...]:
@@ -25,13 +30,16 @@ def broadcast_arrays(*arrays: Tensor) -> tuple[Tensor, ...]:
     return tuple(broadcast_to(each, shape) for each in tensors)
 
 
-def permute_dims(x: Tensor, /, axes: Sequence[int]) -> Tensor:
-    """A view with the axes in this order."""
-    view = view_of(x)
-    order = layout.as_axes(axes, len(view.shape))
-    if len(order) != len(view.shape):
-        raise ValueError(f"axes {order} do not match a tensor of shape {view.shape}")
-    return wrap(view.permuted(order))
+def permute_dims(x: Tensor, /, axes: Sequence[int] | None = None) -> Tensor:
+    """A view with the axes in this order, or by default reversed."""
+    x = as_tensor(x)
+    order = range(x.ndim)[::-1] if axes is None else layout.as_axes(axes, x.ndim)
+    if len(order) != x.ndim:
+        raise ValueError(f"axes {order} do not match a tensor of shape {x.shape}")
+    return wrap(layout_of(x).permuted(order), x._runtime)
+
+
+transpose = permute_dims
 
 
 def moveaxis(x: Tensor, source: Axes, destination: Axes, /) -> Tensor:
@@ -46,12 +54,21 @@ def moveaxis(x: Tensor, source: Axes, destination: Axes, /) -> Tensor:
     return permute_dims(x, order)
 
 
+def swapaxes(x: Tensor, /, axis1: int, axis2: int) -> Tensor:
+    """A view with two axes exchanged."""
+    x = as_tensor(x)
+    order = list(range(x.ndim))
+    first, second = layout.as_axis(axis1, x.ndim), layout.as_axis(axis2, x.ndim)
+    order[first], order[second] = second, first
+    return wrap(layout_of(x).permuted(order), x._runtime)
+
+
 def matrix_transpose(x: Tensor, /) -> Tensor:
     """A view with the last two axes exchanged."""
     x = as_tensor(x)
     if x.ndim < 2:
         raise ValueError(f"a tensor of shape {x.shape} holds no matrix to transpose")
-    return moveaxis(x, -1, -2)
+    return swapaxes(x, -1, -2)
 
 
 def expand_dims(x: Tensor, /, axis: int | Sequence[int] = 0) -> Tensor:
@@ -62,38 +79,86 @@ def expand_dims(x: Tensor, /, axis: int | Sequence[int] = 0) -> Tensor:
     return x[(*(None if each in new else slice(None) for each in range(ndim)), ...)]
 
 
-def squeeze(x: Tensor, /, axis: Axes) -> Tensor:
+def squeeze(x: Tensor, /, axis: Axes = None) -> Tensor:
     """A view without these axes of size 1, or with None without any."""
-    view = view_of(x)
-    ones = [each for each, size in enumerate(view.shape) if size == 1]
-    dropped = ones if axis is None else layout.as_axes(axis, len(view.shape))
+    x = as_tensor(x)
+    ones = [each for each, size in enumerate(x.shape) if size == 1]
+    dropped = ones if axis is None else layout.as_axes(axis, x.ndim)
     if not set(dropped) <= set(ones):
-        raise ValueError(f"cannot squeeze axis {axis} out of shape {view.shape}: its size is not 1")
-    return wrap(view.permuted([each for each in range(len(view.shape)) if each not in dropped]))
+        raise ValueError(f"cannot squeeze axis {axis} out of shape {x.shape}: its size is not 1")
+    return relaid(x, lambda view: view.permuted([a for a in range(x.ndim) if a not in dropped]))
 
 
-def flip(x: Tensor, /, *, axis: Axes = None) -> Tensor:
+def flip(x: Tensor, /, axis: Axes = None) -> Tensor:
     """A view in reverse order along these axes."""
     x = as_tensor(x)
     flipped = layout.as_axes(axis, x.ndim)
     return x[(*(slice(None, None, -1 if each in flipped else 1) for each in range(x.ndim)), ...)]
 
 
-def reshape(x: Tensor, /, shape: Sequence[int], *, copy: bool | None = None) -> Tensor:
-    """The same elements in C order in another shape, in which one size may be -1."""
-    view, asked = view_of(x), layout.as_integers(shape)
+def flipud(x: Tensor, /) -> Tensor:
+    """`flip` along axis 0."""
+    return flip(x, 0)
+
+
+def fliplr(x: Tensor, /) -> Tensor:
+    """`flip` along axis 1."""
+    return flip(x, 1)
+
+
+def rot90(x: Tensor, /, k: int = 1, axes: tuple[int, int] = (0, 1)) -> Tensor:
+    """A view turned `k` quarters, from the first of two axes towards the second."""
+    x = as_tensor(x)
+    first, second = layout.as_axes(axes, x.ndim)
+    turned = flip(x, [(), (second,), (first, second), (first,)][k % 4])
+    return swapaxes(turned, first, second) if k % 2 else turned
+
+
+def reshape(x: Tensor, /, shape: Any, order: str = "C", *, copy: bool | None = None) -> Tensor:
+    """The same elements in another shape, in which one size may be -1."""
+    x, asked = as_tensor(x), layout.as_integers(shape)
+    if order != "C" and not (order in ("A", "K") and x.is_contiguous()):
+        if order != "F":
+            raise ValueError(f"order must be 'C' or 'F', not {order!r}")
+        return transpose(reshape(transpose(x), asked[::-1], copy=copy))
+    view = layout_of(x)
     known = prod(size for size in asked if size != -1)
     sizes = tuple(view.size // known if size == -1 and known else size for size in asked)
     if asked.count(-1) > 1 or min(sizes, default=0) < 0 or prod(sizes) != view.size:
         raise ValueError(f"cannot reshape a tensor of shape {view.shape} into shape {asked}")
     strides = None if copy else layout.reshaped_strides(view.shape, view.strides, sizes)
     if strides is not None:
-        return wrap(view.restrided(sizes, strides))
+        return wrap(view.restrided(sizes, strides), x._runtime)
     if copy is False:
         raise ValueError(
             f"shape {view.shape} with strides {view.strides} cannot become {sizes} without a copy"
         )
-    return reshape(wrap(view).clone(), sizes)
+    return reshape(x.clone(), sizes)
+
+
+def ravel(x: Tensor, /, order: str = "C") -> Tensor:
+    """The elements as a dense vector, which is a view if they are dense already."""
+    return reshape(x, -1, order).contiguous()
+
+
+def atleast_1d(*arrays: Any) -> Any:
+    """Each as a tensor with at least one dimension."""
+    return _each_with(arrays, [(None,)])
+
+
+def atleast_2d(*arrays: Any) -> Any:
+    """Each as a tensor with at least two dimensions."""
+    return _each_with(arrays, [(None, None), (None,)])
+
+
+def atleast_3d(*arrays: Any) -> Any:
+    """Each as a tensor with at least three dimensions."""
+    return _each_with(arrays, [(None, None, None), (None, ..., None), (..., None)])
+
+
+def _each_with(arrays: Sequence[Any], keys: list[tuple[Any, ...]]) -> Any:
+    tensors = [x[keys[x.ndim]] if x.ndim < len(keys) else x for x in together(*arrays)]
+    return tensors[0] if len(tensors) == 1 else tuple(tensors)
 
 
 def unstack(x: Tensor, /, *, axis: int = 0) -> tuple[Tensor, ...]:
@@ -103,51 +168,38 @@ def unstack(x: Tensor, /, *, axis: int = 0) -> tuple[Tensor, ...]:
     return tuple(x[along(axis, index)] for index in range(x.shape[axis]))
 
 
-def concat(arrays: Sequence[Tensor], /, *, axis: int | None = 0) -> Tensor:
-    """The tensors joined along an axis, or flattened and joined."""
-    tensors = together(*arrays)
-    if not tensors:
-        raise ValueError("there are no tensors to join")
-    if axis is None:
-        return concat([each.reshape(-1) for each in tensors])
-    first = tensors[0]
-    axis = layout.as_axis(axis, first.ndim)
-    before, after = first.shape[:axis], first.shape[axis + 1 :]
-    for each in tensors:
-        if each.ndim != first.ndim or (each.shape[:axis], each.shape[axis + 1 :]) != (
-            before,
-            after,
-        ):
-            raise ValueError(f"cannot join shapes {first.shape} and {each.shape} along axis {axis}")
-    shape = (*before, sum(each.shape[axis] for each in tensors), *after)
-    dtype = first._runtime.nearest_dtype(result_type(*{each.dtype for each in tensors}))
-    result = empty(shape, dtype=dtype, device=first.device)
-    start = 0
-    for each in tensors:
-        result[along(axis, slice(start, start + each.shape[axis]))] = each
-        start += each.shape[axis]
-    return result
+def diagonal(x: Tensor, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
+    """A view of the diagonal `offset` places above the main one, as a new last axis."""
+    x, offset = as_tensor(x), operator.index(offset)
+    view = layout_of(
+        moveaxis(x, (axis1, axis2), (-2, -1))[..., max(-offset, 0) :, max(offset, 0) :]
+    )
+    shape, strides = (*view.shape[:-2], min(view.shape[-2:])), view.strides
+    return wrap(view.restrided(shape, (*strides[:-2], strides[-2] + strides[-1])), x._runtime)
 
 
-def stack(arrays: Sequence[Tensor], /, *, axis: int = 0) -> Tensor:
-    """Tensors of one shape joined along a new axis."""
-    tensors = together(*arrays)
-    shapes = list(dict.fromkeys(each.shape for each in tensors))
-    if len(shapes) > 1:
-        raise ValueError(f"cannot stack tensors of shapes {shapes[0]} and {shapes[1]}")
-    return concat([expand_dims(each, axis) for each in tensors], axis=axis)
+def unfold(x: Tensor, /, axis: int, size: int, step: int) -> Tensor:
+    """Windows of `size` elements, `step` apart along `axis`, as a new last axis."""
+    view, axis = layout_of(x), layout.as_axis(axis, x.ndim)
+    size, step = operator.index(size), operator.index(step)
+    if not 0 <= size <= view.shape[axis] or step < 1:
+        raise ValueError(
+            f"cannot take windows of size {size} with step {step} "
+            f"along an axis of size {view.shape[axis]}"
+        )
+    shape, strides = [*view.shape, size], [*view.strides, view.strides[axis]]
+    shape[axis] = (shape[axis] - size) // step + 1
+    strides[axis] *= step if shape[axis] > 1 else 1
+    return wrap(view.restrided(shape, strides), x._runtime)
 
 
-def roll(x: Tensor, /, shift: int | Sequence[int], *, axis: Axes = None) -> Tensor:
-    """Elements moved along axes, coming back in at the start."""
-    x = as_tensor(x)
-    if axis is None:
-        return roll(x.reshape(-1), shift, axis=0).reshape(x.shape)
-    shifts, axes = layout.as_integers(shift), layout.as_integers(axis)
-    (count,) = layout.broadcast_shapes((len(shifts),), (len(axes),))
-    for step in range(count):
-        moved = layout.as_axis(axes[step % len(axes)], x.ndim)
-        cut = -shifts[step % len(shifts)] % max(x.shape[moved], 1)
-        parts = [x[along(moved, part)] for part in (slice(cut, None), slice(cut))]
-        x = concat(parts, axis=moved)
-    return x if count else x.clone()
+def sliding_window_view(x: Tensor, /, window_shape: Any, axis: Axes = None) -> Tensor:
+    """A view of every window of this shape, whose axes come last."""
+    x, sizes = as_tensor(x), layout.as_shape(window_shape)
+    given = range(x.ndim) if axis is None else layout.as_integers(axis)
+    axes = [layout.as_axis(each, x.ndim) for each in given]
+    if len(axes) != len(sizes):
+        raise ValueError(f"a window of shape {sizes} does not match the axes {tuple(axes)}")
+    for each, size in zip(axes, sizes, strict=True):
+        x = unfold(x, each, size, 1)
+    return x

@@ -1,18 +1,27 @@
-"""Matrix products and norms."""
+"""Products of vectors, matrices and tensors."""
 
 import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from weftcl.tensor import _layout as layout
 from weftcl.tensor._dtypes import computing_dtype
-from weftcl.tensor._engine import layout
-from weftcl.tensor._engine.layout import Axes
+from weftcl.tensor._engine import host
 from weftcl.tensor._engine.matmul import multiply
 from weftcl.tensor._functions import statistics
 from weftcl.tensor._functions.data_types import astype, result_type
-from weftcl.tensor._functions.elementwise import add, conj, sqrt
-from weftcl.tensor._functions.manipulation import broadcast_to, moveaxis
-from weftcl.tensor._tensor import Tensor, together, view_of, wrap
+from weftcl.tensor._functions.elementwise import add, complex_of, conj, imag, real
+from weftcl.tensor._functions.joining import stack
+from weftcl.tensor._functions.manipulation import broadcast_to, diagonal, moveaxis, unstack
+from weftcl.tensor._layout import Axes
+from weftcl.tensor._runtime.view import View
+from weftcl.tensor._tensor import Tensor, as_result, together, view_of, wrap
+
+_NARROW = 16  # rows or columns, which would leave most of a GPU's tile empty
+_TINY = 1 << 9  # multiplications in one product, which BLAS makes on one thread
+_SMALL_JOB = 1 << 25  # multiplications in all, which a GPU makes sooner than it packs the operands
 
 
 def matmul(x1: Any, x2: Any, /) -> Tensor:
@@ -20,22 +29,59 @@ def matmul(x1: Any, x2: Any, /) -> Tensor:
     left, right = together(x1, x2)
     if not left.shape or not right.shape or left.shape[-1] != right.shape[max(-2, -right.ndim)]:
         raise ValueError(f"cannot multiply matrices of shapes {left.shape} and {right.shape}")
-    dtype = left._runtime.nearest_dtype(result_type(left, right))
-    left, right = (astype(each, computing_dtype(dtype), copy=False) for each in (left, right))
-    if right.ndim == 1:
+    dtype = left.dtype
+    if right.dtype is not dtype or dtype is not computing_dtype(dtype):
+        dtype = left._runtime.nearest_dtype(result_type(left, right))
+        left, right = (astype(each, computing_dtype(dtype), copy=False) for each in (left, right))
+    if left._runtime.shares_host_memory and dtype.kind in "fc":
+        product = _by_blas(left, right)
+    elif right.ndim == 1:
         product = _summed(left * right, -1)
     elif left.ndim == 1:
         product = _summed(left[:, None] * right, -2)
     else:
-        product = _matrix_product(left, right)
-    return astype(product, dtype, copy=False)
+        product = _by_kernels(left, right)
+    return product if product.dtype is dtype else astype(product, dtype)
 
 
-def _matrix_product(left: Tensor, right: Tensor) -> Tensor:
+def _by_blas(left: Tensor, right: Tensor) -> Tensor:
+    runtime, batch = left._runtime, layout.broadcast_shapes(left.shape[:-2], right.shape[:-2])
+    shape = batch + left.shape[-2:-1] + (right.shape[-1:] if right.ndim > 1 else ())
+    result = View.empty(runtime, left.dtype, shape)
+    first, second = _for_blas(left), _for_blas(right)
+    work = result.size * left.shape[-1]
+    is_tiny = bool(batch) and min(left.ndim, right.ndim) > 1 and work <= _TINY * math.prod(batch)
+    if not is_tiny or (threads := host.threads_for(runtime, work // 4, batch[0])) == 1:
+        host.call("matmul", np.matmul, (first, second, result))
+        return wrap(result, is_scalar=not shape)
+
+    def in_parts(a: Any, b: Any, out: Any) -> None:
+        host.in_threads(lambda part: np.matmul(a[part], b[part], out[part]), len(out), threads)
+
+    stacks = [each.broadcast(batch + each.shape[-2:]) for each in (first, second)]
+    host.call("matmul", in_parts, (*stacks, result))
+    return wrap(result)
+
+
+def _for_blas(x: Tensor) -> View:
+    """BLAS needs rows or columns that are dense, or NumPy falls back on a slow loop."""
+    view = view_of(x)
+    steps = view.strides[-2:]
+    is_fit = len(steps) == 1 or min(view.shape[-2:]) <= 1 or (1 in steps and min(steps) > 0)
+    return view if is_fit else view_of(x.clone())
+
+
+def _by_kernels(left: Tensor, right: Tensor) -> Tensor:
     batch = layout.broadcast_shapes(left.shape[:-2], right.shape[:-2])
     (m, depth), n = left.shape[-2:], right.shape[-1]
-    if left.dtype.kind != "f" or left.size == 0 or right.size == 0:
+    is_small = math.prod(batch) * m * n * depth <= _SMALL_JOB or min(m, n) <= _NARROW
+    if left.dtype.kind not in "fc" or is_small:
+        for each in (left, right):
+            view_of(each)  # every element is read many times
         return _summed(left[..., None] * right[..., None, :, :], -2)
+    if left.dtype.kind == "c":
+        (a, b), (c, d) = ((real(each), imag(each)) for each in (left, right))
+        return complex_of(a @ c - b @ d, a @ d + b @ c)
     if right.ndim == 2:
         stacks = [left.reshape(1, -1, depth), right[None]]
     else:
@@ -47,7 +93,27 @@ def _matrix_product(left: Tensor, right: Tensor) -> Tensor:
 
 
 def _summed(x: Tensor, axis: int) -> Tensor:
-    return statistics.sum(x, axis=axis, dtype=x.dtype)
+    return statistics.sum(x, axis, x.dtype)
+
+
+def dot(x1: Any, x2: Any, /) -> Tensor:
+    """The sum of products over the last axis of `x1` and the second last, or only, of `x2`."""
+    left, right = together(x1, x2)
+    if not left.ndim or not right.ndim:
+        return left * right
+    return matmul(left, right) if right.ndim <= 2 else tensordot(left, right, (-1, -2))
+
+
+def inner(x1: Any, x2: Any, /) -> Tensor:
+    """The sum of products over the last axes."""
+    left, right = together(x1, x2)
+    return tensordot(left, right, (-1, -1)) if left.ndim and right.ndim else left * right
+
+
+def vdot(x1: Any, x2: Any, /) -> Tensor:
+    """The dot product of the flattened tensors, the first conjugated."""
+    left, right = (each.reshape(-1) for each in together(x1, x2))
+    return matmul(conj(left) if left.dtype.kind == "c" else left, right)
 
 
 def vecdot(x1: Tensor, x2: Tensor, /, *, axis: int = -1) -> Tensor:
@@ -56,25 +122,26 @@ def vecdot(x1: Tensor, x2: Tensor, /, *, axis: int = -1) -> Tensor:
     if axis != -1:
         left, right = moveaxis(left, axis, -1), moveaxis(right, axis, -1)
     if not left.shape or left.shape[-1:] != right.shape[-1:]:
-        raise ValueError(f"shapes {x1.shape} and {x2.shape} differ along axis {axis}")
+        raise ValueError(f"shapes {np.shape(x1)} and {np.shape(x2)} differ along axis {axis}")
     return _summed((conj(left) if left.dtype.kind == "c" else left) * right, -1)
 
 
-def tensordot(x1: Tensor, x2: Tensor, /, *, axes: int | Sequence[Axes] = 2) -> Tensor:
+def tensordot(x1: Tensor, x2: Tensor, /, axes: int | Sequence[Axes] = 2) -> Tensor:
     """The sum of products over pairs of axes. A number n pairs the last n with the first n."""
     left, right = together(x1, x2)
     if isinstance(axes, int) and axes < 0:
         raise ValueError(f"cannot sum over {axes} axes")
     pairs = (range(-axes, 0), range(axes)) if isinstance(axes, int) else axes
-    inner = [layout.as_axes(own, x.ndim) for own, x in zip(pairs, (left, right), strict=True)]
-    sizes = [left.shape[axis] for axis in inner[0]]
-    if sizes != [right.shape[axis] for axis in inner[1]]:
+    summed = [layout.as_axes(own, x.ndim) for own, x in zip(pairs, (left, right), strict=True)]
+    sizes = [left.shape[axis] for axis in summed[0]]
+    if sizes != [right.shape[axis] for axis in summed[1]]:
         raise ValueError(f"shapes {left.shape} and {right.shape} differ along the axes {axes}")
-    left = moveaxis(left, inner[0], range(-len(sizes), 0))
-    right = moveaxis(right, inner[1], range(len(sizes)))
+    left = moveaxis(left, summed[0], range(-len(sizes), 0))
+    right = moveaxis(right, summed[1], range(len(sizes)))
     rows, columns = left.shape[: left.ndim - len(sizes)], right.shape[len(sizes) :]
     m, depth, n = map(math.prod, (rows, sizes, columns))
-    return matmul(left.reshape(m, depth), right.reshape(depth, n)).reshape(rows + columns)
+    product = matmul(left.reshape(m, depth), right.reshape(depth, n))
+    return as_result(product.reshape(rows + columns))
 
 
 def addmm(
@@ -85,26 +152,32 @@ def addmm(
 
 
 def outer(x1: Tensor, x2: Tensor, /) -> Tensor:
-    """The product of each element of one vector with each of another."""
+    """The product of each element of one flattened tensor with each of another."""
     left, right = together(x1, x2)
-    if left.ndim != 1 or right.ndim != 1:
-        raise ValueError(f"outer takes two vectors, not shapes {left.shape} and {right.shape}")
-    return left[:, None] * right
+    return left.reshape(left.size, 1) * right.reshape(-1)
 
 
-def vector_norm(
-    x: Tensor, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2
+def kron(x1: Tensor, x2: Tensor, /) -> Tensor:
+    """The Kronecker product: a copy of `x2` for each element of `x1`, scaled by it."""
+    left, right = together(x1, x2)
+    ndim = max(left.ndim, right.ndim)
+    first, second = ((1,) * (ndim - x.ndim) + x.shape for x in (left, right))
+    left = left.reshape([size for own in first for size in (own, 1)])
+    right = right.reshape([size for own in second for size in (1, own)])
+    return (left * right).reshape([a * b for a, b in zip(first, second, strict=True)])
+
+
+def cross(x1: Tensor, x2: Tensor, /, *, axis: int = -1) -> Tensor:
+    """The cross products of vectors of three elements along an axis."""
+    left, right = (unstack(each, axis=axis) for each in together(x1, x2))
+    if len(left) != 3 or len(right) != 3:
+        raise ValueError(f"expected vectors of 3 elements, not of {len(left)} and {len(right)}")
+    parts = [left[i - 2] * right[i - 1] - left[i - 1] * right[i - 2] for i in range(3)]
+    return stack(parts, axis)
+
+
+def trace(
+    x: Tensor, /, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None
 ) -> Tensor:
-    """The p-norm along axes, with p given by `ord`."""
-    x = statistics.as_floating(x)
-    if ord == 2:
-        return sqrt(statistics.sum(statistics.squared_size(x), axis=axis, keepdims=keepdims))
-    sizes = abs(x)
-    if math.isinf(ord):
-        extreme = statistics.max if ord > 0 else statistics.min
-        return extreme(sizes, axis=axis, keepdims=keepdims)
-    if ord == 0:
-        return statistics.sum(sizes != 0, axis=axis, dtype=sizes.dtype, keepdims=keepdims)
-    if ord == 1:
-        return statistics.sum(sizes, axis=axis, keepdims=keepdims)
-    return statistics.sum(sizes**ord, axis=axis, keepdims=keepdims) ** (1 / ord)
+    """The sum of a diagonal."""
+    return statistics.sum(diagonal(x, offset, axis1, axis2), -1, dtype)

@@ -4,13 +4,17 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from weftcl.tensor import _layout as layout
 from weftcl.tensor._dtypes import int64
-from weftcl.tensor._engine import layout
+from weftcl.tensor._functions import statistics
 from weftcl.tensor._functions.creation import arange
 from weftcl.tensor._functions.data_types import astype
 from weftcl.tensor._functions.manipulation import broadcast_to, expand_dims, reshape
+from weftcl.tensor._functions.scans import cumulative_sum
 from weftcl.tensor._functions.sorting import searchsorted
-from weftcl.tensor._functions.statistics import cumulative_sum
+from weftcl.tensor._functions.with_numpy import call_numpy
 from weftcl.tensor._tensor import Tensor, along, as_tensor, together, view_of, wrap
 
 
@@ -31,12 +35,17 @@ def tile(x: Tensor, repetitions: Sequence[int], /) -> Tensor:
     return tiled.reshape(tuple(map(operator.mul, counts, view.shape)))
 
 
-def repeat(x: Tensor, repeats: Any, /, *, axis: int | None = None) -> Tensor:
+def repeat(x: Tensor, /, repeats: Any, axis: int | None = None) -> Tensor:
     """Each element along an axis several times: one count for all, or a tensor of counts."""
     x = as_tensor(x)
     if axis is None:
         return repeat(x.reshape(-1), repeats, axis=0)
     axis = layout.as_axis(axis, x.ndim)
+    if x._runtime.shares_host_memory and not isinstance(repeats, int):
+        counts = together(x, repeats)[1]
+        counts = astype(counts, int64, copy=False) if counts.dtype.kind == "u" else counts
+        repeated: Tensor = call_numpy(np.repeat, x, counts, axis)
+        return repeated
     if not isinstance(repeats, int):
         return x[along(axis, _repeated_indices(together(x, repeats)[1], x.shape[axis]))]
     if repeats < 0:
@@ -52,7 +61,7 @@ def _repeated_indices(counts: Tensor, size: int) -> Tensor:
     counts = astype(broadcast_to(counts, (size,)), int64, copy=False)
     if size == 0:
         return counts
-    if (lowest := int(counts.min())) < 0:
+    if (lowest := int(statistics.min(counts))) < 0:
         raise ValueError(f"cannot repeat an element {lowest} times")
     ends = cumulative_sum(counts)
     return searchsorted(ends, arange(int(ends[-1]), device=counts.device), side="right")

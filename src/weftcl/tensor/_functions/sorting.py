@@ -1,19 +1,27 @@
-"""Sorting, searching and sets. Sorting is always stable, and NaN counts as the largest value."""
+"""Sorting and searching. `argsort` is always stable, and NaN counts as the largest value."""
 
-import operator
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
-from weftcl.tensor._dtypes import bool_, int64
-from weftcl.tensor._engine import layout
+import numpy as np
+
+from weftcl.tensor import _layout as layout
+from weftcl.tensor._dtypes import DType, int64
+from weftcl.tensor._engine import host, host_sort
 from weftcl.tensor._engine.operations import OPERATIONS
 from weftcl.tensor._engine.sort import order_of, places_of
-from weftcl.tensor._functions.creation import empty, ones, zeros
 from weftcl.tensor._functions.data_types import astype, result_type
+from weftcl.tensor._functions.device_indexing import read_along
 from weftcl.tensor._functions.elementwise import apply, imag, real
-from weftcl.tensor._functions.manipulation import concat, moveaxis
-from weftcl.tensor._functions.statistics import cumulative_sum, diff, true_positions
-from weftcl.tensor._indexing import take, take_along_axis
+from weftcl.tensor._functions.indexing import take, take_along_axis
+from weftcl.tensor._functions.manipulation import flip, moveaxis
+from weftcl.tensor._functions.with_numpy import call_numpy
+from weftcl.tensor._runtime.runtime import LOCK
+from weftcl.tensor._runtime.view import View
 from weftcl.tensor._tensor import Tensor, along, as_tensor, together, view_of, wrap
+
+_KINDS = (None, "quicksort", "mergesort", "heapsort", "stable")
 
 
 class TopK(NamedTuple):
@@ -21,40 +29,46 @@ class TopK(NamedTuple):
     indices: Tensor
 
 
-class UniqueAll(NamedTuple):
-    values: Tensor
-    indices: Tensor
-    inverse_indices: Tensor
-    counts: Tensor
-
-
-class UniqueCounts(NamedTuple):
-    values: Tensor
-    counts: Tensor
-
-
-class UniqueInverse(NamedTuple):
-    values: Tensor
-    inverse_indices: Tensor
-
-
 def argsort(
-    x: Tensor, /, *, axis: int = -1, descending: bool = False, stable: bool = True
+    x: Tensor,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = True,
 ) -> Tensor:
-    """The indices that sort `x` along an axis."""
-    rows = moveaxis(x, operator.index(axis), -1)
-    if rows.dtype.kind == "c":  # by real part, and then by imaginary part
-        minor = argsort(imag(rows), descending=descending)
-        major = argsort(take_along_axis(real(rows), minor), descending=descending)
-        order = take_along_axis(minor, major)
+    """The indices that sort `x` along an axis, or flattened."""
+    rows, axis = _rows(x, axis, kind)
+    if descending:  # Equal elements keep their order, since they are reversed twice.
+        order = rows.shape[-1] - 1 - flip(argsort(flip(rows, -1)), -1)
+    elif rows._runtime.shares_host_memory:
+        order = _on_host("argsort", host_sort.order_rows, rows, int64)
+    elif rows.dtype.kind == "c":  # by real part, and then by imaginary part
+        minor = argsort(imag(rows))
+        order = _reordered(minor, argsort(_reordered(real(rows), minor)))
     else:
-        order = wrap(order_of(view_of(~_keys(rows) if descending else _keys(rows))))
+        order = wrap(order_of(_keys(rows)))
     return moveaxis(order, -1, axis)
 
 
-def sort(x: Tensor, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Tensor:
-    """`x` sorted along an axis."""
-    return take_along_axis(x, argsort(x, axis=axis, descending=descending), axis=axis)
+def sort(
+    x: Tensor,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = True,
+) -> Tensor:
+    """`x` sorted along an axis, or flattened."""
+    rows, axis = _rows(x, axis, kind)
+    if rows._runtime.shares_host_memory:
+        result = _on_host("sort", host_sort.sort_rows, rows, rows.dtype)
+        result = flip(result, -1).clone() if descending else result
+    else:
+        result = _reordered(rows, argsort(rows, descending=descending))
+    return moveaxis(result, -1, axis)
 
 
 def topk(x: Tensor, k: int, /, *, axis: int = -1, largest: bool = True) -> TopK:
@@ -63,92 +77,65 @@ def topk(x: Tensor, k: int, /, *, axis: int = -1, largest: bool = True) -> TopK:
     axis = layout.as_axis(axis, x.ndim)
     if not 0 <= k <= x.shape[axis]:
         raise ValueError(f"cannot take {k} elements from axis {axis} with size {x.shape[axis]}")
-    indices = argsort(x, axis=axis, descending=largest)[along(axis, slice(k))].clone()
-    return TopK(take_along_axis(x, indices, axis=axis), indices)
+    indices = argsort(x, axis, descending=largest)[along(axis, slice(k))].clone()
+    return TopK(take_along_axis(x, indices, axis), indices)
 
 
 def searchsorted(
-    x1: Tensor, x2: Any, /, *, side: str = "left", sorter: Tensor | None = None
+    x1: Tensor, x2: Any, /, side: str = "left", sorter: Tensor | None = None
 ) -> Tensor:
     """Where each element of `x2` would go in the sorted vector `x1`."""
     if side not in ("left", "right"):
         raise ValueError(f"side must be 'left' or 'right', not {side!r}")
-    ordered, wanted = _promoted(x1, x2)
+    ordered, wanted = promoted(x1, x2)
     if ordered.ndim != 1:
         raise ValueError(f"can search only a vector, not a tensor of shape {ordered.shape}")
     if sorter is not None:
         ordered = take(ordered, sorter)
-    return wrap(places_of(view_of(_keys(wanted)), view_of(_keys(ordered)), side == "right"))
+    runtime = ordered._runtime
+    if wanted.dtype.kind == "c" or not wanted.size:
+        found: Tensor = call_numpy(np.searchsorted, ordered, wanted, side)
+        return found
+    if not runtime.shares_host_memory:
+        places = places_of(_keys(wanted), _keys(ordered), side == "right")
+    else:
+        places = View.empty(runtime, int64, wanted.shape)
+        threads = host.threads_for(runtime, 4 * wanted.size, wanted.size)
+        search = partial(host_sort.search, side=side, threads=threads)
+        host.call("search", search, (view_of(ordered), view_of(wanted), places))
+    return wrap(places, is_scalar=not places.shape)
 
 
-def unique_values(x: Tensor, /) -> Tensor:
-    """The distinct elements, sorted. Each NaN is distinct."""
-    return _Groups(x).values()
-
-
-def unique_counts(x: Tensor, /) -> UniqueCounts:
-    """The distinct elements, and how often each occurs."""
-    groups = _Groups(x)
-    return UniqueCounts(groups.values(), groups.counts())
-
-
-def unique_inverse(x: Tensor, /) -> UniqueInverse:
-    """The distinct elements, and for each element of `x` its index among them."""
-    groups = _Groups(x)
-    return UniqueInverse(groups.values(), groups.inverse())
-
-
-def unique_all(x: Tensor, /) -> UniqueAll:
-    """The distinct elements, where each first occurs, the inverse indices and the counts."""
-    groups = _Groups(x)
-    return UniqueAll(
-        groups.values(), groups.order[groups.starts], groups.inverse(), groups.counts()
-    )
-
-
-def isin(x1: Any, x2: Any, /, *, invert: bool = False) -> Tensor:
-    """For each element of `x1`, whether it occurs in `x2`."""
-    wanted, members = _promoted(x1, x2)
-    groups = _Groups(concat([wanted, members], axis=None))
-    labels = groups.inverse()
-    is_member = zeros(groups.starts.size, dtype=bool_, device=wanted.device)
-    is_member[labels[wanted.size :]] = True
-    found = is_member[labels[: wanted.size]].reshape(wanted.shape)
-    return ~found if invert else found
-
-
-class _Groups:
-    """The runs of equal elements in the sorted, flattened tensor."""
-
-    def __init__(self, x: Tensor) -> None:
-        x = as_tensor(x)
-        flat = x.reshape(-1)
-        self._shape = x.shape
-        self.order = argsort(flat)
-        self._sorted = flat[self.order]
-        self._is_start = ones(flat.size, dtype=bool_, device=x.device)
-        self._is_start[1:] = self._sorted[1:] != self._sorted[:-1]
-        self.starts = true_positions(self._is_start)
-
-    def values(self) -> Tensor:
-        return self._sorted[self.starts]
-
-    def counts(self) -> Tensor:
-        return diff(self.starts, append=self.order.size)
-
-    def inverse(self) -> Tensor:
-        labels = empty(self.order.size, dtype=int64, device=self.order.device)
-        labels[self.order] = cumulative_sum(self._is_start) - 1
-        return labels.reshape(self._shape)
-
-
-def _keys(x: Tensor) -> Tensor:
-    return apply(OPERATIONS["sort_key"], x)
-
-
-def _promoted(*operands: Any) -> list[Tensor]:
+def promoted(*operands: Any) -> list[Tensor]:
     tensors = together(*operands)
     # A Python float means the nearest value of the other side's floating dtype.
-    weak = [own if type(own) is float else x for own, x in zip(operands, tensors, strict=True)]
+    weak = [own if own.__class__ is float else x for own, x in zip(operands, tensors, strict=True)]
     dtype = tensors[0]._runtime.nearest_dtype(result_type(*weak))
     return [astype(each, dtype, copy=False) for each in tensors]
+
+
+def _rows(x: Tensor, axis: int | None, kind: str | None) -> tuple[Tensor, int]:
+    if kind not in _KINDS:
+        raise ValueError(f"kind must be one of {_KINDS}, not {kind!r}")
+    x = as_tensor(x)
+    if axis is None:
+        return x.reshape(-1), 0
+    axis = layout.as_axis(axis, x.ndim)
+    return moveaxis(x, axis, -1), axis
+
+
+def _on_host(label: str, function: Callable[..., None], rows: Tensor, dtype: DType) -> Tensor:
+    result = View.empty(rows._runtime, dtype, rows.shape)
+    if result.size:
+        threads = host.threads_for(rows._runtime, rows.size, rows.size)
+        host.call(label, partial(function, threads=threads), (view_of(rows), result))
+    return wrap(result)
+
+
+def _reordered(rows: Tensor, order: Tensor) -> Tensor:
+    with LOCK:
+        return read_along(view_of(rows), order, rows.ndim - 1, is_checked=True)
+
+
+def _keys(x: Tensor) -> View:
+    return view_of(apply(OPERATIONS["sort_key"], x))

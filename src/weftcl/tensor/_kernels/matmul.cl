@@ -7,13 +7,14 @@
 
 typedef $T$width Vector;
 
-kernel void pack(global const $T *in, long offset, long batch_stride, long lane_stride,
-                 long k_stride, long size, long depth, long lanes, long panels, global $T *out) {
+// Panels and results are new, so their offsets are 0.
+kernel void pack(VIEW(const $T, in), VIEW($T, out), long batch_stride, long lane_stride,
+                 long k_stride, long size, long depth, long lanes, long panels) {
     const long lane = get_global_id(0), first = get_global_id(1) * $run, panel = get_global_id(2);
     if (lane >= lanes || first >= depth) return;
     const uint batch = (uint)panel / (uint)panels;
     const long index = (panel - batch * panels) * lanes + lane, stop = min(first + $run, depth);
-    in += offset + batch * batch_stride;
+    in += in_offset + batch * batch_stride;
     out += panel * depth * lanes + lane;
     if (index >= size) {
         for (long k = first; k < stop; k++) out[k * lanes] = 0;
@@ -25,7 +26,7 @@ kernel void pack(global const $T *in, long offset, long batch_stride, long lane_
 }
 
 // With few tiles, the depth is split into parts of `span`, each with a result of its own.
-kernel void multiply(global const $T *left, global const Vector *right, global $T *out, long m,
+kernel void multiply(VIEW(const $T, left), VIEW(const Vector, right), VIEW($T, out), long m,
                      long n, long depth, long batches, long span) {
     const long batch = get_global_id(2) % batches, start = get_global_id(2) / batches * span;
     const long steps = min(span, depth - start);
@@ -56,12 +57,4 @@ kernel void multiply(global const $T *left, global const Vector *right, global $
             for (long j = 0; j < n - column; j++) out[j] = tile[i][j];
         }
     }
-}
-
-kernel void add_parts(global const $T *parts, long count, long size, global $T *out) {
-    const long i = get_global_id(0);
-    if (i >= size) return;
-    $T total = 0;
-    for (long part = 0; part < count; part++) total += parts[part * size + i];
-    out[i] = total;
 }

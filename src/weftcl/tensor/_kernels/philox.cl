@@ -1,5 +1,5 @@
 // Philox4x64-10 (Salmon et al., "Parallel Random Numbers: As Easy as 1, 2, 3").
-kernel void philox(global ulong *out, long blocks, long first, ulong key0, ulong key1) {
+kernel void philox(VIEW(ulong, out), long first, ulong key0, ulong key1, long blocks) {
     const long i = get_global_id(0);
     if (i >= blocks) return;
     ulong a = first + i, b = 0, c = 0, d = 0;

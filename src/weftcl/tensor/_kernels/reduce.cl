@@ -1,6 +1,6 @@
 // Reduce an expression. x and y run over the result; r and s over what is reduced, r fastest.
 // That range is cut into chunks of r_span by s_span. With more than one chunk, each leaves a
-// partial result for `combine`.
+// partial result, for a second pass to merge.
 $preamble
 
 $accumulator
@@ -21,18 +21,22 @@ static inline Range range_of(long chunk, long r_chunks, long r_span, long r_size
     return range;
 }
 
-#define PARAMETERS                                                                          \
-    $parameters, global Result *result, global Accumulator *partials, Result divisor, \
-    long chunks, long r_chunks, long r_span, long s_span
+#if $keeps_struct
+typedef Accumulator Output;
+#define OUTPUT(total) (total)
+#else
+typedef Result Output;
+#define OUTPUT(total) finish(total, divisor)
+#endif
 
-static inline void deliver(Accumulator total, long output, long outputs, long chunk, long chunks,
-                           global Result *result, global Accumulator *partials, Result divisor) {
-    if (chunks == 1) result[output] = finish(total, divisor);
-    else partials[chunk * outputs + output] = total;
-}
+// The output is new, so its offset is 0.
+#define PARAMETERS                                                                            \
+    $pointers VIEW(Output, out), $scalars Result divisor, $geometry, long chunks, long r_chunks, \
+    long r_span, long s_span
 
+#if !$by_row
 // A work-item for each result: for short ranges, and where neighbouring results read neighbours.
-kernel void by_item(PARAMETERS) {
+kernel void reduce(PARAMETERS) {
     const long x = get_global_id(0), y = get_global_id(1), chunk = get_global_id(2);
     if (x >= x_size || y >= y_size) return;
     $y_setup
@@ -45,11 +49,11 @@ kernel void by_item(PARAMETERS) {
             total = include(total, $value, s * r_size + r);
         }
     }
-    deliver(total, y * x_size + x, y_size * x_size, chunk, chunks, result, partials, divisor);
+    out[(chunk * y_size + y) * x_size + x] = OUTPUT(total);
 }
-
+#else
 // A row of LANES work-items for each result, which read neighbours along r.
-kernel void by_row(PARAMETERS) {
+kernel void reduce(PARAMETERS) {
     local Accumulator totals[ROWS][LANES];
     const int lane = get_local_id(0), row = get_local_id(1);
     const long outputs = y_size * x_size, tasks = outputs * chunks;
@@ -75,16 +79,6 @@ kernel void by_row(PARAMETERS) {
         barrier(CLK_LOCAL_MEM_FENCE);
         if (lane < reach) totals[row][lane] = merge(totals[row][lane], totals[row][lane + reach]);
     }
-    if (lane == 0 && get_global_id(1) < tasks)
-        deliver(totals[row][0], output, outputs, chunk, chunks, result, partials, divisor);
+    if (lane == 0 && get_global_id(1) < tasks) out[chunk * outputs + output] = OUTPUT(totals[row][0]);
 }
-
-kernel void combine(global Result *result, global const Accumulator *partials, Result divisor,
-                    long outputs, long chunks) {
-    const long output = get_global_id(0);
-    if (output >= outputs) return;
-    Accumulator total = partials[output];
-    for (long chunk = 1; chunk < chunks; chunk++)
-        total = merge(total, partials[chunk * outputs + output]);
-    result[output] = finish(total, divisor);
-}
+#endif

@@ -2,56 +2,16 @@
 
 from __future__ import annotations
 
+import copyreg
 import os
-from contextvars import ContextVar
 from functools import cache
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import pyopencl as cl
 
-from weftcl.tensor._runtime.runtime import LOCK, Runtime
+from weftcl.tensor._runtime.runtime import ENTERED, LOCK, OWN_PLATFORM, Device
 
-OWN_PLATFORM = "WeftCL"
-
-_entered: ContextVar[tuple[Device, ...]] = ContextVar("weftcl.tensor.device", default=())
 _default: Device | None = None
-
-
-class Device:
-    """An OpenCL device, from `get_device`. Inside `with device:`, new tensors are made on it."""
-
-    def __init__(self, cl_device: cl.Device) -> None:
-        self.cl_device = cl_device
-        self.name: str = cl_device.name.strip()
-        self.platform: str = cl_device.platform.name.strip()
-        self.kind = _kind(cl_device)
-        self.compute_units: int = cl_device.max_compute_units
-        self.memory_bytes: int = cl_device.global_mem_size
-        self._started: Runtime | None = None
-
-    @property
-    def _runtime(self) -> Runtime:
-        with LOCK:
-            if self._started is None:
-                self._started = Runtime(self)
-            return self._started
-
-    def __enter__(self) -> Device:
-        _entered.set((*_entered.get(), self))
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        _entered.set(_entered.get()[:-1])
-
-    def __str__(self) -> str:
-        return f"{self.platform}: {self.name}"
-
-    def __repr__(self) -> str:
-        return f"<Device {self}>"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return find_again, identify(self)
-
 
 DeviceLike: TypeAlias = Device | cl.Device | str | int | None
 
@@ -71,7 +31,7 @@ def get_device(which: DeviceLike = None, /) -> Device:
     if isinstance(which, Device):
         return which
     if which is None:
-        entered = _entered.get()
+        entered = ENTERED.get()
         return entered[-1] if entered else _default or _initial_default()
     if isinstance(which, cl.Device):
         with LOCK:
@@ -157,7 +117,4 @@ def _device_of(cl_device: cl.Device) -> Device:
     return Device(cl_device)
 
 
-def _kind(cl_device: cl.Device) -> str:
-    if cl_device.type & cl.device_type.GPU:
-        return "gpu"
-    return "cpu" if cl_device.type & cl.device_type.CPU else "accelerator"
+copyreg.pickle(Device, lambda device: (find_again, identify(device)))

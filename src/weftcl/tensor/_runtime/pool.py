@@ -20,22 +20,30 @@ _MOST_IDLE_BYTES = 1 << 30
 
 
 class Block:
-    """A buffer. `host` is its memory, where the device works in the host's."""
+    """A buffer. `host` is its memory, where the device works in the host's.
 
-    __slots__ = ("buffer", "capacity", "host", "token")
+    Such a block gets its OpenCL object only when a command first needs one.
+    """
 
-    def __init__(self, buffer: cl.Buffer, capacity: int, host: NDArray[np.uint8] | None) -> None:
-        self.buffer = buffer
+    __slots__ = ("buffer", "capacity", "host", "is_pooled", "token")
+
+    def __init__(self, capacity: int, buffer: Any, host: Any, *, is_pooled: bool) -> None:
         self.capacity = capacity
+        self.buffer = buffer
         self.host = host
+        self.is_pooled = is_pooled
         self.token = object()  # lets a kernel remember this argument without keeping it alive
 
     @classmethod
-    def over(cls, context: cl.Context, host: NDArray[np.uint8]) -> "Block":
-        access = cl.mem_flags.READ_WRITE if host.flags.writeable else cl.mem_flags.READ_ONLY
-        memory: Any = host
-        buffer = cl.Buffer(context, access | cl.mem_flags.USE_HOST_PTR, hostbuf=memory)
-        return cls(buffer, host.size, host)
+    def over(cls, host: NDArray[np.uint8]) -> "Block":
+        return cls(host.size, None, host, is_pooled=False)
+
+    def buffer_in(self, context: cl.Context) -> Any:
+        if self.buffer is None:
+            flags = cl.mem_flags
+            access = flags.READ_WRITE if self.host.flags.writeable else flags.READ_ONLY
+            self.buffer = cl.Buffer(context, access | flags.USE_HOST_PTR, hostbuf=self.host)
+        return self.buffer
 
 
 class Pool:
@@ -46,6 +54,7 @@ class Pool:
         self._idle_limit = min(_MOST_IDLE_BYTES, context.devices[0].global_mem_size // 8)
         self._idle: defaultdict[int, list[Block]] = defaultdict(list)
         self.has_grown = False
+        self.retired: list[Block] = []  # NumPy's arrays, which a queued kernel may still use
 
     def reuse(self, nbytes: int) -> Block | None:
         try:
@@ -62,16 +71,19 @@ class Pool:
         capacity = min(_capacity_for(nbytes), self._largest)
         if not self._in_host_memory:
             buffer = cl.Buffer(self._context, cl.mem_flags.READ_WRITE, capacity)
-            return Block(buffer, capacity, None)
+            return Block(capacity, buffer, None, is_pooled=True)
         memory = np.empty(capacity + _ALIGNMENT, np.uint8)
         start = -memory.ctypes.data % _ALIGNMENT
-        return Block.over(self._context, memory[start : start + capacity])
+        return Block(capacity, None, memory[start : start + capacity], is_pooled=True)
 
     def give_back(self, block: Block) -> None:
         """Called by finalizers, so it takes no lock and makes no OpenCL call."""
-        self._idle[block.capacity].append(block)
-        if block.capacity >= _LARGE_BLOCK:
-            self.has_grown = True
+        if block.is_pooled:
+            self._idle[block.capacity].append(block)
+            if block.capacity >= _LARGE_BLOCK:
+                self.has_grown = True
+        elif block.buffer is not None:
+            self.retired.append(block)
 
     def is_overfull(self) -> bool:
         idle = sum(capacity * len(blocks) for capacity, blocks in self._idle.copy().items())

@@ -1,26 +1,23 @@
-"""Building and launching kernels."""
+"""Building programs, side by side and while the caller goes on."""
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Sequence
-from struct import Struct
+import contextlib
+import os
+import threading
 from time import perf_counter
-from typing import Any, NamedTuple, TypeAlias, cast
+from typing import Any
 
 import pyopencl as cl
 
-from weftcl.tensor._runtime.device import OWN_PLATFORM
-from weftcl.tensor._runtime.memory import Memory
-from weftcl.tensor._runtime.recording import RECORDINGS, record
-from weftcl.tensor._runtime.runtime import LOCK, MOST_QUEUED, Runtime
-
-# An int is passed as a `long`, and bytes as they are.
-Argument: TypeAlias = Memory | int | bytes
+from weftcl.tensor._runtime.activity import Kind, report
+from weftcl.tensor._runtime.runtime import LOCK, Runtime
 
 _MOST_PROGRAMS = 2048
-_pack_long = Struct("q").pack
+_CORES = os.cpu_count() or 1
 _DOUBLE = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+
+_builders: list[threading.Thread] = []
 
 
 class CompileError(ValueError):
@@ -29,98 +26,78 @@ class CompileError(ValueError):
     __module__ = "weftcl.tensor"
 
 
-class Grid(NamedTuple):
-    global_size: tuple[int, ...]
-    local_size: tuple[int, ...] | None
-
-
-def covering(runtime: Runtime, *sizes: int) -> Grid:
-    """Whole groups that cover `sizes`. The kernel ignores the excess in dimensions 0 and 1.
-
-    There are few group shapes, because PoCL compiles a kernel again for each.
-    """
-    group = runtime.largest_group
-    if len(sizes) == 1:
-        return Grid((round_up(sizes[0], group),), (group,))
-    widths = (1, 16) if runtime.is_cpu else (1, 4, 16, 32, 64, 128)
-    reach = 4 if runtime.is_cpu and sizes[0] > 1 else 1
-    width = min(group, next((width for width in widths if sizes[0] <= width * reach), group))
-    local = (width, group // width, 1)[: len(sizes)]
-    return Grid(tuple(map(round_up, sizes, local)), local)
-
-
-def round_up(size: int, step: int) -> int:
-    return ceil_divide(size, step) * step
-
-
-def ceil_divide(size: int, step: int) -> int:
-    return -(-size // step)
-
-
-class Launcher:
-    """One kernel. It sets only the arguments that differ from its last launch's."""
-
-    def __init__(self, runtime: Runtime, kernel: cl.Kernel, label: str) -> None:
-        self._runtime = runtime
-        self._kernel = kernel
-        self._label = label
-        # What pyopencl's own generated callers use. set_arg finds out that a value is not a
-        # buffer by catching C++ exceptions, which takes longer than a whole launch.
-        self._set_bytes = cast(Any, kernel)._set_arg_buf
-        self._last: list[object] = [None] * kernel.num_args
-
-    def __call__(self, grid: Grid, arguments: Sequence[Argument]) -> None:
-        runtime, kernel, last = self._runtime, self._kernel, self._last
-        exposures = 0
-        with LOCK:
-            start = perf_counter() if RECORDINGS else 0.0
-            for index, argument in enumerate(arguments):
-                if type(argument) is Memory:
-                    exposures += argument.exposures
-                    block = argument.block
-                    if last[index] is not block.token:
-                        last[index] = None  # in case of an interrupt
-                        kernel.set_arg(index, block.buffer)
-                        last[index] = block.token
-                elif last[index] != argument:
-                    last[index] = None
-                    data = argument if type(argument) is bytes else _pack_long(argument)
-                    self._set_bytes(index, data)
-                    last[index] = argument
-            runtime.queued += 1
-            event = cl.enqueue_nd_range_kernel(runtime.queue, kernel, grid[0], grid[1])
-            if RECORDINGS:
-                record("kernel", self._label, 0, perf_counter() - start, event)
-            if exposures or runtime.queued >= MOST_QUEUED:
-                runtime.wait()
-
-
 class Program:
-    def __init__(self, runtime: Runtime, source: str, label: str) -> None:
-        start = perf_counter()
-        self._runtime = runtime
-        self._label = label
-        self._program = _compile(runtime, source, label)
-        self._launchers: dict[str, Launcher] = {}
-        record("build", label, 0, perf_counter() - start)
+    """The source of some kernels. `label` names it in profiles and errors."""
 
-    def __getitem__(self, name: str) -> Launcher:
-        with LOCK:
-            if name not in self._launchers:
-                several = self._program.num_kernels > 1
-                label = f"{self._label}: {name}" if several else self._label
-                kernel = cl.Kernel(self._program, name)
-                self._launchers[name] = Launcher(self._runtime, kernel, label)
-            return self._launchers[name]
+    def __init__(self, runtime: Runtime, source: str, label: str) -> None:
+        self.runtime = runtime
+        self.label = label
+        self.kernels: dict[str, Any] = {}  # by name, once it is built
+        self.arguments: dict[str, Any] = {}  # what the launches that share each kernel have set
+        self._source = source
+        self._builder: threading.Thread | None = None
+
+    def start(self, *, is_needed: bool = True) -> None:
+        """Begin to build, if there is room. A build that nothing waits for takes the last place."""
+        if self._builder is not None or self.kernels:
+            return
+        _builders[:] = [each for each in _builders if each.is_alive()]
+        if len(_builders) >= (2 * _CORES if is_needed else max(1, _CORES // 2)):
+            return
+        kind = "build" if is_needed else "background build"
+        self._builder = threading.Thread(target=self._try_to_build, args=(kind,))
+        try:
+            self._builder.start()
+        except RuntimeError:  # Python is shutting down, so `wait` will have to build it.
+            self._builder = None
+        else:
+            _builders.append(self._builder)
+
+    def wait(self) -> None:
+        """Return when it is built. A build that failed is repeated here, to raise its error."""
+        if self._builder is not None:
+            self._builder.join()
+        if not self.kernels:
+            self._build("build")
+
+    def new_kernel(self, name: str) -> Any:
+        return cl.Kernel(self._program, name)
 
     @property
     def log(self) -> str:
-        ask: Any = self._program.get_build_info
-        return str(ask(self._runtime.device.cl_device, cl.program_build_info.LOG))
+        self.wait()
+        return self._log()
+
+    def _log(self) -> str:
+        device = self.runtime.device.cl_device
+        return str(self._program.get_build_info(device, cl.program_build_info.LOG))
+
+    def _try_to_build(self, kind: Kind) -> None:
+        with contextlib.suppress(CompileError, cl.Error):
+            self._build(kind)
+
+    def _build(self, kind: Kind) -> None:
+        start, runtime = perf_counter(), self.runtime
+        device = runtime.device.cl_device
+        exact = device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
+        source = _DOUBLE + self._source if runtime.has_double else self._source
+        # pyopencl's wrapper warns about any log, and no filter can silence that for one thread.
+        self._program: Any = cl._cl._Program(runtime.context, source)
+        try:
+            self._program._build(b"-cl-fp32-correctly-rounded-divide-sqrt" if exact else b"")
+        except cl.Error as error:
+            if error.code != cl.status_code.BUILD_PROGRAM_FAILURE:
+                raise
+            raise CompileError(
+                f"{self.label} does not compile on {runtime.device}:\n{self._log().strip()}"
+            ) from None
+        kernels = {kernel.function_name: kernel for kernel in self._program.all_kernels()}
+        report(kind, self.label, 0, perf_counter() - start)
+        self.kernels = kernels
 
 
-def build(runtime: Runtime, source: str, label: str) -> Program:
-    """The program with this source, built once. `label` names it in profiles and errors."""
+def program_for(runtime: Runtime, source: str, label: str) -> Program:
+    """The one program with this source. It is built when something needs it."""
     with LOCK:
         program: Program | None = runtime.programs.get(source)
         if program is None:
@@ -130,21 +107,9 @@ def build(runtime: Runtime, source: str, label: str) -> Program:
         return program
 
 
-def _compile(runtime: Runtime, source: str, label: str) -> cl.Program:
-    device = runtime.device
-    exact = device.cl_device.single_fp_config & cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT
-    options = ["-cl-fp32-correctly-rounded-divide-sqrt"] if exact else []
-    # False turns off pyopencl's cache of binaries, which would only hide WeftCL's own.
-    cache_dir: Any = False if device.platform == OWN_PLATFORM else None
-    program = cl.Program(runtime.context, _DOUBLE + source if runtime.has_double else source)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", cl.CompilerWarning)
-            program.build(options, cache_dir=cache_dir)
-    except cl.Error as error:
-        if error.code != cl.status_code.BUILD_PROGRAM_FAILURE:
-            raise
-        # pyopencl puts the log between a heading and a list of options.
-        log = str(error).split(":\n\n", 1)[-1].split("\n(options:")[0].strip()
-        raise CompileError(f"{label} does not compile on {device}:\n{log}") from None
-    return program
+def finish_builds() -> None:
+    for builder in tuple(_builders):
+        builder.join()
+
+
+os.register_at_fork(before=finish_builds)

@@ -17,13 +17,21 @@ _MOST_ELEMENTS = 2**63 - 1
 
 def as_integers(values: Any) -> Shape:
     """A tuple from one integer or from several."""
+    if type(values) is int:
+        return (values,)
+    if type(values) is tuple:
+        return tuple(map(operator.index, values))
     if isinstance(values, Iterable) and getattr(values, "ndim", None) != 0:
         return tuple(map(operator.index, values))
     return (operator.index(values),)
 
 
 def as_shape(sizes: Any) -> Shape:
-    shape = as_integers(sizes)
+    return _checked_shape(as_integers(sizes))
+
+
+@lru_cache(maxsize=1024)
+def _checked_shape(shape: Shape) -> Shape:
     if len(shape) > MOST_DIMENSIONS:
         raise ValueError(f"a tensor has at most {MOST_DIMENSIONS} dimensions, not {len(shape)}")
     if any(size < 0 for size in shape):
@@ -39,6 +47,8 @@ def as_axis(axis: int, ndim: int) -> int:
 
 def as_axes(axis: Axes, ndim: int) -> Shape:
     """Axes counted from 0. None means all."""
+    if type(axis) is int:
+        return (normalize_axis_index(axis, ndim),)
     return tuple(range(ndim)) if axis is None else normalize_axis_tuple(as_integers(axis), ndim)
 
 
@@ -50,6 +60,7 @@ def dense_strides(shape: Shape) -> Shape:
     return tuple(strides)
 
 
+@lru_cache(maxsize=1024)
 def is_dense(shape: Shape, strides: Shape) -> bool:
     """Whether the elements lie side by side in C order."""
     wanted = dense_strides(shape)
@@ -62,11 +73,16 @@ def extent(shape: Shape, strides: Shape, offset: int) -> tuple[int, int]:
     """The first position that a layout reaches, and one past the last."""
     if 0 in shape:
         return 0, 0
-    reaches = [(size - 1) * stride for size, stride in zip(shape, strides, strict=True)]
-    start = offset + sum(reach for reach in reaches if reach < 0)
-    return start, offset + sum(reach for reach in reaches if reach > 0) + 1
+    start = last = offset
+    for size, stride in zip(shape, strides, strict=True):
+        if stride < 0:
+            start += (size - 1) * stride
+        else:
+            last += (size - 1) * stride
+    return start, last + 1
 
 
+@lru_cache(maxsize=1024)
 def may_repeat_elements(shape: Shape, strides: Shape) -> bool:
     """False only if every index has a position of its own."""
     if is_dense(shape, strides):
@@ -79,6 +95,7 @@ def may_repeat_elements(shape: Shape, strides: Shape) -> bool:
     return False
 
 
+@lru_cache(maxsize=1024)
 def broadcast_shapes(*shapes: Shape) -> Shape:
     """The shape that operands of these shapes broadcast to."""
     sizes = [1] * max(map(len, shapes), default=0)
@@ -97,6 +114,7 @@ def broadcasts_to(shape: Shape, target: Shape) -> bool:
     return len(shape) <= len(target) and all(size in (1, wanted) for size, wanted in pairs)
 
 
+@lru_cache(maxsize=1024)
 def broadcast_strides(shape: Shape, strides: Shape, target: Shape) -> Shape:
     if shape == target:
         return strides
@@ -123,6 +141,7 @@ def merge_axes(shape: Shape, strides: Sequence[Shape]) -> list[tuple[int, Shape]
     return merged or axes[-1:]
 
 
+@lru_cache(maxsize=1024)
 def reshaped_strides(shape: Shape, strides: Shape, target: Shape) -> Shape | None:
     """The strides that show the same elements in `target`'s shape, if there are any."""
     if is_dense(shape, strides):
@@ -138,3 +157,15 @@ def reshaped_strides(shape: Shape, strides: Shape, target: Shape) -> Shape | Non
         result.append(stride)
         left, stride = left // size, stride * size
     return tuple(reversed(result))
+
+
+def replaced(shape: Shape, axis: int, size: int) -> Shape:
+    return (*shape[:axis], size, *shape[axis + 1 :])
+
+
+def round_up(size: int, step: int) -> int:
+    return ceil_divide(size, step) * step
+
+
+def ceil_divide(size: int, step: int) -> int:
+    return -(-size // step)

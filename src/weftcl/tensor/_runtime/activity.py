@@ -5,7 +5,9 @@ from typing import Literal, TypeAlias
 
 import pyopencl as cl
 
-Kind: TypeAlias = Literal["build", "kernel", "allocate", "upload", "download", "copy", "fill"]
+Kind: TypeAlias = Literal[
+    "build", "background build", "kernel", "allocate", "upload", "download", "copy", "fill"
+]
 
 
 @dataclass(frozen=True)
@@ -14,27 +16,27 @@ class Activity:
     name: str
     nbytes: int
     host_seconds: float
-    event: cl.Event | None
+    event: cl.Event | None  # None for work that the host did itself
 
 
 @dataclass(eq=False)
-class Recording:
+class Log:
     wait: bool
     activities: list[Activity] = field(default_factory=list)
 
 
-# Open recordings. While it is empty, nothing is timed.
-RECORDINGS: list[Recording] = []
+# The logs of the open profiles. While it is empty, nothing is timed.
+LOGS: list[Log] = []
 
 
-def record(
+def report(
     kind: Kind,
     name: str = "",
     nbytes: int = 0,
     host_seconds: float = 0.0,
     event: cl.Event | None = None,
 ) -> None:
-    for recording in RECORDINGS:
-        recording.activities.append(Activity(kind, name, nbytes, host_seconds, event))
-        if recording.wait and event is not None:
+    for log in LOGS:
+        log.activities.append(Activity(kind, name, nbytes, host_seconds, event))
+        if log.wait and event is not None:
             event.wait()

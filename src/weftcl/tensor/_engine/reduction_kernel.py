@@ -1,0 +1,128 @@
+"""How a reduction is shared among work-items."""
+
+from collections.abc import Sequence
+from math import isqrt
+
+from weftcl.tensor._dtypes import DType
+from weftcl.tensor._engine.accumulators import accumulator
+from weftcl.tensor._engine.body import Body, computing, dtype_of
+from weftcl.tensor._engine.coordinates import Coordinate, positions
+from weftcl.tensor._engine.elementwise import Layout
+from weftcl.tensor._engine.expression import Step
+from weftcl.tensor._kernels import kernel_source
+from weftcl.tensor._layout import Shape, broadcast_strides, ceil_divide, merge_axes, round_up
+from weftcl.tensor._runtime.launch import Grid, Launch, covering
+from weftcl.tensor._runtime.program import program_for
+from weftcl.tensor._runtime.runtime import Runtime
+
+_SHORT_RANGE = 64  # below this, merging a row of work-items costs more than it saves
+_FEW_RESULTS = 8
+_SMALL_JOB = 1 << 16  # elements that are not worth a second launch
+_LONGEST_RUN = 1024  # of additions in one accumulator, beyond which float32 loses digits
+_CPU_STREAMS = 24  # rows that a work-item walks down before the prefetcher loses track
+_SHORTEST_GPU_RUN = 32
+_GPU_WORK_ITEMS = 1 << 17
+
+
+def plan(
+    runtime: Runtime,
+    reduction: str,
+    shape: Shape,
+    axes: Shape,
+    steps: Sequence[Step],
+    layouts: Sequence[Layout],
+    *,
+    is_whole: bool,
+) -> tuple[Launch, int]:
+    """The launch, and into how many chunks it cuts each result's range: one if `is_whole`."""
+    strides = [broadcast_strides(*each, shape) for each in layouts]
+
+    def merged(chosen: Sequence[int]) -> list[tuple[int, Shape]]:
+        sizes = tuple(shape[axis] for axis in chosen)
+        return merge_axes(sizes, [tuple(each[axis] for axis in chosen) for each in strides])
+
+    order = sorted(axes)
+    if not reduction.startswith("arg"):  # those count in C order
+        order.sort(key=lambda axis: -sum(abs(each[axis]) for each in strides))
+    kept = merged([axis for axis in range(len(shape)) if axis not in axes])
+    reduced = merged(order)
+    coordinates = x, y, r, s = (
+        Coordinate(runtime, "x", kept[-1:], len(strides), innermost=True),
+        Coordinate(runtime, "y", kept[:-1], len(strides)),
+        Coordinate(runtime, "r", reduced[-1:], len(strides), innermost=True),
+        Coordinate(runtime, "s", reduced[:-1], len(strides)),
+    )
+    outputs, length = x.size * y.size, r.size * s.size
+    by_row = r.size >= _SHORT_RANGE and (
+        x.size < _FEW_RESULTS
+        or _gathers(reduced[-1][1]) < _gathers(kept[-1][1])
+        or (is_whole and not runtime.is_cpu and outputs < r.size)
+    )
+    lanes = 16 if runtime.is_cpu else 128 if r.size > 512 else 32
+    lanes = min(lanes, 1 << runtime.largest_group.bit_length() - 1)
+    rows = min(4 if runtime.is_cpu else 8, runtime.largest_group // lanes)
+    span = length if is_whole else _chunk_length(runtime, outputs, length, lanes if by_row else 1)
+    r_span = max(1, min(span, r.size))
+    s_span = max(1, span // r_span)
+    r_chunks = max(1, ceil_divide(r.size, r_span))
+    chunks = r_chunks * ceil_divide(s.size, s_span) if length else 1
+    if by_row:
+        grid = Grid((lanes, round_up(outputs * chunks, rows)), (lanes, rows))
+    else:
+        grid = covering(runtime, x.size, y.size, chunks)
+
+    totals = accumulator(reduction, dtype_of(steps[-1]))
+    body = computing(steps, [len(steps) - 1])
+    body.definitions += totals.definitions
+    source = kernel_source(
+        "reduce",
+        preamble=body.preamble,
+        accumulator=totals.source,
+        by_row=int(by_row),
+        lanes=lanes,
+        rows=rows,
+        nested=int(len(reduced) > 1),
+        keeps_struct=int(chunks > 1 and totals.struct_bytes > 0),
+        pointers="".join(f"{each}, " for each in body.pointer_parameters),
+        scalars="".join(f"{each}, " for each in body.scalar_parameters),
+        geometry=", ".join(name for each in coordinates for name in each.parameters),
+        y_setup=y.setup,
+        s_setup=s.setup,
+        code=f"{positions(coordinates)}\n    {body.code}",
+        value=f"v{len(steps) - 1}",
+    )
+    constants = [argument for each in coordinates for argument in each.arguments]
+    program = program_for(runtime, source, f"{body.label} {reduction}".strip())
+    return Launch(program, "reduce", grid, [*constants, chunks, r_chunks, r_span, s_span]), chunks
+
+
+def combination(
+    runtime: Runtime, reduction: str, dtype: DType, outputs: int, chunks: int
+) -> Launch:
+    """Merges partial results that are structures."""
+    totals = accumulator(reduction, dtype)
+    preamble = Body("", definitions=list(totals.definitions)).preamble
+    source = kernel_source("combine", preamble=preamble, accumulator=totals.source)
+    program = program_for(runtime, source, f"combine {reduction}")
+    return Launch(program, "combine", covering(runtime, outputs), [outputs, chunks])
+
+
+def _gathers(strides: Shape) -> int:
+    return sum(abs(stride) > 1 for stride in strides)
+
+
+def _chunk_length(runtime: Runtime, outputs: int, length: int, lanes: int) -> int:
+    """How many elements of one result's range `lanes` work-items reduce together."""
+    run = max(1, ceil_divide(length, lanes))
+    if outputs * length <= _SMALL_JOB and run <= _LONGEST_RUN:
+        return run * lanes
+    # Merging the chunks is a run of additions too: beyond a point, both grow alike.
+    balanced = min(isqrt(run), run // _LONGEST_RUN)
+    if not runtime.is_cpu:
+        filling = ceil_divide(run * outputs * lanes, _GPU_WORK_ITEMS)
+        wanted = min(max(filling, _SHORTEST_GPU_RUN), _LONGEST_RUN)
+    elif lanes == 1 and run > 2 * _CPU_STREAMS:
+        wanted = _CPU_STREAMS
+    else:
+        wanted = _LONGEST_RUN
+    return max(wanted, balanced) * lanes

@@ -1,0 +1,1 @@
+"""`jit`: record a step's commands once, and replay them without running its Python."""

@@ -1,0 +1,170 @@
+"""The commands of one step, with its memory replaced by numbered slots."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from weftcl.tensor._dtypes import DType
+from weftcl.tensor._engine.variable import Formula, Uses
+from weftcl.tensor._engine.writes import prepare_to_write
+from weftcl.tensor._layout import Shape
+from weftcl.tensor._runtime.memory import Memory
+from weftcl.tensor._runtime.runtime import Command, Runtime
+from weftcl.tensor._runtime.view import View
+
+_MOST_COMMANDS = 1 << 14
+_SMALL_BYTES = 1 << 16  # of a temporary that is kept between replays, as allocating costs more
+_MOST_KEPT_BYTES = 1 << 23
+
+
+class _Place(NamedTuple):
+    """A view of a slot. In an input's slot, the offset counts from that input's first element."""
+
+    slot: int
+    dtype: DType
+    shape: Shape
+    strides: Shape
+    offset: int
+
+
+class Recorder:
+    """Listens to a runtime. The first slots are those of the inputs."""
+
+    def __init__(self, runtime: Runtime, inputs: Sequence[View]) -> None:
+        self.refusal: str | None = None
+        self.runtime = runtime
+        self.input_count = len(inputs)
+        self.sizes = [0] * len(inputs)  # of each slot, in bytes
+        self.places: dict[_Place | View, int] = {}  # each one's index in a replay's table
+        self.commands: list[tuple[Command, list[int], list[Any]]] = []
+        self.written: dict[int, None] = {}
+        self._starts = [view.offset * view.dtype.itemsize for view in inputs]
+        self._slots: WeakKeyDictionary[Memory, int] = WeakKeyDictionary()
+        for slot, view in enumerate(inputs):
+            self._slots.setdefault(view.memory, slot)
+
+    def refuse(self, reason: str) -> None:
+        self.refusal = self.refusal or reason
+        self.commands.clear()
+
+    def allocated(self, memory: Memory) -> None:
+        if self.refusal is None:
+            self._slots[memory] = len(self.sizes)
+            self.sizes.append(memory.nbytes)
+
+    def will_write(self, view: View) -> None:
+        if self._slots.get(view.memory, self.input_count) < self.input_count:
+            self.written[self.index_of(view)] = None
+
+    def submitted(self, command: Command, views: Sequence[View], scalars: Sequence[Any]) -> None:
+        if len(self.commands) >= _MOST_COMMANDS:
+            self.refuse(f"it has more than {_MOST_COMMANDS:,} commands")
+        if self.refusal is None:
+            self.commands.append((command, [self.index_of(view) for view in views], list(scalars)))
+
+    def index_of(self, view: View) -> int:
+        slot = self._slots.get(view.memory)
+        place: _Place | View = view
+        if view.memory.runtime is not self.runtime:
+            self.refuse("it uses two devices")
+        elif slot is not None:
+            start = self._starts[slot] // view.dtype.itemsize if slot < self.input_count else 0
+            place = _Place(slot, view.dtype, view.shape, view.strides, view.offset - start)
+        elif not view.memory.is_constant:
+            self.refuse("it uses a tensor that comes from neither its arguments nor its names")
+        return self.places.setdefault(place, len(self.places))
+
+
+class _Stage(NamedTuple):
+    """A command, with the allocations and views that come before it and the releases after it."""
+
+    allocations: list[tuple[int, int]]  # (slot, bytes)
+    views: list[tuple[int, _Place]]
+    command: Command | None
+    operands: list[int]
+    scalars: list[Any]
+    formulas: list[tuple[int, int]]  # (index among the scalars, among the computed ones)
+    releases: list[tuple[int, list[int]]]  # (slot, its views)
+
+
+class Replay:
+    """Runs the recorded commands on other inputs of the same layouts."""
+
+    def __init__(self, recorder: Recorder, outputs: list[int], uses: Uses) -> None:
+        self._runtime, self._outputs = recorder.runtime, outputs
+        self._written = list(recorder.written)
+        self._slot_count = len(recorder.sizes)
+        self._formulas: list[Formula] = []
+        self._table: list[Any] = list(recorder.places)
+        self._inputs = [
+            (index, place)
+            for index, place in enumerate(self._table)
+            if isinstance(place, _Place) and place.slot < recorder.input_count
+        ]
+        self._stages = [
+            _Stage([], [], command.dedicated(), operands, scalars, self._varying(scalars, uses), [])
+            for command, operands, scalars in recorder.commands
+        ]
+        self._stages.append(_Stage([], [], None, outputs, [], [], []))
+        self._plan_memory(recorder)
+
+    def scalars_for(self, numbers: Sequence[Any]) -> list[Any]:
+        return [formula(numbers) for formula in self._formulas]
+
+    def run(self, inputs: Sequence[View], computed: Sequence[Any]) -> list[View]:
+        """Call with LOCK held."""
+        runtime, table = self._runtime, self._table.copy()
+        memories: dict[int, Memory] = {}
+        submit: Callable[..., None] = runtime.submit
+        for index, (slot, dtype, shape, strides, offset) in self._inputs:
+            given = inputs[slot]
+            offset += given.offset * given.dtype.itemsize // dtype.itemsize
+            table[index] = View(given.memory, dtype, shape, strides, offset)
+        for index in self._written:
+            prepare_to_write(table[index])
+        for allocations, views, command, operands, scalars, formulas, releases in self._stages:
+            for slot, nbytes in allocations:
+                memories[slot] = Memory(runtime, nbytes)
+            for index, (slot, dtype, shape, strides, offset) in views:
+                table[index] = View(memories[slot], dtype, shape, strides, offset)
+            if command is None:
+                break
+            for index, source in formulas:
+                scalars[index] = computed[source]
+            if command.may_fail and runtime.backlog:  # Its error belongs to this call.
+                runtime.wait()
+            submit(command, [table[index] for index in operands], scalars)
+            for slot, indices in releases:
+                del memories[slot]
+                for index in indices:
+                    table[index] = None
+        return [table[index] for index in self._outputs]
+
+    def _varying(self, scalars: list[Any], uses: Uses) -> list[tuple[int, int]]:
+        pairs = []
+        for index, scalar in enumerate(scalars):
+            if id(scalar) in uses.scalars:
+                pairs.append((index, len(self._formulas)))
+                self._formulas.append(uses.scalars[id(scalar)][1])
+        return pairs
+
+    def _plan_memory(self, recorder: Recorder) -> None:
+        """A large temporary lives from its first use to its last, as it would without a replay."""
+        lives: dict[int, tuple[_Stage, _Stage, dict[int, _Place]]] = {}
+        for stage in self._stages:
+            for index in stage.operands:
+                place = self._table[index]
+                if isinstance(place, _Place) and place.slot >= recorder.input_count:
+                    first, _, views = lives.get(place.slot, (stage, stage, {}))
+                    lives[place.slot] = first, stage, views | {index: place}
+        kept = 0
+        for slot, (first, last, views) in lives.items():
+            nbytes = recorder.sizes[slot]
+            if last.command is not None and nbytes <= _SMALL_BYTES and kept < _MOST_KEPT_BYTES:
+                memory, kept = Memory(self._runtime, nbytes), kept + nbytes
+                for index, place in views.items():
+                    self._table[index] = View(memory, *place[1:])
+            else:
+                first.allocations.append((slot, nbytes))
+                first.views.extend(views.items())
+                last.releases.append((slot, list(views)))

@@ -1,0 +1,142 @@
+"""Launching kernels.
+
+Every kernel takes a pointer and a `long` offset for each view, then its scalars, and last the
+constants of its launch: `long` sizes and strides, and pointers to tables.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from struct import Struct
+from typing import Any, NamedTuple, TypeAlias
+
+import pyopencl as cl
+
+from weftcl.tensor._layout import round_up
+from weftcl.tensor._runtime.memory import Memory
+from weftcl.tensor._runtime.program import Program
+from weftcl.tensor._runtime.runtime import LOCK, Command, Runtime
+from weftcl.tensor._runtime.view import View
+
+Constant: TypeAlias = int | Memory
+
+_pack_long = Struct("q").pack
+_enqueue = cl.enqueue_nd_range_kernel
+
+
+class Grid(NamedTuple):
+    global_size: tuple[int, ...]
+    local_size: tuple[int, ...] | None
+
+
+def covering(runtime: Runtime, *sizes: int) -> Grid:
+    """Whole groups that cover `sizes`. The kernel ignores the excess in dimensions 0 and 1.
+
+    There are few group shapes, because PoCL compiles a kernel again for each.
+    """
+    group = runtime.largest_group
+    if len(sizes) == 1:
+        return Grid((round_up(sizes[0], group),), (group,))
+    widths = (1, 16) if runtime.is_cpu else (1, 4, 16, 32, 64, 128)
+    reach = 4 if runtime.is_cpu and sizes[0] > 1 else 1
+    width = min(group, next((width for width in widths if sizes[0] <= width * reach), group))
+    local = (width, group // width, 1)[: len(sizes)]
+    return Grid(tuple(map(round_up, sizes, local)), local)
+
+
+class _Arguments:
+    """A kernel object, and what its arguments were last set to."""
+
+    __slots__ = ("constants", "kernel", "set_buffer", "set_bytes", "values")
+
+    def __init__(self, kernel: Any) -> None:
+        self.kernel = kernel
+        self.set_buffer = kernel.set_arg
+        # What pyopencl's own generated callers use. set_arg finds out that a value is not a
+        # buffer by catching C++ exceptions, which takes longer than a whole launch.
+        self.set_bytes = kernel._set_arg_buf
+        self.values: list[object] = [None] * kernel.num_args
+        self.constants: object = None
+
+
+class Launch(Command):
+    """A kernel over a grid. It sets only the arguments that differ from the kernel's last ones."""
+
+    def __init__(
+        self, program: Program, name: str, grid: Grid, constants: Sequence[Constant] = ()
+    ) -> None:
+        self._name = name
+        self.label = program.label
+        self.program = program
+        self._grid = grid
+        self._constants = list(constants)
+        self._is_dedicated = False
+        self._arguments: _Arguments | None = None
+
+    def is_ready(self) -> bool:
+        if not self.program.kernels:
+            self.program.start()
+            return False
+        return True
+
+    def wait_until_ready(self) -> None:
+        self.program.wait()
+
+    def dedicated(self) -> Launch:
+        launch = Launch(self.program, self._name, self._grid, self._constants)
+        launch._is_dedicated = True
+        return launch
+
+    def run(self, views: Sequence[View], scalars: Sequence[Any]) -> cl.Event:
+        runtime = self.program.runtime
+        arguments = self._arguments or self._find_arguments()
+        last, index = arguments.values, 0
+        for view in views:
+            block = view.memory.block
+            if last[index] is not block.token:
+                last[index] = None  # in case of an interrupt
+                arguments.set_buffer(index, block.buffer or block.buffer_in(runtime.context))
+                last[index] = block.token
+            if last[index + 1] != view.offset:
+                last[index + 1] = None
+                arguments.set_bytes(index + 1, _pack_long(view.offset))
+                last[index + 1] = view.offset
+            index += 2
+        for scalar in scalars:
+            if last[index] is not scalar:
+                last[index] = None
+                arguments.set_bytes(index, scalar)
+                last[index] = scalar
+            index += 1
+        if arguments.constants is not self._constants:
+            self._set_constants(arguments, index)
+        runtime.queued += 1
+        return _enqueue(runtime.queue, arguments.kernel, *self._grid)
+
+    def _find_arguments(self) -> _Arguments:
+        program, name = self.program, self._name
+        if self._is_dedicated:
+            arguments = _Arguments(program.new_kernel(name))
+        elif name in program.arguments:
+            arguments = program.arguments[name]
+        else:
+            arguments = program.arguments[name] = _Arguments(program.kernels[name])
+        self._arguments = arguments
+        return arguments
+
+    def _set_constants(self, arguments: _Arguments, first: int) -> None:
+        arguments.constants = None
+        for index, constant in enumerate(self._constants, first):
+            if isinstance(constant, Memory):
+                arguments.set_buffer(index, constant.block.buffer_in(constant.runtime.context))
+            else:
+                arguments.set_bytes(index, _pack_long(constant))
+        arguments.constants = self._constants
+
+
+def launch(
+    program: Program, name: str, grid: Grid, views: Sequence[View], *constants: Constant
+) -> None:
+    """Submit a kernel that takes no scalars, once."""
+    with LOCK:
+        program.runtime.submit(Launch(program, name, grid, constants), views)

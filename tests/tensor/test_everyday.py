@@ -1,0 +1,95 @@
+"""NumPy's functions beyond the standard. Each line runs on both, and through NumPy's own names."""
+
+import numpy as np
+import pytest
+
+import weftcl.tensor as xp
+from tests.tensor.helpers import assert_close
+
+# x is a (3, 4, 5) of floats, g is x with gaps of NaN, and i has 40 small integers.
+LINES = [
+    "xp.sum(x, 1), x.sum(1, keepdims=True), x.var(0, ddof=1), xp.std(x, (0, 2), ddof=1)",
+    "xp.ptp(x, 0)",
+    "xp.mean(i, dtype='float32'), xp.average(x, 1, x[0, :, 0] ** 2), xp.average(x, weights=x * x)",
+    "xp.dot(x, x[0].T), xp.dot(x[0], x.mT), x[0, 0].dot(x[0, 1]), xp.inner(x, x[0])",
+    "xp.vdot(x * 1j, x)",
+    "xp.outer(x[0], i), xp.kron(x[0], x[:, :2, :2]), xp.trace(x, 1)",
+    "xp.cross(x[..., :3], x[..., 2:])",
+    "xp.einsum('ijk,ilk->ijl', x, x), xp.einsum('...k,...k', x, x[0])",
+    "xp.einsum('iji', x[..., :3])",
+    "xp.einsum('ijk,ljk,l->i', x, x, x[:, 0, 0]), xp.einsum('kji', x)",
+    "xp.einsum(x, [0, 1, 2], [2])",
+    "xp.einsum('ij,ij->ij', x[0, :1], x[1]), xp.einsum('i,i', i, i), xp.einsum('ijk,ljk', x, x)",
+    "xp.concatenate([x, x], 1), xp.vstack([i, i]), xp.hstack([x, x]), xp.dstack([i, i])",
+    "xp.column_stack([i, i]), xp.append(x, 1), xp.stack([i] * 7, -1), xp.concatenate([i] * 7)",
+    "xp.split(x, 2, 1), xp.array_split(i, 7), xp.split(i, [3, 9]), xp.atleast_3d(i)",
+    "xp.atleast_2d(i[0])",
+    "x.ravel(), x.T.flatten(), x.ravel('F'), x.transpose(1, 0, 2), x.swapaxes(0, 2), x.squeeze()",
+    "xp.rot90(x), xp.rot90(x, 3, (2, 1)), xp.fliplr(x), xp.diag(i, -1), xp.diag(x[0], 1)",
+    "x.diagonal()",
+    "xp.cumsum(x), x.cumsum(1), xp.cumprod(x, 2), xp.diff(x, 2, 1), xp.maximum.accumulate(x, 1)",
+    "xp.gradient(x), xp.gradient(x, 0.5, axis=1), xp.gradient(i, i.cumsum() + xp.arange(40))",
+    "xp.trapezoid(x, axis=1), xp.trapezoid(x, x[0, 0]), xp.add.outer(i, x[0]), xp.add.reduce(x)",
+    "xp.pad(x, 1), xp.pad(x, ((0, 1), (2, 0), (1, 1)), constant_values=(7, 8))",
+    "xp.pad(x, 1, 'mean')",
+    "[xp.pad(x, (2, 7), mode) for mode in ('edge', 'wrap', 'reflect', 'symmetric')]",
+    "xp.bincount(i), xp.bincount(i, x.ravel()[:40], 12), xp.histogram(x)",
+    "xp.histogram(i, [0, 2, 9])",
+    "xp.histogram(x, 4, (-1, 1), True), xp.digitize(x, [-1, 0, 1]), xp.interp(x, [-1, 1], [5, 7])",
+    "xp.median(x), xp.median(g, 1), xp.median(i), xp.median(x, (0, 2), keepdims=True)",
+    "xp.quantile(x, 0.3), xp.quantile(g, [0, 0.4, 1], 2, keepdims=True), xp.percentile(i, [5, 50])",
+    "xp.quantile(x, 0.3, method='nearest'), xp.nanmedian(g, 0), xp.nanquantile(g, 0.2)",
+    "xp.nansum(g, 1), xp.nanmean(g, 2), xp.nanstd(g, ddof=1), xp.nanvar(g, 2), xp.nanprod(g, 0)",
+    "xp.nanmax(g, 2), xp.nanmin(g), xp.nanargmax(g), xp.nanargmin(g, 1), xp.nancumsum(g, 1)",
+    "xp.isclose(g, x), xp.isclose(g, g, equal_nan=True), xp.isclose(i, 3), xp.nan_to_num(g, nan=4)",
+    "xp.where(i > 4), xp.argwhere(x > 1), xp.flatnonzero(i), xp.select([i < 2, i > 7], [i, -i], 5)",
+    "xp.unique(i, True, True, True), xp.unique(g), xp.unique(i.reshape(20, 2) // 5, axis=0)",
+    "xp.isin(i, [1, 2]), xp.isin(i, i[:9] * 2), xp.isin(g, x[0], invert=True), xp.union1d(i, -i)",
+    "xp.sort(x, None), xp.argsort(x, 0), xp.searchsorted(xp.sort(i), i, 'right'), i.repeat(i)",
+    "x.round(2), xp.around(i * 7, -1), xp.rint(i), xp.fmod(i, -3), xp.fmax(g, 0), divmod(i, 3)",
+    "xp.deg2rad(x), xp.fabs(i), xp.heaviside(i - 3, 0.5), xp.polyval(x[0, 0], x), x**3, x.clip(0)",
+    "(x * 1j).imag, x.imag, (x + 1j).conj(), xp.cov(x[0]), xp.convolve(i, [1, 2], 'same')",
+    "xp.array([x[0, 0], x[1, 1]]), xp.array([[i[0], 2], [3, i[1]]]), xp.array(i, 'int8', ndmin=2)",
+    "xp.zeros((2, 3), 'int8'), xp.identity(2), xp.linspace(0, 1), xp.meshgrid(i, i, sparse=True)",
+    "xp.lib.stride_tricks.sliding_window_view(x, (2, 3), (0, 2)), xp.tril(x, 1), xp.roll(x, 2, 1)",
+    "xp.add.at(i, i, 1), xp.subtract.at(x, (i % 3, i % 4), 0.5), xp.maximum.at(x, [0, 0], 1), i, x",
+    "xp.fill_diagonal(x[0], 9), xp.copyto(x[1], 7, where=x[1] > 0), i.sort(), x, i",
+    "xp.put_along_axis(x, xp.argmax(x, 1, keepdims=True), 0, 1), x[2].fill(3), x",
+    "xp.allclose(x, x + 1e-9), xp.allclose(g, g), xp.array_equal(i, i), xp.array_equal(i, i[1:])",
+]
+
+
+def run(line, namespace, convert):
+    rng = np.random.default_rng(0)
+    x, i = rng.standard_normal((3, 4, 5)), rng.integers(0, 10, 40)
+    g = np.where(x > 1, np.nan, x)
+    return eval(line, {"xp": namespace, "x": convert(x), "g": convert(g), "i": convert(i)})
+
+
+@pytest.mark.parametrize("line", LINES)
+def test_results_are_numpys(line):
+    expected = run(line, np, np.asarray)
+    assert_close(run(line, xp, xp.asarray), expected)
+    assert_close(run(line, np, xp.asarray), expected, may_be_array=True)
+
+
+@pytest.mark.parametrize("mode", ["as a GPU"], indirect=True)
+@pytest.mark.sample(
+    "line", [each for each in LINES if "add.at" in each or "bincount" in each], LINES
+)
+def test_results_are_numpys_on_a_gpu(mode, line):
+    assert_close(run(line, xp, xp.asarray), run(line, np, np.asarray))
+
+
+def test_rounded_functions():
+    line = "xp.sinc(x), xp.angle(x + 1j), xp.cbrt(x), xp.exp2(x)"
+    assert_close(run(line, xp, xp.asarray), run(line, np, np.asarray))
+
+
+def test_choices_follow_their_probabilities():
+    rng = xp.random.default_rng(0)
+    counts = xp.bincount(rng.choice(3, 9000, p=[0.2, 0, 0.8])).tolist()
+    assert counts == pytest.approx([1800, 0, 7200], rel=0.08)
+    assert sorted(rng.choice(xp.arange(5), 5, replace=False).tolist()) == list(range(5))
+    draws = [xp.random.seed(1) or xp.random.rand(2, 3).tolist() for _ in range(2)]
+    assert draws[0] == draws[1]
