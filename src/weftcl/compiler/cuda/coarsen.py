@@ -64,9 +64,7 @@ def coarsen(function: Function, items: Size) -> bool:
         if any(inst.calls(BARRIER) for inst in inside):
             return False
         if block in region.blocks:
-            if (
-                block.terminator in from_data
-            ):  # It may be waiting, and its trips seldom agree.
+            if block.terminator in from_data:  # It may be waiting, and its trips seldom agree.
                 return False
         elif block.terminator in from_data or _gains_nothing_jointly(inside):
             serial_only.add(block)

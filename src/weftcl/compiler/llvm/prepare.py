@@ -38,10 +38,16 @@ _SYNCHRONIZATION = re.compile(
 _TIDY = "instcombine<no-verify-fixpoint>,simplifycfg"
 # No jump threading, unswitching or widening of counters: they hide what the vectorizer looks for.
 # Loops are rotated before they are inlined, since each rotation takes a walk over its function.
-_PASSES = (
+_INLINING = (
     f"internalize<preserve-gv={ENTRY}>,globaldce,forceattrs,forceattrs,"
-    f"cgscc(inline,function(lower-expect,sroa,early-cse,{_TIDY},loop(loop-rotate))),globaldce,"
-    "function("
+    f"cgscc(inline,function(lower-expect,sroa,early-cse,{_TIDY},loop(loop-rotate))),globaldce"
+)
+_LEAST_PASSES = (
+    f"{_INLINING},function(sroa,loop-mssa(licm),early-cse<memssa>,adce,simplifycfg),globaldce"
+)
+"""Without unrolling, since all later work grows with the code."""
+_PASSES = (
+    f"{_INLINING},function("
     f"loop-mssa(loop-rotate,licm),{_TIDY},loop(loop-unroll-full),"
     f"sroa,early-cse<memssa>,{_TIDY},loop(loop-unroll-full),sroa,"
     f"gvn<no-pre>,correlated-propagation,{_TIDY},loop-mssa(licm),dse,adce,{_TIDY}"
@@ -82,7 +88,7 @@ def prepare(
     prepared = optimizer.run_passes(
         _settle_rounding(link_builtins("\n".join(pieces)), answers, module.denormals_are_zero),
         target.triple,
-        _PASSES,
+        _LEAST_PASSES if variant.effort == "least" else _PASSES,
         "-inline-threshold=100000000",
         f"-unroll-threshold={unroll_limit}",
         *(f"-force-remove-attribute={name}:alwaysinline" for name in outlined),
