@@ -59,6 +59,7 @@ def test_integers_wrap_where_llvm_would_assume_that_they_do_not():
         "-(-x - 1) < 0": 1,
         "(x + 1) / (b - 1)": INT_MIN,
         "__builtin_clz(b) + __builtin_ctz(b)": 64,
+        "__builtin_lround(b + 2.5f) + __builtin_lrint(b + 2.5)": 5,
         "__builtin_abs(x + 1) < 0": 1,
         "min((int)INFINITY, 9) != 10": 1,
         "(1 / 0 + x | 1) != 0": 1,

@@ -56,6 +56,7 @@ def emit_ptx(module: Module, target: Target, passes: PassRunner) -> bytes:
         *("-cc1", "-triple", target.triple, "-target-cpu", _NEWEST if overlaps else target.cpu),
         *(word for feature in target.features for word in ("-target-feature", feature)),
         *_UNROLLING,
+        *("-mllvm", "-expand-fp-convert-bits=64"),  # There is no library for `long long`.
         *("-w", "-x", "ir", "-O3", "-ffp-contract=off", "-fno-verbose-asm", "-", "-o", "-"),
     ]
     if passes.observe:

@@ -5,6 +5,7 @@ from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder, rewrite
 from weftcl.compiler.ir.types import FLOAT, GLOBAL, I1, I32, LOCAL, PRIVATE, VOID, space_of
 from weftcl.compiler.ir.values import Function, Instruction, Value, constant
+from weftcl.compiler.lower.saturate import IS_SIGNED, saturate
 from weftcl.protocol.grid import WARP_SIZE
 
 _ALL_LANES = constant(I32, -1)
@@ -27,6 +28,8 @@ def _expand(build: Builder, inst: Instruction) -> Value | None:
     name, operands = inst.detail, inst.operands
     if name.startswith("asm "):
         inst.detail = inline_ptx.reveal(name)
+    elif name in IS_SIGNED and inst.type.scalar.bits > 64:
+        return saturate(build, inst)
     elif name in _ESTIMATES:
         return build.pure_call(_ESTIMATES[name], FLOAT, *operands)
     elif name == "__weft_barrier":

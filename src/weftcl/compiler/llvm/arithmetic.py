@@ -33,6 +33,11 @@ _INTRINSIC = Pattern(
     rf"call {_FLAGS}({NUMERIC_TYPE}) @llvm\.({'|'.join(LIBRARY_INTRINSICS)})\.[\w.]+\((.*)\)",
     *(f"@llvm.{name}." for name in LIBRARY_INTRINSICS),
 )
+_TO_INTEGER = Pattern(
+    rf"\n  ({NAME}) = call {_FLAGS}(i\d+) @llvm\.ll?(round|rint)[\w.]*\((\w+) ({OPERAND})\)",
+    "lround.",
+    "lrint.",
+)
 _ARGUMENT = Pattern(rf"({NUMERIC_TYPE}) {OPERAND}(?:, |$)")
 _REMAINDER = Pattern(rf"= frem {_FLAGS}({NUMERIC_TYPE}) ({OPERAND}), ({OPERAND})", "= frem ")
 _MULTIPLY_ADD = Pattern(
@@ -97,6 +102,15 @@ def use_library(code: str) -> str:
         callee = library.callee("fmod", type, [type, type])
         return f"= call {callee}({type} {left}, {type} {right})" if callee else remainder[0]
 
+    def in_two_steps(call: re.Match[str]) -> str:
+        result, integer, name, real, value = call.groups()
+        whole = syntax.temporary(call, "whole")
+        return (
+            f"\n  {whole} = call {real} @llvm.{name}.any({real} {value})"
+            f"\n  {result} = fptosi {real} {whole} to {integer}"
+        )
+
+    code = _TO_INTEGER.sub(in_two_steps, code)
     code = _REMAINDER.sub(for_remainder, _INTRINSIC.sub(for_intrinsic, code))
     return code + library.declarations()
 

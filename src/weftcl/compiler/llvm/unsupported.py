@@ -22,14 +22,14 @@ _VARIABLE_SIZE = Pattern(r" = alloca .*, i\d+ %")
 _INTRINSIC = Pattern(r"@llvm\.([a-z_]+\d*(?:\.(?![fiv]\d|p\d)\w+)*)")
 _INTRINSICS = {
     *LIBRARY_INTRINSICS,
+    *("lround", "llround", "lrint", "llrint"),
     *("abs", "smin", "smax", "umin", "umax", "scmp", "ucmp", "fshl", "fshr"),
     *("ctpop", "ctlz", "cttz", "bswap", "bitreverse", "ptrmask"),
     *("fabs", "copysign", "sqrt", "fmuladd", "minimum", "maximum", "is.fpclass", "canonicalize"),
-    *("lround", "llround", "lrint", "llrint", "readcyclecounter"),
     *("memcpy", "memmove", "memset", "memcpy.inline", "memset.inline", "prefetch"),
     *("assume", "expect", "expect.with.probability", "is.constant", "objectsize"),
     *("lifetime.start", "lifetime.end", "invariant.start", "invariant.end", "trap", "debugtrap"),
-    *("experimental.noalias.scope.decl", "arithmetic.fence"),
+    *("experimental.noalias.scope.decl", "arithmetic.fence", "readcyclecounter"),
 }
 _INTRINSIC_FAMILY = Pattern(r"\.sat$|\.with\.overflow$|^vector\.reduce\.")
 
