@@ -127,7 +127,10 @@ const std::string& package_folder() {
 }
 
 const std::string& driver_version() {
-    auto state = [] { return hexadecimal(digest({state_of_compiler(), settings().zig})); };
+    auto state = [] {
+        const char* skipped = std::getenv("WEFTCL_SKIP_PASSES");  // The compiler reads this itself.
+        return hexadecimal(digest({state_of_compiler(), settings().zig, skipped ? skipped : ""}));
+    };
     static Immortal<std::string> version(
         format("{}+{}", VERSION, state().substr(0, VERSION_DIGITS)));
     return *version;
