@@ -97,7 +97,7 @@ def test_a_guess_gives_way_to_the_launch_unless_it_has_begun(tmp_path):
     run.tuner.foresee()
     (job,) = run.variants.jobs.values()
     assert run.session.pool.withdraw(job) and job.priority == FORESEEN
-    assert run.need(LAUNCH) == [SHAPE._replace(local_size=None)]
+    assert run.need(LAUNCH) == [SHAPE._replace(local_size=None, effort="normal")]
     assert job.priority == AWAITED and run.supplies[-1].codes
 
 
@@ -114,7 +114,10 @@ def test_a_large_launch_has_its_hot_variant_begun_while_it_waits(tmp_path):
     large = LAUNCH._replace(global_size=(2**20, 1, 1), integers=((1, 0), (2, 700)))
     run.tuner.need(large, run.supplies.append)
     first, eager = run.variants.jobs
-    assert (first, eager) == (SHAPE, large._replace(integers=((2, 700),), effort="most"))
+    assert (first, eager) == (
+        SHAPE._replace(effort="normal"),
+        large._replace(integers=((2, 700),), effort="most"),
+    )
     run.session.pool.withdraw(run.variants.jobs[eager])  # As if a worker had taken it.
     run.compile()
     assert run.report(large, MS) == []

@@ -120,3 +120,30 @@ def test_each_shape_of_launch_gets_code_that_is_right_for_it(queue):
         out = np.zeros(32, np.int32)
         support.launch(queue, kernel, 16, local, out, offset=offset)
         assert_array_equal(out[offset:][:16], 1000 * local + 10 * offset + 1)
+
+
+def small_launches():
+    source = """
+    __attribute__((intel_reqd_sub_group_size(8))) kernel void sub_groups(global int *out) {
+        int n = get_global_id(0);
+        out[n] = sub_group_reduce_add(n) + intel_sub_group_shuffle_xor(n, 1);
+    }
+    kernel void groups(global int *out) {
+        local int shared[32];
+        shared[get_local_id(0)] = get_global_id(0);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[get_global_id(0)] = shared[31 - get_local_id(0)] + work_group_reduce_max(1);
+    }"""
+    queue, results = support.open_queue(), {}
+    for kernel in support.build(queue.context, source, "-cl-std=CL3.0").all_kernels():
+        results[kernel.function_name] = out = np.zeros(64, np.int32)
+        support.launch(queue, kernel, 64, 32, out)
+    return results
+
+
+def test_the_cheapest_code_keeps_groups_and_sub_groups_together():
+    env = {"WEFTCL_STRICT": None, "WEFTCL_CACHE_MIB": 0}
+    outcome, n = support.run_in_child(small_launches, env=env).check(), np.arange(64)
+    assert_array_equal(outcome.value["sub_groups"], n // 8 * 64 + 28 + (n ^ 1))
+    assert_array_equal(outcome.value["groups"], (n ^ 31) + 1)
+    assert outcome.stderr == ""

@@ -1,9 +1,9 @@
 """Which variants of a kernel are worth compiling, and when.
 
-A waiting launch gets the cheapest code, which takes half as long to compile and runs about 2.5
-times slower. For most kernels that is the better bargain. It is made for the launch's shape: its
-local size, its offset and whether its buffers overlap, which seldom change. Sizes and integer
-arguments often do, so only a hot variant promises them, and only those that all launches have kept.
+A waiting launch gets code that is quick to compile, and if it has few work-items, the quickest.
+That is made for the launch's shape: its local size, its offset and whether its buffers overlap,
+which seldom change. Sizes and integer arguments often do, so only a hot variant promises them, and
+only those that all launches have kept.
 
 Compiling takes a core from the launches, for nothing if the program ends first. So a hot variant is
 begun on a core that is idle while a large launch waits, or else when the running time has earned
@@ -27,10 +27,15 @@ MAX_OFFERS = 12
 _EFFORTS = ("least", "normal", "most")
 _RANKS_PER_EFFORT = 2**16
 _GPU_SMALL_INTEGER = 64
-_EAGER_ITEMS = 2**14
+_FEW_ITEMS = 4096
 _FIRST_COUNTS = (0, 1)
 """An integer argument that has been seen only once, with one of these, may well count the steps."""
 _HOT_NS = 1_000_000
+_HOT_COMPILE_FACTOR = 2
+_GAIN_OVER_LEAST, _GAIN_OVER_NORMAL = 0.8, 0.3
+"""The share of the running time that a hot variant saves, on kernels of public suites."""
+_EXPECTED_SEQUEL = 3
+"""A kernel is expected to go on for this many times as long as it has run."""
 _COMPILE_PER_RUN = 50
 """The most nanoseconds of compiling, after the program's end, that one of running is worth."""
 _MARGIN = 5
@@ -69,11 +74,13 @@ def starts_cheaply(hello: Hello, target: Target) -> bool:
     return hello.mode.specialize == "when_hot" and not is_cuda(target) and not hello.profile_file
 
 
+def is_small(launch: Variant) -> bool:
+    return launch.global_size is not None and prod(launch.global_size) <= _FEW_ITEMS
+
+
 def eager_variant(launch: Variant) -> Variant | None:
     """The hot variant that a kernel will probably earn, given its first launches."""
-    if launch.global_size and prod(launch.global_size) < _EAGER_ITEMS:
-        return None
-    return without_counters(launch)._replace(effort="most")
+    return None if is_small(launch) else without_counters(launch)._replace(effort="most")
 
 
 def without_counters(variant: Variant) -> Variant:
@@ -139,7 +146,9 @@ def rival_variant(usage: Usage, offer: Offer) -> Variant | None:
 
 def ns_to_compile_now(offer: Offer, cores: int) -> int:
     """The running time that earns a compile beside the launches, which lose one of their cores."""
-    return max(_HOT_NS, 3 * offer.compile_ns // (2 * cores))
+    compile_ns = _HOT_COMPILE_FACTOR * offer.compile_ns
+    gain = _GAIN_OVER_LEAST if offer.variant.effort == "least" else _GAIN_OVER_NORMAL
+    return max(_HOT_NS, int(compile_ns / cores / gain / _EXPECTED_SEQUEL))
 
 
 def ns_to_compile_later(offer: Offer) -> int:

@@ -38,7 +38,7 @@ class Tuner:
     def foresee(self) -> None:
         guess = policy.guess(self._variants.kernel, self._mode, self._target)
         if guess is not None and not self._is_launched and not self._variants.offers():
-            self._guess = self._as_first(guess)
+            self._guess = self._in_mode(guess)
             self._offer(self._guess, FORESEEN, lambda supply: None)
 
     def withdraw_guesses(self) -> None:
@@ -56,8 +56,10 @@ class Tuner:
             return answer(supply)
         begun = [each for each in self._variants.jobs if policy.keeps(launch, each)]
         earlier = [each for each in known if each != guess and not policy.keeps(launch, each)]
-        first = self._as_first(policy.first_variant(launch, earlier, self._mode, self._target))
-        first = next((each for each in begun if each.effort == first.effort), first)
+        first = self._in_mode(policy.first_variant(launch, earlier, self._mode, self._target))
+        if self._starts_cheaply and policy.is_small(launch):
+            first = first._replace(effort="least")
+        first = next((each for each in begun if each.effort in ("normal", first.effort)), first)
 
         def finish(supply: Supply) -> None:
             self.withdraw_guesses()  # No core is idle any more.
@@ -201,9 +203,6 @@ class Tuner:
 
     def _current(self, offer: Offer) -> Offer:
         return next((o for o in self._variants.offers() if o.variant == offer.variant), offer)
-
-    def _as_first(self, variant: Variant) -> Variant:
-        return self._in_mode(variant._replace(effort="least") if self._starts_cheaply else variant)
 
     def _in_mode(self, variant: Variant) -> Variant:
         return policy.in_mode(variant, self._mode, self._target)

@@ -32,6 +32,12 @@ def generate(
         module = module._replace(text=drop_records(module.text))
     job = Job(module, kernel, target, variant, Machine.of(target), passes, level)
     lowered, fault = lower_kernel(job), ""
+    if variant.effort == "least" and not variant.width:
+        # A few work-items are soon done without vectors, unless a loop keeps them for long.
+        # A strict run is there to test the passes, so it takes no such short cut.
+        is_brief = _is_loop_free(lowered) and not passes.strict
+        scalar_code, usual_code = variant._replace(width=1), variant._replace(effort="normal")
+        job = job._replace(variant=scalar_code if is_brief else usual_code)
     try:
         return _finish(job, lowered)
     except NotVectorizableError as obstacle:
@@ -72,7 +78,7 @@ def _finish(job: Job, lowered: Lowered, scalar: Lanes | None = None) -> Code:
         item_bytes=loop.item_bytes,
         free_tile=_free_tile(plan),
         printf_calls=lowered.printf_calls,
-        is_loop_free=not any(map(_has_cycle, [lowered.function, *lowered.callees])),
+        is_loop_free=_is_loop_free(lowered),
         rival_width=plan.lanes.rival_width if has_rival else 0,
         flushes_denormals=job.source.denormals_are_zero,
     )
@@ -88,6 +94,10 @@ def _describe(job: Job, module: values.Module, plan: Plan, loop: GroupLoop) -> D
     if job.debug_level >= DebugLevel.ARGUMENTS:
         description.describe_arguments(loop.body, plan.inputs.launch, job.kernel)
     return description
+
+
+def _is_loop_free(lowered: Lowered) -> bool:
+    return not any(map(_has_cycle, [lowered.function, *lowered.callees]))
 
 
 def _has_cycle(function: Function) -> bool:
