@@ -26,6 +26,13 @@ from weftcl.opencl import ChannelOrder, ChannelType, MemType
 
 THREADS, SLOTS = 8, 6
 SANITIZERS = {"address": "address,undefined", "thread": "thread"}
+HARMLESS_RACES = """
+# The calls share their buffers and host memory on purpose, in no order.
+race:host::copy_bytes
+race:host::fill_bytes
+# The sanitizer cannot see that glibc waits for a detached thread before it reuses its memory.
+race:_dl_deallocate_tls
+"""
 SOURCE = """
 kernel void k(global int *x, int n, local int *shared) {
     shared[0] = n;
@@ -218,9 +225,8 @@ def run_sanitized(sanitizer, arguments):
         library.Builder(toolchain, Path(folder, "scratch")).library(package / "_built")
         env = os.environ | {"PYTHONPATH": folder}
         env |= {"LD_PRELOAD": runtime, "ASAN_OPTIONS": "detect_leaks=0:quarantine_size_mb=8"}
-        # The calls share their buffers and host memory on purpose, in no order.
-        Path(folder, "shared").write_text("race:host::copy_bytes\nrace:host::fill_bytes\n")
-        env["TSAN_OPTIONS"] = f"suppressions={folder}/shared"
+        Path(folder, "harmless").write_text(HARMLESS_RACES)
+        env["TSAN_OPTIONS"] = f"suppressions={folder}/harmless"
         return subprocess.call([sys.executable, "-m", __spec__.name, *arguments], env=env)
 
 

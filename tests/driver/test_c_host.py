@@ -37,6 +37,11 @@ def test_a_process_whose_main_thread_has_left_ends_by_itself(run):
     assert run("main_leaves").stderr == ""
 
 
+@pytest.mark.parametrize("workers", [1, 5])
+def test_eight_threads_keep_their_order_across_shared_queues(run, workers):
+    assert run("crowd", ROUNDS=3000, WEFTCL_THREADS=workers).stderr == ""
+
+
 def test_a_callback_may_end_its_thread(run):
     assert run("callback_ends_its_thread").stderr == ""
 

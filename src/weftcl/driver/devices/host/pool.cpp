@@ -105,6 +105,8 @@ public:
         Node* node = seats_.find([&](Node& each) { return may_run(each, seats_.lacks_threads); });
         if (!node) return false;
         seats_.take(*node);
+        if (node->seating.taken == 1)
+            node->work.start();  // The lock shows that to those who follow.
         unsigned home = node->seating.portions ? claim_portion(node->seating, wish_) : 0;
         seats_.busy++;
         seats_.searching -= !goal_;
@@ -113,6 +115,7 @@ public:
         // A queue of small commands goes on without the pool's lock, while no other needs a thread.
         for (int left = MAX_RUN; left && ready.size() == 1 && may_go_on_to(*ready[0]); left--) {
             ready[0]->seating.taken = 1;
+            ready[0]->work.start();
             ready = run_seat(*ready[0], 0);
         }
         seats_.lock();
@@ -142,10 +145,7 @@ private:
     Unblocked run_seat(Node& node, unsigned home) {
         if (is_abandoning.load(relaxed)) node.failure = CL_INVALID_OPERATION;
         if (!node.work.is_prepared) prepare_late(node, home);
-        if (!node.seating.has_started.exchange(true)) {
-            node.set_running();
-            node.work.start();
-        }
+        if (!node.seating.has_started.exchange(true)) node.set_running();
         if (!node.failure) attempt(node, [&] { run_units(node, home); });
         if (node.seating.portion_count > 1 && !leave(node)) return {};
         attempt(node, [&] { node.work.finish(); });
@@ -158,6 +158,7 @@ private:
     /// The node had one seat, because the number of its units was not known.
     void prepare_late(Node& node, unsigned& home) {
         prepare(node, true);
+        node.work.start();
         if (node.seating.portion_count < 2) return;
         seats_.lock();
         home = claim_portion(node.seating, wish_);
