@@ -18,24 +18,25 @@ public:
             return inner_->submit(std::move(command), waits, interest);
         }
         // A GPU may yet write what the command uses, so the claim has to wait as the command does.
-        const auto* marker = std::get_if<Marker>(&command);
-        Call step{[claimed = marker ? Command() : command](cl_int status) {
+        if (std::holds_alternative<Marker>(command))
+            return submit_waiting(std::move(command), waits);
+        Call step{[claimed = command](cl_int status) {
             if (status == CL_COMPLETE) claim({}, claimed);
             return status;
         }};
-        Ref<Completion> claimed = marker
-                                      ? inner_->submit(std::move(command), waits, Interest::EVENT)
-                                      : inner_->submit(std::move(step), waits, Interest::EVENT);
-        {
-            Lock lock(mutex_);
-            waiting_.push_back(claimed);
-        }
-        return marker ? claimed : inner_->submit(std::move(command), {&claimed, 1}, interest);
+        Ref<Completion> claimed = submit_waiting(std::move(step), waits);
+        return inner_->submit(std::move(command), {&claimed, 1}, interest);
     }
 
     cl_int finish() override { return inner_->finish(); }
 
 private:
+    Ref<Completion> submit_waiting(Command&& command, Waits waits) {
+        Ref<Completion> completion = inner_->submit(std::move(command), waits, Interest::EVENT);
+        Lock lock(mutex_);
+        return waiting_.emplace_back(std::move(completion));
+    }
+
     /// The newest command that a GPU may hold up, and with it the commands behind it.
     Ref<Completion> newest_waiting() {
         Lock lock(mutex_);
