@@ -47,3 +47,27 @@ def test_fmod_is_exact_just_below_a_multiple(queue, real):
     x = np.array([3 * y - y / 8, y])
     support.launch(queue, support.build(queue.context, source, [FLUSH]).rest, 1, None, x)
     assert x[0] == y - y / 8
+
+
+def flushed_bits():
+    source = """kernel void k(global float *out, int one, int steps) {
+        float tiny = out[0], product = 1;
+        for (int n = 0; n < steps; n++) product *= 1e-10f;
+        out[0] = tiny * one;
+        out[1] = fma(one * 1e-30f, 1e-10f, 0.0f);
+        out[2] = product * 1e30f;
+        out[3] = sqrt(as_float(one));
+        out[4] = ldexp((float)one, -140);
+    }"""
+    out, arguments = np.full(5, 1e-40, np.float32), (np.int32(1), np.int32(4))
+    options = "-cl-denorms-are-zero"
+    support.run_kernel(support.open_queue(), source, 1, None, out, *arguments, options=options)
+    return out.view(np.uint32).tolist()
+
+
+def test_what_a_variant_knows_is_flushed_alike():
+    general, specialized = (
+        support.call_in_child(flushed_bits, env={"WEFTCL_SPECIALIZE": when})
+        for when in ("0", "always")
+    )
+    assert specialized == general
