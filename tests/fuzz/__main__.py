@@ -95,19 +95,19 @@ def check_seed(seed, args):
 
 def check_seeds(args):
     seeds = [seed for seed in args.seeds if shape_of(seed).__name__ in args.shapes]
-    checked, vectorized, failed, seed = 0, 0, [], None
+    checked, vectorized, failed, seed = 0, [], [], None
     started = counted = time.monotonic()
 
     def print_count(*more):
         heading = f"{time.monotonic() - started:.0f} s, up to seed {seed}:"
-        counts = f"{checked} kernels, {vectorized} vectorized, {len(failed)} failed"
-        print(heading, counts, *more, flush=True)
+        counts = f"{checked} kernels ({sum(vectorized)} vectorized of {len(vectorized)} asked),"
+        print(heading, counts, len(failed), "failed", *more, flush=True)
 
     with ProcessPoolExecutor(args.jobs) as pool:
         results = pool.map(functools.partial(check_seed, args=args), seeds)
         for seed, verdicts in zip(seeds, results, strict=True):
             checked += any(verdict.kind != "skipped" for verdict in verdicts.values())
-            vectorized += any(verdict.vectorized for verdict in verdicts.values())
+            vectorized += [v.vectorized for v in verdicts.values() if v.vectorized is not None]
             failures = {name: verdict for name, verdict in verdicts.items() if verdict.failed}
             failed += [seed] * bool(failures)
             for name, verdict in failures.items():

@@ -20,8 +20,8 @@ class Verdict:
     kind: str
     """ok, skipped, wrong, differs, fallback, build, error, crash or hang."""
     detail: str = ""
-    vectorized: bool = False
-    """As the build log says. A compiler that gave up on every kernel would still be right."""
+    vectorized: bool | None = None
+    """As the build log says, if it does. A compiler that always gave up would still be right."""
     unspecified: tuple[tuple[str, list], ...] = ()
     """The names and elements of the buffers that hold values of the device's choice."""
 
@@ -63,7 +63,7 @@ def run(queue, job):
         for buffer, contents, _ in results
         if buffer.is_unspecified and is_ours
     )
-    vectorized = "successfully vectorized" in log
+    vectorized = "successfully vectorized" in log if "vectorized" in log else None
     return Verdict("wrong" if problems else "ok", problems, vectorized, unspecified)
 
 

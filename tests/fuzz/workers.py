@@ -10,7 +10,6 @@ from tests.fuzz.generator import SHAPES
 from tests.support.children import TIME_LIMIT
 from tests.support.devices import NoDevice, chosen_device_type
 
-_ALWAYS = {"WEFTCL_REMARKS": "1", "WEFTCL_STRICT": "1"}
 SETUPS = (
     ("", "specialize=0"),
     ("width=4", "specialize=1"),
@@ -51,7 +50,9 @@ class Worker:
     """Starts at its first job, and again after a crash or a hang."""
 
     def __init__(self, configuration, time_limit=TIME_LIMIT):
-        self._environment = _ALWAYS | environment_of(configuration)
+        self._environment = {"WEFTCL_STRICT": "1"} | environment_of(configuration)
+        if "specialize=0" in configuration:  # Others would compile general code just for remarks.
+            self._environment["WEFTCL_REMARKS"] = "1"
         self._time_limit = time_limit
         self._process = None
 
@@ -107,7 +108,7 @@ def judge(job, configurations, workers):
             verdict.kind == "ok"
             and settings.get("WEFTCL_WIDTH", "1") != "1"
             and chosen_device_type() == "cpu"
-            and not verdict.vectorized
+            and verdict.vectorized is False
         ):
             verdict = replace(verdict, kind="fallback", detail="the forced width was not used")
         verdicts[name] = verdict
