@@ -112,7 +112,7 @@ BAD_CALLS = [
     ("INVALID_VALUE", lambda it: ("clGetMemObjectInfo", it.buffer, MemInfo.SIZE, 4, it.host, None)),
     ("INVALID_VALUE", lambda it: ("clGetMemObjectInfo", it.buffer, 1, 8, it.host, None)),
     ("INVALID_OPERATION", lambda it: ("clCreatePipe", it.context, 0, 4, 4, None)),
-    ("INVALID_OPERATION", lambda it: ("clCreateProgramWithIL", it.context, it.host, 4)),
+    ("INVALID_VALUE", lambda it: ("clCreateProgramWithIL", it.context, it.host, 4)),
 ]
 
 

@@ -220,5 +220,25 @@ cl_int clSetContextDestructorCallback(cl_context, ContextDestructor, void*);
 
 EXTENSIONS = _parse("""
 cl_int clIcdGetPlatformIDsKHR(cl_uint, cl_platform_id*, cl_uint*);
+cl_program clCreateProgramWithILKHR(cl_context, const void*, size_t, cl_int*);
+void* clHostMemAllocINTEL(cl_context, const cl_properties*, size_t, cl_uint, cl_int*);
+void* clDeviceMemAllocINTEL(cl_context, cl_device_id, const cl_properties*, size_t, cl_uint,
+    cl_int*);
+void* clSharedMemAllocINTEL(cl_context, cl_device_id, const cl_properties*, size_t, cl_uint,
+    cl_int*);
+cl_int clMemFreeINTEL(cl_context, void*);
+cl_int clMemBlockingFreeINTEL(cl_context, void*);
+cl_int clGetMemAllocInfoINTEL(cl_context, const void*, cl_uint, size_t, void*, size_t*);
+cl_int clSetKernelArgMemPointerINTEL(cl_kernel, cl_uint, const void*);
+cl_int clEnqueueMemFillINTEL(cl_command_queue, void*, const void*, size_t, size_t, cl_uint,
+    const cl_event*, cl_event*);
+cl_int clEnqueueMemsetINTEL(cl_command_queue, void*, cl_int, size_t, cl_uint, const cl_event*,
+    cl_event*);
+cl_int clEnqueueMemcpyINTEL(cl_command_queue, cl_bool, void*, const void*, size_t, cl_uint,
+    const cl_event*, cl_event*);
+cl_int clEnqueueMigrateMemINTEL(cl_command_queue, const void*, size_t, cl_bitfield, cl_uint,
+    const cl_event*, cl_event*);
+cl_int clEnqueueMemAdviseINTEL(cl_command_queue, const void*, size_t, cl_uint, cl_uint,
+    const cl_event*, cl_event*);
 """)
 """Functions that have no slot. Programs ask for them by name."""

@@ -112,6 +112,10 @@ class CommandType(Names):
     SVM_MAP = 0x120C
     SVM_UNMAP = 0x120D
     SVM_MIGRATE_MEM = 0x120E
+    MEMFILL_INTEL = 0x4204
+    MEMCPY_INTEL = 0x4205
+    MIGRATEMEM_INTEL = 0x4206
+    MEMADVISE_INTEL = 0x4207
 
 
 class EventInfo(Names):

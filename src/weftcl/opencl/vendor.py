@@ -1,4 +1,4 @@
-"""Constants of extensions that the report asks other platforms about."""
+"""Constants of extensions: those that the driver offers, and those that the report asks about."""
 
 from weftcl.opencl.names import Names
 
@@ -30,6 +30,35 @@ class VendorContextProperty(Names):
     OFFLINE_DEVICES_AMD = 0x403F
 
 
+class AllocationProperty(Names):
+    _PREFIX = "CL_MEM_ALLOC_"
+    FLAGS_INTEL = 0x4195
+
+
+class AllocationFlag(Names):
+    _PREFIX = "CL_MEM_ALLOC_"
+    WRITE_COMBINED_INTEL = 1 << 0
+    INITIAL_PLACEMENT_DEVICE_INTEL = 1 << 1
+    INITIAL_PLACEMENT_HOST_INTEL = 1 << 2
+
+
+class AllocationInfo(Names):
+    _PREFIX = "CL_MEM_ALLOC_"
+    FLAGS_INTEL = 0x4195
+    TYPE_INTEL = 0x419A
+    BASE_PTR_INTEL = 0x419B
+    SIZE_INTEL = 0x419C
+    DEVICE_INTEL = 0x419D
+
+
+class AllocationType(Names):
+    _PREFIX = "CL_MEM_TYPE_"
+    UNKNOWN_INTEL = 0x4196
+    HOST_INTEL = 0x4197
+    DEVICE_INTEL = 0x4198
+    SHARED_INTEL = 0x4199
+
+
 class VendorDeviceInfo(Names):
     _PREFIX = "CL_DEVICE_"
     OPENCL_C_NUMERIC_VERSION_KHR = 0x105F
@@ -40,6 +69,9 @@ class VendorDeviceInfo(Names):
     COMMAND_BUFFER_CAPABILITIES_KHR = 0x12A9
     COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR = 0x12AA
     MUTABLE_DISPATCH_CAPABILITIES_KHR = 0x12B0
+    SPIRV_EXTENDED_INSTRUCTION_SETS_KHR = 0x12B9
+    SPIRV_EXTENSIONS_KHR = 0x12BA
+    SPIRV_CAPABILITIES_KHR = 0x12BB
     TERMINATE_CAPABILITY_KHR_1x = 0x200F
     TERMINATE_CAPABILITY_KHR = 0x2031
     MAX_NAMED_BARRIER_COUNT_KHR = 0x2035

@@ -56,6 +56,18 @@ _EXTENSIONS = (
     "cl_khr_local_int32_extended_atomics",
     "cl_khr_spir",
 )
+_SPIRV_EXTENSIONS = (
+    "cl_khr_expect_assume",
+    "cl_khr_il_program",
+    "cl_khr_spirv_extended_debug_info",
+    "cl_khr_spirv_linkonce_odr",
+    "cl_khr_spirv_no_integer_wrap_decoration",
+)
+_CPU_EXTENSIONS = (
+    "cl_intel_spirv_subgroups",
+    "cl_intel_unified_shared_memory",
+    "cl_khr_spirv_queries",
+)
 _C_FEATURES = (
     "__opencl_c_3d_image_writes",
     "__opencl_c_atomic_order_acq_rel",
@@ -110,13 +122,19 @@ _FLOAT_ATOMICS = tuple(
 )
 
 CPU = Features(
-    (*_EXTENSIONS, *_SUB_GROUP_EXTENSIONS, *_ARITHMETIC_EXTENSIONS),
+    (
+        *_EXTENSIONS,
+        *_SPIRV_EXTENSIONS,
+        *_SUB_GROUP_EXTENSIONS,
+        *_ARITHMETIC_EXTENSIONS,
+        *_CPU_EXTENSIONS,
+    ),
     (*_C_FEATURES, *_DOT_PRODUCTS, *_CLOCKS, *_FLOAT_ATOMICS),
     sub_group_sizes=(4, 8, 16, 32),
 )
 """It lacks `cl_khr_subgroups`, which promises that a sub-group may wait for another."""
 CUDA = Features(
-    (*_EXTENSIONS, "cl_khr_subgroups", "cl_nv_device_attribute_query"),
+    (*_EXTENSIONS, *_SPIRV_EXTENSIONS, "cl_khr_subgroups", "cl_nv_device_attribute_query"),
     _C_FEATURES,
     sub_group_sizes=(32,),
 )

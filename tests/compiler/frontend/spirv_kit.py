@@ -1,12 +1,11 @@
 """Make SPIR-V modules, from OpenCL C or from a terse assembly, and programs of them."""
 
-import hashlib
 import shlex
-import struct
 from array import array
 
 import pyopencl as cl
 
+from tests.driver.raw import call
 from weftcl.compiler import operations
 from weftcl.compiler.builtins import EXTENSIONS_HEADER, HEADER
 from weftcl.compiler.frontend.spirv.grammar import OPCODE_OF
@@ -81,14 +80,11 @@ def executable(module, constants=()):
 
 
 def program(context, module, constants=()):
-    return _from_binary(context, 2, operations.import_spirv(module, constants)[0].bitcode).build()
+    made = cl._cl._create_program_with_il(context, module)
+    for id, value in constants:
+        call("clSetProgramSpecializationConstant", made, id, len(value), value)
+    return cl.Program(made).build()
 
 
 def compiled(context, module):
-    return _from_binary(context, 0, operations.link([module], "object", False)[0].bitcode)
-
-
-def _from_binary(context, kind, content):
-    stored = struct.pack("<8sIHHQQ32x", b"\x89WEFTCL\n", 1, kind, 0, len(content), 0) + content
-    stored += hashlib.blake2b(stored, digest_size=32).digest()
-    return cl.Program(context, context.devices, [stored])
+    return cl.Program(cl._cl._create_program_with_il(context, module)).compile()

@@ -10,6 +10,7 @@ namespace weftcl::api {
 namespace {
 
 namespace features = protocol::features;
+namespace spirv = protocol::spirv;
 using MaybeAnswer = std::optional<Answer>;
 
 constexpr cl_bitfield IEEE = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST;
@@ -28,6 +29,32 @@ std::string driver_version() {
 Answer c_versions() {
     Answer answer;
     for (Version version : features::C_VERSIONS) answer.bytes += named_version("OpenCL C", version);
+    return answer;
+}
+
+Answer il_names() {
+    std::string list;
+    for (auto [major, minor] : spirv::VERSIONS)
+        list += format("{}SPIR-V_{}.{}", list.empty() ? "" : " ", major, minor);
+    return as_string(list);
+}
+
+Answer il_versions() {
+    Answer answer;
+    for (Version version : spirv::VERSIONS) answer.bytes += named_version("SPIR-V", version);
+    return answer;
+}
+
+/// Pointers to the names, which are literals and so have terminators.
+Answer name_pointers(std::span<const std::string_view> names) {
+    Answer answer;
+    for (std::string_view name : names) answer.bytes += as_pointer(name.data()).bytes;
+    return answer;
+}
+
+Answer spirv_capabilities() {
+    Answer answer;
+    for (const auto& [name, number] : spirv::CAPABILITIES) answer.bytes += as_uint(number).bytes;
     return answer;
 }
 
@@ -94,10 +121,10 @@ MaybeAnswer same_everywhere(cl_uint name) {
         case CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF:
         case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT:
         case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE: return as_uint(1);
-        case CL_DEVICE_BUILT_IN_KERNELS:
-        case CL_DEVICE_IL_VERSION: return as_string("");
-        case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION:
-        case CL_DEVICE_ILS_WITH_VERSION: return Answer{};
+        case CL_DEVICE_IL_VERSION: return il_names();
+        case CL_DEVICE_ILS_WITH_VERSION: return il_versions();
+        case CL_DEVICE_BUILT_IN_KERNELS: return as_string("");
+        case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION: return Answer{};
         case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
         case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
         case CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT:
@@ -213,6 +240,7 @@ MaybeAnswer of_extension(const Facts& facts, cl_uint name) {
     constexpr cl_bitfield LOAD_STORE = 0x1'0001, ADD = 0x2'0002,
                           MIN_MAX = 0x4'0004;  // Local, global.
     constexpr cl_bitfield PACKED_AND_VECTOR = 0b11, EVERY_SCOPE = 0b111;
+    constexpr cl_bitfield CONCURRENT_ATOMIC_ACCESS = 0b1111;
     constexpr size_t ACCELERATIONS = 6;
     auto with = [&](std::string_view extension, Answer answer) {
         return contains(facts.features->extensions, extension) ? MaybeAnswer(answer) : std::nullopt;
@@ -232,6 +260,19 @@ MaybeAnswer of_extension(const Facts& facts, cl_uint name) {
         case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR:
             return with("cl_khr_integer_dot_product",
                         {std::string(ACCELERATIONS * sizeof(cl_bool), '\0')});
+        case CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR:
+            return with("cl_khr_spirv_queries", name_pointers(spirv::INSTRUCTION_SETS));
+        case CL_DEVICE_SPIRV_EXTENSIONS_KHR:
+            return with("cl_khr_spirv_queries", name_pointers(spirv::EXTENSIONS));
+        case CL_DEVICE_SPIRV_CAPABILITIES_KHR:
+            return with("cl_khr_spirv_queries", spirv_capabilities());
+        case CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL:
+        case CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL:
+        case CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+        case CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+            return with("cl_intel_unified_shared_memory", as_word(CONCURRENT_ATOMIC_ACCESS));
+        case CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL:
+            return with("cl_intel_unified_shared_memory", as_word(0));
         case CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR:
             return with("cl_khr_kernel_clock", as_word(EVERY_SCOPE));
         default: return std::nullopt;

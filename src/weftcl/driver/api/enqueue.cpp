@@ -46,7 +46,7 @@ void abandon(cl_command_type type, Completion& completion) {
     constexpr cl_command_type USING_HOST_MEMORY[] = {
         CL_COMMAND_READ_BUFFER,  CL_COMMAND_READ_BUFFER_RECT,  CL_COMMAND_READ_IMAGE,
         CL_COMMAND_WRITE_BUFFER, CL_COMMAND_WRITE_BUFFER_RECT, CL_COMMAND_WRITE_IMAGE,
-        CL_COMMAND_SVM_MEMCPY,
+        CL_COMMAND_SVM_MEMCPY,   CL_COMMAND_MEMCPY_INTEL,
     };
     if (contains(USING_HOST_MEMORY, type)) completion.cancel();
 }

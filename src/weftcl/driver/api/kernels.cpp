@@ -141,16 +141,29 @@ void clSetKernelArgSVMPointer(cl_kernel handle, cl_uint index, const void* point
     kernel->set(index, argument::Pointer{pointer});
 }
 
+void clSetKernelArgMemPointerINTEL(cl_kernel handle, cl_uint index, const void* pointer) {
+    clSetKernelArgSVMPointer(handle, index, pointer);
+}
+
 void clSetKernelExecInfo(cl_kernel handle, cl_uint name, size_t size, const void* value) {
     Ref<Kernel> kernel = find<Kernel>(handle);
     kernel->context->require_svm();
-    if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS && size % sizeof(void*) == 0 && (value || !size)) {
+    bool is_unified = name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL;
+    bool is_list = is_unified || name == CL_KERNEL_EXEC_INFO_SVM_PTRS;
+    bool is_flag = size == sizeof(cl_bool) && value;
+    if (is_list && size % sizeof(void*) == 0 && (value || !size)) {
         const auto* pointers = static_cast<const void* const*>(value);
         kernel->with_arguments([&](Arguments& arguments) {
-            arguments.indirect_pointers.assign(pointers, pointers + size / sizeof(void*));
+            (is_unified ? arguments.indirect_unified_pointers : arguments.indirect_pointers)
+                .assign(pointers, pointers + size / sizeof(void*));
         });
-    } else if (name != CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM || size != sizeof(cl_bool) ||
-               !value) {
+    } else if (is_flag && name >= CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL &&
+               name <= CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL) {
+        kernel->with_arguments([&](Arguments& arguments) {
+            arguments.reaches_unified[name - CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL] =
+                load<cl_bool>(value);
+        });
+    } else if (name != CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM || !is_flag) {
         fail(CL_INVALID_VALUE, "{} cannot be set to these {} bytes",
              name_of(names::KernelExecInfo, name), size);
     } else if (load<cl_bool>(value)) {

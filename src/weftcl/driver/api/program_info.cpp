@@ -41,7 +41,7 @@ Answer program_info(Program& program, cl_uint name) {
         case CL_PROGRAM_NUM_DEVICES: return as_uint(program.devices.size());
         case CL_PROGRAM_DEVICES: return as_handles(program.devices);
         case CL_PROGRAM_SOURCE: return as_string(program.source.value_or(""));
-        case CL_PROGRAM_IL: return {};
+        case CL_PROGRAM_IL: return {program.il ? program.il->bytes : ""};
         case CL_PROGRAM_BINARY_SIZES: return binary_sizes(program);
         case CL_PROGRAM_NUM_KERNELS:
             return as_word(program.executables()[0].executable->kernels().size());

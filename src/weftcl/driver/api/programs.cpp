@@ -2,6 +2,7 @@
 #include "api/checks.h"
 #include "api/entry.h"
 #include "core/program.h"
+#include "generated/layouts.h"
 
 namespace weftcl::api {
 namespace {
@@ -30,6 +31,11 @@ void run(Program& program, Step step, std::span<const size_t> indices, const Ord
 
 const protocol::Target& target_at(const Program& program, size_t index) {
     return program.devices[index]->processor->target();
+}
+
+/// What a program that has no source is built from.
+client::BinaryRef input_at(const Program& program, size_t index) {
+    return program.il ? program.il->specialize(target_at(program, index)) : program.given[index];
 }
 
 Devices read_devices(const Context& context, cl_uint count, const cl_device_id* handles) {
@@ -128,6 +134,31 @@ cl_program clCreateProgramWithBinary(cl_context handle, cl_uint count, const cl_
     return hand_out(create<Program>(context, devices, std::nullopt, binaries));
 }
 
+cl_program clCreateProgramWithIL(cl_context handle, const void* bytes, size_t length) {
+    Ref<Context> context = find<Context>(handle);
+    require(bytes, "il");
+    if (!length || length > protocol::spirv::MAX_MODULE_BYTES)
+        fail(CL_INVALID_VALUE, "length is {}, not from 1 to {}", length,
+             protocol::spirv::MAX_MODULE_BYTES);
+    auto il =
+        std::make_unique<IntermediateLanguage>(std::string(static_cast<const char*>(bytes), length),
+                                               context->devices[0]->processor->target());
+    return hand_out(create<Program>(context, context->devices, std::nullopt,
+                                    std::vector<client::BinaryRef>(), std::move(il)));
+}
+
+cl_program clCreateProgramWithILKHR(cl_context handle, const void* bytes, size_t length) {
+    return clCreateProgramWithIL(handle, bytes, length);
+}
+
+void clSetProgramSpecializationConstant(cl_program handle, cl_uint id, size_t size,
+                                        const void* value) {
+    Ref<Program> program = find<Program>(handle);
+    if (!program->il) fail(CL_INVALID_PROGRAM, "the program was not made from SPIR-V");
+    require(value, "spec_value");
+    program->il->set_constant(id, {static_cast<const char*>(value), size});
+}
+
 cl_program clCreateProgramWithBuiltInKernels(cl_context context, cl_uint count,
                                              const cl_device_id* list, const char* names) {
     read_devices(*find<Context>(context), count, list);
@@ -142,11 +173,11 @@ void clBuildProgram(cl_program handle, cl_uint count, const cl_device_id* list, 
                     ProgramNotify notify, void* user_data) {
     Ref<Program> program = find<Program>(handle);
     std::vector<size_t> indices = chosen_devices(*program, count, list);
-    if (!program->source && program->given.empty())
+    if (!program->source && !program->il && program->given.empty())
         fail(CL_INVALID_OPERATION, "the program was made by linking");
     Order order{options, notify, user_data};
     run(*program, BUILD, indices, order, [&](size_t index) {
-        if (!program->source) return client::build(*program->given[index], order.options());
+        if (!program->source) return client::build(*input_at(*program, index), order.options());
         return client::build(*program->source, order.options(), target_at(*program, index));
     });
 }
@@ -158,11 +189,12 @@ void clCompileProgram(cl_program handle, cl_uint count, const cl_device_id* list
     std::vector<size_t> indices = chosen_devices(*program, count, list);
     std::vector<protocol::Header> headers = read_headers(header_count, header_list, header_names);
     auto is_il = [](const auto& binary) { return binary->kind() == protocol::Kind::intermediate; };
-    if (!program->source && (program->given.empty() || !std::ranges::all_of(program->given, is_il)))
+    if (!program->source && !program->il &&
+        (program->given.empty() || !std::ranges::all_of(program->given, is_il)))
         fail(CL_INVALID_OPERATION, "the program has no source");
     Order order{options, notify, user_data};
     run(*program, COMPILE, indices, order, [&](size_t index) {
-        if (!program->source) return client::compile(*program->given[index], order.options());
+        if (!program->source) return client::compile(*input_at(*program, index), order.options());
         return client::compile(*program->source, headers, order.options(),
                                target_at(*program, index));
     });

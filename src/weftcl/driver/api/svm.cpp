@@ -1,13 +1,11 @@
 // Shared virtual memory.
+#include "api/svm.h"
+
 #include "api/buffers.h"
 #include "api/regions.h"
-#include "api/transfers.h"
 #include "core/limits.h"
 
 namespace weftcl::api {
-namespace {
-
-constexpr uint64_t MAX_ALIGNMENT = 1 << 21;
 
 Ref<Queue> find_svm_queue(cl_command_queue handle) {
     Ref<Queue> queue = find<Queue>(handle);
@@ -16,7 +14,6 @@ Ref<Queue> find_svm_queue(cl_command_queue handle) {
     return queue;
 }
 
-/// Memory in an SVM allocation, or any other of the program's.
 Place place_of(const Queue& queue, const void* pointer, uint64_t size, const char* name) {
     require(pointer, name);
     Place place = Place::at(pointer);
@@ -28,8 +25,13 @@ Place place_of(const Queue& queue, const void* pointer, uint64_t size, const cha
     return place;
 }
 
-Ref<Storage> allocate(const Context& context, cl_mem_flags flags, uint64_t size,
-                      uint64_t alignment) {
+Ref<Storage> allocate_shared(const Context& context, cl_mem_flags flags, uint64_t size,
+                             uint64_t alignment) {
+    constexpr uint64_t MAX_ALIGNMENT = 1 << 21;
+    if (std::popcount(alignment) > 1 || alignment > MAX_ALIGNMENT)
+        fail(CL_INVALID_VALUE, "alignment is {}, not a power of two up to {}", alignment,
+             MAX_ALIGNMENT);
+    alignment = std::max<uint64_t>(alignment, ALIGNMENT);
     Processor* allocator = nullptr;
     for (const Ref<Device>& device : context.devices)
         if (device->facts().svm_capabilities) allocator = device->processor.get();
@@ -38,7 +40,21 @@ Ref<Storage> allocate(const Context& context, cl_mem_flags flags, uint64_t size,
     return whole->part(gap, size, flags);
 }
 
-}  // namespace
+void copy_pointers(Queue& queue, cl_command_type type, void* to, const void* from, size_t size,
+                   EventArguments events, bool is_blocking) {
+    Copy copy{
+        place_of(queue, to, size, "dst_ptr"), place_of(queue, from, size, "src_ptr"), {size, 1, 1}};
+    require_apart(copy);
+    enqueue(queue, type, std::move(copy), events, is_blocking);
+}
+
+void fill_pointer(Queue& queue, cl_command_type type, void* pointer, const void* pattern,
+                  size_t pattern_size, size_t size, EventArguments events) {
+    Fill fill{place_of(queue, pointer, size, "the pointer"),
+              read_pattern(pattern, pattern_size, reinterpret_cast<uintptr_t>(pointer), size),
+              {size, 1, 1}};
+    enqueue(queue, type, std::move(fill), events);
+}
 
 void* clSVMAlloc(cl_context handle, cl_bitfield flags, size_t size, cl_uint alignment) {
     constexpr cl_bitfield SHARING = CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS;
@@ -49,11 +65,7 @@ void* clSVMAlloc(cl_context handle, cl_bitfield flags, size_t size, cl_uint alig
         fail(CL_INVALID_VALUE, "the flags {} do not go together", Hex{flags});
     if (!size || size > context->max_allocation_bytes)
         fail(CL_INVALID_VALUE, "size is {}, not from 1 to {}", size, context->max_allocation_bytes);
-    if (std::popcount(alignment) > 1 || alignment > MAX_ALIGNMENT)
-        fail(CL_INVALID_VALUE, "alignment is {}, not a power of two up to {}", alignment,
-             MAX_ALIGNMENT);
-    Ref<Storage> storage =
-        allocate(*context, flags, size, std::max<uint64_t>(alignment, ALIGNMENT));
+    Ref<Storage> storage = allocate_shared(*context, flags, size, alignment);
     context->shared.add(storage);
     return storage->address;
 }
@@ -82,22 +94,15 @@ void clEnqueueSVMFree(cl_command_queue handle, cl_uint pointer_count, void** arr
 
 void clEnqueueSVMMemcpy(cl_command_queue handle, cl_bool blocking, void* to, const void* from,
                         size_t size, cl_uint count, const cl_event* waits, cl_event* event) {
-    Ref<Queue> queue = find_svm_queue(handle);
-    Copy copy{place_of(*queue, to, size, "dst_ptr"),
-              place_of(*queue, from, size, "src_ptr"),
-              {size, 1, 1}};
-    require_apart(copy);
-    enqueue(*queue, CL_COMMAND_SVM_MEMCPY, std::move(copy), {count, waits, event}, blocking);
+    copy_pointers(*find_svm_queue(handle), CL_COMMAND_SVM_MEMCPY, to, from, size,
+                  {count, waits, event}, blocking);
 }
 
 void clEnqueueSVMMemFill(cl_command_queue handle, void* pointer, const void* pattern,
                          size_t pattern_size, size_t size, cl_uint count, const cl_event* waits,
                          cl_event* event) {
-    Ref<Queue> queue = find_svm_queue(handle);
-    Fill fill{place_of(*queue, pointer, size, "svm_ptr"),
-              read_pattern(pattern, pattern_size, reinterpret_cast<uintptr_t>(pointer), size),
-              {size, 1, 1}};
-    enqueue(*queue, CL_COMMAND_SVM_MEMFILL, std::move(fill), {count, waits, event});
+    fill_pointer(*find_svm_queue(handle), CL_COMMAND_SVM_MEMFILL, pointer, pattern, pattern_size,
+                 size, {count, waits, event});
 }
 
 // The host and the devices see the same bytes, so the next three only keep their place in the

@@ -43,8 +43,6 @@ _LACKING = {
     "clGetPipeInfo": _Lack("pipes", "CL_INVALID_MEM_OBJECT"),
     "clSetDefaultDeviceCommandQueue": _Lack("queues on the device"),
     "clSetCommandQueueProperty": _Lack("changing a queue's properties"),
-    "clCreateProgramWithIL": _Lack("SPIR-V"),
-    "clSetProgramSpecializationConstant": _Lack("SPIR-V"),
     "clSetProgramReleaseCallback": _Lack("program-scope destructors"),
     "clCreateFromGLBuffer": _NO_GL_CONTEXT,
     "clCreateFromGLRenderbuffer": _NO_GL_CONTEXT,

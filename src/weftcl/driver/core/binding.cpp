@@ -35,6 +35,8 @@ public:
             if (is_checked) checked.push_back(bound);
         }
         for (const void* pointer : arguments.indirect_pointers) reach_pointer(pointer);
+        for (const void* pointer : arguments.indirect_unified_pointers) reach_pointer(pointer);
+        if (contains(arguments.reaches_unified, true)) reach_all_shared();
         if (launch_.local_argument_bytes || description.local_bytes)
             check_local_memory(saturating_add(arguments.local_bytes(), description.local_bytes));
     }
@@ -111,6 +113,14 @@ private:
         if (storage) launch_.storages.push_back(storage);
         has_stray_pointer_ |= !storage;
         return storage.get();
+    }
+
+    /// The launch holds what the allocations are parts of. So their bytes outlive it, and yet a
+    /// blocking free does not wait for every kernel that SYCL has enqueued.
+    void reach_all_shared() {
+        may_load_pointers_ = true;
+        for (const Ref<Storage>& storage : kernel_.context->shared.all())
+            launch_.storages.push_back(Ref(&storage->whole()));
     }
 
     void check_local_memory(uint64_t needed) const {

@@ -27,7 +27,9 @@ struct Arguments {
     std::vector<std::byte> block;
     std::vector<argument::Value> values;
     /// Allocations that the kernel reaches through pointers in memory.
-    std::vector<const void*> indirect_pointers;
+    std::vector<const void*> indirect_pointers, indirect_unified_pointers;
+    /// For host, device and shared USM: whether it may reach any allocation in that way.
+    std::array<bool, 3> reaches_unified{};
 
     uint64_t local_bytes() const;
 };

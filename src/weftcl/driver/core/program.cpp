@@ -26,12 +26,44 @@ std::optional<size_t> Executable::index_of(std::string_view kernel) const {
     return found == indices_.end() ? std::nullopt : std::optional(found->second);
 }
 
+IntermediateLanguage::IntermediateLanguage(std::string bytes, const protocol::Target& target)
+    : bytes(std::move(bytes)) {
+    for (auto [id, size] : read(target).constants) sizes_[id] = size;
+}
+
+void IntermediateLanguage::set_constant(cl_uint id, std::string_view value) {
+    auto found = sizes_.find(id);
+    if (found == sizes_.end())
+        fail(CL_INVALID_SPEC_ID, "the module has no specialization constant {}", id);
+    if (found->second != value.size())
+        fail(CL_INVALID_VALUE, "constant {} has {} bytes, but spec_size is {}", id, found->second,
+             value.size());
+    Lock lock(mutex_);
+    values_[id] = value;
+}
+
+client::BinaryRef IntermediateLanguage::specialize(const protocol::Target& target) {
+    return read(target).binary;
+}
+
+client::Outcome IntermediateLanguage::read(const protocol::Target& target) {
+    std::vector<protocol::Constant> constants;
+    {
+        Lock lock(mutex_);
+        for (const auto& [id, value] : values_) constants.push_back({id, {value}});
+    }
+    client::Outcome outcome = client::read_il(bytes, constants, target);
+    if (!outcome.binary) fail(CL_INVALID_VALUE, "{}", gist(outcome.log));
+    return outcome;
+}
+
 Program::Program(Ref<Context> context, Devices devices, std::optional<std::string> source,
-                 std::vector<client::BinaryRef> given)
+                 std::vector<client::BinaryRef> given, std::unique_ptr<IntermediateLanguage> il)
     : InContext(std::move(context)),
       devices(std::move(devices)),
       source(std::move(source)),
       given(std::move(given)),
+      il(std::move(il)),
       builds_(this->devices.size()) {
     for (size_t i = 0; i < this->given.size(); i++) builds_[i] = build_of(this->given[i], i);
 }

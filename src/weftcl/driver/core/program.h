@@ -34,6 +34,26 @@ struct Step {
     cl_int bad_options, failure;
 };
 
+/// The module of a program that was made from SPIR-V, and the values given to its constants.
+class IntermediateLanguage : Pinned {
+public:
+    /// Throws if the bytes are no module that the compiler reads.
+    IntermediateLanguage(std::string bytes, const protocol::Target& target);
+
+    void set_constant(cl_uint id, std::string_view value);
+    /// The module with those values, to build or compile.
+    client::BinaryRef specialize(const protocol::Target& target);
+
+    const std::string bytes;
+
+private:
+    client::Outcome read(const protocol::Target& target);
+
+    Mutex mutex_;
+    std::map<uint64_t, std::string> values_;
+    std::map<uint64_t, uint64_t> sizes_;
+};
+
 class Program final : public InContext {
 public:
     using Handle = cl_program;
@@ -48,7 +68,8 @@ public:
 
     /// `given` has a binary for each device, or is empty.
     Program(Ref<Context> context, Devices devices, std::optional<std::string> source = {},
-            std::vector<client::BinaryRef> given = {});
+            std::vector<client::BinaryRef> given = {},
+            std::unique_ptr<IntermediateLanguage> il = nullptr);
 
     /// The index of the program's device that `device` is, or is a part of.
     size_t index_of(const Device& device) const;
@@ -70,6 +91,7 @@ public:
     const Devices devices;
     const std::optional<std::string> source;
     const std::vector<client::BinaryRef> given;
+    const std::unique_ptr<IntermediateLanguage> il;
 
 private:
     std::optional<size_t> nearest(const Device* device, bool must_be_built) const;

@@ -6,13 +6,26 @@
 
 namespace weftcl {
 
+/// How an allocation of unified shared memory was asked for. SVM has the defaults.
+struct UnifiedKind {
+    cl_uint type = CL_MEM_TYPE_UNKNOWN_INTEL;
+    cl_device_id device = nullptr;
+    cl_bitfield flags = 0;
+};
+
 class SharedMemory : Pinned {
 public:
-    void add(Ref<Storage> storage);
+    struct Entry {
+        Ref<Storage> storage;
+        UnifiedKind kind;
+    };
+
+    void add(Ref<Storage> storage, UnifiedKind kind = {});
     /// False if no allocation starts there.
     bool remove(const void* address);
     /// The allocation that `address` points into, or null.
-    Ref<Storage> find(const void* address);
+    Ref<Storage> find(const void* address) { return entry_at(address).storage; }
+    Entry entry_at(const void* address);
     /// By address.
     std::vector<Ref<Storage>> all();
     /// Whether one of them is past `SMALL_LIMIT`. Any kernel may load a pointer into it.
@@ -20,7 +33,7 @@ public:
 
 private:
     Mutex mutex_;
-    std::map<uintptr_t, Ref<Storage>> by_address_;
+    std::map<uintptr_t, Entry> by_address_;
     std::atomic<size_t> large_count_{0};
 };
 
