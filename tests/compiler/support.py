@@ -3,12 +3,15 @@
 import ctypes
 import functools
 import itertools
+import math
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
+from tests.support import between_guard_pages
 from weftcl.compiler import operations
+from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import COLUMN, LANE, Position, Tile
 from weftcl.compiler.cpu.effort import effort_for
@@ -26,6 +29,7 @@ from weftcl.compiler.ir.verify import verify
 from weftcl.compiler.llvm.processor import resolve
 from weftcl.compiler.lower.normalize_loops import normalize_loops
 from weftcl.compiler.pipeline import PassRunner
+from weftcl.protocol import launch
 from weftcl.protocol.features import features_of
 from weftcl.protocol.kernel import Target, Variant
 from weftcl.protocol.processor import host_target
@@ -100,12 +104,12 @@ def run_items(function, items, *args):
         entry(item, 0, *args)
 
 
-def lower(function, position, tile=Tile(8)):  # noqa: B008 - a tuple
+def lower(function, position, tile=Tile(8), cpu=None):  # noqa: B008 - a tuple
     """Linearize an item function and plan its accesses."""
     graph = normalize_loops(function)
     linearize(function, graph, Divergence(graph, position.sources, tile.axes), tile.axes)
     divergence = Divergence(Graph(function), position.sources, branch_axes=0)
-    plan_accesses(function, divergence, position.lane, tile, large=False)
+    plan_accesses(function, Addresses(divergence, position.lane), tile, Machine.of(target(cpu)))
     verify(function)
 
 
@@ -125,16 +129,20 @@ def widened(function, position, tile, cpu=None):
 
 def run_tiles(function, position, tile, items, *args, cpu=None):
     """Vectorize an item function as for `cpu`, and run it here."""
-    lower(function, position, tile)
+    lower(function, position, tile, cpu)
     entry = native(widened(function, position, tile, cpu))
     for start in range(0, items, tile.width * tile.columns):
         entry(start, 0, *args)
 
 
+def _translate(source, cpu):
+    parsed, text = options.for_compiler([]), Source(source.encode(), name="k.cl")
+    return operations.translate(text, parsed, features_of(target(cpu)), "executable")[0]
+
+
 def generate(source, cpu="skylake-avx512", passes=None, **promises):
     """The code of the one kernel in OpenCL C `source`."""
-    parsed, text = options.for_compiler([]), Source(source.encode(), name="k.cl")
-    program = operations.translate(text, parsed, features_of(target(cpu)), "executable")[0]
+    program = _translate(source, cpu)
     (kernel,) = program.kernels
     is_specialized = promises.keys() - {"width", "large", "check", "image_formats", "samplers"}
     variant = Variant(**{"effort": "most" if is_specialized else "normal", **promises})
@@ -148,3 +156,30 @@ def stage(source, name, **promises):
     passes = PassRunner(lambda at, text: texts.append(text * (at == name)))
     generate(source, passes=passes, **promises)
     return "".join(texts)
+
+
+def run_variant(source, size, group, *args, cpu=None, **promises):
+    """Compile a kernel under the promises, run it on this thread, and return its code.
+
+    The arguments are arrays, and Python's `int` for OpenCL's.
+    """
+    code, (kernel,) = generate(source, cpu, **promises), _translate(source, cpu).kernels
+    size, group = ((*sizes, 1, 1)[:3] for sizes in (size, group))
+    counts = [-(-whole // part) for whole, part in zip(size, group, strict=True)]
+    block = np.frombuffer(between_guard_pages(kernel.launch_bytes), np.uint8)
+    block[: launch.WORK_DIM + 8] = np.uint64([*size, *group, 0, 0, 0, *counts, 3]).view(np.uint8)
+    for slot, arg in zip(kernel.arguments, args, strict=True):
+        value = np.uint64([arg.ctypes.data]) if isinstance(arg, np.ndarray) else np.int32([arg])
+        block[slot.offset : slot.offset + slot.size] = value.view(np.uint8)
+    items = -(-group[0] // code.width) * code.width * group[1] * group[2]
+    arena = np.frombuffer(between_guard_pages(1 + code.group_bytes + code.item_bytes * items), "u1")
+    entry = load(code.image)[code.symbol]
+    entry(*map(ctypes.c_uint64, (block.ctypes.data, 0, math.prod(counts), arena.ctypes.data)))
+    return code
+
+
+def at_end_of_page(values):
+    """A copy of an array, behind which nothing can be read or written."""
+    memory = np.frombuffer(between_guard_pages(values.nbytes), values.dtype)[-values.size :]
+    memory[:] = values.ravel()
+    return memory.reshape(values.shape)

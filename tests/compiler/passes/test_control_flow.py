@@ -13,7 +13,7 @@ from tests.compiler.support import (
     run_items,
     run_tiles,
 )
-from weftcl.compiler.analysis.affine import Affine
+from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.lanes import COLUMN, LANE, Tile
 from weftcl.compiler.cpu.tune.peel_full_iterations import peel_full_iterations
 from weftcl.compiler.cpu.vectorize.assume_interior import assume_interior
@@ -148,9 +148,9 @@ end:
 def test_split_inductions_gives_a_grid_stride_loop_a_stride():
     function, position = make(GRID_STRIDE)
     split_inductions(function, *analysed(function, position))
-    affine = Affine(analysed(function, position)[1], position.lane)
+    addresses = Addresses(analysed(function, position)[1], position.lane)
     (load,) = (inst for inst in function.instructions() if inst.op == "load")
-    assert affine.stride(affine.of_address(load.operands[0], 32)[1]) == 4
+    assert addresses.stride(load) == 4
     assert by_items(function, 150) == [DATA[item:150:32].sum() for item in range(32)]
 
 

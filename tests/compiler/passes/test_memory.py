@@ -3,14 +3,23 @@
 import numpy as np
 import pytest
 
-from tests.compiler.support import analysed, count, item_function, lower, run_tiles, widened
-from tests.support import between_guard_pages, call_in_child
-from weftcl.compiler.analysis.affine import Affine
+from tests.compiler.support import (
+    analysed,
+    at_end_of_page,
+    count,
+    item_function,
+    lower,
+    run_tiles,
+    widened,
+)
+from tests.support import call_in_child
+from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.lanes import PrivateLayout, Tile
 from weftcl.compiler.cpu.groups.place_private import place_private
 from weftcl.compiler.cpu.tune.prefetch import prefetch
 from weftcl.compiler.cpu.vectorize.split_inductions import split_inductions
 from weftcl.compiler.ir.cfg import Graph
+from weftcl.compiler.ir.plans import Gather, Strided
 
 INDICES = {
     "unit": ("add i32 %id, -3", lambda i: i - 3),
@@ -42,29 +51,23 @@ end:
 
 def plans(function):
     accesses = (inst for inst in function.instructions() if inst.op in ("load", "store"))
-    return [(inst.detail, inst.numbers) for inst in accesses]
+    return [inst.plan for inst in accesses]
 
 
 @pytest.mark.parametrize(
     ("name", "plan"),
     [
-        ("unit", ("strided", (4,))),
-        ("reverse", ("strided", (-4,))),
-        ("far", ("strided", (76,))),
-        ("xor", ("gather", (4,))),
-        ("square", ("gather", ())),
+        ("unit", Strided(4)),
+        ("reverse", Strided(-4)),
+        ("far", Strided(76)),
+        ("xor", Gather(may_be_contiguous=True)),
+        ("square", Gather()),
     ],
 )
 def test_plans(name, plan):
     function, position = guarded_copy(INDICES[name][0])
     lower(function, position)
     assert plans(function) == [plan, plan]
-
-
-def at_end_of_page(values):
-    copy = np.frombuffer(between_guard_pages(values.nbytes), values.dtype)[-values.size :]
-    copy[:] = values
-    return copy
 
 
 def copy_between_guard_pages(cpu):
@@ -100,7 +103,7 @@ def test_fields_of_one_element_move_together():
     function, position = item_function(FIELDS.format(between=""))
     data, out = np.arange(24, dtype=np.int32).reshape(8, 3), np.zeros((8, 2), np.int32)
     run_tiles(function, position, Tile(8), 8, out, data)
-    assert plans(function) == [("strided", (12, 0, 8)), ("strided", (8, 0, 4))]
+    assert plans(function) == [Strided(12, (0, 8)), Strided(8, (0, 4))]
     np.testing.assert_array_equal(out, data[:, [2, 0]])
 
 
@@ -160,7 +163,7 @@ def test_private_words_of_lanes_lie_side_by_side_unless_the_address_escapes(esca
     out, memory = np.zeros(8, np.int32), np.zeros(8 * layout.item_bytes, np.uint8)
     run_tiles(function, position, Tile(8), 8, out, np.zeros(1, np.int64), 2, memory)
     assert out.tolist() == list(range(256, 264))
-    assert plans(function)[0] == ("strided", (stride,))
+    assert plans(function)[0] == Strided(stride)
 
 
 @pytest.mark.parametrize(("step", "prefetches"), [(64, 0), (4096, 1)])
@@ -178,8 +181,8 @@ end:
   ret void""")
     split_inductions(function, *analysed(function, position))
     lower(function, position)
-    affine = Affine(analysed(function, position)[1], position.lane)
-    prefetch(function, Graph(function), affine, Tile(8), None)
+    addresses = Addresses(analysed(function, position)[1], position.lane)
+    prefetch(function, Graph(function), addresses, Tile(8), None)
     assert count(function, "prefetch") == prefetches
 
 

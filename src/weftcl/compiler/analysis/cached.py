@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from typing import TypeVar
 
-from weftcl.compiler.analysis.affine import Affine
+from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.types import I32
@@ -15,9 +15,16 @@ _Result = TypeVar("_Result")
 class Analyses:
     """The results live on the function, where the pass runner drops them."""
 
-    def __init__(self, function: Function, sources: Mapping[Value, int], lane: Value | None = None):
+    def __init__(
+        self,
+        function: Function,
+        sources: Mapping[Value, int],
+        lane: Value | None = None,
+        address_bits: int = 32,
+    ):
         """`sources` has the parameters that vary, and `lane` is the one that numbers the lanes."""
         self.function, self.sources, self.lane = function, sources, lane or Value(I32)
+        self.address_bits = address_bits
 
     @property
     def graph(self) -> Graph:
@@ -28,9 +35,9 @@ class Analyses:
         key = self, Divergence, branch_axes
         return self._cached(key, lambda: Divergence(self.graph, self.sources, branch_axes))
 
-    def affine(self, branch_axes: int = 0) -> Affine:
-        key = self, Affine, branch_axes
-        return self._cached(key, lambda: Affine(self.divergence(branch_axes), self.lane))
+    def addresses(self, branch_axes: int = 0) -> Addresses:
+        key, bits = (self, Addresses, branch_axes), self.address_bits
+        return self._cached(key, lambda: Addresses(self.divergence(branch_axes), self.lane, bits))
 
     def _cached(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
         if key not in self.function.analyses:

@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from weftcl.compiler.analysis.lanes import EVERY_ITEM, LANE
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph
+from weftcl.compiler.ir.plans import Strided
 from weftcl.compiler.ir.values import Block, Instruction, Value, is_undefined
 
 
@@ -37,7 +38,7 @@ class Divergence:
                     users[operand].append(inst)
                 if _is_per_item(inst):
                     self._mark(inst, EVERY_ITEM)
-                elif inst.detail == "strided":
+                elif isinstance(inst.plan, Strided):
                     self._mark(inst, LANE)
         for source, axes in sources.items():
             self._mark(source, axes)
@@ -49,8 +50,8 @@ class Divergence:
                 self._spread_from_branch(branches[value], axes & branch_axes)
             for user in users.get(value, ()):
                 new = axes & ~varies[user]
-                if new and user.op == "any":
-                    new &= ~user.numbers[0]
+                if new and user.op in ("any", "first_lane"):
+                    new &= ~(user.numbers[0] if user.op == "any" else LANE)
                 if new:
                     varies[user] |= new
                     self._pending.append(user)

@@ -12,7 +12,8 @@ def early_costs(
 ) -> dict[Value, int]:
     """For each such instruction, how many it takes at most. Those above `limit` are left out.
 
-    `instructions` has definitions before their uses. `is_given` names further values at hand.
+    `instructions` has definitions before their uses. `is_given` names further values at hand,
+    which add nothing to the cost of those that are not.
     """
     costs: dict[Value, int] = {}
     for inst in instructions:
@@ -20,7 +21,8 @@ def early_costs(
             continue
         cost = 1
         for operand in inst.operands:
-            if operand in costs:
+            is_at_hand = is_given and is_given(operand) and not is_given(inst)
+            if operand in costs and not is_at_hand:
                 cost += costs[operand]
             elif isinstance(operand, Instruction) and not (is_given and is_given(operand)):
                 break

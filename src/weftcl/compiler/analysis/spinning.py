@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from weftcl.compiler.analysis.addresses import address_steps
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph, Loop
-from weftcl.compiler.ir.values import Instruction, Value, is_undefined, number_of
+from weftcl.compiler.ir.values import Function, Instruction, Value, is_undefined, number_of
 
 _COPIES = ("bitcast", "freeze", "phi", "extractvalue", "ptrtoint", "inttoptr")
 
@@ -13,8 +14,8 @@ def find_spin_wait(graph: Graph) -> Instruction | None:
     """An atomic or volatile read that decides a loop's branches, and that it may simply repeat.
 
     Three kinds of loop make progress by themselves: one that draws its work from a counter; one
-    that reads another address each time, as in a hash table; and one that retries a
-    compare-and-swap with what it last saw, in which some lane succeeds in each round.
+    that reads another address each time, in a table that nothing else writes; and one that retries
+    a compare-and-swap with what it last saw, in which some lane succeeds in each round.
     Needs normal loops.
     """
     for loop in graph.loops:
@@ -27,13 +28,33 @@ def find_spin_wait(graph: Graph) -> Instruction | None:
         moving = _always_moving(loop, inside)
         for read in reads:
             draws_work = _counts(read) and read in working
-            if read in deciding and not draws_work and ops.address(read) not in moving:
+            if read not in deciding or draws_work:
+                continue
+            if ops.address(read) not in moving or _has_other_writer(read, graph):
                 return read
     return None
 
 
+def find_observing_read(function: Function) -> Instruction | None:
+    """An atomic or volatile read whose result is used, and so can carry another thread's news."""
+    reads = [inst for inst in function.instructions() if _sees_other_items(inst)]
+    users = function.users() if reads else {}
+    return next((read for read in reads if read in users), None)
+
+
 def _sees_other_items(inst: Instruction) -> bool:
     return inst.op in ops.ACCESSES and inst.op != "store" and not ops.is_plain_access(inst)
+
+
+def _has_other_writer(read: Instruction, graph: Graph) -> bool:
+    """A computed pointer may lead into any table."""
+    table, _ = address_steps(ops.address(read))
+    writes = (i for i in graph.instructions() if i.op in ops.ACCESSES and i.op != "load")
+    roots = (address_steps(ops.address(write))[0] for write in writes if write is not read)
+    return any(
+        root is table or isinstance(root, Instruction) or isinstance(table, Instruction)
+        for root in roots
+    )
 
 
 def _counts(read: Instruction) -> bool:

@@ -20,8 +20,8 @@ from weftcl.compiler.checker.reporter import Reporter
 from weftcl.compiler.checker.shadows import Shadows
 from weftcl.compiler.ir.builder import Builder, rewrite
 from weftcl.compiler.ir.values import Function, Instruction, Value, number_of
+from weftcl.compiler.llvm.aliasing import synchronizes
 from weftcl.compiler.llvm.module import Module
-from weftcl.compiler.llvm.prepare import synchronizes
 from weftcl.compiler.lower.simplify import remove_dead_code, simplify
 from weftcl.protocol.checks import Sites, add_hidden_arguments
 from weftcl.protocol.kernel import Kernel, Target, Variant
@@ -67,7 +67,7 @@ def instrument(
     rewrite(function, expand)
     _put_in_front(function, start)
     remove_dead_code(function)
-    if synchronizes(module) or variant.check == "races":
+    if synchronizes(module.text) or variant.check == "races":
         variant = variant._replace(disjoint=False)
         for parameter in function.parameters:
             parameter.attributes = ""

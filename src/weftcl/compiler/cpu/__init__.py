@@ -6,8 +6,10 @@ from weftcl.compiler.cpu.debug.describe import Description
 from weftcl.compiler.cpu.debug.variables import drop_records, pin_variables
 from weftcl.compiler.cpu.emit import emit_shared_object
 from weftcl.compiler.cpu.groups.group_loop import GroupLoop
+from weftcl.compiler.cpu.job import Job
+from weftcl.compiler.cpu.lowering import Lowered, lower_kernel
 from weftcl.compiler.cpu.machines import Machine
-from weftcl.compiler.cpu.pipeline import Job, Lowered, lower_kernel, plan_kernel, widen_kernel
+from weftcl.compiler.cpu.pipeline import plan_kernel, widen_kernel
 from weftcl.compiler.cpu.plan import Plan
 from weftcl.compiler.cpu.remarks import write_remarks
 from weftcl.compiler.errors import BuildError, NotVectorizableError

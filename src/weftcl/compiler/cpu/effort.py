@@ -14,6 +14,8 @@ class Effort(NamedTuple):
     scalar_interior_instructions: int
     """The same without lanes, where interleaving is all that can hide latency."""
     inlined_math_calls: int
+    inlining_growth: int
+    """The most instructions that copies of the program's own functions may add."""
     optimizes: bool
     """Whether LLVM optimizes the vectorized code, or only selects its instructions."""
     unrolls: bool
@@ -23,9 +25,9 @@ class Effort(NamedTuple):
 
 
 _EFFORTS = {
-    "least": Effort(0, 0, 1, optimizes=False, unrolls=False, outlines=False),
-    "normal": Effort(600, 16000, 8, optimizes=True, unrolls=False, outlines=True),
-    "most": Effort(16000, 16000, 48, optimizes=True, unrolls=True, outlines=False),
+    "least": Effort(0, 0, 1, 300, optimizes=False, unrolls=False, outlines=False),
+    "normal": Effort(600, 16000, 8, 1500, optimizes=True, unrolls=False, outlines=True),
+    "most": Effort(16000, 16000, 48, 20000, optimizes=True, unrolls=True, outlines=False),
 }
 
 

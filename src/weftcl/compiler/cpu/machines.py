@@ -1,4 +1,7 @@
-"""What a CPU's vector unit can do, as far as our passes care."""
+"""What each family of processors can do with vectors, and what that costs.
+
+Costs count *operations*: simple vector instructions, of which a core issues `operations_per_cycle`.
+"""
 
 from typing import NamedTuple
 
@@ -9,12 +12,20 @@ from weftcl.protocol.kernel import Target
 class Machine(NamedTuple):
     register_bits: int
     registers: int
-    has_fma: bool
+    has_fma: bool = True
     masked_bytes: int = 16
     """The smallest element that loads and stores can mask."""
     has_mask_registers: bool = False
     is_x86: bool = True
     has_dot_products: bool = False
+    operations_per_cycle: int = 2
+    reorder_window: int = 80
+    """The operations among which a core finds independent work."""
+    gather_cost: float = 1.5
+    """For each lane."""
+    scatter_cost: float = 2.5
+    division_cost: int = 16
+    """For a register of floats. A square root costs the same."""
 
     @classmethod
     def of(cls, target: Target) -> "Machine":
@@ -25,14 +36,15 @@ class Machine(NamedTuple):
     @classmethod
     def _by_registers(cls, target: Target) -> "Machine":
         if not target.triple.startswith("x86_64"):
-            return cls(128, 32, has_fma=True, is_x86=False)
-        features = set(target.features)
-        has_fma = "+fma" in features
+            return _NEON
+        features, is_zen = set(target.features), target.cpu.startswith("znver")
         if {"+avx512f", "+avx512bw", "+avx512vl", "+avx512dq"} <= features:
-            return cls(512, 32, has_fma, masked_bytes=1, has_mask_registers=True)
-        if "+avx2" in features:
-            return cls(256, 16, has_fma, masked_bytes=4)
-        return cls(128, 16, has_fma)
+            machine = _ZEN_AVX512 if is_zen else _AVX512
+        elif "+avx2" in features:
+            machine = _ZEN_AVX2 if is_zen else _AVX2
+        else:
+            machine = _SSE
+        return machine._replace(has_fma="+fma" in features)
 
     @property
     def natural_width(self) -> int:
@@ -47,5 +59,18 @@ class Machine(NamedTuple):
     def can_gather(self, element: Type) -> bool:
         return element.size >= max(4, self.masked_bytes)
 
+    def can_permute(self, width: int) -> bool:
+        """Whether one instruction picks any 32-bit lanes from a vector of this width."""
+        return self.is_x86 and 256 <= 32 * width <= self.register_bits
+
     def can_scatter(self, element: Type) -> bool:
         return element.size >= 4 and self.has_mask_registers
+
+
+_AVX512 = Machine(512, 32, masked_bytes=1, has_mask_registers=True)
+_AVX2 = Machine(256, 16, masked_bytes=4, scatter_cost=3)
+_SSE = Machine(128, 16, gather_cost=3, scatter_cost=3)
+_NEON = Machine(128, 32, is_x86=False, gather_cost=3, scatter_cost=3)
+# AMD's gathers and scatters are microcoded.
+_ZEN_AVX512 = _AVX512._replace(gather_cost=2.5, scatter_cost=5)
+_ZEN_AVX2 = _AVX2._replace(gather_cost=2.5)

@@ -6,10 +6,11 @@ from weftcl.compiler.analysis.clipping import Alternatives
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import Position, Tile
 from weftcl.compiler.cpu.choose_lanes import Lanes
+from weftcl.compiler.cpu.cost.calls import Work
 from weftcl.compiler.cpu.groups.bind_ids import Inputs
 from weftcl.compiler.cpu.groups.split_regions import Regions
 from weftcl.compiler.cpu.machines import Machine
-from weftcl.compiler.ir.values import Function, Parameter
+from weftcl.compiler.ir.values import Function, Parameter, Value
 from weftcl.protocol.kernel import Size
 
 
@@ -55,6 +56,9 @@ class Setting(NamedTuple):
     """Whether `extent` is certain, and not only a guide."""
     is_free: bool
     """Whether the kernel cannot tell how its work-items are grouped."""
+    callees: dict[str, Work]
+    zeros: dict[Value, int]
+    """The low bits of parameters that are known to be zero."""
     budget: int
     """The most instructions to spend on a region's interior."""
     may_interleave: bool
@@ -67,6 +71,8 @@ class Plan(NamedTuple):
     lanes: Lanes
     local_size: Size | None
     item_bytes: int
+    owns_buffers: bool
+    """Whether nothing tells the kernel of another thread's writes, since its barriers are loops."""
     regions: Regions
     versions: list[Versions]
     setting: Setting

@@ -9,6 +9,7 @@ from weftcl.compiler.cpu.vectorize.widen.memory import is_shuffled
 from weftcl.compiler.cpu.vectorize.widen.sub_groups import SUB_GROUP_OPERATIONS
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph
+from weftcl.compiler.ir.plans import Gather, Lookup, Strided
 from weftcl.compiler.ir.types import StructType
 from weftcl.compiler.ir.values import Instruction, Module
 
@@ -61,13 +62,17 @@ def _findings(plan: Plan) -> Iterator[tuple[int, str]]:
 
 def _on_access(inst: Instruction) -> str:
     name = "gather" if inst.op == "load" else "scatter"
-    if inst.detail == "gather":
-        return f"{name}, unless the lanes turn out to be neighbours" if inst.numbers else name
-    if inst.detail != "strided":
-        return ""
     moved = ops.accessed_value(inst).type
-    fields = moved.fields if isinstance(moved, StructType) else (moved,)
-    stride, size = inst.numbers[0], fields[0].size
-    if abs(stride) == size or is_shuffled(stride, size, len(fields)):
-        return ""
-    return f"{name}, with a stride of {stride} bytes"
+    size = (moved.fields[0] if isinstance(moved, StructType) else moved).size
+    match inst.plan:
+        case Strided(stride) if abs(stride) == size or is_shuffled(inst.plan, size):
+            return ""
+        case Strided(offsets=offsets) | Gather(offsets=offsets) if len(offsets) > 1:
+            return f"{name} of {len(offsets)} neighbouring elements, with a transpose"
+        case Strided(stride):
+            return f"{name}, with a stride of {stride} bytes"
+        case Gather(may_be_contiguous=True) | Lookup(table_bytes=0):
+            return f"{name}, unless the lanes turn out to be neighbours"
+        case Gather():
+            return name
+    return ""

@@ -25,6 +25,16 @@ def add_incoming(phi: Instruction, value: Value, source: Block) -> None:
     phi.blocks.append(source)
 
 
+def split_block(function: Function, block: Block, index: int) -> Block:
+    """Move the instructions from `index` on into a new block. The old one has no terminator."""
+    rest = function.new_block()
+    block.instructions, rest.instructions = block.instructions[:index], block.instructions[index:]
+    for successor in rest.successors:
+        for phi in successor.phis():
+            phi.blocks = [rest if source is block else source for source in phi.blocks]
+    return rest
+
+
 def merge_edges(function: Function, sources: Sequence[Block], target: Block) -> Block:
     """Put one new block between `sources` and `target`."""
     build = Builder(function)

@@ -26,6 +26,10 @@ _EFFECTS = ATOMICS | TERMINATORS | {"store", "fence", "prefetch", "set"}
 _NOT_MOVABLE = _EFFECTS | {"load", "phi", "alloca", "get", "any"}
 
 
+PURE, WIDENABLE = "pure", "widenable"
+"""The flags of a call with no effects, and of one to a function that a whole vector can run."""
+
+
 def address_index(access: Instruction) -> int:
     return 1 if access.op == "store" else 0
 

@@ -100,7 +100,7 @@ def _parse_parameter(tokens: Tokens) -> tuple[Parameter, str]:
         elif word == "align":
             parameter.align = int(tokens.take())
         elif word == "noalias":
-            parameter.attributes = word
+            parameter.attributes, parameter.is_unaliased = word, True
         elif word[0] == "%":
             name = word
         else:

@@ -89,9 +89,9 @@ def _instruction(inst: Instruction, names: _Names) -> str:
         return f"getelementptr {inst.flags} {unit}, {listed}"
     if op in ops.ACCESSES:
         what = f"{inst.type.text}," if op == "load" else inst.detail
-        stride = f" ; lanes {inst.numbers}" if inst.numbers else ""
+        plan = f" ; {inst.plan}" if inst.plan else ""
         words = filter(None, (head, what, listed, inst.ordering))
-        return f"{' '.join(words)}, align {inst.align}{stride}"
+        return f"{' '.join(words)}, align {inst.align}{plan}"
     if op == "br":
         labels = (f"label {names[target]}" for target in inst.blocks)
         weights = _WEIGHTS[inst.numbers[0]] if inst.numbers and listed else ""

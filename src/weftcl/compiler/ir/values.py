@@ -15,6 +15,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
+from weftcl.compiler.ir.plans import Plan
 from weftcl.compiler.ir.types import I1, VOID, IntType, Type, VectorType, vector
 
 
@@ -78,9 +79,13 @@ def constant(type: Type, number: int) -> Constant:
         return splat(constant(type.element, number), type.count)
     if type is I1:
         return TRUE if number & 1 else FALSE
-    half = 1 << type.bits - 1
-    number = (number + half) % (2 * half) - half
+    number = signed(number, type.bits)
     return _interned(type, str(number), number)
+
+
+def signed(number: int, bits: int) -> int:
+    half = 1 << bits - 1
+    return (number + half) % (2 * half) - half
 
 
 def literal(type: Type, text: str) -> Constant:
@@ -123,7 +128,7 @@ def splat(element: Constant, count: int) -> Constant:
 class Parameter(Value):
     """`attributes` is LLVM text. A struct passed by value has its type in `byval`."""
 
-    __slots__ = ("align", "attributes", "byval")
+    __slots__ = ("align", "attributes", "byval", "is_unaliased")
 
     def __init__(
         self, type: Type, attributes: str = "", byval: Type | None = None, align: int = 0
@@ -132,6 +137,8 @@ class Parameter(Value):
         self.attributes = attributes
         self.byval = byval
         self.align = align
+        self.is_unaliased = "noalias" in attributes
+        """Whether no other parameter reaches the memory that this one does."""
 
 
 class Instruction(Value):
@@ -142,6 +149,7 @@ class Instruction(Value):
     numbers: a scale, a size, a shuffle's lanes, an aggregate's indices, a branch's rare side
     blocks:  a branch's targets (true first), or the predecessor for each operand of a phi
     place:   the number of the DILocation, or 0
+    plan:    how an access reaches the memory of a vector's lanes
     """
 
     __slots__ = (
@@ -155,6 +163,7 @@ class Instruction(Value):
         "operands",
         "ordering",
         "place",
+        "plan",
     )
 
     def __init__(
@@ -180,6 +189,7 @@ class Instruction(Value):
         self.place = place
         self.ordering = ""
         self.masked = False
+        self.plan: Plan | None = None
 
     def copy(self, operands: Sequence[Value], type: Type | None = None) -> "Instruction":
         twin = Instruction(
@@ -195,6 +205,7 @@ class Instruction(Value):
         )
         twin.ordering = self.ordering
         twin.masked = self.masked
+        twin.plan = self.plan
         return twin
 
     @property

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 
 from weftcl.compiler.ir import values
 from weftcl.compiler.ir.parse import parse
-from weftcl.compiler.llvm import optimizer
+from weftcl.compiler.llvm import aliasing, optimizer
 from weftcl.compiler.llvm.arithmetic import (
     FLOAT_TYPES,
     flush_denormals,
@@ -26,17 +26,13 @@ from weftcl.protocol.kernel import Kernel, Target, Variant
 
 _ATTRIBUTE_GROUP = re.compile(r"^attributes #.*", re.MULTILINE)
 _UNWANTED_ATTRIBUTES = re.compile(r' (?:noinline|optnone|"[\w-]*-fp-math"="true")')
-_SIGNATURE = re.compile(r"^define .*", re.MULTILINE)
 _BEFORE_ATTRIBUTES = re.compile(r"^define (?!.* noinline ).*\)(?: \w*unnamed_addr)?", re.MULTILINE)
 """Only the checking mode's own functions have `noinline` outside a group of attributes."""
-_SYNCHRONIZATION = re.compile(
-    r"^declare .*(?:barrier|fence|atom|work_group_|sub_group_|wait_group)"
-    r"|^  (?:%\S+ = )?(?:atomicrmw|cmpxchg|load atomic|store atomic) ",
-    re.MULTILINE,
-)
 
+_UNSWITCHED_INSTRUCTIONS = 12
+"""The most that unswitching may copy. Lanes that disagree run both copies of the loop."""
 _TIDY = "instcombine<no-verify-fixpoint>,simplifycfg"
-# No jump threading, unswitching or widening of counters: they hide what the vectorizer looks for.
+# No jump threading or widening of counters: they hide what the vectorizer looks for.
 # Loops are rotated before they are inlined, since each rotation takes a walk over its function.
 _INLINING = (
     f"internalize<preserve-gv={ENTRY}>,globaldce,forceattrs,forceattrs,"
@@ -48,16 +44,12 @@ _LEAST_PASSES = (
 """Without unrolling, since all later work grows with the code."""
 _PASSES = (
     f"{_INLINING},function("
-    f"loop-mssa(loop-rotate,licm),{_TIDY},loop(loop-unroll-full),"
+    f"loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>),{_TIDY},"
+    "loop(loop-deletion,loop-unroll-full),"
     f"sroa,early-cse<memssa>,{_TIDY},loop(loop-unroll-full),sroa,"
     f"gvn<no-pre>,correlated-propagation,{_TIDY},loop-mssa(licm),dse,adce,{_TIDY}"
     "),globaldce"
 )
-
-
-def synchronizes(module: Module) -> bool:
-    """Whether work-items may see each other's writes, so that no pointer is theirs alone."""
-    return bool(_SYNCHRONIZATION.search(module.text))
 
 
 def prepare(
@@ -71,15 +63,13 @@ def prepare(
     """The module in which `ENTRY` is the kernel, with all but `noinline` builtins inlined.
 
     `answers` gives the typed constants that the target's constant primitives return.
-    `outlined` names further functions of the library that are not to be inlined.
+    `outlined` names further functions that are not to be inlined.
     """
     text = guard_divisions(force_inlining(strip_spir(module.text)))
-    shared = synchronizes(module)
-    if shared:  # LLVM would keep a `restrict` value in a register across a barrier.
-        text = _SIGNATURE.sub(lambda header: header[0].replace(" noalias", ""), text)
+    is_shared = aliasing.synchronizes(text)
     pieces = [
-        text,
-        entry_function(text, kernel, variant, variant.disjoint and not shared),
+        aliasing.mark_sharing(text) if is_shared else text,
+        entry_function(text, kernel, variant, is_shared),
         work_item_primitives(kernel, variant),
     ]
     for name, answer in answers.items():
@@ -90,6 +80,7 @@ def prepare(
         target.triple,
         _LEAST_PASSES if variant.effort == "least" else _PASSES,
         "-inline-threshold=100000000",
+        f"-unswitch-threshold={_UNSWITCHED_INSTRUCTIONS}",
         f"-unroll-threshold={unroll_limit}",
         *(f"-force-remove-attribute={name}:alwaysinline" for name in outlined),
         *(f"-force-attribute={name}:noinline" for name in outlined),
@@ -97,7 +88,10 @@ def prepare(
     if (variant.integers or variant.global_size) and has_folded_nan(text, prepared):
         unknowing = variant._replace(integers=(), global_size=None)
         return prepare(module, kernel, target, unknowing, answers, outlined)
-    return parse(prepared)
+    parsed = parse(prepared)
+    if is_shared:
+        aliasing.remove_marks(parsed)
+    return parsed
 
 
 def _settle_rounding(text: str, answers: Mapping[str, str], flushes: bool) -> str:

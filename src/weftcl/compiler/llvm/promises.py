@@ -5,6 +5,7 @@ import re
 from weftcl.compiler.ir.parse import parse
 from weftcl.compiler.ir.types import IntType
 from weftcl.compiler.ir.values import constant
+from weftcl.compiler.llvm.aliasing import let_escape
 from weftcl.protocol import launch
 from weftcl.protocol.kernel import Kernel, Variant
 
@@ -17,10 +18,11 @@ _IMAGE_ORDER, _IMAGE_TYPE = launch.IMAGE_BYTES - 8, launch.IMAGE_BYTES - 4
 _CONSTANT = "nounwind willreturn speculatable memory(none)"
 
 
-def entry_function(text: str, kernel: Kernel, variant: Variant, disjoint: bool) -> str:
+def entry_function(text: str, kernel: Kernel, variant: Variant, is_shared: bool) -> str:
     """A function with the kernel's parameters that calls it.
 
     Images, and structs passed by value, are pointers to their slots in the launch block.
+    `is_shared` says that work-items may see each other's writes.
     """
     header = re.search(rf'^define [^@]*(@"?{re.escape(kernel.name)}"?)\(.*', text, re.MULTILINE)
     symbol, signature = (header[1], header[0]) if header else _escaped_header(text, kernel.name)
@@ -35,8 +37,11 @@ def entry_function(text: str, kernel: Kernel, variant: Variant, disjoint: bool) 
         if parameter.byval or argument.kind == "image":
             align = parameter.align or 8
             attributes = f"noalias readonly align {align} dereferenceable({argument.size})"
-        elif argument.kind in ("global", "constant") and (disjoint or parameter.attributes):
+        elif argument.kind == "local" or (
+            argument.kind in ("global", "constant") and (variant.disjoint or parameter.is_unaliased)
+        ):
             attributes = "noalias"
+            body += [let_escape(type, value)] if is_shared else []
         declared.append(f"{type} {attributes} {value}")
         if parameter.byval:
             type += f" byval({parameter.byval.text}) align {parameter.align or 1}"

@@ -54,7 +54,10 @@ class Inputs:
         return {dim: id for dim, id in self.local_ids().items() if dim not in self.idle_dimensions}
 
     def local_variable(self, size: int, align: int) -> Parameter:
-        variable, start = Parameter(pointer(LOCAL)), round_up(self.local_bytes, max(align, 64))
+        variable, start = (
+            Parameter(pointer(LOCAL), "noalias"),
+            round_up(self.local_bytes, max(align, 64)),
+        )
         self.local_variables[variable], self.local_bytes = start, start + size
         self.sees_groups = True
         return variable

@@ -18,6 +18,8 @@ from weftcl.protocol import launch
 from weftcl.protocol.kernel import Kernel
 
 _MAX_STACK_BYTES = 32 * 1024
+_LOCAL_PADDING = 128
+"""A `Lookup` may read two vectors from an array's last element on."""
 _LAUNCH = "noalias readonly align 128 dereferenceable(%d)"
 
 
@@ -25,6 +27,7 @@ class GroupLoop:
     def __init__(self, kernel: Kernel, plan: Plan) -> None:
         self.kernel, self.plan, self.inputs = kernel, plan, plan.inputs
         self.local_bytes = round_up(plan.inputs.local_bytes, 128)
+        self.local_bytes += 0 if plan.setting.is_free else _LOCAL_PADDING
         vectors = max(versions.usual.tile.vectors for versions in plan.versions)
         self.has_barriers = len(plan.versions) > 1
         tile_bytes = 0 if self.has_barriers else vectors * plan.lanes.width * plan.item_bytes
@@ -78,6 +81,8 @@ class GroupLoop:
                 parameter.attributes = f"noalias readonly dereferenceable({argument.size})"
             else:
                 passed[parameter] = build.load(parameter.type, slot, 1)
+                if self.plan.owns_buffers and parameter.is_unaliased:
+                    parameter.attributes = "noalias"
         self.body.parameters = list(passed)
         build.call(self.body.name, VOID, *passed.values())
         build.ret()

@@ -76,8 +76,7 @@ class ItemLoops:
             outside = build.binary("or", outside, build.icmp("ugt", row_end, self.rows))
         self._leave_if(outside, at_edge)
         if versions.leaves_interior:
-            leaves = self._widen(versions.leaves_interior, column, row, plane)
-            assert leaves is not None
+            (leaves,) = self._widen(versions.leaves_interior, column, row, plane)
             self._leave_if(leaves, at_edge)
         self._widen(interior, column, row, plane)
         build.jump(done)
@@ -101,7 +100,7 @@ class ItemLoops:
         self.build.branch(condition, target, onward)
         self.build.block = onward
 
-    def _widen(self, version: Version, column: Value, row: Value, plane: Value) -> Value | None:
+    def _widen(self, version: Version, column: Value, row: Value, plane: Value) -> list[Value]:
         build, tile, position = self.build, version.tile, self.setting.position
         columns = [build.add(column, n * tile.width, "nuw nsw") for n in range(tile.columns)]
         rows = [build.add(row, n, "nuw nsw") for n in range(tile.rows)]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.early import early_costs, recompute
-from weftcl.compiler.analysis.lanes import Position, PrivateLayout
+from weftcl.compiler.analysis.lanes import EVERY_ITEM, Position, PrivateLayout
 from weftcl.compiler.analysis.liveness import live_on_entry
 from weftcl.compiler.analysis.slot_sharing import share_slots
 from weftcl.compiler.ir.builder import Builder
@@ -25,7 +25,7 @@ from weftcl.compiler.lower.simplify import simplify
 BARRIER = "__weft_barrier"
 FINISHED = 0
 """In place of a region's number: the first region is never entered again."""
-_RECOMPUTE_LIMIT = 16
+_RECOMPUTE_LIMIT = 24
 
 
 class Cell(NamedTuple):
@@ -63,12 +63,17 @@ def has_barrier(function: Function) -> bool:
 
 
 def split_regions(
-    function: Function, position: Position, width: int, layout: PrivateLayout
+    function: Function,
+    position: Position,
+    width: int,
+    layout: PrivateLayout,
+    has_locks: bool = False,
 ) -> Regions:
-    """Needs normal loops."""
+    """Needs normal loops. Under a lock, work-items read different values from one address."""
     if not has_barrier(function):
         return Regions([Region(function, [FINISHED])], [], Parameter(PTR))
-    divergence = Divergence(Graph(function), position.sources)
+    loads = (inst for inst in function.instructions() if has_locks and inst.op == "load")
+    divergence = Divergence(Graph(function), position.sources | dict.fromkeys(loads, EVERY_ITEM))
     return _Splitter(function, divergence, position, width, layout).run()
 
 

@@ -11,9 +11,11 @@ from weftcl.compiler.ir.values import Function, Instruction, Value, undefined
 _INTRINSICS = {"max": "smax", "min": "smin", "umax": "umax", "umin": "umin"}
 
 
-def unlock_local_atomics(function: Function) -> None:
-    if any(inst.op in ops.ATOMICS for inst in function.instructions()):
-        rewrite(function, _expand)
+def unlock_local_atomics(function: Function) -> bool:
+    if not any(inst.op in ops.ATOMICS for inst in function.instructions()):
+        return False
+    rewrite(function, _expand)
+    return True
 
 
 def _expand(build: Builder, inst: Instruction) -> Value | None:

@@ -9,6 +9,7 @@ from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import LANE
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder, rewrite
+from weftcl.compiler.ir.plans import Strided
 from weftcl.compiler.ir.types import StructType
 from weftcl.compiler.ir.values import Function, Instruction, Value
 from weftcl.compiler.lower.simplify import remove_dead_code
@@ -84,9 +85,9 @@ def _trace_fields(
 def _is_dense(access: Instruction) -> bool:
     """Whether all lanes move structs that follow one another without a gap."""
     type = ops.accessed_value(access).type
-    if access.masked or access.detail != "strided" or not isinstance(type, StructType):
+    if access.masked or not isinstance(access.plan, Strided) or not isinstance(type, StructType):
         return False
-    return access.numbers[0] * 8 == sum(field.bits for field in type.fields)
+    return access.plan.stride * 8 == sum(field.bits for field in type.fields)
 
 
 def _inserts(store: Instruction) -> list[Instruction]:
@@ -103,7 +104,8 @@ def _whole_load(code: list[Instruction]) -> Instruction | None:
     load = code[0].operands[0] if code[0].op == "extractvalue" else None
     if not (isinstance(load, Instruction) and load.op == "load" and _is_dense(load)):
         return None
-    fields = [("extractvalue", [load], (n,)) for n in range(len(load.numbers) - 1)]
+    assert load.plan
+    fields = [("extractvalue", [load], (n,)) for n in range(len(load.plan.offsets))]
     return load if [(inst.op, inst.operands, inst.numbers) for inst in code] == fields else None
 
 
@@ -116,6 +118,6 @@ def _move_runs(build: Builder, access: Instruction, width: int) -> list[Value]:
     for n, field in enumerate(type.fields):
         address = build.gep(ops.address(access), n * width * field.size)
         run = access.copy([stored[n], address]) if stored else access.copy([address], field)
-        run.numbers = (field.size,)
+        run.plan = Strided(field.size)
         runs.append(build.append(run))
     return runs

@@ -9,7 +9,8 @@ Needs: blocks with definitions before uses.
 
 from itertools import takewhile
 
-from weftcl.compiler.analysis.affine import CLAMPS, Affine
+from weftcl.compiler.analysis.addresses import CLAMPS
+from weftcl.compiler.analysis.affine import Affine
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.early import early_costs, recompute
 from weftcl.compiler.analysis.lanes import EVERY_ITEM, Position
@@ -32,9 +33,14 @@ _COST_LIMIT = 64
 _KEEPS_FIRST = {"llvm.smin": "sle", "llvm.smax": "sge", "llvm.umin": "ule", "llvm.umax": "uge"}
 
 
-def assume_interior(region: Function, position: Position, axes: int) -> Function | None:
-    """Fold the tests that vary along `axes`. The result tells if a tile breaks a guess."""
-    guesser = _Guesser(region, position, axes)
+def assume_interior(
+    region: Function, position: Position, axes: int, narrow_axes: int = 0
+) -> Function | None:
+    """Fold the tests that vary along `axes`. The result tells if a tile breaks a guess.
+
+    Along `narrow_axes` every tile touches an edge of its group, so tests of local ids stay.
+    """
+    guesser = _Guesser(region, position, axes, narrow_axes)
     guesser.run()
     if not guesser.holds:
         return None
@@ -62,11 +68,11 @@ def _opening_loads(entry: Block, divergence: Divergence) -> set[Value]:
 
 
 class _Guesser:
-    def __init__(self, region: Function, position: Position, axes: int) -> None:
+    def __init__(self, region: Function, position: Position, axes: int, narrow_axes: int) -> None:
         self.graph = Graph(region)
-        self.axes = axes
+        self.axes, self.narrow_axes = axes, narrow_axes
         self.divergence = Divergence(self.graph, position.sources, branch_axes=0)
-        self.affine = Affine(self.divergence, position.lane)
+        self.affine = Affine()
         self.ids = position.sources
         bounds = _opening_loads(region.blocks[0], self.divergence)
         self.early = early_costs(region.instructions(), _COST_LIMIT, bounds.__contains__)
@@ -119,7 +125,7 @@ class _Guesser:
             return
         if not self.divergence[first]:
             first, second = second, first
-        if self.divergence[second] or not self._is_position(first):
+        if self.divergence[second] or not self._is_position(first) or self._is_local(first):
             return
         if inst.op != "select":
             operands = (self._compute(first), self._compute(second))
@@ -146,7 +152,12 @@ class _Guesser:
             return False
         if condition.detail == ("eq" if outcome else "ne"):
             return False
-        return all(map(self._is_position, operands))
+        return all(map(self._is_position, operands)) and not any(map(self._is_local, operands))
+
+    def _is_local(self, value: Value) -> bool:
+        """Whether a value is a place inside the group, along an axis where that is narrow."""
+        terms = self.affine.of(value, min(32, value.type.bits)).terms
+        return bool(self.divergence[value] & self.narrow_axes) and terms.keys() <= self.ids.keys()
 
     def _is_position(self, value: Value) -> bool:
         """Whether a value moves steadily with the ids, if at all."""

@@ -12,6 +12,7 @@ Leaves: scalar code in which no branch varies along `axes`, and effects carry ma
 from collections import defaultdict
 
 from weftcl.compiler.analysis.divergence import Divergence, has_one_value
+from weftcl.compiler.analysis.lanes import LANE
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph, Loop
@@ -121,6 +122,8 @@ class _Linearizer:
             if inst.op == "any":
                 inst.operands[0] = build.binary("and", mask, inst.operands[0])
             elif ops.can_trap(inst) and self._varies(inst):
+                if not self.divergence[inst] & LANE:  # One division still serves all lanes.
+                    mask = build.append(Instruction("any", I1, [mask], numbers=(LANE,)))
                 inst.operands[1] = build.select(mask, inst.operands[1], 1)
             elif inst.op in ops.ACCESSES or (inst.op == "call" and inst.flags != "pure"):
                 inst.operands.append(mask)

@@ -92,6 +92,11 @@ class _Splitter:
             return [operands[0][inst.numbers[0]]]
         if op == "insertvalue":
             return _put(build, operands[0], inst.operands[1], constant(I32, inst.numbers[0]))
+        if op == "ret":
+            build.ret(*operands[0])
+            return []
+        if inst.flags == ops.WIDENABLE:
+            return _call(build, inst, [element for each in operands for element in each], types)
         if op in ("call", "cmpxchg") and isinstance(inst.type, StructType):
             pair = build.append(inst.copy(inst.operands))
             parts = (
@@ -152,6 +157,19 @@ def _access(build: Builder, inst: Instruction, stored: list[Value], count: int) 
         access.align = math.gcd(inst.align, index * piece.size)
         build.append(access)
     return regroup(build, loaded, whole.scalar) if loaded and piece is not whole.scalar else loaded
+
+
+def _call(
+    build: Builder, call: Instruction, arguments: list[Value], types: list[Type]
+) -> list[Value]:
+    """The wide version of a function takes elements, and returns them as a struct."""
+    if len(types) == 1:
+        return [build.append(call.copy(arguments, types[0]))]
+    whole = build.append(call.copy(arguments, StructType(types)))
+    parts = (
+        Instruction("extractvalue", type, [whole], numbers=(n,)) for n, type in enumerate(types)
+    )
+    return [build.append(part) for part in parts]
 
 
 def _pick(build: Builder, elements: list[Value], index: Value) -> Value:

@@ -8,7 +8,7 @@ Needs: normal loops.
 from typing import NamedTuple
 
 from weftcl.compiler.analysis.divergence import Divergence
-from weftcl.compiler.analysis.loop_steps import through_latch
+from weftcl.compiler.analysis.induction import Counter, find_counters
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph, Loop
 from weftcl.compiler.ir.edges import add_incoming
@@ -32,10 +32,10 @@ class Split(NamedTuple):
 def split_inductions(function: Function, graph: Graph, divergence: Divergence) -> list[Split]:
     home: dict[Value, Block] = {inst: block for block in graph.order for inst in block.instructions}
     splits = [
-        Split(loop.header, phi, _split(function, loop, phi, *step, home))
+        Split(loop.header, phi, _split(function, loop, phi, counter, home))
         for loop in graph.loops
-        for phi in loop.header.phis()
-        if divergence[phi] and (step := _step(phi, loop, divergence))
+        for phi, counter in find_counters(loop).items()
+        if divergence[phi] and not divergence[counter.amount]
     ]
     function.replace({split.phi: split.sum for split in splits})
     return splits
@@ -48,32 +48,12 @@ def join_inductions(function: Function, splits: list[Split]) -> None:
     function.replace({split.sum: split.phi for split in splits})
 
 
-def _step(
-    phi: Instruction, loop: Loop, divergence: Divergence
-) -> tuple[Instruction, Instruction | None] | None:
-    """The instruction that advances `phi` by a uniform amount, and the latch's phi of it."""
-    at_latch = phi.operands[phi.blocks.index(loop.latches[0])]
-    following = through_latch(at_latch) if at_latch in loop.latches[0].phis() else at_latch
-    through = at_latch if following is not at_latch and isinstance(at_latch, Instruction) else None
-    if not isinstance(following, Instruction) or following.op not in ("add", "sub", "gep"):
-        return None
-    left, right = following.operands
-    if following.op == "add" and right is phi:
-        left, right = right, left
-    return (following, through) if left is phi and not divergence[right] else None
-
-
 def _split(
-    function: Function,
-    loop: Loop,
-    phi: Instruction,
-    advance: Instruction,
-    through: Instruction | None,
-    home: dict[Value, Block],
+    function: Function, loop: Loop, phi: Instruction, original: Counter, home: dict[Value, Block]
 ) -> Value:
-    latch = loop.latches[0]
+    latch, (advance, amount, at_latch) = loop.latches[0], original
     entering = 1 - phi.blocks.index(latch)
-    start, amount = phi.operands[entering], advance.operands[advance.operands[0] is phi]
+    start = phi.operands[entering]
     type = I64 if advance.op == "gep" else phi.type
     counter = Instruction("phi", type, [constant(type, 0)], blocks=[phi.blocks[entering]])
 
@@ -82,11 +62,9 @@ def _split(
     following = build.binary(op, counter, build.resize(amount, type, signed=True))
     block = home[advance].instructions
     block[block.index(advance) : block.index(advance)] = build.block.instructions
-    if through:
-        incoming = [
-            following if value is advance else undefined(type) for value in through.operands
-        ]
-        following = through.copy(incoming, type)
+    if isinstance(at_latch, Instruction) and at_latch is not advance:
+        incoming = [following if v is advance else undefined(type) for v in at_latch.operands]
+        following = at_latch.copy(incoming, type)
         latch.instructions.insert(0, following)
     add_incoming(counter, following, latch)
 

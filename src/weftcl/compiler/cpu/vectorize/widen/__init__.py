@@ -22,11 +22,12 @@ from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import reverse_postorder
 from weftcl.compiler.ir.edges import add_incoming
-from weftcl.compiler.ir.types import I1, I32
-from weftcl.compiler.ir.values import Block, Function, Instruction, Value
+from weftcl.compiler.ir.types import I1, I32, Type
+from weftcl.compiler.ir.values import TRUE, Block, Function, Instruction, Value
 
-WIDE_SUFFIX = ".wide"
-"""On a call with vectors to a pure function of ours, which the target must then define."""
+WIDE = ".wide."
+"""After the name of a callee, and before a digit for each argument that tells if it is a vector."""
+_WIDE_AS_THEY_ARE = {*ESTIMATES, *DOT_PRODUCTS}
 _SCALAR_LAST_ARGUMENT = {"llvm.abs", "llvm.ctlz", "llvm.cttz", "llvm.is.fpclass", "llvm.powi"}
 
 
@@ -37,8 +38,8 @@ def widen(
     divergence: Divergence,
     bindings: Mapping[Value, Sequence[Value]],
     machine: Machine,
-) -> Value | None:
-    """Append the code at `build`, and return the function's result, if it has one.
+) -> list[Value]:
+    """Append the code at `build`, and return the elements of the function's result.
 
     `bindings` has each parameter's value: one for all, or one for each vector, row by row.
     """
@@ -71,13 +72,13 @@ class _Widener:
         }
         """For each of the tile's vectors, the first one in which a value is the same."""
 
-    def run(self, function: Function) -> Value | None:
+    def run(self, function: Function) -> list[Value]:
         build = self.build
         order = reverse_postorder(function.blocks[0])
         starts = {block: build.function.new_block() for block in order[1:]}
         starts[order[0]] = build.block
         ends: dict[Block, Block] = {}
-        after, result = build.function.new_block(), None
+        after, result = build.function.new_block(), []
         for block in order:
             build.block, self.splats = starts[block], {}
             phis = block.phis()
@@ -92,7 +93,7 @@ class _Widener:
                 branch = build.append(block.terminator.copy(operands))
                 branch.blocks = [starts[successor] for successor in block.successors]
             else:
-                result = operands[0] if operands else None
+                result = operands
                 build.jump(after)
             ends[block] = build.block
         for block in order:
@@ -158,9 +159,18 @@ class _Widener:
         if op == "alloca":
             return build.alloca(inst.numbers[0], inst.align)
         operands = [self._get(operand, part) for operand in inst.operands]
+        if op == "first_lane":
+            return build.extract(operands[0], 0) if self._is_wide(inst.operands[0]) else operands[0]
         if ops.is_plain_access(inst):
             wide_operands = [self._is_wide(operand) for operand in inst.operands]
             return access(self.vectors, inst, operands, wide_operands)
+        is_own = (
+            op == "call"
+            and not inst.detail.startswith("llvm.")
+            and inst.detail not in _WIDE_AS_THEY_ARE
+        )
+        if wide and is_own and inst.flags in (ops.PURE, ops.WIDENABLE):
+            return self._call(inst, part, type)
         if op in ops.ACCESSES or (op == "call" and inst.flags != "pure"):
             if inst.detail in SUB_GROUP_OPERATIONS:
                 operands = [self._get(operand, part, wide) for operand in inst.operands]
@@ -173,15 +183,17 @@ class _Widener:
             first = op == "select" and not self._is_wide(inst.operands[0])
             end = len(operands) - (inst.detail in _SCALAR_LAST_ARGUMENT)
             operands[first:end] = [self._get(each, part, True) for each in inst.operands[first:end]]
-        twin = inst.copy(operands, type)
-        if (
-            wide
-            and op == "call"
-            and not inst.detail.startswith("llvm.")
-            and inst.detail not in (*ESTIMATES, *DOT_PRODUCTS)
-        ):
-            twin.detail += WIDE_SUFFIX
-        return build.emit(twin)
+        return build.emit(inst.copy(operands, type))
+
+    def _call(self, inst: Instruction, part: int, type: Type) -> Value:
+        """Of a version that `vectorize/calls.py` defines."""
+        operands = [self._get(argument, part) for argument in inst.arguments]
+        if inst.flags != ops.PURE:
+            operands.append(self._get(inst.mask or TRUE, part, wide=True))
+        digits = "".join(str(int(self._is_wide(argument))) for argument in inst.arguments)
+        return self.build.append(
+            Instruction("call", type, operands, inst.detail + WIDE + digits, inst.flags)
+        )
 
     def _any(self, inst: Instruction, part: int) -> Value:
         (mask,), across = inst.operands, inst.numbers[0] & self.axes

@@ -21,8 +21,6 @@ from weftcl.compiler.ir.values import (
 
 IN_TURN = ".turns."
 """After the name of a callee, and before a digit for each argument that tells if it is a vector."""
-_FORWARDED_BYTES = 32
-"""Recent Xeons are slow to load one element from a larger store that is still under way."""
 
 
 def in_turn(
@@ -103,8 +101,9 @@ def _loop(
     for index, operand in enumerate(inst.operands):
         if wide[index]:
             element = _in_memory(operand.type.scalar)
-            spilled[index] = vectors.scratch(element.size * width, index + 2)
-            _spill(vectors, build.cast("zext", operand, vector(element, width)), spilled[index])
+            spilled[index] = vectors.spill(
+                build.cast("zext", operand, vector(element, width)), index + 2
+            )
     results = vectors.scratch(max(8, result.size) * width, 1)
     with build.when(build.icmp("ne", waiting, 0)):
         before, turn = build.block, build.function.new_block()
@@ -129,15 +128,6 @@ def _loop(
         return undefined(VOID)
     gathered = build.freeze(build.load(vector(_in_memory(result), width), results, 16))
     return build.cast("trunc", gathered, vector(result, width))
-
-
-def _spill(vectors: Vectors, lanes: Value, memory: Value) -> None:
-    """In pieces, which are volatile so that LLVM does not join them."""
-    build, size = vectors.build, lanes.type.scalar.size
-    count = min(vectors.width, _FORWARDED_BYTES // size)
-    for first in range(0, vectors.width, count):
-        piece = build.shuffle(lanes, range(first, first + count))
-        build.store(piece, build.gep(memory, first, size), 16).flags = "volatile"
 
 
 def _in_memory(type: Type) -> Type:

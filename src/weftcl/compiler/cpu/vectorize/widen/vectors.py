@@ -1,5 +1,7 @@
 """Small operations on vectors of lanes, and on their masks."""
 
+from collections.abc import Sequence
+
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.errors import NotVectorizableError
 from weftcl.compiler.ir.builder import Builder
@@ -21,6 +23,10 @@ from weftcl.compiler.ir.values import (
     is_undefined,
     undefined,
 )
+
+_FORWARDED_BYTES = 32
+"""Recent Xeons are slow to load one element from a larger store that is still under way."""
+_UNPACKING_SLOT = -1
 
 
 class Vectors:
@@ -78,6 +84,36 @@ class Vectors:
         if (size, slot) not in self._scratch:
             self._scratch[size, slot] = self.build.alloca(size, 128 if size > 64 else 64)
         return self._scratch[size, slot]
+
+    def spill(self, lanes: Value, slot: int) -> Value:
+        """Scratch memory with a vector in it. The stores are volatile, so that LLVM keeps them."""
+        build, size = self.build, lanes.type.scalar.size
+        memory, count = (
+            self.scratch(size * self.width, slot),
+            min(self.width, _FORWARDED_BYTES // size),
+        )
+        for first in range(0, self.width, count):
+            piece = build.shuffle(lanes, range(first, first + count))
+            build.store(piece, build.gep(memory, first, size), 16).flags = "volatile"
+        return memory
+
+    def unpack(self, lanes: Value) -> list[Value]:
+        """Each lane as a scalar. A load from the stack is cheaper than an extraction."""
+        build, type = self.build, lanes.type.scalar
+        memory = self.spill(lanes, _UNPACKING_SLOT)
+        loads = [build.load(type, build.gep(memory, n, type.size)) for n in range(self.width)]
+        for load in loads:
+            load.flags = "volatile"
+        return list(loads)
+
+    def concatenate(self, pieces: Sequence[Value]) -> Value:
+        """One vector that starts with all the pieces, which are vectors of one type."""
+        while len(pieces) > 1:
+            type = pieces[0].type
+            assert isinstance(type, VectorType)
+            pairs = zip(pieces[::2], [*pieces[1::2], None], strict=False)
+            pieces = [self.build.shuffle(low, range(2 * type.count), high) for low, high in pairs]
+        return pieces[0]
 
     def or_harmless(self, mask: Value, address: Value, size: int) -> Value:
         """`address` where `mask` holds; elsewhere scratch memory, which spares a branch."""

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.compiler.support import analysed, item_function
-from weftcl.compiler.analysis.affine import Affine
+from weftcl.compiler.analysis.addresses import Addresses
 
 WIDE = "%w = zext i32 %id to i64\n  "
 
@@ -10,10 +10,9 @@ def strides(index, bits=32):
     """The certain and the likely stride of an int array indexed by the i64 `%i`."""
     body = f"  {index}\n  %p = getelementptr i32, ptr %out, i64 %i\n  store i32 0, ptr %p, align 4"
     function, position = item_function(body + "\n  ret void", ", i32 %n")
-    affine = Affine(analysed(function, position)[1], position.lane)
+    addresses = Addresses(analysed(function, position)[1], position.lane, bits)
     (store,) = (inst for inst in function.instructions() if inst.op == "store")
-    total = affine.of_address(store.operands[1], bits)[1]
-    return affine.stride(total), affine.likely_stride(total)
+    return addresses.stride(store), addresses.likely_stride(store)
 
 
 def narrow(expression):

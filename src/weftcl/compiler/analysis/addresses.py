@@ -1,0 +1,165 @@
+"""Where accesses point: how that differs between lanes and iterations, and whether two can meet.
+
+The cost model, the planning of accesses and prefetching all read this one analysis.
+"""
+
+from typing import NamedTuple
+
+from weftcl.compiler.analysis.affine import QUOTIENT, ZERO, Affine, Sum, trailing_zeros
+from weftcl.compiler.analysis.divergence import Divergence
+from weftcl.compiler.analysis.induction import find_counters
+from weftcl.compiler.analysis.lanes import LANE
+from weftcl.compiler.ir import ops
+from weftcl.compiler.ir.cfg import Loop
+from weftcl.compiler.ir.types import GENERIC, GLOBAL, LOCAL, PRIVATE, space_of
+from weftcl.compiler.ir.values import Global, Instruction, Parameter, Value, number_of, signed
+
+CLAMPS = frozenset({"llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax"})
+PAGE_BYTES = 4096
+_GUESS_DEPTH = 4
+
+
+class Address(NamedTuple):
+    root: Value
+    """The pointer that it starts from."""
+    bytes: Sum
+
+
+def address_steps(address: Value) -> tuple[Value, list[tuple[Value, int]]]:
+    """The pointer that an address starts from, and each (index, scale) added to it."""
+    steps = []
+    while isinstance(address, Instruction) and address.op in ("gep", "addrspacecast"):
+        if address.op == "gep":
+            steps.append((address.operands[1], address.numbers[0]))
+        address = address.operands[0]
+    return address, steps
+
+
+class Addresses:
+    def __init__(self, divergence: Divergence, lane: Value, bits: int = 32) -> None:
+        """Offsets are exact modulo 2**bits, so every allocation must be below half of that."""
+        self.divergence, self.lane, self.bits = divergence, lane, bits
+        self.affine = Affine()
+        self._addresses: dict[Value, Address] = {}
+        self._steps: dict[Loop, dict[Value, int]] = {}
+
+    def of(self, access: Instruction) -> Address:
+        pointer = ops.address(access)
+        if pointer not in self._addresses:
+            root, steps = address_steps(pointer)
+            total = ZERO
+            for index, scale in steps:
+                if scale:
+                    total = total.plus(
+                        self.affine.of(index, self.bits - trailing_zeros(scale)), scale
+                    )
+            terms = {term: f for term, c in total.terms.items() if (f := signed(c, self.bits))}
+            self._addresses[pointer] = Address(root, Sum(terms, signed(total.offset, self.bits)))
+        return self._addresses[pointer]
+
+    def stride(self, access: Instruction) -> int | None:
+        """The bytes between neighbouring lanes, if that is certain."""
+        root, total = self.of(access)
+        return None if self.divergence[root] & LANE else self.lane_step(total)
+
+    def lane_step(self, total: Sum) -> int | None:
+        for term in total.terms:
+            if term is not self.lane and self.divergence[term] & LANE:
+                return None
+        return total.terms.get(self.lane, 0)
+
+    def likely_stride(self, access: Instruction) -> int | None:
+        """The bytes that tend to lie between lanes: inside the bounds of a clamp, for instance."""
+        return self._guess_sum(self.of(access).bytes, 0)
+
+    def has_variable_stride(self, access: Instruction) -> bool:
+        """Whether it is like `x[i * step + start]`, with a step that is often 1."""
+        terms = [
+            t
+            for t in self.of(access).bytes.terms
+            if isinstance(t, Instruction) or self.divergence[t]
+        ]
+        if len(terms) != 1 or not isinstance(terms[0], Instruction) or terms[0].op != "mul":
+            return False
+        return {self._guess_value(factor, 0) for factor in terms[0].operands} == {0, 1}
+
+    def step(self, loop: Loop, access: Instruction) -> int:
+        """The bytes that the loop's counters with constant steps add in each iteration."""
+        if loop not in self._steps:
+            self._steps[loop] = {phi: each.step or 0 for phi, each in find_counters(loop).items()}
+        steps, (root, total) = self._steps[loop], self.of(access)
+        return steps.get(root, 0) + sum(steps.get(t, 0) * f for t, f in total.terms.items())
+
+    def may_overlap(self, first: Instruction, second: Instruction) -> bool:
+        """Whether one work-item can reach the same byte by both accesses."""
+        (root, ours), (other_root, theirs) = self.of(first), self.of(second)
+        if root is not other_root:
+            return not _are_separate(root, other_root)
+        if ours.terms != theirs.terms:
+            return True
+        distance = signed(theirs.offset - ours.offset, self.bits)
+        return (
+            -ops.accessed_value(second).type.size < distance < ops.accessed_value(first).type.size
+        )
+
+    def _guess_sum(self, total: Sum, depth: int) -> int | None:
+        stride = 0
+        for term, factor in total.terms.items():
+            guess = self._guess_term(term, depth)
+            if guess is None:
+                return None
+            stride += guess * factor
+        return stride
+
+    def _guess_value(self, value: Value, depth: int) -> int | None:
+        return self._guess_sum(self.affine.of(value, min(32, value.type.bits)), depth + 1)
+
+    def _guess_term(self, value: Value, depth: int) -> int | None:
+        if not self.divergence[value] & LANE:
+            return 0
+        if isinstance(value, Parameter):  # The lane, or an index that a function was given.
+            return 1
+        if not isinstance(value, Instruction) or depth > _GUESS_DEPTH:
+            return None
+        op, candidates = value.op, value.operands
+        constant = number_of(candidates[-1]) if candidates else None
+        if op in ("udiv", "sdiv") or value.detail == QUOTIENT:
+            return 0
+        if op in ("lshr", "ashr"):
+            is_steady = (constant or 0) >= 4 and self._guess_value(candidates[0], depth) in (0, 1)
+            return 0 if is_steady else None
+        if op == "mul":
+            return 0 if all(self._guess_value(each, depth) == 0 for each in candidates) else None
+        if op == "and" and constant is not None and constant & 15 != 15:
+            is_steady = not constant & 15 and self._guess_value(candidates[0], depth) in (0, 1)
+            return 0 if is_steady else None
+        if op == "select":
+            candidates = candidates[1:]
+        elif op in ("phi", "urem", "srem", "sext", "zext", "trunc", "freeze"):
+            candidates = candidates[:1]
+        elif op not in ("and", "xor", "or") and value.detail not in CLAMPS:
+            return None
+        strides = {self._guess_value(operand, depth) for operand in candidates}
+        if strides == {0} and op not in ("phi", "select"):
+            return 0
+        strides.discard(0)
+        return strides.pop() if len(strides) == 1 else None
+
+
+def _are_separate(first: Value, second: Value) -> bool:
+    """Whether two different roots point into different allocations."""
+    spaces = {_memory_of(first), _memory_of(second)}
+    if len(spaces) > 1 and GENERIC not in spaces:
+        return True
+    return all(
+        isinstance(root, Global) or (isinstance(root, Parameter) and root.is_unaliased)
+        for root in (first, second)
+    )
+
+
+def _memory_of(root: Value) -> int:
+    """Global and constant pointers can name one buffer, and a computed pointer may be a cast."""
+    if not isinstance(root, Parameter | Global):
+        return GENERIC
+    space = space_of(root.type)
+    return space if space in (PRIVATE, LOCAL, GENERIC) else GLOBAL

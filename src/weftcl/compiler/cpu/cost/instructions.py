@@ -1,0 +1,149 @@
+"""What one instruction costs for a vector of work-items: operations, latency and registers."""
+
+from collections.abc import Mapping
+from enum import Enum, auto
+
+from weftcl.compiler.analysis.addresses import Addresses
+from weftcl.compiler.analysis.lanes import LANE
+from weftcl.compiler.cpu.cost.calls import Work
+from weftcl.compiler.cpu.machines import Machine
+from weftcl.compiler.cpu.vectorize.choose_plan import choose_plan
+from weftcl.compiler.cpu.vectorize.widen.transpose import PIECE_BYTES
+from weftcl.compiler.ir import ops
+from weftcl.compiler.ir.plans import Lookup
+from weftcl.compiler.ir.types import I1, LOCAL, FloatType, VectorType, space_of
+from weftcl.compiler.ir.values import Constant, Instruction, Value
+
+LINE_BYTES = 64
+_FREE = frozenset({"phi", "gep", "bitcast", "freeze", "addrspacecast", "br", "ret", "extractvalue"})
+_SWIZZLES = frozenset({"extractelement", "insertelement", "shufflevector"})
+_CHEAP_IF_SCALAR = frozenset({"sext", "zext", "trunc", "add", "or", "shl", "mul", "icmp"})
+_GATHER_CYCLES = 60
+"""Until its slowest lane arrives, which is seldom from the first-level cache."""
+_LOCKED_COST = 36
+_CACHE_BYTES = 32 * 1024
+_MISS_COST = 8
+"""For a register's worth of private memory, once the lanes' arrays outgrow the cache."""
+_LARGE_TABLE_BYTES = 1024
+_LARGE_TABLE_COST = 3
+"""For each lane that looks into a large table of its own: together they crowd the cache."""
+
+
+class Pattern(Enum):
+    """How the lanes' addresses of an access lie."""
+
+    TOGETHER = auto()
+    """The same, or side by side."""
+    FIELD = auto()
+    """Close enough for shuffles, as the fields of small structs."""
+    APART = auto()
+
+
+class Prices:
+    def __init__(
+        self, addresses: Addresses, width: int, machine: Machine, callees: Mapping[str, Work]
+    ) -> None:
+        self.addresses, self.divergence = addresses, addresses.divergence
+        self.width, self.machine, self.callees = width, machine, callees
+
+    def is_wide(self, value: Value) -> bool:
+        return self.width > 1 and bool(self.divergence[value] & LANE)
+
+    def registers(self, value: Value) -> int:
+        """Vector registers. A `float4` that differs between lanes takes them for each element."""
+        type = value.type
+        if type is I1 and self.machine.has_mask_registers:
+            return 0
+        if self.is_wide(value):
+            count = type.count if isinstance(type, VectorType) else 1
+            return count * self.machine.registers_for(self.width * type.scalar.bits)
+        return (
+            self.machine.registers_for(type.bits) if isinstance(type, VectorType | FloatType) else 0
+        )
+
+    def pattern(self, access: Instruction) -> Pattern:
+        addresses = self.addresses
+        if not self.is_wide(ops.address(access)):
+            return Pattern.TOGETHER
+        stride, type = addresses.likely_stride(access), ops.accessed_value(access).type
+        if self._private_bytes(access):  # Its words will be interleaved by lane.
+            return Pattern.TOGETHER if stride == 0 else Pattern.APART
+        if addresses.stride(access) is None:
+            plan = choose_plan(access, (0,), addresses, self.width, self.machine)
+            if isinstance(plan, Lookup):
+                return Pattern.FIELD
+        if stride is None or self.divergence[addresses.of(access).root] & LANE:
+            return Pattern.APART
+        if abs(stride) <= type.scalar.size:
+            return Pattern.TOGETHER
+        return Pattern.FIELD if abs(stride) <= min(LINE_BYTES, 4 * type.size) else Pattern.APART
+
+    def access_cost(self, access: Instruction, pattern: Pattern, neighbours: int) -> float:
+        """`neighbours` counts the accesses, with this one, that move as one piece in each lane."""
+        value, is_load = ops.accessed_value(access), access.op == "load"
+        if access.op in ops.ATOMICS:
+            return self._atomic_cost(access)
+        if not ops.is_plain_access(access) and self.width > 1:
+            return 2 * self.width
+        if pattern is not Pattern.APART:
+            registers = max(1, self.registers(value))
+            if self._private_bytes(access) * self.width > _CACHE_BYTES and self.width > 1:
+                return registers * _MISS_COST
+            return registers * (0.75 if is_load else 1) * (2 if pattern is Pattern.FIELD else 1)
+        count = value.type.count if isinstance(value.type, VectorType) else 1
+        per_lane = self.machine.gather_cost if is_load else self.machine.scatter_cost
+        if private_bytes := self._private_bytes(access):
+            per_lane = _LARGE_TABLE_COST if private_bytes >= _LARGE_TABLE_BYTES else per_lane
+        elif (piece := min(count * neighbours, 4, PIECE_BYTES // value.type.scalar.size)) > 1:
+            per_lane = (2 if is_load else 3) / piece
+        return per_lane * count * self.width
+
+    def cost(self, inst: Instruction) -> float:
+        """Of anything but an access."""
+        if inst.op in _FREE or (inst.op in _SWIZZLES and self.is_wide(inst)):
+            return 0
+        if work := self.callees.get(inst.detail):
+            if not self.is_wide(inst):
+                return work.arithmetic * 0.75 + work.accesses
+            arithmetic = max(work.arithmetic, work.bits * self.width / self.machine.register_bits)
+            return arithmetic + work.accesses * self.machine.scatter_cost * self.width
+        registers = self.registers(inst)
+        if inst.op in ops.DIVISIONS:
+            return max(1, registers) * (4 if isinstance(inst.operands[1], Constant) else 14)
+        if not registers:
+            beside_vectors = 0.25 if inst.op in _CHEAP_IF_SCALAR and inst.type is not I1 else 0.5
+            return beside_vectors if self.width > 1 else 1.5 * beside_vectors
+        if _is_slow(inst):
+            is_single = not self.is_wide(inst) and inst.type.bits <= 128
+            return self.machine.division_cost * registers / (2 if is_single else 1)
+        return (0.5 if inst.op in ("and", "or", "xor") else 1) * registers
+
+    def latency(self, inst: Instruction, is_apart: bool) -> int:
+        if is_apart:
+            return _GATHER_CYCLES
+        if inst.op in _FREE or (inst.op in _SWIZZLES and self.is_wide(inst)):
+            return 0
+        if _is_slow(inst):
+            return 20
+        if inst.op == "load":
+            return 6
+        if inst.op == "mul":
+            return 8
+        if inst.detail == "llvm.fshl" and self.registers(inst):  # Only AVX-512 can rotate.
+            return 1 if self.machine.has_mask_registers else 2
+        return 4 if isinstance(inst.type.scalar, FloatType) or inst.op == "fcmp" else 1
+
+    def _atomic_cost(self, atomic: Instruction) -> float:
+        one = 2 if space_of(ops.address(atomic).type) == LOCAL else _LOCKED_COST
+        if self.width == 1:
+            return one
+        is_summed = atomic.detail in ("add", "sub") and not self.is_wide(ops.address(atomic))
+        return one + self.width if is_summed else (one + 1) * self.width
+
+    def _private_bytes(self, access: Instruction) -> int:
+        root = self.addresses.of(access).root
+        return root.numbers[0] if isinstance(root, Instruction) and root.op == "alloca" else 0
+
+
+def _is_slow(inst: Instruction) -> bool:
+    return inst.op == "fdiv" or inst.detail == "llvm.sqrt"

@@ -1,0 +1,187 @@
+"""The cycles of a piece of a kernel: a loop without its inner loops, or the code outside of all."""
+
+from collections import Counter, defaultdict
+
+from weftcl.compiler.analysis.addresses import PAGE_BYTES
+from weftcl.compiler.analysis.induction import find_counters, trip_count
+from weftcl.compiler.analysis.lanes import COLUMN, ROW, Tile
+from weftcl.compiler.cpu.cost.instructions import LINE_BYTES, Pattern, Prices
+from weftcl.compiler.cpu.cost.pressure import lasting_registers, longest_path, peak_registers
+from weftcl.compiler.cpu.tune.unroll_rows import row_copies
+from weftcl.compiler.cpu.vectorize.group_accesses import group_accesses
+from weftcl.compiler.ir import ops
+from weftcl.compiler.ir.cfg import Loop
+from weftcl.compiler.ir.types import LOCAL, PRIVATE, FloatType, VectorType, space_of
+from weftcl.compiler.ir.values import Block, Instruction, Value
+
+_ITERATIONS = 16
+"""For a loop whose trip count is not known."""
+_TAKEN = 0.7
+"""How often one work-item takes a side of a branch on data, for each time that a vector does."""
+_MISPREDICTION_COST = 4
+_IDLE_LANES = 1.5
+"""The price of a loop that lanes leave at different times."""
+_STREAM_COST = 1
+"""For each byte of a lane that walks through memory of its own: the hardware cannot follow all."""
+_PREFETCHED_STREAMS = 16
+_LINE_CYCLES = 12
+_FAR_STEP_CYCLES = 30
+"""For each jump to another page. Longer runs between the jumps make it count less."""
+
+
+class Piece:
+    def __init__(
+        self, blocks: dict[Block, int], loop: Loop | None, prices: Prices, row: Value | None
+    ) -> None:
+        """`blocks` has each one's depth under branches on data."""
+        self.loop, self.prices, self.addresses = loop, prices, prices.addresses
+        self.width, self.machine, self.divergence = prices.width, prices.machine, prices.divergence
+        self.weight = self._weight()
+        self.diverges = bool(loop and self._diverges(loop))
+        self.patterns: dict[Instruction, Pattern] = {}
+        self.far_steps = 0
+        """Accesses that jump to another page in each iteration."""
+        self.lane_streams: Counter[int] = Counter()
+        """Accesses by which each lane walks through memory of its own, by axes."""
+        self.transposing = 0
+        """Accesses that are far apart between lanes, and neighbours between rows."""
+        self.row_bytes: list[int] = []
+        """What a vector writes of one row of a buffer, for each store that has such rows."""
+        self.costs: dict[Instruction, float] = {}
+        for block, depth in blocks.items():
+            self._price(block, depth, row)
+        self.work: defaultdict[int, float] = defaultdict(float)
+        """Operations, by the axes along which they differ."""
+        for inst, cost in self.costs.items():
+            self.work[self.divergence[inst] & (COLUMN | ROW)] += cost
+
+        usual = (block for block, depth in blocks.items() if self.width > 1 or depth < 2)
+        code = [inst for block in usual for inst in block.instructions]
+        latencies = {i: prices.latency(i, self.patterns.get(i) is Pattern.APART) for i in code}
+        self.path = longest_path(latencies, None)
+        self.carried = 0
+        if loop:  # Counters run ahead, so what hangs on them alone holds no iteration up.
+            counters = find_counters(loop)
+            free = {phi for phi, counter in counters.items() if counter.amount not in latencies}
+            phis = [phi for phi in loop.header.phis() if phi not in free]
+            self.carried = longest_path(latencies, phis) if phis else 1
+        operations = sum(self.work.values())
+        self.is_long = operations >= self.machine.reorder_window
+        """Whether the processor sees too little of it at once to fill the gaps in its chains."""
+        self.spill_cost = (
+            min(1, lasting_registers(code, prices) / operations) if self.is_long else 1
+        )
+        """The further operations for each one, if nothing stayed in a register."""
+        self.live = peak_registers(code, loop, prices, self.patterns)
+        if self.diverges:  # The mask, and a result that is kept for the lanes that have left.
+            self.live[COLUMN | ROW] += 1 if self.machine.has_mask_registers else 2
+        self.lanes_along_loop = self._lanes_along_loop(code) if self.width == 1 else 1
+
+    def cycles(self, tile: Tile, fills_rows: bool) -> float:
+        machine = self.machine
+        operations = sum(cost * tile.copies(axes) for axes, cost in self.work.items())
+        if tile.vectors == 1 and self.lanes_along_loop > 1:
+            return self.weight * operations / machine.operations_per_cycle / self.lanes_along_loop
+        registers = sum(count * tile.copies(axes) for axes, count in self.live.items())
+        spilled = max(0, registers - machine.registers) / max(1, registers)
+        overlapped = self.path * operations / (operations + machine.reorder_window)
+        # Further rows bring further streams through the cache, which spills then compete with.
+        spill_cost = self.spill_cost if tile.rows == 1 else 1
+        issuing = operations * (1 + spilled * spill_cost) / machine.operations_per_cycle
+        if self.is_long:  # Where the two limits are close, each of them holds the other up.
+            issuing = (issuing**3 + overlapped**3) ** (1 / 3)
+        cycles = max(issuing, self.carried, overlapped)
+        # Where most values live on the stack, longer runs gain less than their spills cost.
+        jumps = tile.vectors if spilled > 0.5 else tile.rows
+        cycles += self.far_steps * jumps * _FAR_STEP_CYCLES
+        cycles += self.transposing * tile.columns * self.width * _LINE_CYCLES
+        if tile.rows > 1 and not fills_rows:  # A later tile would wait for the same lines again.
+            split_lines = sum(size * tile.columns < LINE_BYTES for size in self.row_bytes)
+            cycles += split_lines * tile.rows * _LINE_CYCLES
+        streams = sum(count * tile.copies(axes) for axes, count in self.lane_streams.items())
+        if streams * self.width > _PREFETCHED_STREAMS:
+            cycles *= streams / self.lane_streams.total()
+        idle = 1.0
+        if self.diverges and not self.far_steps:  # Squarer tiles of work-items agree more.
+            idle += 0.15 * (tile.columns - 1) + 0.1 * (tile.rows - 1)
+        return float(self.weight * idle * cycles)
+
+    def _weight(self) -> float:
+        weight, idle, loop = 1.0, 1.0, self.loop
+        while loop:
+            trips = trip_count(loop, self.addresses.affine)
+            weight *= trips or _ITERATIONS
+            if self.width > 1 and not trips and self._diverges(loop):
+                idle = _IDLE_LANES
+            loop = loop.parent
+        return weight * idle
+
+    def _diverges(self, loop: Loop) -> bool:
+        return bool(self.divergence[loop.latches[0].terminator])
+
+    def _price(self, block: Block, depth: int, row: Value | None) -> None:
+        prices, is_scalar = self.prices, self.width == 1
+        groups = {} if is_scalar else group_accesses(block, self.addresses)
+        copies = row_copies(self.loop, self.addresses) if self.loop and not is_scalar else 1
+        share = _TAKEN**depth if is_scalar else 1
+        for inst in block.instructions:
+            if inst.op not in ops.ACCESSES:
+                self.costs[inst] = share * prices.cost(inst)
+                continue
+            pattern = self.patterns[inst] = prices.pattern(inst)
+            step = abs(self.addresses.step(self.loop, inst)) if self.loop else 0
+            neighbours = len(groups.get(inst, {0: inst})) * (copies if step else 1)
+            self.costs[inst] = share * prices.access_cost(inst, pattern, neighbours)
+            self._note_memory(inst, pattern, step, row)
+        if is_scalar and depth:
+            self.costs[block.terminator] += share * _MISPREDICTION_COST
+
+    def _note_memory(
+        self, access: Instruction, pattern: Pattern, step: int, row: Value | None
+    ) -> None:
+        """What the caches make of an access."""
+        if space_of(ops.address(access).type) in (PRIVATE, LOCAL):
+            return
+        stride, axes = (
+            self.addresses.likely_stride(access),
+            self.divergence[access] & (COLUMN | ROW),
+        )
+        if stride is None or abs(stride) > LINE_BYTES:
+            if 0 < step < LINE_BYTES and self.width > 1:
+                self.lane_streams[axes] += 1
+                if not self._is_revisited(access):
+                    size = ops.accessed_value(access).type.size
+                    self.costs[access] += _STREAM_COST * size * self.width
+            row_step = self.addresses.of(access).bytes.terms.get(row, 0) if row else 0
+            self.transposing += 0 < abs(row_step) <= 16
+        elif stride and step >= PAGE_BYTES:
+            self.far_steps += 1
+        elif stride and access.op == "store" and axes & ROW:
+            self.row_bytes.append(abs(stride) * self.width)
+
+    def _is_revisited(self, access: Instruction) -> bool:
+        """Whether an outer loop comes back to the same memory."""
+        outer = self.loop and self.loop.parent
+        while outer and self.addresses.step(outer, access):
+            outer = outer.parent
+        return outer is not None
+
+    def _lanes_along_loop(self, code: list[Instruction]) -> float:
+        """What LLVM gains by filling vectors from the iterations of one work-item's loop."""
+        loop = self.loop
+        if not loop or len(loop.blocks) > 1 or not self.patterns:
+            return 1
+        if any(isinstance(phi.type, FloatType) for phi in loop.header.phis()):
+            return 1  # It may not reorder a sum.
+        sizes = []
+        for access in self.patterns:
+            type, step = ops.accessed_value(access).type, abs(self.addresses.step(loop, access))
+            is_invariant = access.op == "load" and ops.address(access) not in self.costs
+            if not ops.is_plain_access(access) or isinstance(type, VectorType):
+                return 1
+            if step != type.size and not is_invariant:
+                return 1
+            sizes.append(type.bits)
+        if any(inst.op == "call" and inst.flags != "pure" for inst in code):
+            return 1
+        return max(1, self.machine.register_bits / max(sizes) / 2)

@@ -1,0 +1,68 @@
+"""Choose how an access whose address differs between lanes reaches their memory."""
+
+from weftcl.compiler.analysis.addresses import Addresses, address_steps
+from weftcl.compiler.analysis.lanes import LANE
+from weftcl.compiler.cpu.machines import Machine
+from weftcl.compiler.ir import ops
+from weftcl.compiler.ir.plans import Gather, Lookup, Plan, Strided
+from weftcl.compiler.ir.types import LOCAL, PointerType, space_of
+from weftcl.compiler.ir.values import Global, Instruction, Value, number_of
+
+SMALL_OFFSET = 1 << 22
+"""This far from a valid address, an offset into a small allocation still fits 32 bits."""
+TABLE_VECTORS = 4
+_ID_DEPTH = 6
+
+
+def choose_plan(
+    access: Instruction,
+    offsets: tuple[int, ...],
+    addresses: Addresses,
+    width: int,
+    machine: Machine,
+) -> Plan:
+    """`offsets` are those of the fields that move with it."""
+    stride, size = addresses.stride(access), ops.accessed_value(access).type.scalar.size
+    if stride is not None and abs(stride) * width <= SMALL_OFFSET:
+        return Strided(stride, offsets)
+    root, total = addresses.of(access)
+    if len(offsets) > 1 or addresses.divergence[root] & LANE:
+        return Gather(offsets)
+    likely = addresses.likely_stride(access)
+    if _can_look_up(access, addresses, width, machine):
+        if (
+            isinstance(root, Global)
+            and size <= root.value_type.size <= TABLE_VECTORS * width * size
+        ):
+            return Lookup(root.value_type.size)
+        is_near = (
+            abs(likely) <= size
+            if likely is not None
+            else all(
+                abs(factor) <= size and _follows_ids(term, addresses, 0)
+                for term, factor in total.terms.items()
+                if addresses.divergence[term] & LANE
+            )
+        )
+        # Only local memory is padded, so that vectors may be read past the end of an array.
+        if is_near and space_of(root.type) == LOCAL and not isinstance(root, Instruction):
+            return Lookup()
+    return Gather(may_be_contiguous=likely == size or addresses.has_variable_stride(access))
+
+
+def _can_look_up(access: Instruction, addresses: Addresses, width: int, machine: Machine) -> bool:
+    type = access.type
+    if access.op != "load" or type.size != 4 or isinstance(type, PointerType):
+        return False
+    steps = address_steps(ops.address(access))[1]
+    counts_words = all((number_of(index) or 1) * scale % 4 == 0 for index, scale in steps)
+    return counts_words and addresses.bits == 32 and machine.can_permute(width)
+
+
+def _follows_ids(value: Value, addresses: Addresses, depth: int) -> bool:
+    """Whether neighbours are likely to have close values: nothing spreads them, nor is data."""
+    if not addresses.divergence[value] & LANE or not isinstance(value, Instruction):
+        return True
+    if value.op in ("load", "mul", "shl", "phi", *ops.ATOMICS) or depth > _ID_DEPTH:
+        return False
+    return all(_follows_ids(operand, addresses, depth + 1) for operand in value.operands)

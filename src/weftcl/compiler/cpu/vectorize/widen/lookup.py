@@ -1,0 +1,53 @@
+"""Loads whose lanes pick 32-bit words from a few vectors, by permutations in registers."""
+
+from collections.abc import Callable
+
+from weftcl.compiler.cpu.vectorize.widen.vectors import Vectors
+from weftcl.compiler.ir.types import I32, vector
+from weftcl.compiler.ir.values import Value
+
+_WORD_BYTES = 4
+
+
+def look_up_in_table(vectors: Vectors, table: Value, size: int, index: Value) -> Value:
+    build, width, words = vectors.build, vectors.width, size // _WORD_BYTES
+    whole = build.load(vector(I32, words), table, 1)
+    starts = range(0, words, width)
+    parts = [build.shuffle(whole, [min(n, words - 1) for n in range(s, s + width)]) for s in starts]
+    return _permute(vectors, parts, build.freeze(index))
+
+
+def look_up_nearby(
+    vectors: Vectors, array: Value, index: Value, mask: Value | None, gather: Callable[[], Value]
+) -> Value:
+    """From the two aligned vectors that start with lane 0's, if they hold every lane's word."""
+    build, width = vectors.build, vectors.width
+    index = build.freeze(index)
+    start = build.binary("and", build.extreme("smax", build.extract(index, 0), 0), -width)
+    within = build.binary("sub", index, vectors.splat(start))
+    fits = build.icmp("ult", within, 2 * width)
+    if mask:
+        all_fit = vectors.all(build.binary("or", fits, build.invert(mask)))
+        is_near = build.binary("and", all_fit, vectors.any(mask))
+    else:
+        is_near = vectors.all(fits)
+
+    def permute() -> list[Value]:
+        places = [build.gep(array, build.add(start, n), _WORD_BYTES) for n in (0, width)]
+        parts = [build.freeze(build.load(vector(I32, width), at, _WORD_BYTES)) for at in places]
+        return [_permute(vectors, parts, within)]
+
+    return build.either(is_near, permute, lambda: [gather()], likely=True)[0]
+
+
+def _permute(vectors: Vectors, parts: list[Value], index: Value) -> Value:
+    build, type, machine = vectors.build, index.type, vectors.machine
+    if len(parts) <= 2 and machine.has_mask_registers:
+        name = f"llvm.x86.avx512.vpermi2var.d.{type.bits}"
+        return build.pure_call(name, type, parts[0], index, parts[-1])
+    if len(parts) == 1:
+        return build.pure_call("llvm.x86.avx2.permd", type, parts[0], index)
+    half = 1 << (len(parts) - 1).bit_length() - 1
+    is_high = build.icmp("ne", build.binary("and", index, half * vectors.width), 0)
+    high, low = (_permute(vectors, some, index) for some in (parts[half:], parts[:half]))
+    return build.select(is_high, high, low)

@@ -1,0 +1,36 @@
+"""How a load or store reaches the memory of a vector's lanes. One with no plan has one address.
+
+An access with several `offsets` moves a struct with a field at each of them, in bytes from its
+address.
+"""
+
+from typing import NamedTuple
+
+
+class Strided(NamedTuple):
+    """The address is lane 0's, and each further lane's is `stride` bytes on."""
+
+    stride: int
+    offsets: tuple[int, ...] = (0,)
+
+
+class Gather(NamedTuple):
+    """Each lane has its own address, at best a shared pointer plus a 32-bit index."""
+
+    offsets: tuple[int, ...] = (0,)
+    may_be_contiguous: bool = False
+    """Whether a test at run time is likely to find that the lanes are neighbours."""
+
+
+class Lookup(NamedTuple):
+    """A load whose lanes pick from a few vectors, which a permutation does in registers.
+
+    With no `table_bytes` these are the vectors around lane 0's element, if a test at run time finds
+    all lanes inside them.
+    """
+
+    table_bytes: int = 0
+    offsets: tuple[int, ...] = (0,)
+
+
+Plan = Strided | Gather | Lookup
