@@ -263,11 +263,13 @@ def together(*operands: Any) -> list[Tensor]:
     """Tensors on one device: host data goes where the tensors are."""
     tensors = [each for each in operands if isinstance(each, Tensor)]
     runtime = fusion.common_runtime(*tensors) if tensors else get_device()._runtime
+    if len(tensors) == len(operands):
+        return tensors
     return [each if isinstance(each, Tensor) else from_host(each, runtime) for each in operands]
 
 
 def view_of(x: Any) -> View:
-    return evaluate(as_tensor(x))
+    return evaluate(x if type(x) is Tensor else as_tensor(x))
 
 
 def layout_of(x: Tensor) -> View | Window:

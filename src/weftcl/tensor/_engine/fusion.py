@@ -155,7 +155,8 @@ def join(
         return None
     parts = [rewriting.converted(value_of(cell), dtype) for cell in cells]
     # A join cannot be cut, so it leaves room for what will be done with it.
-    if sum(map(cost_of, parts)) > (runtime.argument_words - RESERVED_WORDS) // 2:
+    room = (runtime.argument_words - RESERVED_WORDS) // 2
+    if sum(map(cost_of, parts)) > room and sum(Trace(part).cost for part in parts) > room:
         return None
     if any(0 in part.shape for part in parts):
         return None

@@ -116,10 +116,10 @@ class _Loan:
         self._memory.expose(-1)
 
 
-def call(label: str, function: Callable[..., Any], views: Sequence[View], *scalars: Any) -> None:
+def call(label: str, function: Callable[..., Any], views: Sequence[View]) -> None:
     """Submit a function that writes to arrays over the views, on a device in the host's memory."""
     with LOCK:
-        views[0].memory.runtime.submit(HostCall(label, function), views, scalars)
+        views[0].memory.runtime.submit(HostCall(label, function), views)
 
 
 def compute(

@@ -16,6 +16,8 @@ from weftcl.tensor._runtime.program import program_for
 from weftcl.tensor._runtime.runtime import Runtime
 
 _SHORT_RANGE = 64  # below this, merging a row of work-items costs more than it saves
+_LONG_SPAN = 4096
+_MOST_ROW_RESULTS = 1 << 26  # which keeps the count of tasks within 32 bits
 _FEW_RESULTS = 8
 _SMALL_JOB = 1 << 16  # elements that are not worth a second launch
 _LONGEST_RUN = 1024  # of additions in one accumulator, beyond which float32 loses digits
@@ -53,21 +55,27 @@ def plan(
         Coordinate(runtime, "s", reduced[:-1], len(strides)),
     )
     outputs, length = x.size * y.size, r.size * s.size
-    by_row = r.size >= _SHORT_RANGE and (
-        x.size < _FEW_RESULTS
-        or _gathers(reduced[-1][1]) < _gathers(kept[-1][1])
-        or (is_whole and not runtime.is_cpu and outputs < r.size)
+    by_row = (
+        r.size >= _SHORT_RANGE
+        and outputs <= _MOST_ROW_RESULTS
+        and (
+            x.size < _FEW_RESULTS
+            or _gathers(reduced[-1][1]) < _gathers(kept[-1][1])
+            or (is_whole and not runtime.is_cpu and outputs < r.size)
+        )
     )
     lanes = 16 if runtime.is_cpu else 128 if r.size > 512 else 32
     lanes = min(lanes, 1 << runtime.largest_group.bit_length() - 1)
-    rows = min(4 if runtime.is_cpu else 8, runtime.largest_group // lanes)
+    rows = min(lanes if runtime.is_cpu else 8, runtime.largest_group // lanes)
     span = length if is_whole else _chunk_length(runtime, outputs, length, lanes if by_row else 1)
     r_span = max(1, min(span, r.size))
     s_span = max(1, span // r_span)
     r_chunks = max(1, ceil_divide(r.size, r_span))
     chunks = r_chunks * ceil_divide(s.size, s_span) if length else 1
     if by_row:
-        grid = Grid((lanes, round_up(outputs * chunks, rows)), (lanes, rows))
+        # Long rows come in smaller groups, so that there are enough for all the cores.
+        height = min(rows, 2) if runtime.is_cpu and min(span, length) > _LONG_SPAN else rows
+        grid = Grid((lanes, round_up(outputs * chunks, height)), (lanes, height))
     else:
         grid = covering(runtime, x.size, y.size, chunks)
 
@@ -79,6 +87,7 @@ def plan(
         preamble=body.preamble,
         accumulator=totals.source,
         by_row=int(by_row),
+        merges_by_tree=int(not runtime.is_cpu),
         lanes=lanes,
         rows=rows,
         nested=int(len(reduced) > 1),

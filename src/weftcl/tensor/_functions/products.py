@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from weftcl.tensor import _layout as layout
-from weftcl.tensor._dtypes import computing_dtype
+from weftcl.tensor._dtypes import computing_dtype, float16
 from weftcl.tensor._engine import host
 from weftcl.tensor._engine.matmul import multiply
 from weftcl.tensor._functions import statistics
@@ -15,7 +16,7 @@ from weftcl.tensor._functions.data_types import astype, result_type
 from weftcl.tensor._functions.elementwise import add, complex_of, conj, imag, real
 from weftcl.tensor._functions.joining import stack
 from weftcl.tensor._functions.manipulation import broadcast_to, diagonal, moveaxis, unstack
-from weftcl.tensor._layout import Axes
+from weftcl.tensor._layout import Axes, Shape
 from weftcl.tensor._runtime.view import View
 from weftcl.tensor._tensor import Tensor, as_result, together, view_of, wrap
 
@@ -27,10 +28,9 @@ _SMALL_JOB = 1 << 25  # multiplications in all, which a GPU makes sooner than it
 def matmul(x1: Any, x2: Any, /) -> Tensor:
     """The matrix product, broadcast over leading axes. A vector is a row, or a column."""
     left, right = together(x1, x2)
-    if not left.shape or not right.shape or left.shape[-1] != right.shape[max(-2, -right.ndim)]:
-        raise ValueError(f"cannot multiply matrices of shapes {left.shape} and {right.shape}")
+    _product_shape(left.shape, right.shape)
     dtype = left.dtype
-    if right.dtype is not dtype or dtype is not computing_dtype(dtype):
+    if right.dtype is not dtype or dtype is float16:
         dtype = left._runtime.nearest_dtype(result_type(left, right))
         left, right = (astype(each, computing_dtype(dtype), copy=False) for each in (left, right))
     if left._runtime.shares_host_memory and dtype.kind in "fc":
@@ -44,14 +44,23 @@ def matmul(x1: Any, x2: Any, /) -> Tensor:
     return product if product.dtype is dtype else astype(product, dtype)
 
 
+@lru_cache(maxsize=1024)
+def _product_shape(left: Shape, right: Shape) -> Shape:
+    if not left or not right or left[-1] != right[max(-2, -len(right))]:
+        raise ValueError(f"cannot multiply matrices of shapes {left} and {right}")
+    batch = layout.broadcast_shapes(left[:-2], right[:-2])
+    return batch + left[-2:-1] + (right[-1:] if len(right) > 1 else ())
+
+
 def _by_blas(left: Tensor, right: Tensor) -> Tensor:
-    runtime, batch = left._runtime, layout.broadcast_shapes(left.shape[:-2], right.shape[:-2])
-    shape = batch + left.shape[-2:-1] + (right.shape[-1:] if right.ndim > 1 else ())
-    result = View.empty(runtime, left.dtype, shape)
-    first, second = _for_blas(left), _for_blas(right)
-    work = result.size * left.shape[-1]
-    is_tiny = bool(batch) and min(left.ndim, right.ndim) > 1 and work <= _TINY * math.prod(batch)
-    if not is_tiny or (threads := host.threads_for(runtime, work // 4, batch[0])) == 1:
+    runtime, first, second = left._runtime, _for_blas(left), _for_blas(right)
+    shape = _product_shape(first.shape, second.shape)
+    result, batch, threads = View.empty(runtime, first.dtype, shape), shape[:-2], 1
+    if batch and min(len(first.shape), len(second.shape)) > 1:
+        work = result.size * first.shape[-1]
+        if work <= _TINY * math.prod(batch):
+            threads = host.threads_for(runtime, work // 4, batch[0])
+    if threads == 1:
         host.call("matmul", np.matmul, (first, second, result))
         return wrap(result, is_scalar=not shape)
 
@@ -67,7 +76,7 @@ def _for_blas(x: Tensor) -> View:
     """BLAS needs rows or columns that are dense, or NumPy falls back on a slow loop."""
     view = view_of(x)
     steps = view.strides[-2:]
-    is_fit = len(steps) == 1 or min(view.shape[-2:]) <= 1 or (1 in steps and min(steps) > 0)
+    is_fit = (1 in steps and min(steps) > 0) or len(steps) == 1 or min(view.shape[-2:]) <= 1
     return view if is_fit else view_of(x.clone())
 
 

@@ -6,7 +6,7 @@ $preamble
 $accumulator
 
 #define LANES $lanes
-#define ROWS $rows
+#define ROWS $rows  // at most
 #define NESTED $nested  // whether s is needed: one loop compiles in half the time of two
 
 typedef struct {
@@ -56,10 +56,10 @@ kernel void reduce(PARAMETERS) {
 kernel void reduce(PARAMETERS) {
     local Accumulator totals[ROWS][LANES];
     const int lane = get_local_id(0), row = get_local_id(1);
-    const long outputs = y_size * x_size, tasks = outputs * chunks;
-    const long task = min((long)get_global_id(1), tasks - 1);
-    const long output = task / chunks, chunk = task % chunks;
-    const long x = output % x_size, y = output / x_size;
+    // A task is one chunk of one result. Dividing 32 bits is several times faster.
+    const uint outputs = y_size * x_size, tasks = outputs * chunks;
+    const uint task = min((uint)get_global_id(1), tasks - 1), output = task / (uint)chunks;
+    const long chunk = task - output * chunks, y = output / (uint)x_size, x = output - y * x_size;
     $y_setup
     const Range range = range_of(chunk, r_chunks, r_span, r_size, s_span, s_size);
     const long r_stop = get_global_id(1) < tasks ? range.r_stop : 0;
@@ -75,10 +75,22 @@ kernel void reduce(PARAMETERS) {
         }
     }
     totals[row][lane] = total;
+#if $merges_by_tree
     for (int reach = LANES / 2; reach > 0; reach /= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);
         if (lane < reach) totals[row][lane] = merge(totals[row][lane], totals[row][lane + reach]);
     }
-    if (lane == 0 && get_global_id(1) < tasks) out[chunk * outputs + output] = OUTPUT(totals[row][0]);
+    if (lane == 0 && get_global_id(1) < tasks)
+        out[chunk * outputs + output] = OUTPUT(totals[row][0]);
+#else
+    // Each lane of the first row merges one row, so a CPU merges all the rows in one vector.
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const uint own = get_global_id(1) + lane;
+    if (row == 0 && lane < get_local_size(1) && own < tasks) {
+        Accumulator whole = totals[lane][0];
+        for (int other = 1; other < LANES; other++) whole = merge(whole, totals[lane][other]);
+        out[chunks == 1 ? own : own % (uint)chunks * outputs + own / (uint)chunks] = OUTPUT(whole);
+    }
+#endif
 }
 #endif

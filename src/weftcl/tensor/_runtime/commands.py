@@ -22,7 +22,7 @@ def quietly(function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 class HostCall(Command):
-    """A function of arrays over the views, and then of the scalars. It writes its results."""
+    """A function of arrays over the views. It writes its results."""
 
     def __init__(self, label: str, function: Callable[..., Any], *, may_fail: bool = False) -> None:
         self.label = label
@@ -31,7 +31,7 @@ class HostCall(Command):
 
     def run(self, views: Sequence[View], scalars: Sequence[Any]) -> None:
         views[0].memory.runtime.finish()
-        quietly(self._function, *[view.array() for view in views], *scalars)
+        quietly(self._function, *[view.array() for view in views])
 
 
 class _Fill(Command):
