@@ -93,3 +93,20 @@ def test_choices_follow_their_probabilities():
     assert sorted(rng.choice(xp.arange(5), 5, replace=False).tolist()) == list(range(5))
     draws = [xp.random.seed(1) or xp.random.rand(2, 3).tolist() for _ in range(2)]
     assert draws[0] == draws[1]
+
+
+ON_ANY_SHAPE = (
+    "xp.all(x), xp.any(x), xp.sum(x), xp.prod(x), xp.count_nonzero(x), xp.cumsum(x), xp.roll(x, 1)",
+    "xp.sort(x, None), xp.argsort(x, None), xp.unique_all(x), xp.isin(x, x), xp.argwhere(x)",
+    "xp.stack([x, x]), xp.concat([x, x], None), xp.repeat(x, 2), xp.tile(x, 2)",
+    "x[x > 0], xp.fft.fftshift(x[None])",
+    "xp.outer(x, x), xp.kron(x, x), xp.dot(x, x.T), xp.meshgrid(x, x), xp.triu(xp.atleast_2d(x))",
+    "xp.searchsorted(x.ravel(), x), x.take([]), xp.pad(x, 1), xp.nansum(x), xp.linalg.norm(x)",
+)
+
+
+@pytest.mark.parametrize("shape", [(), (0,), (0, 3), (2, 0), (1, 1)], ids=str)
+def test_tensors_with_no_axes_or_no_elements(shape):
+    for line in ON_ANY_SHAPE:
+        actual, expected = (eval(line, {"xp": each, "x": each.ones(shape)}) for each in (xp, np))
+        assert_close(actual, expected)

@@ -41,6 +41,20 @@ def test_a_replay_writes_in_place_and_returns_new_tensors(mode):
         assert_same(actual, expected)
 
 
+def test_launches_of_a_replay_follow_their_operands(mode):
+    def spread(x, y):
+        return xp.sum(x * xp.max(y) + xp.roll(x, 1))
+
+    step = xp.jit(spread)
+    for seed in range(4):
+        (x, a), (y, b) = pair((100_000,), seed=seed), pair((9,), seed=seed)
+        assert_same(
+            step(x[seed:][:90_000], y),
+            np.sum((part := a[seed:][:90_000]) * b.max() + np.roll(part, 1)),
+        )
+    assert step.refusal is None
+
+
 def test_pending_results_and_arrays_keep_their_values_across_a_replay():
     step, x = xp.jit(lambda x: x.add_(1)), xp.zeros(20_000)
     for count in range(3):

@@ -52,7 +52,7 @@ def label_of(steps: Sequence[Step]) -> str:
 def computing(steps: Sequence[Step], wanted: Sequence[int]) -> Body:
     """A body that leaves the value of each wanted step n in `v<n>`."""
     body = Body(label_of(steps))
-    leaves = {}
+    leaves, zeros = {}, {}
     for place, (head, dtype, *_) in enumerate(steps):
         operand = len(body.pointers)
         if head == "scalar":
@@ -62,6 +62,8 @@ def computing(steps: Sequence[Step], wanted: Sequence[int]) -> Body:
             element = f"p{operand}[i{operand}]" + (" != 0" if dtype.kind == "b" else "")
             leaves[place] = element if head == "view" else f"i{operand}"
             body.pointers.append(f"const {C_TYPES[dtype]}")
+            if head == "position":
+                zeros[place] = f"p{operand}[0]"
         else:
             body.definitions += head.definitions
 
@@ -80,8 +82,13 @@ def computing(steps: Sequence[Step], wanted: Sequence[int]) -> Body:
         if not loop.is_choice:
             body.statements.append(f"const {name} v{place} = {value};")
             return
-        body.statements.append(f"{name} v{place};")
-        for opening, operand in zip((f"if ({value}) {{", "else {"), operands[-2:], strict=True):
+        otherwise = "else {"
+        if operands[0] in zeros:
+            # A compiler merges the loads of an if and its else into one gather. It cannot relate
+            # two tests that differ by a zero from memory, and so keeps two vector loads.
+            otherwise = f"if (v{operands[0]} + {zeros[operands[0]]} >= v{operands[1]}) {{"
+        body.statements.append(f"{name} v{place} = 0;")
+        for opening, operand in zip((f"if ({value}) {{", otherwise), operands[-2:], strict=True):
             body.statements.append(opening)
             define(operand, set(known))
             body.statements.append(f"v{place} = v{operand}; }}")

@@ -47,7 +47,7 @@ class Scalar:
 
 
 class Position(View):
-    """Where each element of this layout lies, as an int64. It reads no memory."""
+    """Where each element of this layout lies, as an int64. Its memory holds one zero."""
 
     __slots__ = ()
 

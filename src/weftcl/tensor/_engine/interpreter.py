@@ -164,10 +164,10 @@ class Tiered(Command):
         quietly(self._interpret, views, scalars)
         return None
 
-    def dedicated(self) -> Tiered:
+    def dedicated(self, changing: Sequence[int]) -> Tiered:
         def generate() -> tuple[Command, Sequence[Program]]:
             command, programs = self._generate()
-            return command.dedicated(), programs
+            return command.dedicated(changing), programs
 
         return Tiered(
             self._runtime, self.label, self._expression, self._work, self._interpret, generate

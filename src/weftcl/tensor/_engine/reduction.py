@@ -35,6 +35,7 @@ _SMALL_JOB = 1 << 16  # elements
 _BRIEF_WORK = 1 << 17  # for which interpreting costs less than a kernel and a temporary array
 _LONG_ROW = 128
 _SHORT_AXIS = 8
+_LOGICAL_MERGES = MERGES | {"min": "logical_and", "max": "logical_or"}  # which have identities
 
 
 def reduce(runtime: Runtime, reduction: str, value: Value, axes: Shape, divisor: float = 1) -> View:
@@ -162,7 +163,8 @@ class _NumPyReduction(Command):
             return
         if self._is_rounded:  # NumPy's order follows the layout
             values = np.asarray(values, order="C")
-        getattr(np, MERGES[self._reduction]).reduce(values, self._axes, out.dtype, out, True)
+        merges = _LOGICAL_MERGES if out.dtype.kind == "b" else MERGES
+        getattr(np, merges[self._reduction]).reduce(values, self._axes, out.dtype, out, True)
         if scalars[-1] != 1:
             out /= scalars[-1].real
 
@@ -181,8 +183,8 @@ class _TwoPasses(Command):
         self._first.wait_until_ready()
         self._second.wait_until_ready()
 
-    def dedicated(self) -> Command:
-        first, second = self._first.dedicated(), self._second.dedicated()
+    def dedicated(self, changing: Sequence[int]) -> Command:
+        first, second = self._first.dedicated([*changing, -1]), self._second.dedicated([0, 1])
         return _TwoPasses(first, second, self._dtype, self._shape)
 
     def run(self, views: Sequence[View], scalars: Sequence[Any]) -> Any:

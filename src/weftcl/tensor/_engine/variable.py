@@ -75,6 +75,11 @@ def plain(value: Any) -> Any:
 def _applied(function: Callable[..., Any], operands: Sequence[Any]) -> tuple[Any, Formula]:
     result = function(*[each.number if type(each) is Variable else each for each in operands])
     parts = [(each.formula, None) if type(each) is Variable else (None, each) for each in operands]
+    if len(parts) == 2:  # Each replay runs these, so the commonest case gets a short path.
+        (first, left), (second, right) = parts
+        return result, lambda a: function(
+            first(a) if first else left, second(a) if second else right
+        )
     return result, lambda a: function(*[part(a) if part else fixed for part, fixed in parts])
 
 

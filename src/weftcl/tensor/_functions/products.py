@@ -33,7 +33,11 @@ def matmul(x1: Any, x2: Any, /) -> Tensor:
     if right.dtype is not dtype or dtype is float16:
         dtype = left._runtime.nearest_dtype(result_type(left, right))
         left, right = (astype(each, computing_dtype(dtype), copy=False) for each in (left, right))
-    if left._runtime.shares_host_memory and dtype.kind in "fc":
+    if left.ndim > 2 and right.ndim == 2 and left.size and left.is_contiguous():
+        # One tall product is much faster than a stack of small ones.
+        product = matmul(left.reshape(-1, left.shape[-1]), right)
+        product = product.reshape(*left.shape[:-1], right.shape[-1])
+    elif left._runtime.shares_host_memory and dtype.kind in "fc":
         product = _by_blas(left, right)
     elif right.ndim == 1:
         product = _summed(left * right, -1)

@@ -77,20 +77,17 @@ class _Call:
         self.is_fit = not any(map(_RECORDER, RUNTIMES))
         self.signature: Any = None
         if self.is_fit:
-            structure = self._structure(arguments), options and self._structure(options)
-            self.views = [evaluate(each) for each in self.tensors]
-            self.signature = (
-                structure[0],
-                structure[1] or None,
-                get_device(),
-                layouts(self.tensors, self.views),
-            )
+            structure = *map(self._structure, arguments), self._structure(options or None)
+            self.views = list(map(evaluate, self.tensors))
+            self.signature = structure, get_device(), layouts(self.tensors, self.views)
             self.is_fit = not any(map(_EXPOSURES, self.views))
 
     def _structure(self, value: Any) -> Any:
         kind = type(value)
         if kind is Tensor:
             self.tensors.append(value)
+            return kind
+        if value is None:
             return None
         if kind is list or isinstance(value, tuple):
             return kind, *[self._structure(each) for each in value]
@@ -123,12 +120,12 @@ class _Call:
 def layouts(tensors: Sequence[Tensor], views: Sequence[View]) -> tuple[Any, ...]:
     """All that a recording assumes of its inputs. Offsets count only within one memory."""
     firsts: dict[Any, tuple[int, int]] = {}
-    result = []
+    result: list[Any] = []
     for index, view in enumerate(views):
         start = view.offset * view.dtype.itemsize
         first, first_start = firsts.setdefault(view.memory, (index, start))
-        place = view.memory.runtime, first, start - first_start
-        result.append((view.dtype, view.shape, view.strides, tensors[index]._is_scalar, place))
+        result += (view.dtype, view.shape, view.strides, tensors[index]._is_scalar)
+        result += (view.memory.runtime, first, start - first_start)
     return tuple(result)
 
 

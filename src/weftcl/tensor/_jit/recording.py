@@ -102,11 +102,12 @@ class Replay:
             if isinstance(place, _Place) and place.slot < recorder.input_count
         ]
         self._stages = [
-            _Stage([], [], command.dedicated(), operands, scalars, self._varying(scalars, uses), [])
+            _Stage([], [], command, operands, scalars, self._varying(scalars, uses), [])
             for command, operands, scalars in recorder.commands
         ]
         self._stages.append(_Stage([], [], None, outputs, [], [], []))
         self._plan_memory(recorder)
+        self._stages = list(map(self._dedicated, self._stages))
 
     def scalars_for(self, numbers: Sequence[Any]) -> list[Any]:
         return [formula(numbers) for formula in self._formulas]
@@ -139,6 +140,11 @@ class Replay:
                 for index in indices:
                     table[index] = None
         return [table[index] for index in self._outputs]
+
+    def _dedicated(self, stage: _Stage) -> _Stage:
+        places = enumerate(self._table[index] for index in stage.operands)
+        changing = [index for index, place in places if isinstance(place, _Place)]
+        return stage._replace(command=stage.command and stage.command.dedicated(changing))
 
     def _varying(self, scalars: list[Any], uses: Uses) -> list[tuple[int, int]]:
         pairs = []

@@ -70,7 +70,7 @@ class Launch(Command):
         self.program = program
         self._grid = grid
         self._constants = list(constants)
-        self._is_dedicated = False
+        self._changing: Sequence[int] | None = None  # views, if it has a kernel object to itself
         self._arguments: _Arguments | None = None
 
     def is_ready(self) -> bool:
@@ -82,16 +82,18 @@ class Launch(Command):
     def wait_until_ready(self) -> None:
         self.program.wait()
 
-    def dedicated(self) -> Launch:
+    def dedicated(self, changing: Sequence[int]) -> Launch:
         launch = Launch(self.program, self._name, self._grid, self._constants)
-        launch._is_dedicated = True
+        launch._changing = changing
         return launch
 
     def run(self, views: Sequence[View], scalars: Sequence[Any]) -> cl.Event:
         runtime = self.program.runtime
         arguments = self._arguments or self._find_arguments()
-        last, index = arguments.values, 0
-        for view in views:
+        last, count = arguments.values, len(views)
+        is_set = arguments.constants is self._constants
+        for place in self._changing if is_set and self._changing is not None else range(count):
+            view, index = views[place], place % count * 2
             block = view.memory.block
             if last[index] is not block.token:
                 last[index] = None  # in case of an interrupt
@@ -101,21 +103,21 @@ class Launch(Command):
                 last[index + 1] = None
                 arguments.set_bytes(index + 1, _pack_long(view.offset))
                 last[index + 1] = view.offset
-            index += 2
+        index = 2 * count
         for scalar in scalars:
             if last[index] is not scalar:
                 last[index] = None
                 arguments.set_bytes(index, scalar)
                 last[index] = scalar
             index += 1
-        if arguments.constants is not self._constants:
+        if not is_set:
             self._set_constants(arguments, index)
         runtime.queued += 1
         return _enqueue(runtime.queue, arguments.kernel, *self._grid)
 
     def _find_arguments(self) -> _Arguments:
         program, name = self.program, self._name
-        if self._is_dedicated:
+        if self._changing is not None:
             arguments = _Arguments(program.new_kernel(name))
         elif name in program.arguments:
             arguments = program.arguments[name]

@@ -84,8 +84,8 @@ class Command:
     def run(self, views: Sequence[Any], scalars: Sequence[Any]) -> cl.Event | None:
         raise NotImplementedError
 
-    def dedicated(self) -> Command:
-        """An equal command for one place in a replay, whose arguments so rarely change."""
+    def dedicated(self, changing: Sequence[int]) -> Command:
+        """An equal command for one place in a replay, where only these of its views change."""
         return self
 
 
