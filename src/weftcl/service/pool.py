@@ -13,9 +13,8 @@ from time import monotonic
 from weftcl.service.link import Link, frame
 from weftcl.service.worker import Outcome, work
 
-AWAITED, HOT, FORESEEN, EAGER = range(4)
-"""Priorities: a call or a launch waits for it; it will speed up launches; and two guesses, that a
-launch will need it, and that it will speed up launches."""
+AWAITED, HOT, FORESEEN, SIBLING, EAGER = range(5)
+"""Priorities, which docs/service.md explains. The last three are guesses."""
 
 _WORKER_BYTES = 2**30
 """The memory that is set aside for one worker and its tools. Nearly all need a fifth of it."""
@@ -95,7 +94,7 @@ class Pool:
         self._cores = min(cores, self._most)
         self._job_seconds = job_seconds
         self._is_lingering = False
-        self.guesses_allowed = dict.fromkeys((FORESEEN, EAGER), 2 * self._cores)
+        self.guesses_allowed = dict.fromkeys((FORESEEN, SIBLING, EAGER), 2 * self._cores)
         """How many more of each kind may start. One that proves right gives its turn back."""
 
     @property
@@ -143,7 +142,7 @@ class Pool:
                 if (delay := job.submitted + _FORESIGHT_SECONDS - now) > 0:
                     due.append(delay)
                     break
-                self.guesses_allowed[job.priority] -= 1
+                self.guesses_allowed[job.priority] -= self.guesses_allowed[job.priority] > 0
             self._queue.remove(job)
             self._start(job)
         return min(due, default=None)
@@ -169,8 +168,13 @@ class Pool:
             self._remove(worker)
 
     def _next_job(self) -> Job | None:
-        allowed = (job for job in self._queue if self.guesses_allowed.get(job.priority, 1) > 0)
-        job = next(allowed, None)
+        """While the program waits for the compiler, an idle core costs it nothing."""
+        is_waiting = any(worker.job and worker.job.priority == AWAITED for worker in self.workers)
+        may_start = {AWAITED: True, HOT: True}
+        may_start |= {kind: count > 0 for kind, count in self.guesses_allowed.items()}
+        may_start[FORESEEN] |= is_waiting
+        may_start[SIBLING] &= is_waiting
+        job = next((job for job in self._queue if may_start[job.priority]), None)
         return job if job and self._has_room_for(job) else None
 
     def _has_room_for(self, job: Job) -> bool:

@@ -9,7 +9,7 @@ from weftcl.protocol.encoding import DIGEST_BYTES
 from weftcl.protocol.kernel import Target
 from weftcl.protocol.messages import Advice, Built, Refusal, Subject
 from weftcl.service import stored
-from weftcl.service.pool import AWAITED, Job
+from weftcl.service.pool import AWAITED, SIBLING, Job
 from weftcl.service.session import Session
 from weftcl.service.tuner import Tuner
 from weftcl.service.variants import Variants
@@ -17,6 +17,8 @@ from weftcl.service.worker import Outcome
 
 Answer = Callable[[object], None]
 
+_MAX_SIBLINGS = 48
+"""A program with more kernels is a library, of which a run uses a few."""
 _MAX_RELEASED = 64
 """The hottest kernels of released programs that are kept in mind for the next run."""
 
@@ -53,6 +55,7 @@ class Requests:
                 self._tuner(subject).foresee()
             case messages.Need(subject, launch):
                 self._tuner(subject).need(launch, answer)
+                self._foresee_siblings(subject)
             case messages.Usage():
                 self._tuner(request.subject).review(request, answer)
             case messages.Verdict():
@@ -95,6 +98,15 @@ class Requests:
         job = Job(("steps", "build", (session.cache, request)), AWAITED, finish)
         session.pool.submit(job)
         self.resolve_early(step.target)
+
+    def _foresee_siblings(self, subject: Subject) -> None:
+        """Many programs make each kernel object just before its launch, in the source's order."""
+        adopted = self._programs[subject.program]
+        names = list(adopted.kernels)
+        if len(names) <= _MAX_SIBLINGS and self._session.hello.cores > 1:
+            for name in names[names.index(subject.kernel) + 1 :]:
+                if (sibling := subject._replace(kernel=name)) not in adopted.tuners:
+                    self._tuner(sibling).foresee(SIBLING)
 
     def _tuner(self, subject: Subject) -> Tuner:
         adopted = self._programs[subject.program]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from weftcl.protocol.kernel import Code, Variant
 from weftcl.protocol.messages import Offer, Subject, Supply, Usage, Verdict
 from weftcl.service import policy
-from weftcl.service.pool import AWAITED, EAGER, FORESEEN, HOT
+from weftcl.service.pool import AWAITED, EAGER, FORESEEN, HOT, SIBLING
 from weftcl.service.session import Session
 from weftcl.service.variants import Made, Variants
 
@@ -35,11 +35,11 @@ class Tuner:
     def unserved_ns(self) -> int:
         return sum(usage.nanoseconds for usage in self._unserved.values())
 
-    def foresee(self) -> None:
+    def foresee(self, priority: int = FORESEEN) -> None:
         guess = policy.guess(self._variants.kernel, self._mode, self._target)
         if guess is not None and not self._is_launched and not self._variants.offers():
             self._guess = self._in_mode(guess)
-            self._offer(self._guess, FORESEEN, lambda supply: None)
+            self._offer(self._guess, priority, lambda supply: None)
 
     def withdraw_guesses(self) -> None:
         for variant in filter(None, (self._guess, self._eager)):
@@ -51,7 +51,8 @@ class Tuner:
         known = [*(offer.variant for offer in self._variants.offers()), *self._variants.jobs]
         guess, self._guess = self._guess, None
         if guess and guess in known and policy.keeps(launch, guess):
-            self._session.pool.guesses_allowed[FORESEEN] += 1
+            for kind in (FORESEEN, SIBLING):
+                self._session.pool.guesses_allowed[kind] += 1
         if supply := self._best_supply(launch):
             return answer(supply)
         begun = [each for each in self._variants.jobs if policy.keeps(launch, each)]
@@ -59,12 +60,18 @@ class Tuner:
         first = self._in_mode(policy.first_variant(launch, earlier, self._mode, self._target))
         if self._starts_cheaply and policy.is_small(launch):
             first = first._replace(effort="least")
-        first = next((each for each in begun if each.effort in ("normal", first.effort)), first)
+        others = [each for each in begun if each.effort in ("normal", first.effort)]
+        if others and not policy.is_worth_racing(self._variants.kernel, first, others[0]):
+            first = others.pop(0)
+        answers = [answer]
 
         def finish(supply: Supply) -> None:
             self.withdraw_guesses()  # No core is idle any more.
-            answer(supply)
+            while answers:
+                answers.pop()(supply)
 
+        for variant in others:
+            self._offer(variant, EAGER, finish)
         self._offer(first, AWAITED, finish)
         eager = policy.eager_variant(launch) if self._starts_cheaply else None
         if eager and first in self._variants.jobs and not any(e.effort == "most" for e in known):
