@@ -101,6 +101,13 @@ def test_a_guess_gives_way_to_the_launch_unless_it_has_begun(tmp_path):
     assert job.priority == AWAITED and run.supplies[-1].codes
 
 
+def test_a_queue_of_launches_with_many_sizes_waits_for_one_compile(tmp_path):
+    run = Run(tmp_path)
+    for launch in (LAUNCH, LAUNCH._replace(global_size=None)):
+        run.tuner.need(launch, run.supplies.append)
+    assert [each for each, job in run.variants.jobs.items() if job.priority == AWAITED] == [SHAPE]
+
+
 def test_a_hot_variant_is_begun_when_the_running_time_has_earned_it(tmp_path):
     run = Run(tmp_path)
     run.need(LAUNCH)

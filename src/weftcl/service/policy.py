@@ -78,11 +78,10 @@ def is_small(launch: Variant) -> bool:
     return launch.global_size is not None and prod(launch.global_size) <= _FEW_ITEMS
 
 
-def is_worth_racing(kernel: Kernel, wanted: Variant, begun: Variant) -> bool:
+def is_costly_to_guess(kernel: Kernel) -> bool:
     """Code with local memory takes up to four times as long to compile for any local size."""
     shares = kernel.local_bytes or any(argument.kind == "local" for argument in kernel.arguments)
-    is_unsized = not (begun.local_size or kernel.required_local_size)
-    return bool(shares and is_unsized and wanted.local_size)
+    return bool(shares and not kernel.required_local_size)
 
 
 def eager_variant(launch: Variant) -> Variant | None:

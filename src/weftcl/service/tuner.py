@@ -36,6 +36,8 @@ class Tuner:
         return sum(usage.nanoseconds for usage in self._unserved.values())
 
     def foresee(self, priority: int = FORESEEN) -> None:
+        if policy.is_costly_to_guess(self._variants.kernel):
+            priority = SIBLING
         guess = policy.guess(self._variants.kernel, self._mode, self._target)
         if guess is not None and not self._is_launched and not self._variants.offers():
             self._guess = self._in_mode(guess)
@@ -60,18 +62,12 @@ class Tuner:
         first = self._in_mode(policy.first_variant(launch, earlier, self._mode, self._target))
         if self._starts_cheaply and policy.is_small(launch):
             first = first._replace(effort="least")
-        others = [each for each in begun if each.effort in ("normal", first.effort)]
-        if others and not policy.is_worth_racing(self._variants.kernel, first, others[0]):
-            first = others.pop(0)
-        answers = [answer]
+        first = next((each for each in begun if each.effort != "most"), first)
 
         def finish(supply: Supply) -> None:
             self.withdraw_guesses()  # No core is idle any more.
-            while answers:
-                answers.pop()(supply)
+            answer(supply)
 
-        for variant in others:
-            self._offer(variant, EAGER, finish)
         self._offer(first, AWAITED, finish)
         eager = policy.eager_variant(launch) if self._starts_cheaply else None
         if eager and first in self._variants.jobs and not any(e.effort == "most" for e in known):
