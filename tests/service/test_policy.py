@@ -185,3 +185,12 @@ def test_code_from_the_fallback_is_announced_and_not_remembered(tmp_path):
     run.need(LAUNCH)
     assert "kernel k" in run.supplies[0].notice and "widen failed" in run.supplies[0].notice
     assert Run(tmp_path).variants.offers() == []
+
+
+def test_a_hot_variant_from_the_fallback_does_not_replace_sound_code(tmp_path):
+    run = Run(tmp_path)
+    run.need(LAUNCH)
+    run.code = run.code._replace(fallback="peel failed")
+    assert run.report(LAUNCH, COMPILE_NS) == [HOT]
+    assert run.supplies[-1].offer is None and "peel failed" in run.supplies[-1].notice
+    assert run.best_offer(LAUNCH).variant == SHAPE

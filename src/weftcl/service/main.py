@@ -16,7 +16,7 @@ from weftcl.service.requests import Requests
 from weftcl.service.session import Session
 
 _IDLE_SECONDS = 60
-_ADOPTED_IDLE_SECONDS = 1
+_ADOPTED_IDLE_SECONDS = 5
 """A program that is process 1 or a subreaper inherits the service, and may wait for it to end."""
 _LINGER_SECONDS = 15
 _GLANCE_SECONDS = 0.05

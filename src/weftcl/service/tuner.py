@@ -166,7 +166,9 @@ class Tuner:
     def _offer(self, variant: Variant, priority: int, answer: Answer) -> None:
         def finish(made: Made) -> None:
             if made.code is None:
-                return answer(Supply(notice=made.failure))
+                return answer(Supply(notice=made.failure if priority == AWAITED else ""))
+            if made.code.fallback and priority in (HOT, EAGER):  # The first code is likely faster.
+                return answer(Supply(notice=self._fault("cannot be specialized", made.code)))
             known = (each for each in self._variants.offers() if each.variant == variant)
             if supply := next(filter(None, map(self._supply, known)), None):
                 return answer(supply)  # It may hold the verdict of a contest.
@@ -195,11 +197,14 @@ class Tuner:
         return self._supply_of(offer, codes) if len(codes) == len(keys) else None
 
     def _supply_of(self, offer: Offer, codes: tuple[Code, ...]) -> Supply:
-        if reason := codes[0].fallback:
-            name = self._variants.kernel.name
-            notice = f"kernel {name} runs without vectors, for a fault worth reporting: {reason}"
+        if codes[0].fallback:
+            notice = self._fault("runs without vectors", codes[0])
             return Supply(offer._replace(report_ns=0), codes, notice=notice)
         return Supply(offer._replace(report_ns=policy.first_report_ns(offer, self._mode)), codes)
+
+    def _fault(self, effect: str, code: Code) -> str:
+        name = self._variants.kernel.name
+        return f"kernel {name} {effect}, for a fault worth reporting: {code.fallback}"
 
     def _remember(self, offer: Offer) -> None:
         self._variants.remember(offer._replace(report_ns=policy.later_report_ns(offer, self._mode)))

@@ -150,6 +150,7 @@ void KernelCode::accept(Request& request) {
     if (Route* route = request.route) {
         route->report_ns = supply ? supply->report_ns : 4 * route->nanoseconds + route->report_ns;
         route->awaits_reply = false;
+        if (supply && !supply->notice.empty()) notify(supply->notice);
     }
     request.state = supply ? Request::REFUSED : Request::LOST;
     request.reason = supply ? supply->notice : request.reply->loss();

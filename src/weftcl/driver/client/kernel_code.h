@@ -26,7 +26,7 @@ struct Choice {
     void record(uint64_t nanoseconds) const;
     /// Whether better code may arrive while the launch runs.
     bool may_improve() const;
-    /// For a long launch that will take about `nanoseconds` in all: the best code that there is now.
+    /// The best code that there is now, for a launch that will take about `nanoseconds` in all.
     /// Any thread may call this between work-groups, if `may_improve`. It never waits.
     LoadedCode& reconsider(const LaunchFacts& launch, uint64_t nanoseconds) const;
 
