@@ -60,6 +60,7 @@ class Bench:
         self.results = results
         self.objects: dict[Memory, Any] = {}
         self.program = cl.Program(self.context, source).build() if source else None
+        self.kernels: dict[str, cl.Kernel] = {}
         self.steps = [
             self._launch(step) if isinstance(step, Launch) else self._generated(step)
             for step in steps
@@ -67,11 +68,24 @@ class Bench:
         self._fill("in")
 
     def _launch(self, launch: Launch) -> Callable[[], object]:
-        kernel = cl.Kernel(self.program, launch.kernel)
-        for index, arg in enumerate(launch.args):
-            kernel.set_arg(index, self._argument(arg))
-        sizes = launch.global_size, launch.local_size
-        return partial(cl.enqueue_nd_range_kernel, self.queue, kernel, *sizes)
+        """As in most programs, each launch sets the arguments of its name's one kernel object."""
+        if launch.kernel not in self.kernels:
+            self.kernels[launch.kernel] = cl.Kernel(self.program, launch.kernel)
+        kernel, values = self.kernels[launch.kernel], map(self._argument, launch.args)
+        # `Kernel.set_arg` finds a scalar's kind by trial, which takes longer than a small launch.
+        settings = [
+            (kernel._set_arg_buf, index, value.tobytes())
+            if isinstance(value, np.generic)
+            else (kernel.set_arg, index, value)
+            for index, value in enumerate(values)
+        ]
+
+        def enqueue() -> None:
+            for set_argument, index, value in settings:
+                set_argument(index, value)
+            cl.enqueue_nd_range_kernel(self.queue, kernel, launch.global_size, launch.local_size)
+
+        return enqueue
 
     def _generated(self, step: Generated) -> Callable[[], object]:
         args = map(self._array_or_scalar, step.args)
