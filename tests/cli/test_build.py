@@ -33,6 +33,21 @@ def test_the_assembly_of_one_kernel_can_be_shown(file, capsys):
     assert out.startswith("; scale: assembly\n") and "mul" in out and "Kernel pick" not in out
 
 
+def test_the_code_for_a_launch_knows_its_values(tmp_path, capsys):
+    path = tmp_path / "k.cl"
+    path.write_text("kernel void k(global int *x, int n) { x[get_global_id(0)] = x[n] * n; }")
+    launch = ["--global-size", "4096", "--arg", "n=-12345"]
+    assert main(["build", str(path), *launch, "--show", "prepare", "--time"]) == 0
+    out = capsys.readouterr().out
+    assert "-12345" in out and re.search(r"\d ms  plan_accesses\n", out)
+
+
+def test_an_optimization_can_be_skipped(file, capsys):
+    words = ["build", file, "-DEXTRA=3", "--kernel", "scale", "--show", "assume_interior"]
+    assert main([*words, "--skip", "assume_interior"]) == 0
+    assert "assume_interior has nothing to show" in capsys.readouterr().out
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_errors_name_the_file(file, capsys, encoding):
     with open(file, "w", encoding=encoding, newline="\r\n") as saved:
@@ -46,6 +61,9 @@ def test_errors_name_the_file(file, capsys, encoding):
     [
         (["--kernel", "absent"], "it has: scale, pick"),
         (["--show", "absent"], "there is no stage 'absent'"),
+        (["--skip", "absent"], "there is no stage 'absent'"),
+        (["--arg", "x=3"], "there is no integer argument 'x'"),
+        (["--global-size", "10", "--local-size", "4"], "must divide"),
         (["-fplugin=x.so"], "is not an option"),
     ],
 )

@@ -5,9 +5,10 @@ import os
 import sys
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
-from weftcl.cli import CommandError
+from weftcl.cli import CommandError, _launch
 from weftcl.cli._terminal import progress
 from weftcl.compiler import operations
 from weftcl.compiler.errors import BuildError
@@ -16,7 +17,7 @@ from weftcl.compiler.pipeline import PassRunner
 from weftcl.protocol.features import MAX_SOURCE_BYTES, features_of
 from weftcl.protocol.kernel import Kernel, Target
 from weftcl.protocol.processor import host_target
-from weftcl.protocol.program import Options, Program, Source, general_variant
+from weftcl.protocol.program import Options, Program, Source
 from weftcl.protocol.spirv import is_spirv
 from weftcl.service import options
 from weftcl.service.errors import InvalidOptions
@@ -52,10 +53,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="print the IR after a pass, the `assembly`, `all` of these, or the list of `stages`",
     )
+    parser.add_argument(
+        "--skip", metavar="PASS", action="append", default=[], help="leave an optimization out"
+    )
+    parser.add_argument("--time", action="store_true", help="print the time of each pass")
+    _launch.add_options(parser)
     parser.set_defaults(other_options=[])
     parser.epilog = (
         "examples:\n"
         "  weftcl build blur.cl -D RADIUS=3 -cl-std=CL3.0\n"
+        "  weftcl build blur.cl --global-size 1024,1024 --local-size 16,16 --time\n"
         "  weftcl build blur.cl --kernel blur --show assembly"
     )
 
@@ -94,9 +101,12 @@ def _compile(source: Source, parsed: Options, args: argparse.Namespace) -> None:
     with progress(f"translating {source.name}"):
         program, log, _ = _build(source, parsed, target)
     print(log, end="", file=sys.stderr)
-    for kernel in _chosen(program, args.kernel, source.name):
+    kernels = list(_chosen(program, args.kernel, source.name))
+    _launch.check_names(kernels, args)
+    for kernel in kernels:
         stages = _generate(program, kernel, target, args)
-        if unknown := [name for name in args.show if name not in (*stages, "all", "stages")]:
+        known = (*stages, "all", "stages")
+        if unknown := [name for name in (*args.show, *args.skip) if name not in known]:
             raise CommandError(f"there is no stage {unknown[0]!r}; there are: {', '.join(stages)}")
         if "stages" in args.show:
             print("Stages:", ", ".join(stages))
@@ -122,19 +132,23 @@ def _generate(
     program: Program, kernel: Kernel, target: Target, args: argparse.Namespace
 ) -> list[str]:
     """Print the stages that were asked for, then the remarks. Return the names of all stages."""
-    stages: dict[str, None] = {}
+    shown: dict[str, None] = {}
 
     def observe(stage: str, text: str) -> None:
-        stages[stage] = None
+        shown[stage] = None
         if stage in args.show or "all" in args.show:
             print(f"; {kernel.name}: {stage}\n{text}")
 
-    variant = general_variant(kernel, args.width)
-    module = program.bitcode, program.denormals_are_zero
-    if args.show:
-        code = operations.generate(*module, kernel, target, variant, PassRunner(observe))
-    else:
-        with progress(f"compiling {kernel.name}"):
-            code = operations.generate(*module, kernel, target, variant)
+    passes = PassRunner(observe if args.show else None, skipped=args.skip)
+    variant = _launch.variant_for(kernel, args)
+    with nullcontext() if args.show else progress(f"compiling {kernel.name}"):
+        module = program.bitcode, program.denormals_are_zero
+        code = operations.generate(*module, kernel, target, variant, passes)
     print(code.remarks.rstrip("\n"), flush=True)
-    return list(stages)
+    if args.time:
+        for name, seconds in passes.seconds.items():
+            print(f"{1000 * seconds:9.1f} ms  {name}")
+    for name in args.show:
+        if name in passes.seconds and name not in shown:
+            print(f"; {kernel.name}: {name} has nothing to show")
+    return list(dict.fromkeys([*passes.seconds, *shown]))

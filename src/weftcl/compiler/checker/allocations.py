@@ -17,7 +17,7 @@ from weftcl.compiler.ir.types import (
 )
 from weftcl.compiler.ir.values import Global, Parameter, Value, constant
 from weftcl.compiler.llvm.outline import unescape
-from weftcl.compiler.lower.place_variables import BLOCK
+from weftcl.compiler.llvm.symbols import BLOCK
 from weftcl.protocol import checks
 from weftcl.protocol.kernel import Kernel
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Container
 from typing import NamedTuple
 
+BLOCK = "@__weft_variables"
+"""The one external variable into which those at program scope are gathered."""
 KERNEL_BODY = "__clang_ocl_kern_imp_"
 """A kernel calls a function whose name is its own with this in front."""
 

@@ -14,7 +14,7 @@ from weftcl.compiler.ir.values import Global
 from weftcl.compiler.llvm import toolchain
 from weftcl.compiler.llvm.outline import SYMBOL, Outline, is_defined, replace_symbols
 from weftcl.compiler.llvm.pattern import Pattern
-from weftcl.compiler.lower.place_variables import BLOCK
+from weftcl.compiler.llvm.symbols import BLOCK
 from weftcl.protocol.features import MAX_VARIABLE_BYTES
 from weftcl.protocol.program import Variables
 

@@ -16,7 +16,7 @@ from weftcl.compiler.ir.values import (
     Value,
     constant,
 )
-from weftcl.compiler.lower.place_variables import BLOCK
+from weftcl.compiler.llvm.symbols import BLOCK
 
 _QUERIES = ("weft.", "__weft_work_dim", "__weft_launch_pointer")
 

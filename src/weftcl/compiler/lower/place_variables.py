@@ -6,9 +6,8 @@ Leaves: no reference to it, and a call for the launch's pointer at the start of 
 
 from weftcl.compiler.ir.types import GLOBAL, I32, pointer
 from weftcl.compiler.ir.values import Function, Instruction, Module, constant
+from weftcl.compiler.llvm.symbols import BLOCK
 from weftcl.protocol import launch
-
-BLOCK = "@__weft_variables"
 
 
 def launch_pointer(offset: int) -> Instruction:
