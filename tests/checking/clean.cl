@@ -130,3 +130,40 @@ kernel void sampler_clamps(global int *out, read_only image2d_t picture) {
     int i = get_global_id(0);
     out[i] = i + read_imagef(picture, border, (int2)(-1 - i, 99)).x;
 }
+
+typedef struct { int first[2]; int rest[1]; } Open;
+
+kernel void rows_walked_as_one(global int *out, global const Open *in) {
+    int i = get_global_id(0), grid[2][2] = {{0, 1}, {2, 3}};
+    int *flat = &grid[0][0], *end = &grid[1][2];
+    int small = i % 2 ? flat[i % 4] : end[i % 4 - 4];
+    out[i] = i < 2 ? in->first[i] : i < 4 ? small : in->rest[i - 2];
+}
+
+void halve(int whole, int *low, int *high) { *low = whole & 7; *high = whole >> 3; }
+
+kernel void set_late_or_in_part(global int *out) {
+    int i = get_global_id(0), low, high, odd, shared, parts[4];
+    int4 lanes, table[2];
+    Padded item, copy;
+    halve(i, &low, &high);
+    if (i % 2)
+        odd = i;
+    if (get_sub_group_local_id() == 0)
+        shared = 0;
+    parts[i % 4] = item.value = low;
+    copy = item;
+    lanes.y = high;
+    table[i % 2].zw = (int2)(8, 0);
+    int whole = lanes.y * table[i % 2].z + (parts[i % 4] + copy.value) / 2;
+    out[i] = (i % 2 ? odd : whole) + sub_group_broadcast(shared, 0);
+}
+
+kernel void buffers_used_as_allowed(global int *out, global int2 *sink, global int *fresh,
+                                    global const int *shown) {
+    int i = get_global_id(0);
+    if (i < 32)
+        sink[i][i % 2] = i;
+    fresh[i] = i;
+    out[i] = fresh[i] + shown[i];
+}

@@ -13,6 +13,8 @@ from tests.support import build, launch, open_queue
 FILES = sorted(Path(__file__).with_name("kernels").glob("*.cl"))
 ITEMS, GROUP_ITEMS = 64, 16
 
+_maps = []
+
 
 class Fault(NamedTuple):
     file: Path
@@ -36,9 +38,11 @@ def faults_in(file):
             marked, kernel = {}, None
 
 
-def argument(context, name):
+def argument(queue, name):
     import numpy as np
     import pyopencl as cl
+
+    context = queue.context
 
     def buffer(flags, contents):
         return cl.Buffer(context, flags | cl.mem_flags.COPY_HOST_PTR, hostbuf=contents)
@@ -48,6 +52,15 @@ def argument(context, name):
             return buffer(cl.mem_flags.READ_ONLY, np.arange(ITEMS, dtype=np.int32))
         case "out" | "other" | "small":
             return buffer(0, np.zeros(8 if name == "small" else ITEMS, np.int32))
+        case "sink":
+            return buffer(cl.mem_flags.WRITE_ONLY, np.zeros(ITEMS, np.int32))
+        case "fresh":
+            return cl.Buffer(context, 0, 4 * ITEMS)
+        case "mapped" | "shown":
+            mapped = buffer(0, np.zeros(ITEMS, np.int32))
+            flags = cl.map_flags.WRITE if name == "mapped" else cl.map_flags.READ
+            _maps.append(cl.enqueue_map_buffer(queue, mapped, flags, 0, ITEMS, np.int32))
+            return mapped
         case "picture":
             rgba = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.FLOAT)
             return cl.create_image(context, cl.mem_flags.READ_WRITE, rgba, shape=(8, 7))
@@ -61,7 +74,7 @@ def run(queue, kernel):
     import pyopencl as cl
 
     names = [kernel.get_arg_info(n, cl.kernel_arg_info.NAME) for n in range(kernel.num_args)]
-    arguments = {name: argument(queue.context, name) for name in names}
+    arguments = {name: argument(queue, name) for name in names}
     launch(queue, kernel, ITEMS, GROUP_ITEMS, *arguments.values())
     return arguments
 

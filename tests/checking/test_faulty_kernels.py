@@ -21,6 +21,8 @@ OCLGRIND_WORDS = {
     "uninitialized-read": "Uninitialized",
     "data-race": "data race",
 }
+BEYOND_OCLGRIND = ("rows_and_fields", "unwritten_private", "buffer_states")
+"""It finds some of these, and reports an unwritten value where it is stored."""
 OCLGRIND_LINES = {
     "no_sampler_to_clamp": set(),  # It does not test the coordinates of a read.
     "long_async_copy": {40},  # It makes the copy at the wait.
@@ -74,7 +76,7 @@ def oclgrind_reports(tmp_path_factory):
 
 
 @pytest.mark.slow
-@each_of([f for f in FAULTS if f.kind in OCLGRIND_WORDS])
+@each_of([f for f in FAULTS if f.kind in OCLGRIND_WORDS and f.file.stem not in BEYOND_OCLGRIND])
 def test_oclgrind_finds_the_same_kind_at_the_same_lines(fault, oclgrind_reports):
     pattern = re.compile(rf"{OCLGRIND_WORDS[fault.kind]}.*\n\s*Kernel: +{fault.kernel}\n")
     own = "".join(filter(pattern.search, oclgrind_reports))

@@ -164,6 +164,32 @@ print(x)"""
     assert outcome.check().stdout == "[1 1]\n"
 
 
+WAYS_TO_WRITE = """
+zeros, out = np.zeros(8, 'i'), np.zeros(8, 'i')
+def by_host(new, count): cl.enqueue_copy(queue, new, zeros[:count])
+def by_fill(new, count): cl.enqueue_fill_buffer(queue, new, np.int32(0), 0, 4 * count)
+def by_kernel(new, count): launch(queue, fill, count, None, new, np.int32(0))
+def by_copy(new, count):
+    old = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=zeros[:count])
+    cl.enqueue_copy(queue, new, old, byte_count=4 * count)
+def by_rows(new, count):
+    rows = dict(buffer_origin=(0, 0), host_origin=(0, 0), region=(4, count))
+    cl.enqueue_copy(queue, new, zeros, **rows, buffer_pitches=(4,), host_pitches=(4,))
+def by_map(new, count):
+    cl.enqueue_map_buffer(queue, new, cl.map_flags.WRITE, 0, count, 'i')[0].base.release()
+for write in (by_host, by_fill, by_kernel, by_copy, by_rows, by_map):
+    part = cl.Buffer(context, 0, 256).get_sub_region(128, 32)
+    write(part, {})
+    launch(queue, copy, 8, None, out, part)"""
+
+
+@pytest.mark.parametrize(("written", "found"), [(8, []), (7, [("uninitialized-read", 7, 6)])])
+def test_each_way_to_write_a_buffer_counts_for_just_its_bytes(check, written, found):
+    outcome, document = check(WAYS_TO_WRITE.format(written))
+    assert "Traceback" not in outcome.stderr
+    assert [(f["kind"], f["memory"]["index"], f["count"]) for f in document["findings"]] == found
+
+
 def test_an_unknown_kind_is_refused(capsys):
     assert main(["run", "--ignore", "races", "--", "true"]) == 2
     assert "'races' is no kind of finding; there are: out-of-bounds, " in capsys.readouterr().err

@@ -47,7 +47,7 @@ def test_a_program_and_its_child_are_counted_though_they_end_abruptly(tmp_path):
     events = [event for event in json.loads(trace.read_text())["traceEvents"] if "ts" in event]
     names = Counter(event["name"] for event in events)
     assert names["step"] == names["clEnqueueNDRangeKernel"] == 8
-    assert names["translate"] == names["clBuildProgram"] == 1 <= names["generate step"]
+    assert names["build"] == names["clBuildProgram"] == 1 <= names["generate step"]
     last = [event for event in events if event["name"] == "step"][-1]
     assert (last["args"]["global_size"], last["args"]["local_size"]) == ([10], [5])
     assert last["pid"] != events[0]["pid"]

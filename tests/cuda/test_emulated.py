@@ -135,3 +135,20 @@ def use_after_fork():
 def test_a_forked_child_is_told_that_it_has_no_gpu(emulator):
     outcome = support.run_in_child(use_after_fork, env=emulator | {"WEFTCL_LOG": "errors"}).check()
     assert outcome.value == 7 and "forked after the GPUs were listed" in outcome.stderr
+
+
+def test_a_bad_access_is_found_and_the_card_goes_on(emulator):
+    script = """
+import numpy as np
+from tests.support import find_device, open_queue, run_kernel
+queue, out = open_queue(find_device("gpu")), np.zeros(10, np.int32)
+source = "kernel void fill(global int *to) { to[get_global_id(0)] = 1; }"
+for items in (12, 10):
+    run_kernel(queue, source, items, None, out)
+print(out.sum())"""
+    command = [sys.executable, "-m", "weftcl", "run", "--check", "--profile", "--", sys.executable]
+    outcome = support.run_process([*command, "-c", script], env=emulator, cwd=ROOT)
+    assert outcome.stdout == "10\n", outcome.stderr
+    assert "work-item 10 writes to[10]; global argument to has 10 elements" in outcome.stderr
+    assert "out-of-bounds in fill, 2 times" in outcome.stderr
+    assert "registers  spills  occupancy" in outcome.stderr

@@ -2,7 +2,8 @@
 
 A `weftcl` command is run, among the files of `folder`, unless it needs what a test cannot have.
 Then its options are still checked. In a `console` block the output must match too, where `...`
-stands for anything. A page's Python blocks are one program, and each C block is a kernel.
+stands for anything and times may differ. A page's Python blocks are one program, and each C block
+is a kernel.
 """
 
 import re
@@ -21,7 +22,7 @@ OUT_OF_REACH = re.compile(
     r"""--device\ (?!cpu) | -d\ [1-9]:     # a GPU, or a second platform
       | ^weftcl\ test$                     # tests/selftest runs it
       | ^weftcl\ (un)?register$            # it would change the machine
-      | \ --\ (?!clinfo\ |python\ examples/)  # other people's programs""",
+      | \ --\ (?!clinfo\ |gdb\ |python\ examples/)  # other people's programs""",
     re.VERBOSE,
 )
 BLUR = """
@@ -42,6 +43,11 @@ def commands(text):
     """Each `weftcl` command, less any comment and whatever the shell does with its output."""
     found = re.findall(r"^(?:\$ |  |example: )?(weftcl .*)", text.replace("\\\n", ""), re.M)
     return [re.split(r"   | [#|&>]", line)[0].strip() for line in found]
+
+
+def steady(text):
+    """Without the spacing and the measurements, which differ from run to run."""
+    return re.sub(r"[\d.,]+(?:%| [num]?s\b| samples)", "#", " ".join(text.split()))
 
 
 def each_page(*languages):
@@ -70,11 +76,12 @@ def try_command(line):
     words = [word.replace("~/", "./") for word in shlex.split(line)[1:]]
     if "--help" not in words:
         parse_arguments(words)
-    if OUT_OF_REACH.search(line) or ("clinfo" in words and not shutil.which("clinfo")):
+    is_missing = any(tool in words and not shutil.which(tool) for tool in ("clinfo", "gdb"))
+    if OUT_OF_REACH.search(line) or is_missing:
         return None
     words = [sys.executable if word == "python" else word for word in words]
     outcome = run_process([sys.executable, "-m", "weftcl", *words])
-    found_something = outcome.status == 1 and ("doctor" in line or "--check" in line)
+    found_something = outcome.status == 1 and re.search("doctor|--check|smooth.cl", line)
     if not found_something:
         outcome.check()
     return outcome.stdout + outcome.stderr
@@ -90,10 +97,10 @@ def test_commands(page, folder):
 def test_commands_print_what_the_manual_shows(page, folder):
     for session in blocks(page, "console"):
         for example in re.split(r"^\$ ", session, flags=re.M)[1:]:
-            line, _, shown = example.partition("\n")
+            line, _, shown = re.sub(r"\\\n *", "", example).partition("\n")
             if commands(line) and (printed := try_command(commands(line)[0])) is not None:
-                pieces = [re.escape(" ".join(piece.split())) for piece in shown.split("...")]
-                assert re.fullmatch(".*".join(pieces), " ".join(printed.split())), printed
+                pieces = [re.escape(steady(piece)) for piece in shown.split("...")]
+                assert re.fullmatch(".*".join(pieces), steady(printed)), printed
 
 
 @each_page("python")

@@ -61,7 +61,7 @@ class Checker:
             verdict = f"no findings in {len(kernels)} kernel{'s' * (len(kernels) != 1)}"
         else:
             advice = "see the failed calls above" if has_failed_call else self._advice
-            verdict = f"nothing was checked, as no kernel ran on WeftCL's CPU device; {advice}"
+            verdict = f"nothing was checked, as no kernel ran on WeftCL; {advice}"
         print(f"weftcl: {verdict}", file=sys.stderr)
         document = {"format_version": FORMAT_VERSION, "kernels": sorted(kernels)}
         self._save(json.dumps(document | {"findings": findings}, indent=2) + "\n")

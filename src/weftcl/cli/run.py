@@ -25,6 +25,9 @@ _NOT_FOUND, _NOT_EXECUTABLE = 127, 126  # As shells have it.
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [options] -- PROGRAM [ARGUMENT ...]"
     parser.add_argument("--only", action="store_true", help="hide the other platforms")
+    parser.add_argument(
+        "--as-gpu", action="store_true", help="offer the CPU device, alone, as if it were a GPU"
+    )
     for option, mode, text in (
         ("--check", "1", "find bad accesses, barriers and divisions, and races on local memory"),
         ("--check=races", "races", "find races on global memory too"),
@@ -41,10 +44,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--findings", metavar="FILE", type=Path, help="check, and write the findings as JSON"
     )
     parser.add_argument(
-        "--profile", action="store_true", help="print the time spent in each kernel and transfer"
+        "--profile", action="store_true", help="print the time in each kernel, line and transfer"
     )
     parser.add_argument(
         "--trace", metavar="FILE", type=Path, help="profile, and write a trace that Perfetto opens"
+    )
+    parser.add_argument(
+        "--dump", metavar="DIR", type=Path, help="save each program that is built, with its options"
     )
     parser.add_argument("program", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     parser.epilog = "example: weftcl run --only -- clinfo -l"
@@ -54,7 +60,10 @@ def run(args: argparse.Namespace) -> int:
     program = args.program[1:] if args.program[:1] == ["--"] else args.program
     if not program or not program[0]:
         raise CommandError("name a program to run, as in `weftcl run -- clinfo -l`")
-    variables = environment(args.only)
+    args.only |= args.as_gpu
+    variables = environment(args.only) | {"_WEFTCL_RUN": "1"}
+    if args.as_gpu:
+        variables["WEFTCL_AS_GPU"] = "1"
     try:
         if watchers := list(_watchers(args)):
             return run_watched(program, variables, watchers, _private_folder())
@@ -68,6 +77,10 @@ def _watchers(args: argparse.Namespace) -> Iterator[Watcher]:
     advice = "if the program chose another platform, add --only"
     if args.only:
         advice = "the program may have ended early, or chosen not to use OpenCL"
+    if args.dump:
+        from weftcl.cli._dumping import Dumper
+
+        yield Dumper(args.dump)
     if args.profile or args.trace:
         from weftcl.cli._profile import Profiler
 

@@ -4,9 +4,11 @@ Each request goes to the topic `findings`, as the name of its class and its fiel
 the kernel's sites, so a service that has just been started can answer any of them.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from weftcl.protocol.kernel import Size
+
+Mapping = Literal["", "reading", "writing"]
 
 
 class Watch(NamedTuple):
@@ -50,6 +52,9 @@ class Bounds(NamedTuple):
     address: int | None = None
     """None for local memory."""
     is_read_only: bool = False
+    is_write_only: bool = False
+    mapping: Mapping = ""
+    """What the host has mapped the buffer for."""
 
 
 class Scene(NamedTuple):

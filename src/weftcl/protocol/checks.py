@@ -1,7 +1,7 @@
 """What checked code and the driver tell each other.
 
 A checked kernel is an ordinary kernel with hidden arguments behind the program's own: the launch's
-ledger, and then four for each pointer, in the order of `Extent`.
+ledger, and then six for each pointer, in the order of `Extent`.
 
 The ledger starts with `HEADER`. A `RECORD` follows for each site, and sites are numbered from 1.
 """
@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from weftcl.protocol.kernel import Argument, ArgumentKind, Kernel
 
 Action = Literal["read", "write", "atomic"]
-Kind = Literal["access", "pixel", "unwritten", "race", "barrier", "division"]
+Kind = Literal["access", "pixel", "subscript", "unwritten", "unset", "race", "barrier", "division"]
 
 HEADER = Struct("=3Q40x")
 """Whether any record is in use; the address and length of a sorted list of SVM `SPAN`s."""
@@ -29,13 +29,16 @@ SHADOW_CELLS = 16
 LARGEST_CELL_BYTES = 44
 IMAGE_AXES = {"1d": (0,), "1d_array": (0, 3), "2d": (0, 1), "2d_array": (0, 1, 3), "3d": (0, 1, 2)}
 """Which of width, height, depth and array size bounds each coordinate."""
+BARS_READS, BARS_WRITES, HAS_RECORD = 1, 2, 4
+"""The bits of `Extent.watch`."""
 POINTER_KINDS = ("global", "constant", "local")
 
 
 class Record(NamedTuple):
     """Of the work-items that have failed a site's test, it describes the lowest.
 
-    For a pixel, `offset` holds the first two coordinates and `other_item` the third.
+    For a pixel, `offset` holds the first two coordinates and `other_item` the third. For a
+    subscript, `other_item` holds the index.
     """
 
     count_so_far: int
@@ -57,6 +60,10 @@ class Extent(NamedTuple):
     readable: int
     writable: int
     shadow: int
+    watch: int
+    """Unless this is 0, accesses are reported if it bars them, and tested against the record."""
+    record: int
+    """NULL, or where the pointer lies in a copy of its buffer whose unwritten bytes are 0."""
 
 
 class Site(NamedTuple):
@@ -74,6 +81,8 @@ class Site(NamedTuple):
     """A barrier that some work-items may pass by."""
     shape: str = ""
     """An image's, as a key of `IMAGE_AXES`."""
+    length: int = 0
+    """The elements of the array that a subscript is into."""
 
 
 class Allocation(NamedTuple):
@@ -123,6 +132,7 @@ def add_hidden_arguments(kernel: Kernel) -> tuple[Kernel, dict[int, Extent]]:
     for index, argument in enumerate(kernel.arguments):
         if argument.kind in POINTER_KINDS:
             shadow: ArgumentKind = "local" if argument.kind == "local" else "global"
-            extents[index] = Extent(add("value"), add("value"), add("value"), add(shadow))
+            kinds: list[ArgumentKind] = ["value", "value", "value", shadow, "value", "global"]
+            extents[index] = Extent(*map(add, kinds))
     end = arguments[-1].offset + 8
     return kernel._replace(arguments=tuple(arguments), launch_bytes=end), extents

@@ -13,6 +13,7 @@ LOG_VARIABLE = "_WEFTCL_CHECK_LOG"
 IGNORE_VARIABLE = "WEFTCL_CHECK_IGNORE"
 KINDS = (
     *("out-of-bounds", "null-access", "misaligned-access", "read-only-write"),
+    *("write-only-read", "mapped-access"),
     *("division-by-zero", "barrier-divergence", "uninitialized-read", "data-race"),
 )
 

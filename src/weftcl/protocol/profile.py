@@ -1,15 +1,18 @@
-"""What the driver in each process tells `weftcl run --profile`: spans of time.
+"""What the driver in each process tells `weftcl run --profile`: spans of time, and samples.
 
-WEFTCL_PROFILE names a file that exists already, and all the processes append to it.
+WEFTCL_PROFILE names a file that exists already, and all the processes append `Span`s to it. To the
+file with `SAMPLES_SUFFIX` behind that name they append pairs of a class's name and its fields.
 """
 
 import marshal
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO, Literal, NamedTuple
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 from weftcl.protocol.encoding import encode
 
 SpanKind = Literal["kernel", "transfer", "call", "translation", "generation"]
+
+SAMPLES_SUFFIX = ".samples"
 
 
 class Span(NamedTuple):
@@ -27,6 +30,25 @@ class Span(NamedTuple):
     width: int = 0
     global_size: tuple[int, ...] = ()
     local_size: tuple[int, ...] = ()
+    gpu: tuple[int, int, int] | None = None
+    """A thread's registers and bytes of spills and private arrays, and the occupancy in percent."""
+
+
+class SampledCode(NamedTuple):
+    """A variant of a kernel, with the fields of its `Code`."""
+
+    number: int
+    kernel: str
+    image: bytes
+    remarks: str
+    sources: tuple[tuple[str, str], ...]
+
+
+class Samples(NamedTuple):
+    code: int
+    addresses: tuple[int, int, int, int]
+    """Offsets into the image: the instruction that was interrupted, then its likely callers."""
+    times: int
 
 
 def pack(spans: Iterable[Span]) -> bytes:
@@ -34,9 +56,18 @@ def pack(spans: Iterable[Span]) -> bytes:
 
 
 def read(file: BinaryIO) -> Iterator[Span]:
-    """A last span that was cut short, by a kill or a full disk, is left out."""
+    return (Span(*fields) for fields in _records(file))
+
+
+def read_samples(file: BinaryIO) -> Iterator[SampledCode | Samples]:
+    for name, fields in _records(file):
+        yield Samples(*fields) if name == Samples.__name__ else SampledCode(*fields)
+
+
+def _records(file: BinaryIO) -> Iterator[Any]:
+    """A last one that was cut short, by a kill or a full disk, is left out."""
     while True:
         try:
-            yield Span(*marshal.load(file))
+            yield marshal.load(file)
         except (EOFError, TypeError, ValueError):
             return

@@ -49,9 +49,11 @@ _CONTEST_LAUNCHES = 6
 
 def in_mode(variant: Variant, mode: Mode, target: Target) -> Variant:
     variant = variant._replace(width=mode.width or variant.width)
-    if not mode.is_checked or is_cuda(target):
+    if not mode.is_checked:
         return variant
-    return variant._replace(check="races" if mode.finds_races else "default")
+    return variant._replace(
+        check="races" if mode.finds_races and not is_cuda(target) else "default"
+    )
 
 
 def keeps(launch: Variant, variant: Variant) -> bool:

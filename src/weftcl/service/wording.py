@@ -39,6 +39,8 @@ def describe(scene: Scene, number: int, record: Record, count: int) -> Finding:
         memory = target.memory()
         kind, title = target.fault()
         detail = f"{_VERBS[site.action]} {target.in_words(kind)}"
+        if site.kind == "subscript":
+            detail = f"{_VERBS[site.action]} {target.subscript_in_words(record.other_item)}"
         if site.kind == "race":
             is_local = target.allocation.space == "local"
             item = (_in_group_of if is_local else _in_launch)(scene, record, record.other_item)
@@ -126,8 +128,15 @@ class _Target:
         site, noun, bounds = self._site, _NOUNS[self._site.action], self._bounds
         if site.kind == "race":
             return "data-race", f"data race on {self.allocation.space} memory"
-        if site.kind == "unwritten":
-            return "uninitialized-read", "read of local memory that nothing has written"
+        if site.kind == "subscript":
+            return "out-of-bounds", f"out-of-bounds {noun}"
+        if site.kind in ("unwritten", "unset"):
+            if bounds.mapping == "writing" or (bounds.mapping and site.action != "read"):
+                return "mapped-access", f"{noun} of a mapped buffer"
+            if bounds.is_write_only:
+                return "write-only-read", "read of a write-only buffer"
+            space = self.allocation.space
+            return "uninitialized-read", f"read of {space} memory that nothing has written"
         if self._is_null:
             return "null-access", f"{noun} through NULL"
         if 0 <= bounds.before + self._offset <= bounds.size - max(site.size, 1):
@@ -153,6 +162,16 @@ class _Target:
             "length": self._bounds.size // element if element else None,
         }
 
+    def subscript_in_words(self, index: int) -> str:
+        allocation = self.allocation
+        noun = "variable" if allocation.argument is None else "argument"
+        whole = f"{allocation.space} {noun} {allocation.name}" if allocation.name else "its memory"
+        signed = index - 2**32 if index >> 31 else index
+        return (
+            f"element {signed} of a row or field of {_count(self._site.length, 'element')}, "
+            f"which takes it to offset {self._offset} of {whole}"
+        )
+
     def in_words(self, kind: str) -> str:
         site, bounds, element = self._site, self._bounds, self._element
         amount = _count(site.size, "byte") if site.size else "bytes"
@@ -175,6 +194,10 @@ class _Target:
         if kind == "read-only-write":
             reason = "has CL_MEM_READ_ONLY" if bounds.is_read_only else "cannot be written"
             return f"{what}, and {subject} {reason}"
+        if kind == "write-only-read":
+            return f"{what}, and {subject} has CL_MEM_WRITE_ONLY"
+        if kind == "mapped-access":
+            return f"{what}, and the host has {subject} mapped for {bounds.mapping}"
         if not bounds.size and bounds.address:
             return f"{what}, and {subject} points into no SVM allocation"
         size = _count(bounds.size, "byte")

@@ -7,23 +7,32 @@ those that cannot fail go away.
 
 import json
 import re
+from collections.abc import Sequence
 
 from weftcl.compiler.checker import flatten
-from weftcl.compiler.checker.accesses import accesses_of
+from weftcl.compiler.checker.accesses import Access, accesses_of
 from weftcl.compiler.checker.allocations import Allocations
 from weftcl.compiler.checker.barriers import Barriers
 from weftcl.compiler.checker.bounds import guard
 from weftcl.compiler.checker.images import check_pixel, is_pixel_access
+from weftcl.compiler.checker.marks import DECLARED
 from weftcl.compiler.checker.narrow_vectors import narrow_vectors
 from weftcl.compiler.checker.provenance import trace_pointers
 from weftcl.compiler.checker.reporter import Reporter
 from weftcl.compiler.checker.shadows import Shadows
+from weftcl.compiler.checker.subscripts import Subscripts
+from weftcl.compiler.checker.unset_variables import (
+    check_unset_variables,
+    settle_variables_in_memory,
+)
+from weftcl.compiler.checker.usage import Usage
 from weftcl.compiler.ir.builder import Builder, rewrite
 from weftcl.compiler.ir.values import Function, Instruction, Value, number_of
 from weftcl.compiler.llvm.aliasing import synchronizes
 from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.lower.simplify import remove_dead_code, simplify
 from weftcl.protocol.checks import Sites, add_hidden_arguments
+from weftcl.protocol.features import is_cuda
 from weftcl.protocol.kernel import Kernel, Target, Variant
 from weftcl.protocol.launch import SUB_GROUP_SIZE
 
@@ -36,32 +45,49 @@ def instrument(
     """What to compile in place of the arguments, and `Code.check_sites`."""
     flat = flatten.Flattened(module, kernel, target)
     function = flat.kernel
+    subscripts = Subscripts(function)
+    settle_variables_in_memory(function)
     simplify(function)
     narrow_vectors(function)
     idle = _idle_dimensions(function)
     checked, extents = add_hidden_arguments(kernel)
     allocations = Allocations(flat, checked, extents, variant.large)
-    origins = trace_pointers(function, allocations)
-    accesses = {inst: accesses_of(inst, origins) for inst in function.instructions()}
-    barriers = Barriers(function, flat.module)
-
     start = Builder(Function(""))
     reporter = Reporter(flat.module, function.parameters[len(kernel.arguments)], start)
+    check_unset_variables(function, flat.register_variables, allocations, reporter)
+    simplify(function)
+    origins = trace_pointers(function, allocations)
+    accesses = {inst: accesses_of(inst, origins) for inst in function.instructions()}
+    # What follows shared memory would not fit beside it on a GPU, and relies on how the CPU runs.
+    is_gpu = is_cuda(target)
+    barriers = Barriers(function, flat.module, is_checked=not is_gpu)
+
+    usage = Usage(function, accesses, allocations, reporter)
     lanes = kernel.sub_group_size or SUB_GROUP_SIZE
-    shadows = Shadows(function, accesses, allocations, reporter, variant.check == "races", lanes)
+    shadowed = {inst: [] for inst in accesses} if is_gpu else accesses
+    shadows = Shadows(function, shadowed, allocations, reporter, variant.check == "races", lanes)
+    usage.start(start)
     barriers.start(start)
     shadows.start(start, flat.module)
+
+    def perform(build: Builder, inst: Instruction, allowed: Sequence[Access]) -> Value:
+        for access in allowed:
+            subscripts.check(build, access, allocations, reporter)
+            usage.check(build, access)
+        return shadows.perform(build, inst, allowed)
 
     def expand(build: Builder, inst: Instruction) -> Value | None:
         if inst.op == "call" and inst.detail.startswith(flatten.DIVISION):
             return _divide(build, inst, reporter)
+        if inst.calls(DECLARED):
+            return usage.declare(build, inst)
         if inst in barriers:
             shadows.pass_barrier(build, inst)
             return barriers.check(build, inst, reporter)
         if is_pixel_access(inst):
             check_pixel(build, inst, allocations, reporter)
         elif accesses.get(inst):
-            return guard(build, inst, accesses[inst], allocations, reporter, shadows.perform)
+            return guard(build, inst, accesses[inst], allocations, reporter, perform)
         return None
 
     rewrite(function, expand)

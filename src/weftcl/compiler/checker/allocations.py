@@ -37,6 +37,10 @@ class Allocation:
         self.readable: Value = constant(I64, facts.size)
         self.writable: Value = self.before if facts.space == "constant" else self.readable
         self.shadow: Value | None = None
+        self.watch: Value | None = None
+        """For a buffer, the hidden argument of that name."""
+        self.record: Value | None = None
+        """Where `base` lies in the record of which bytes have been written."""
 
 
 class Allocations:
@@ -60,10 +64,11 @@ class Allocations:
             if index in extents:
                 element = _element_by_name(argument.type_name)
                 added = self._add(base, argument.name, 0, element, index)
-                before, added.readable, added.writable, added.shadow = (
+                before, added.readable, added.writable, added.shadow, watch, record = (
                     parameters[hidden] for hidden in extents[index]
                 )
-                added.before = added.before if argument.kind == "local" else before
+                if argument.kind != "local":
+                    added.before, added.watch, added.record = before, watch, record
             elif argument.kind == "image":
                 facts = checks.Allocation("image", argument.name, index)
                 self.images[base] = Allocation(len(self._all), facts)
@@ -92,7 +97,13 @@ class Allocations:
         names = _SPACES if space == GENERIC else [_SPACES[space]]
         if "global" in names or "constant" in names:  # Both are the same memory.
             names = [*names, "global", "constant"]
-        return [allocation for allocation in self._all if allocation.facts.space in names]
+        return [each for each in self.by_base.values() if each.facts.space in names]
+
+    def add_name(self, name: str, size: int) -> int:
+        """The number by which findings refer to a private variable that has no address."""
+        facts = checks.Allocation("private", name, size=size, element=size)
+        self._all.append(Allocation(len(self._all), facts))
+        return len(self._all) - 1
 
     def _name_copy(self, target: Value, source: Value) -> None:
         """A struct that is passed by value is used through a copy, which has no name."""

@@ -41,9 +41,9 @@ def add_local_variable(module: Module, element: Type, count: int) -> Global:
 
 
 class Barriers:
-    def __init__(self, function: Function, module: Module) -> None:
+    def __init__(self, function: Function, module: Module, is_checked: bool) -> None:
         self._all = set(filter(is_barrier, function.instructions()))
-        self._conditional = _find_conditional(function) if self._all else set()
+        self._conditional = _find_conditional(function) if self._all and is_checked else set()
         self._module = module
 
     def __contains__(self, inst: Instruction) -> bool:

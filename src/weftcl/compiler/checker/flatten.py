@@ -3,6 +3,7 @@
 import re
 
 from weftcl.compiler.checker import runtime
+from weftcl.compiler.checker.marks import mark_declarations, mark_subscripts
 from weftcl.compiler.ir.parse import parse
 from weftcl.compiler.ir.printer import print_module
 from weftcl.compiler.llvm import optimizer
@@ -12,7 +13,8 @@ from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.llvm.outline import Outline, replace_symbols
 from weftcl.compiler.llvm.prepare import force_inlining
 from weftcl.compiler.llvm.promises import QUERIES
-from weftcl.compiler.llvm.retarget import strip_spir
+from weftcl.compiler.llvm.retarget import NEUTRAL_TRIPLE, strip_spir
+from weftcl.protocol.features import is_cuda
 from weftcl.protocol.kernel import Kernel, Target
 
 DIVISION = "weft.checked."
@@ -55,13 +57,15 @@ class Flattened:
         text = replace_symbols(module.text, names | {self._symbol: f"@{_KERNEL}"})
         text, divisions = divisions_to_calls(force_inlining(strip_spir(text)), DIVISION)
         text += "".join(f"\ndeclare {t} {name}({t}, {t})" for (_, t), name in divisions.items())
+        self.register_variables: list[str] = []
+        """The names of those that `marks.UNSET` numbers."""
+        text = mark_declarations(mark_subscripts(text), self.register_variables)
         # Else LLVM would fold a bad index into a table, and drop code that uses NULL.
         text = _CONSTANT.sub(rf"\1{_OPAQUE}\2", _LIFETIME.sub("", text))
         text = _ATTRIBUTES.sub(lambda group: group[0].replace("{", "{" + _KEEPS_NULL, 1), text)
         linked = link_builtins(_NAMED_VARIABLE.sub(_label_and_clear, text))
-        inlined = optimizer.run_passes(
-            linked, target.triple, _PASSES, "-inline-threshold=100000000"
-        )
+        triple = NEUTRAL_TRIPLE if is_cuda(target) else target.triple  # The linker knows no GPU.
+        inlined = optimizer.run_passes(linked, triple, _PASSES, "-inline-threshold=100000000")
         self._text = _ATTRIBUTES.sub(lambda group: group[0].replace(_KEEPS_NULL, ""), inlined)
         self.module = parse(self._text)
         self.kernel = self.module.functions[_KERNEL]

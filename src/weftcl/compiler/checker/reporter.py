@@ -44,9 +44,9 @@ class Reporter:
         where = self._sources.describe(place)
         return self._number(Site(kind, *where, **fields), key)
 
-    def access_site(self, kind: Kind, access: Access) -> int:
+    def access_site(self, kind: Kind, access: Access, length: int = 0) -> int:
         where = self._sources.describe(access.inst.place)
-        site = Site(kind, *where, access.action, access.fixed_size, access.align)
+        site = Site(kind, *where, access.action, access.fixed_size, access.align, length=length)
         return self._number(site, access.origin.candidates)
 
     def _number(self, site: Site, key: object) -> int:
@@ -83,9 +83,10 @@ class Reporter:
         kind: Kind,
         access: Access,
         other: tuple[Value, Value] = (_NONE, _NONE),
+        length: int = 0,
     ) -> None:
         where = access.origin.steps_of(build, 1), access.origin.number
-        self.report(build, self.access_site(kind, access), other, where)
+        self.report(build, self.access_site(kind, access, length), other, where)
 
     def is_in_svm(self, build: Builder, address: Value, size: Value) -> Value:
         return build.call("weft_is_in_svm", I1, self.ledger, address, size)

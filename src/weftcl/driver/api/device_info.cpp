@@ -23,7 +23,10 @@ std::string driver_version() {
     const char* mode = !settings().check.empty()     ? ".check"
                        : !settings().profile.empty() ? ".profile"
                                                      : "";
-    return client::driver_version() + mode;
+    // A program that is dumped must be built from source, whatever it has cached.
+    static const uint64_t start_ns = now_ns();
+    std::string run = settings().dump.empty() ? "" : format(".dump{}", start_ns);
+    return client::driver_version() + mode + run;
 }
 
 Answer c_versions() {
@@ -61,7 +64,8 @@ Answer spirv_capabilities() {
 /// These need no facts, so a listing of devices stays quick.
 MaybeAnswer identity(const Device& device, cl_uint name) {
     switch (name) {
-        case CL_DEVICE_TYPE: return as_word(device.processor->type);
+        case CL_DEVICE_TYPE:
+            return as_word(settings().as_gpu ? CL_DEVICE_TYPE_GPU : device.processor->type);
         case CL_DEVICE_NAME: return as_string(device.name());
         case CL_DEVICE_PLATFORM: return as_pointer(our_platform());
         case CL_DEVICE_PROFILE: return as_string("FULL_PROFILE");

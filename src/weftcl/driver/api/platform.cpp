@@ -5,6 +5,8 @@
 
 #include "api/answer.h"
 #include "api/entry.h"
+#include "debugging/crashes.h"
+#include "support/settings.h"
 
 namespace weftcl::api {
 namespace {
@@ -87,9 +89,12 @@ Devices devices_of_type(cl_device_type type) {
     if (!type || (!is_all && type >= 2 * CL_DEVICE_TYPE_CUSTOM))
         fail(CL_INVALID_DEVICE_TYPE, "{} is not a set of device types", Hex{type});
     Devices found;
-    if (type & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_DEFAULT)) found.push_back(Device::cpu());
-    if (type & CL_DEVICE_TYPE_GPU)
+    cl_device_type cpu_types = CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_DEFAULT;
+    if (settings().as_gpu) cpu_types |= CL_DEVICE_TYPE_GPU;
+    if (type & cpu_types) found.push_back(Device::cpu());
+    if (type & CL_DEVICE_TYPE_GPU && !settings().as_gpu)
         found.insert(found.end(), Device::gpus().begin(), Device::gpus().end());
+    debugging::note_device_request(type & CL_DEVICE_TYPE_GPU && found.empty());
     return found;
 }
 

@@ -6,7 +6,10 @@ from importlib import import_module
 from weftcl import __version__, opencl
 from weftcl.opencl import Names, vendor
 
-_PROTOCOL_MODULES = ("checks", "features", "grid", "launch", "messages", "printf", "spirv")
+_PROTOCOL_MODULES = (
+    *("checks", "features", "grid", "launch"),
+    *("messages", "printf", "profile", "spirv"),
+)
 _SIGNED_GROUPS = (opencl.Status, opencl.ExecutionStatus, opencl.BuildStatus)
 
 

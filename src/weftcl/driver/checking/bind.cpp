@@ -1,7 +1,7 @@
 // Gives checked code its hidden arguments: the bounds of each pointer, shadows, and a ledger.
+#include "checking/buffer_state.h"
 #include "checking/findings.h"
 #include "checking/ledger.h"
-#include "checking/sparse_memory.h"
 #include "core/instruments.h"
 #include "support/settings.h"
 #include "support/text.h"
@@ -12,15 +12,18 @@ namespace {
 namespace checks = protocol::checks;
 namespace layout = protocol::launch;
 using protocol::ArgumentKind;
+using protocol::Mapping;
 
 /// The offsets in the launch block of a pointer's hidden arguments; see `checks.Extent`.
 struct Slots {
-    uint64_t before, readable, writable, shadow;
+    uint64_t before, readable, writable, shadow, watch, record;
 };
 
 struct Pointer {
     protocol::Bounds bounds;
     Slots slots;
+    /// Null if all of the buffer had been written when the launch was queued.
+    std::shared_ptr<WrittenRecord> record;
 };
 
 uint64_t shadow_bytes(uint64_t size, const protocol::ShadowNeed& need) {
@@ -30,13 +33,21 @@ uint64_t shadow_bytes(uint64_t size, const protocol::ShadowNeed& need) {
 struct Run final : Equipment {
     void finish() override {
         try {
-            ledger->close();
+            findings->close();
         } catch (const std::bad_alloc&) {
             say("findings are lost, because memory has run out");
         }
     }
 
-    Ref<Ledger> ledger;
+    std::span<std::byte> ledger() override { return findings->bytes(); }
+
+    void aim_at(Launch& launch, uint64_t address) override {
+        findings->move_to(address);
+        store(&launch.block[ledger_slot], address);
+    }
+
+    Ref<Ledger> findings;
+    uint64_t ledger_slot = 0;
     std::deque<SparseMemory> shadows;
 };
 
@@ -51,25 +62,35 @@ public:
         ledger_slot_ = hidden();
         for (size_t index = 0; index < binding.arguments.size(); index++) {
             ArgumentKind kind = kernel.arguments[index].kind;
+            Storage* storage = binding.arguments[index].storage;
+            if (kind == ArgumentKind::image && storage) count_as_written(*storage);
             if (kind != ArgumentKind::global && kind != ArgumentKind::constant &&
                 kind != ArgumentKind::local)
                 continue;
-            Pointer pointer{bounds_of(binding, index), {hidden(), hidden(), hidden(), hidden()}};
+            Slots slots{hidden(), hidden(), hidden(), hidden(), hidden(), hidden()};
+            Pointer pointer{bounds_of(binding, index), slots};
             write_bounds(launch, pointer);
+            if (storage) watch(launch, pointer, *storage, binding.processor.is_host());
             pointers_.emplace(index, pointer);
         }
     }
+
+    bool is_checking() const override { return true; }
 
     std::unique_ptr<Equipment> equip(Launch& launch, const protocol::Code& code,
                                      const Size& local_size) const override {
         protocol::Scene scene = scene_of(launch, code, local_size);
         auto briefing = briefing_for(scene.kernel, scene.sites);
         auto run = std::make_unique<Run>();
+        for (const auto& [_, pointer] : pointers_)  // Earlier launches have had their turn by now.
+            if (pointer.record && pointer.record->is_complete())
+                store(&launch.block[pointer.slots.record], uint64_t{0});
         place_local_shadows(launch, briefing->shadows);
         map_global_shadows(launch, briefing->shadows, *run);
-        run->ledger = make<Ledger>(std::move(scene), briefing->site_count, shared_);
-        store(&launch.block[ledger_slot_], run->ledger->address());
-        run->ledger->open();
+        run->findings = make<Ledger>(std::move(scene), briefing->site_count, shared_);
+        run->ledger_slot = ledger_slot_;
+        run->aim_at(launch, reinterpret_cast<uint64_t>(run->ledger().data()));
+        run->findings->open();
         return run;
     }
 
@@ -79,13 +100,13 @@ private:
         const Binding::Argument& argument = binding.arguments[index];
         if (kernel.arguments[index].kind == ArgumentKind::local) return {argument.local_bytes};
         auto value = load<uint64_t>(&binding.launch.block[kernel.arguments[index].offset]);
-        const Storage* storage = argument.storage;
+        Storage* storage = argument.storage;
         if (!storage && argument.is_svm_pointer)  // It may point just past the end.
             for (const Ref<Storage>& each : binding.shared)
                 if (reinterpret_cast<uint64_t>(each->address) + each->size == value)
                     storage = each.get();
         if (!storage) return {.address = value};
-        auto start = reinterpret_cast<uint64_t>(storage->address);
+        uint64_t start = binding.processor.address_of(*storage);
         // Real programs rely on such writes, and could be checked no further without them.
         bool is_read_only =
             storage->flags & CL_MEM_READ_ONLY && !is_ignored("read-only-write", kernel.name);
@@ -93,14 +114,32 @@ private:
     }
 
     static void write_bounds(Launch& launch, const Pointer& pointer) {
-        const auto& [bounds, slots] = pointer;
+        const auto& [bounds, slots, _] = pointer;
         uint64_t after = bounds.size - bounds.before;
         store(&launch.block[slots.before], bounds.before);
         store(&launch.block[slots.readable], after);
         store(&launch.block[slots.writable], bounds.is_read_only ? -bounds.before : after);
-        store(&launch.block[slots.shadow], uint64_t{0});
         uint64_t factor = settings().check == "races" ? checks::LARGEST_CELL_BYTES : 1;
         if (saturating_multiply(bounds.size, factor) >= layout::SMALL_LIMIT) launch.is_large = true;
+    }
+
+    static void watch(Launch& launch, Pointer& pointer, Storage& storage, bool is_on_host) {
+        auto wants = [&](std::string_view kind) {
+            return !is_ignored(kind, launch.routine->code->description().name);
+        };
+        protocol::Bounds& bounds = pointer.bounds;
+        bounds.is_write_only = storage.flags & CL_MEM_WRITE_ONLY && wants("write-only-read");
+        if (cl_bitfield flags = map_flags_of(storage); flags && wants("mapped-access"))
+            bounds.mapping = flags == CL_MAP_READ ? Mapping::reading : Mapping::writing;
+        if (is_on_host) pointer.record = record_of(storage);
+
+        uint64_t bits = pointer.record ? checks::HAS_RECORD : 0;
+        if (bounds.is_write_only || bounds.mapping == Mapping::writing) bits |= checks::BARS_READS;
+        if (bounds.mapping != Mapping::none) bits |= checks::BARS_WRITES;
+        store(&launch.block[pointer.slots.watch], bits);
+        if (pointer.record)
+            store(&launch.block[pointer.slots.record],
+                  pointer.record->bytes.data() + storage.offset + bounds.before);
     }
 
     protocol::Scene scene_of(const Launch& launch, const protocol::Code& code,
@@ -127,7 +166,7 @@ private:
 
     void place_local_shadows(Launch& launch, std::span<const protocol::ShadowNeed> needs) const {
         for (const protocol::ShadowNeed& need : needs) {
-            const auto& [bounds, slots] = pointers_.at(need.argument);
+            const auto& [bounds, slots, _] = pointers_.at(need.argument);
             if (bounds.address) continue;
             store(&launch.block[slots.shadow], launch.local_argument_bytes);
             launch.local_argument_bytes += round_up(shadow_bytes(bounds.size, need), ALIGNMENT);
@@ -161,12 +200,10 @@ private:
 }  // namespace
 
 void bind(const Binding& binding) {
-    static std::atomic<bool> has_warned{false};
-    if (binding.processor.is_host())
-        binding.launch.equipper = make<CheckedLaunch>(binding);
-    else if (!has_warned.exchange(true))
-        say(format("kernels on {} are not checked; those on the CPU device are",
-                   binding.processor.name));
+    // A GPU cannot reach the records of what has been written.
+    if (!binding.processor.is_host())
+        for (const Ref<Storage>& storage : binding.launch.storages) count_as_written(*storage);
+    binding.launch.equipper = make<CheckedLaunch>(binding);
 }
 
 }  // namespace weftcl::checking

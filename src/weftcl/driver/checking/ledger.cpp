@@ -78,12 +78,15 @@ Ledger::Ledger(protocol::Scene scene, uint64_t site_count, std::span<const Ref<S
     size_t spans = HEADER_WORDS + RECORD_WORDS * site_count;
     size_t span_count = std::max<size_t>(shared.size(), 1);  // The search needs one to look at.
     words_.resize(spans + 2 * span_count);
-    words_[1] = address() + 8 * spans;
     words_[2] = span_count;
     for (size_t n = 0; n < shared.size(); n++) {
         words_[spans + 2 * n] = reinterpret_cast<uint64_t>(shared[n]->address);
         words_[spans + 2 * n + 1] = shared[n]->size;
     }
+}
+
+void Ledger::move_to(uint64_t address) {
+    words_[1] = address + 8 * (HEADER_WORDS + RECORD_WORDS * reported_.size());
 }
 
 void Ledger::open() { OpenLedgers::get().add(*this); }

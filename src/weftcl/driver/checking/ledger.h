@@ -13,7 +13,9 @@ public:
     /// `shared` has the SVM allocations that a pointer from memory may lead into, by address.
     Ledger(protocol::Scene scene, uint64_t site_count, std::span<const Ref<Storage>> shared);
 
-    uint64_t address() const { return reinterpret_cast<uint64_t>(words_.data()); }
+    std::span<std::byte> bytes() { return std::as_writable_bytes(std::span(words_)); }
+    /// Says where the kernel will find `bytes`, which hold a pointer into themselves.
+    void move_to(uint64_t address);
 
     /// Until it is closed, the ledger is read once a second and at the exit, because a faulty
     /// kernel may never end: one that looks for a sentinel past its buffer reads zeros.

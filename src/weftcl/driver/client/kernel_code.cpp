@@ -12,10 +12,9 @@ namespace weftcl::client {
 namespace {
 
 /// As `add_hidden_arguments` in protocol/checks.py.
-std::optional<protocol::Kernel> with_hidden_arguments(const Program& program,
-                                                      const protocol::Kernel& kernel) {
+std::optional<protocol::Kernel> with_hidden_arguments(const protocol::Kernel& kernel) {
     using protocol::ArgumentKind;
-    if (settings().check.empty() || program.is_for_gpu()) return std::nullopt;
+    if (settings().check.empty()) return std::nullopt;
     protocol::Kernel checked = kernel;
     auto add = [&](ArgumentKind kind) {
         checked.arguments.push_back({.kind = kind,
@@ -31,6 +30,8 @@ std::optional<protocol::Kernel> with_hidden_arguments(const Program& program,
             argument.kind == ArgumentKind::constant) {
             for (int bound = 0; bound < 3; bound++) add(ArgumentKind::value);
             add(is_local ? ArgumentKind::local : ArgumentKind::global);
+            add(ArgumentKind::value);
+            add(ArgumentKind::global);
         }
     }
     return checked;
@@ -56,7 +57,7 @@ struct KernelCode::Request {
 KernelCode::KernelCode(std::shared_ptr<Program> program, size_t index)
     : program_(std::move(program)),
       description_(program_->description.kernels[index]),
-      checked_(with_hidden_arguments(*program_, description_)) {}
+      checked_(with_hidden_arguments(description_)) {}
 
 KernelCode::~KernelCode() {
     for (Route* route = routes_; route;) delete std::exchange(route, route->next.load());

@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <sys/mman.h>
 
+#include "client/debuggable.h"
 #include "client/files.h"
 #include "support/error.h"
 
@@ -149,12 +150,23 @@ uint64_t span_of(const Elf& elf, uint64_t page) {
 }  // namespace
 
 LoadedCode::~LoadedCode() {
-    if (!memory.empty()) munmap(memory.data(), memory.size());
+    if (library)
+        dlclose(library);
+    else if (!memory.empty())
+        munmap(memory.data(), memory.size());
 }
 
 void LoadedCode::map(std::string_view name) {
     Elf elf(code.image);
     uint64_t page = getpagesize(), size = span_of(elf, page);
+    if (!code.debug_path.empty() && (library = open_for_debuggers(code))) {
+        Dl_info found{};
+        void* symbol = dlsym(library, code.symbol.c_str());
+        require(symbol && dladdr(symbol, &found), "it has no entry point");
+        entry = reinterpret_cast<Entry>(symbol);
+        memory = {static_cast<std::byte*>(found.dli_fbase), size};
+        return;
+    }
     void* base = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     require_success(base != MAP_FAILED);
     memory = {static_cast<std::byte*>(base), size};

@@ -24,6 +24,10 @@ struct LoadedCode : Pinned {
     Entry entry = nullptr;
     /// Where the shared object lies, from its address 0.
     std::span<std::byte> memory;
+    /// What `dlopen` gave, for code with `debug_path`. It owns `memory` then.
+    void* library = nullptr;
+    /// 0 until the code has been sampled. The sampler guards this field.
+    mutable uint64_t number_in_profile = 0;
     /// A GPU's own form of the code. The device guards this field.
     std::shared_ptr<void> module;
 };

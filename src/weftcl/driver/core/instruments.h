@@ -26,6 +26,8 @@ struct Binding {
 namespace checking {
 /// Called for each launch if WEFTCL_CHECK is set, on any device.
 void bind(const Binding& binding);
+/// For each queue, so that the checking mode learns what the host writes and maps.
+Ref<Stream> wrap(Ref<Stream> inner);
 }  // namespace checking
 
 namespace profiling {

@@ -16,6 +16,7 @@ Ref<Stream> open_stream(const Context& context, Processor& processor, cl_bitfiel
     auto is_host = [](const Ref<Device>& device) { return device->processor->is_host(); };
     if (processor.is_host() && !std::ranges::all_of(context.devices, is_host))
         stream = cuda::beside_gpus(stream);
+    if (!settings().check.empty()) stream = checking::wrap(stream);
     return is_profiled ? profiling::wrap(stream, processor) : stream;
 }
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "core/instruments.h"
+#include "debugging/sampler.h"
 #include "devices/host/scheduler.h"
 #include "profiling/spans.h"
 #include "support/sync.h"
@@ -16,10 +17,12 @@ using protocol::SpanKind;
 
 constexpr uint64_t PATIENCE_AT_EXIT_NS = 2'000'000'000;
 
-/// Learns which code a launch got, since the CPU device chooses it only when the launch starts.
+/// Learns which code a launch got, since a device chooses it only when the launch starts.
 class Observer final : public Equipper {
 public:
     explicit Observer(Ref<const Equipper> inner) : inner_(std::move(inner)) {}
+
+    bool is_checking() const override { return inner_ && inner_->is_checking(); }
 
     std::unique_ptr<Equipment> equip(Launch& launch, const protocol::Code& code,
                                      const Size& local_size) const override {
@@ -27,7 +30,11 @@ public:
         return inner_ ? inner_->equip(launch, code, local_size) : nullptr;
     }
 
-    mutable std::atomic<uint64_t> width{0};
+    void note(const GpuUsage& given) const override { usage = given; }
+
+    /// They are read once the launch has ended.
+    mutable uint64_t width = 0;
+    mutable std::optional<GpuUsage> usage;
 
 private:
     const Ref<const Equipper> inner_;
@@ -50,6 +57,7 @@ public:
         std::atexit([] {
             host::drain(PATIENCE_AT_EXIT_NS);
             write(get().take_ended());
+            debugging::flush_samples();
         });
     }
 
@@ -82,6 +90,10 @@ private:
         entry.span.start = times.started;
         entry.span.end = times.ended;
         if (entry.observer) entry.span.width = entry.observer->width;
+        if (auto usage = entry.observer ? entry.observer->usage : std::nullopt) {
+            entry.span.width = usage->items_per_thread;
+            entry.span.gpu = {usage->registers, usage->local_bytes, usage->occupancy_percent};
+        }
         return std::move(entry.span);
     }
 
@@ -149,12 +161,8 @@ public:
         entry.span.process = getpid();
         entry.span.track = format("queue {}", number_);
         entry.span.device = processor_->name;
-        if (auto* launch = std::get_if<Launch>(&command)) {
-            if (processor_->is_host())
-                launch->equipper = entry.observer = make<Observer>(launch->equipper);
-            else
-                entry.span.width = processor_->facts().lanes;
-        }
+        if (auto* launch = std::get_if<Launch>(&command))
+            launch->equipper = entry.observer = make<Observer>(launch->equipper);
         bool blocks = interest == Interest::BLOCKING || interest == Interest::BLOCKING_EVENT;
         interest = blocks ? Interest::BLOCKING_EVENT : Interest::EVENT;
         Ref<Completion> completion = inner_->submit(std::move(command), waits, interest);
@@ -185,6 +193,7 @@ void note_call(const char* name, uint64_t start_ns) {
     std::vector<Span> spans = Pending::get().take_ended();
     spans.push_back(std::move(call));
     write(spans);
+    debugging::flush_samples();
 }
 
 }  // namespace weftcl::profiling

@@ -6,6 +6,7 @@
 namespace weftcl::profiling {
 
 /// Nothing is held back, as the program may crash, and no descriptor is kept, as it may close it.
+void append(const std::string& path, std::string_view records);
 void write(std::span<const protocol::Span> spans);
 
 }  // namespace weftcl::profiling

@@ -52,6 +52,8 @@ Settings read_settings() {
     read.check_ignore = trim(raw("WEFTCL_CHECK_IGNORE"));
     read.check_log = raw("_WEFTCL_CHECK_LOG");
     read.specialize = choice("WEFTCL_SPECIALIZE", {"1", "0", "always"}, "0, 1 or always");
+    read.is_under_run = !raw("_WEFTCL_RUN").empty();
+    read.as_gpu = !choice("WEFTCL_AS_GPU", {"0", "1"}, "0 or 1").empty();
     read.remarks = !choice("WEFTCL_REMARKS", {"0", "1"}, "0 or 1").empty();
 
     auto is_thread_count = [](uint64_t n) { return n >= 1 && n <= 1024; };

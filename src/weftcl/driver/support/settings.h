@@ -19,7 +19,9 @@ struct Settings {
     std::string check_log;
     /// "0" or "always"
     std::string specialize;
-    bool remarks = false;
+    bool remarks = false, as_gpu = false;
+    /// The program was started by `weftcl run`, so its user is watching.
+    bool is_under_run = false;
     /// These two are 0 unless they are forced.
     uint64_t threads = 0, width = 0;
     uint64_t cache_mib = 1024, build_seconds = 600;

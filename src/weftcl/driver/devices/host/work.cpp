@@ -1,5 +1,6 @@
 #include "devices/host/work.h"
 
+#include "debugging/watched_kernel.h"
 #include "devices/host/grouping.h"
 #include "devices/host/kernel_thread.h"
 #include "devices/host/transfers.h"
@@ -147,6 +148,9 @@ const client::LoadedCode* Work::run_groups(const client::LoadedCode& loaded, con
     bool is_first = &loaded == choice_.code;
     KernelScope scope(launch.block, is_first ? arena_bytes_ : arena_for(loaded.code, launch),
                       loaded.code.flushes_denormals);
+    std::optional<debugging::WatchedKernel> watched;
+    if (static const bool is_watched = debugging::WatchedKernel::is_wanted(); is_watched)
+        watched.emplace(launch.routine->code->description().name, loaded);
     // What printf and the checker have set up for a run belongs to one code.
     bool may_change =
         is_first && started_at_ && choice_.may_improve() && !equipment_ && !printf_buffer_.data();
