@@ -44,7 +44,6 @@ LATER_VERSIONS = {
 _EXTENSIONS = (
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
-    "cl_khr_command_buffer",
     "cl_khr_depth_images",
     "cl_khr_fp16",
     "cl_khr_fp64",
@@ -68,6 +67,7 @@ _SPIRV_EXTENSIONS = (
 _CPU_EXTENSIONS = (
     "cl_intel_spirv_subgroups",
     "cl_intel_unified_shared_memory",
+    "cl_khr_command_buffer",
     "cl_khr_spirv_queries",
 )
 _C_FEATURES = (

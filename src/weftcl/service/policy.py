@@ -49,9 +49,11 @@ _CONTEST_LAUNCHES = 6
 
 def in_mode(variant: Variant, mode: Mode, target: Target) -> Variant:
     variant = variant._replace(width=mode.width or variant.width)
-    if not mode.is_checked or is_cuda(target):
+    if not mode.is_checked:
         return variant
-    return variant._replace(check="races" if mode.finds_races else "default")
+    return variant._replace(
+        check="races" if mode.finds_races and not is_cuda(target) else "default"
+    )
 
 
 def keeps(launch: Variant, variant: Variant) -> bool:
@@ -76,6 +78,12 @@ def starts_cheaply(hello: Hello, target: Target) -> bool:
 
 def is_small(launch: Variant) -> bool:
     return launch.global_size is not None and prod(launch.global_size) <= _FEW_ITEMS
+
+
+def is_costly_to_guess(kernel: Kernel) -> bool:
+    """Code with local memory takes up to four times as long to compile for any local size."""
+    shares = kernel.local_bytes or any(argument.kind == "local" for argument in kernel.arguments)
+    return bool(shares and not kernel.required_local_size)
 
 
 def eager_variant(launch: Variant) -> Variant | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from weftcl.protocol.kernel import Code, Variant
 from weftcl.protocol.messages import Offer, Subject, Supply, Usage, Verdict
 from weftcl.service import policy
-from weftcl.service.pool import AWAITED, EAGER, FORESEEN, HOT
+from weftcl.service.pool import AWAITED, EAGER, FORESEEN, HOT, SIBLING
 from weftcl.service.session import Session
 from weftcl.service.variants import Made, Variants
 
@@ -35,11 +35,13 @@ class Tuner:
     def unserved_ns(self) -> int:
         return sum(usage.nanoseconds for usage in self._unserved.values())
 
-    def foresee(self) -> None:
+    def foresee(self, priority: int = FORESEEN) -> None:
+        if policy.is_costly_to_guess(self._variants.kernel):
+            priority = SIBLING
         guess = policy.guess(self._variants.kernel, self._mode, self._target)
         if guess is not None and not self._is_launched and not self._variants.offers():
             self._guess = self._in_mode(guess)
-            self._offer(self._guess, FORESEEN, lambda supply: None)
+            self._offer(self._guess, priority, lambda supply: None)
 
     def withdraw_guesses(self) -> None:
         for variant in filter(None, (self._guess, self._eager)):
@@ -51,7 +53,8 @@ class Tuner:
         known = [*(offer.variant for offer in self._variants.offers()), *self._variants.jobs]
         guess, self._guess = self._guess, None
         if guess and guess in known and policy.keeps(launch, guess):
-            self._session.pool.guesses_allowed[FORESEEN] += 1
+            for kind in (FORESEEN, SIBLING):
+                self._session.pool.guesses_allowed[kind] += 1
         if supply := self._best_supply(launch):
             return answer(supply)
         begun = [each for each in self._variants.jobs if policy.keeps(launch, each)]
@@ -59,7 +62,7 @@ class Tuner:
         first = self._in_mode(policy.first_variant(launch, earlier, self._mode, self._target))
         if self._starts_cheaply and policy.is_small(launch):
             first = first._replace(effort="least")
-        first = next((each for each in begun if each.effort in ("normal", first.effort)), first)
+        first = next((each for each in begun if each.effort != "most"), first)
 
         def finish(supply: Supply) -> None:
             self.withdraw_guesses()  # No core is idle any more.
@@ -163,7 +166,9 @@ class Tuner:
     def _offer(self, variant: Variant, priority: int, answer: Answer) -> None:
         def finish(made: Made) -> None:
             if made.code is None:
-                return answer(Supply(notice=made.failure))
+                return answer(Supply(notice=made.failure if priority == AWAITED else ""))
+            if made.code.fallback and priority in (HOT, EAGER):  # The first code is likely faster.
+                return answer(Supply(notice=self._fault("cannot be specialized", made.code)))
             known = (each for each in self._variants.offers() if each.variant == variant)
             if supply := next(filter(None, map(self._supply, known)), None):
                 return answer(supply)  # It may hold the verdict of a contest.
@@ -192,11 +197,14 @@ class Tuner:
         return self._supply_of(offer, codes) if len(codes) == len(keys) else None
 
     def _supply_of(self, offer: Offer, codes: tuple[Code, ...]) -> Supply:
-        if reason := codes[0].fallback:
-            name = self._variants.kernel.name
-            notice = f"kernel {name} runs without vectors, for a fault worth reporting: {reason}"
+        if codes[0].fallback:
+            notice = self._fault("runs without vectors", codes[0])
             return Supply(offer._replace(report_ns=0), codes, notice=notice)
         return Supply(offer._replace(report_ns=policy.first_report_ns(offer, self._mode)), codes)
+
+    def _fault(self, effect: str, code: Code) -> str:
+        name = self._variants.kernel.name
+        return f"kernel {name} {effect}, for a fault worth reporting: {code.fallback}"
 
     def _remember(self, offer: Offer) -> None:
         self._variants.remember(offer._replace(report_ns=policy.later_report_ns(offer, self._mode)))
