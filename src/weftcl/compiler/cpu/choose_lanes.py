@@ -9,7 +9,7 @@ from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import COLUMN, LANE, ROW
 from weftcl.compiler.cpu.cost import CostModel, Extent
 from weftcl.compiler.cpu.cost.calls import Work
-from weftcl.compiler.cpu.cost.instructions import Pattern
+from weftcl.compiler.cpu.cost.instructions import CACHE_BYTES, Pattern
 from weftcl.compiler.cpu.groups.bind_ids import Inputs
 from weftcl.compiler.cpu.job import Job
 from weftcl.compiler.cpu.machines import Machine
@@ -20,6 +20,8 @@ from weftcl.compiler.ir.values import Value
 from weftcl.protocol.kernel import Size
 
 _WORTHWHILE = 0.9
+_WORTHWHILE_OUT_OF_CACHE = 0.5
+"""For lanes whose private variables together outgrow the first-level cache."""
 _DOUBT = 4
 """How far off the model can be."""
 _TURNED = 1.3
@@ -67,7 +69,9 @@ def choose_lanes(
     width = best.model.width
 
     has_short_rows = bool(extent and extent[best.dimensions[0]] < 4)
-    if scalar and (has_short_rows or best.cycles > _WORTHWHILE * scalar.cycles):
+    frame = sum(inst.numbers[0] for inst in graph.instructions() if inst.op == "alloca")
+    worthwhile = _WORTHWHILE_OUT_OF_CACHE if frame * width > CACHE_BYTES else _WORTHWHILE
+    if scalar and (has_short_rows or best.cycles > worthwhile * scalar.cycles):
         cause, place = _main_cause(best.model, has_short_rows)
         # Lanes cannot beat full registers, and their code would keep a core compiling for long.
         has_rival = best.cycles < _DOUBT * scalar.cycles and not _fills_registers(scalar.model)

@@ -9,7 +9,6 @@ from weftcl.compiler.analysis.affine import trailing_zeros
 from weftcl.compiler.analysis.cached import Analyses
 from weftcl.compiler.analysis.calls import callees_first, frame_bytes
 from weftcl.compiler.analysis.lanes import EVERY_ITEM, Position, PrivateLayout
-from weftcl.compiler.analysis.spinning import find_observing_read
 from weftcl.compiler.cpu.choose_lanes import Lanes, choose_lanes
 from weftcl.compiler.cpu.cost.calls import count_work
 from weftcl.compiler.cpu.groups.bind_ids import Inputs
@@ -34,7 +33,7 @@ from weftcl.compiler.cpu.vectorize.split_inductions import join_inductions, spli
 from weftcl.compiler.cpu.versions import make_versions
 from weftcl.compiler.ir import values
 from weftcl.compiler.ir.edges import clone_function
-from weftcl.compiler.ir.values import Function, Parameter, Value
+from weftcl.compiler.ir.values import Parameter, Value
 from weftcl.compiler.lower.expand_block_moves import expand_block_moves
 from weftcl.compiler.lower.normalize_loops import normalize_loops
 from weftcl.compiler.lower.restore_counters import restore_counters
@@ -116,7 +115,6 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         lanes,
         local_size,
         layout.item_bytes,
-        not any(map(_meets_other_threads, (lowered.function, *lowered.callees))),
         regions,
         versions,
         setting,
@@ -142,14 +140,6 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
     if job.effort.outlines:
         passes.optimize(outline_stretches, loop.body, module)
     return module, loop
-
-
-def _meets_other_threads(function: Function) -> bool:
-    """Whether it may hand memory over, by more than a counter that it never reads."""
-    return find_observing_read(function) is not None or any(
-        inst.op == "fence" or inst.detail == "xchg" or inst.ordering not in ("", "monotonic")
-        for inst in function.instructions()
-    )
 
 
 def _known_zeros(

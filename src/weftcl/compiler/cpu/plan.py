@@ -71,8 +71,6 @@ class Plan(NamedTuple):
     lanes: Lanes
     local_size: Size | None
     item_bytes: int
-    owns_buffers: bool
-    """Whether nothing tells the kernel of another thread's writes, since its barriers are loops."""
     regions: Regions
     versions: list[Versions]
     setting: Setting

@@ -65,13 +65,12 @@ def _interior(
     facts, tile, narrow_axes = _analyses(region, setting), Tile(width), 0
     if not setting.is_free:
         narrow_axes = ROW | (COLUMN if columns and columns <= 2 * width else 0)
-        # Under a guard such as `lid < s`, too few work-items are left to fill several vectors.
-        columns, rows = (
-            width if COLUMN in guarded_axes else columns,
-            1 if ROW in guarded_axes else rows,
-        )
     test = passes.optimize(assume_interior, region, position, _TILE_AXES, narrow_axes)
     passes.run(normalize_loops, region)
+    if not setting.is_free and not (facts.graph.loops and setting.unrolls):
+        # Behind a guard such as `lid < s`, few tiles are full. Only a long loop repays them.
+        columns = width if COLUMN in guarded_axes else columns
+        rows = 1 if ROW in guarded_axes else rows
     if setting.unrolls and width > 1:
         addresses = facts.addresses(_TILE_AXES)
         if row := passes.optimize(

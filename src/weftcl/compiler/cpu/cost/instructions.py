@@ -21,7 +21,7 @@ _CHEAP_IF_SCALAR = frozenset({"sext", "zext", "trunc", "add", "or", "shl", "mul"
 _GATHER_CYCLES = 60
 """Until its slowest lane arrives, which is seldom from the first-level cache."""
 _LOCKED_COST = 36
-_CACHE_BYTES = 32 * 1024
+CACHE_BYTES = 32 * 1024
 _MISS_COST = 8
 """For a register's worth of private memory, once the lanes' arrays outgrow the cache."""
 _LARGE_TABLE_BYTES = 1024
@@ -87,7 +87,7 @@ class Prices:
             return 2 * self.width
         if pattern is not Pattern.APART:
             registers = max(1, self.registers(value))
-            if self._private_bytes(access) * self.width > _CACHE_BYTES and self.width > 1:
+            if self._private_bytes(access) * self.width > CACHE_BYTES and self.width > 1:
                 return registers * _MISS_COST
             return registers * (0.75 if is_load else 1) * (2 if pattern is Pattern.FIELD else 1)
         count = value.type.count if isinstance(value.type, VectorType) else 1

@@ -81,8 +81,6 @@ class GroupLoop:
                 parameter.attributes = f"noalias readonly dereferenceable({argument.size})"
             else:
                 passed[parameter] = build.load(parameter.type, slot, 1)
-                if self.plan.owns_buffers and parameter.is_unaliased:
-                    parameter.attributes = "noalias"
         self.body.parameters = list(passed)
         build.call(self.body.name, VOID, *passed.values())
         build.ret()
