@@ -6,6 +6,7 @@ from tests.fuzz.generator.digests import PATH, digest
 from tests.fuzz.generator.scope import Exit, Position
 from tests.fuzz.language.calls import Call
 from tests.fuzz.language.expressions import cast
+from tests.fuzz.language.meetings import Meeting
 from tests.fuzz.language.statements import Result
 
 NOINLINE = "__attribute__((noinline)) "
@@ -20,10 +21,14 @@ def call(control, scope):
     early, late = (values.expression(target.type, inner, 1) for _ in range(2))
     body = control.block(replace(inner, exits={"result": Exit((Result(early),))}))
     attribute = choose.pick("", "static ", NOINLINE, NOINLINE)
+    meets = any(isinstance(child, Meeting) for statement in body for child in statement.nodes)
+    seems_large = attribute == NOINLINE and not meets
     statements = []
     for _ in range(choose.pick(1, 1, 2)):
         argument = cast(index.type, values.index(scope, most + 1))
         shared = (PATH.name, changed.name)
-        statements += [Call(target, body, late, shared, attribute, (index,), (argument,))]
+        statements += [
+            Call(target, body, late, shared, attribute, (index,), (argument,), (), seems_large)
+        ]
         statements += digest(target) if not target.type.members else []
     return statements

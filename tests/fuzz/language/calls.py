@@ -9,6 +9,9 @@ from tests.fuzz.language.expressions import Argument, Expression, Variable, cons
 from tests.fuzz.language.machine import Array, Memory
 from tests.fuzz.language.statements import Result, Statement, block_escapes, indented, run_block
 
+REPEAT = "#define EIGHT(x) x x x x x x x x"
+_BALLAST = "    uint b = 0; EIGHT(EIGHT(b = ((b * 3 + 1) ^ 5) * 7 - 2 | 8;))"
+
 
 def arrays_in(*trees):
     """Each array that the trees name, in order of appearance."""
@@ -41,6 +44,8 @@ class Call(Statement):
     arguments: tuple[Expression, ...] = ()
     """One for each of `parameters`. Any other parameter gets the caller's thing of its name."""
     own_arrays: tuple[Array, ...] = ()
+    seems_large: bool = False
+    """Dead code and dead calls put it past any budget for inlining, and LLVM soon drops them."""
 
     @functools.cached_property
     def _statements(self):
@@ -70,7 +75,7 @@ class Call(Statement):
     def _code(self):
         """The name comes from the text, so that equal calls share a helper."""
         declarations = [f"    {array_declaration(array)}" for array in self.own_arrays]
-        body = "\n".join(declarations + indented(self._statements))
+        body = "\n".join([_BALLAST] * self.seems_large + declarations + indented(self._statements))
         for name in self._shared_names:
             body = re.sub(rf"\b{name}\b", f"(*{name})", body)
         parameters = ", ".join(parameter for parameter, _ in self._interface) or "void"
@@ -83,7 +88,9 @@ class Call(Statement):
 
     def lines(self):
         arguments = ", ".join(argument for _, argument in self._interface)
-        return [f"{self.target} = {self._code[0]}({arguments});"]
+        call = f"{self.target} = {self._code[0]}({arguments});"
+        dead_calls = f"{{ int never = 0; if (never) {{ EIGHT(EIGHT({call})) }} }}"
+        return [call, *[dead_calls] * self.seems_large]
 
     def run(self, item):
         callers = dict(item.variables)

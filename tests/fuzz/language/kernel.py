@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import dataclass
 
-from tests.fuzz.language.calls import Call, array_declaration, arrays_in, nodes_in
+from tests.fuzz.language.calls import REPEAT, Call, array_declaration, arrays_in, nodes_in
 from tests.fuzz.language.datatypes import RECORD, RECORD_DEFINITION, Undefined
 from tests.fuzz.language.expressions import (
     Argument,
@@ -128,6 +128,8 @@ class Kernel(Node):
         yield from (f"// {a.name} = {a.same_as.name}" for a in arrays_in(self) if a.same_as)
         if "float" in code or "double" in code:
             yield "#pragma OPENCL FP_CONTRACT OFF"
+        if "EIGHT" in code:
+            yield REPEAT
         if "atom_" in code:
             yield "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable"
         if RECORD.name in code:

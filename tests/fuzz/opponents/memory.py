@@ -166,4 +166,10 @@ OPPONENTS = {
             )
         ),
     ),
+    "variables ask for more alignment than the arena has": Opponent(
+        """local int s[64] __attribute__((aligned(4096))); int p[4] __attribute__((aligned(512)));
+        volatile size_t shared = (size_t)s, own = (size_t)p;
+        s[l] = p[i & 3] = 1; BARRIER; out[i] = shared % 4096 + own % 512 + s[0] * p[i & 3];""",
+        lambda _: 1,
+    ),
 }

@@ -118,4 +118,24 @@ OPPONENTS = {
         out[i] += t;""",
         lambda i: sum(IN[:5]) + (i % 64 > 60) * IN[0],
     ),
+    "a load under a lock differs between items, and lives across a barrier": Opponent(
+        "LOCK(state); int t = state[1]; state[1] = t + 1; UNLOCK(state); BARRIER; out[t] = 1;",
+        _ones,
+        (0, 128),
+        _LOCKS,
+    ),
+    "a load under a local lock decides a branch after a barrier": Opponent(
+        """local int lock, next; if (!l) lock = next = 0; BARRIER;
+        LOCK(&lock); int t = next++; UNLOCK(&lock); BARRIER;
+        for (int k = 0; k <= t; k++) if (k == t) out[g * 64 + k] = 1;""",
+        _ones,
+        helpers=_LOCKS,
+    ),
+    "any free lock of a few will do": Opponent(
+        """int k = i; while (atomic_xchg(state + (k & 3), 1)) k++;
+        out[i] = 1; UNLOCK(state + (k & 3));""",
+        _ones,
+        (0, 0, 0, 0),
+        _LOCKS,
+    ),
 }

@@ -97,6 +97,8 @@ def _helper(frame, type_, depth):
 
     def call(target, pointer, place, given):
         interface = (row, index, value), (pointer, cast(index.type, place), given)
-        return Call(target, body, result, (), attribute, *interface, tuple(own_arrays))
+        return Call(
+            target, body, result, (), attribute, *interface, tuple(own_arrays), bool(attribute)
+        )
 
     return call
