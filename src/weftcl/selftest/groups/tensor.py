@@ -1,6 +1,7 @@
 """Tensors against NumPy. Each check runs the same lines on both."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,18 @@ def check_sorting(trial: Trial) -> None:
 def _compare(trial: Trial, what: str, compute: Callable[..., Any], ulps: int = 0) -> None:
     # Whole numbers, so that sums are exact in any order.
     arrays = np.random.default_rng(0).integers(-9, 10, (2, *_SHAPE)).astype(np.float32)
-    actual = compute(weftcl.tensor, *map(weftcl.tensor.asarray, arrays)).numpy()
-    trial.ran_kernel = True
-    trial.expect_numbers(what, expected=compute(np, *arrays), actual=actual, ulps=ulps)
+    for device in _ways(weftcl.tensor.get_device()):
+        tensors = [weftcl.tensor.asarray(each, device=device) for each in arrays]
+        actual = compute(weftcl.tensor, *tensors).numpy()
+        trial.ran_kernel |= device.kind != "cpu"
+        trial.expect_numbers(what, expected=compute(np, *arrays.copy()), actual=actual, ulps=ulps)
+
+
+@cache
+def _ways(device: weftcl.tensor.Device) -> list[weftcl.tensor.Device]:
+    """On a CPU, NumPy does work this small. So the device is also driven as an accelerator is."""
+    if device.kind != "cpu":
+        return [device]
+    twin = weftcl.tensor.Device(device.cl_device)
+    twin.kind = "accelerator"
+    return [twin, device]
