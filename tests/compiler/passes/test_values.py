@@ -3,7 +3,15 @@
 import numpy as np
 import pytest
 
-from tests.compiler.support import analysed, count, item_function, run_items, run_tiles, target
+from tests.compiler.support import (
+    analysed,
+    count,
+    item_function,
+    run_items,
+    run_tiles,
+    stage,
+    target,
+)
 from weftcl.compiler.analysis.lanes import Tile
 from weftcl.compiler.cpu.groups.unlock_local_atomics import unlock_local_atomics
 from weftcl.compiler.cpu.lower_builtins import lower_builtins
@@ -93,19 +101,14 @@ def test_block_moves_become_accesses(size):
 
 @pytest.mark.parametrize(("cpu", "fused"), [("haswell", 1), ("x86-64", 0)])
 def test_a_multiply_add_is_fused_only_in_hardware(cpu, fused):
-    function, _ = item_function(
-        "  %r = call float @llvm.fmuladd.f32(float %x, float %x, float %x)\n  ret void",
-        ", float %x",
-        f"declare float @llvm.fmuladd.f32(float, float, float) {PURE}",
-    )
-    lower_builtins(function, Machine.of(target(cpu)))
-    assert (count(function, "llvm.fma"), count(function, "fmul")) == (fused, 1 - fused)
+    code = stage("kernel void k(global float *x) { *x = x[1] * x[2] + x[3]; }", "prepare", cpu=cpu)
+    assert (code.count("@llvm.fma("), code.count("= fmul")) == (fused, 1 - fused)
 
 
 def test_host_memory_is_not_taken_to_be_aligned_for_vectors():
     body = "  %v = load <16 x float>, ptr addrspace(1) %g, align 64\n  ret void"
     function, _ = item_function(body, ", ptr addrspace(1) %g")
-    lower_builtins(function, Machine.of(target()))
+    lower_builtins(function, {})
     assert [inst.align for inst in function.instructions() if inst.op == "load"] == [4]
 
 
