@@ -93,3 +93,8 @@ def test_a_function_with_a_large_array_is_inlined_to_spare_the_stack():
         "{ v =", "{ uint big[100000]; big[v % 100000] = v; v = big[v % 7]; v =", 1
     )
     assert ".own" not in stage(source.replace("f6(x", "f3(x"), "prepare", effort="least")
+
+
+def test_a_function_that_never_returns_compiles():
+    source = tower(6).replace("return v; }", "for (volatile uint spin = v;;) spin++; }", 1)
+    assert generate(source, width=8).width == 8

@@ -24,13 +24,18 @@ def verify(function: Function) -> None:
         phi_count = len(block.phis())
         for index, inst in enumerate(block.instructions):
             _check_types(inst)
-            uses = [(block, index)] * len(inst.operands)
+            uses = [(operand, block, index) for operand in inst.operands]
             if inst.op == "phi":
                 _require(index < phi_count, "a phi follows another instruction")
-                sources = sorted(inst.blocks, key=id)
+                uses = [
+                    (operand, source, len(source.instructions))
+                    for operand, source in zip(inst.operands, inst.blocks, strict=True)
+                    # Code behind an endless loop is never reached, but its edges still count.
+                    if source in graph.index or block not in source.successors
+                ]
+                sources = sorted((source for _, source, _ in uses), key=id)
                 _require(sources == sorted(graph.predecessors[block], key=id), "a phi lacks edges")
-                uses = [(source, len(source.instructions)) for source in inst.blocks]
-            for operand, (user, before) in zip(inst.operands, uses, strict=True):
+            for operand, user, before in uses:
                 if isinstance(operand, Instruction):
                     _require(operand in position, f"{inst.op} uses a deleted {operand.op}")
                     definer, at = position[operand]

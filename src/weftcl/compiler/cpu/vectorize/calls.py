@@ -84,6 +84,8 @@ def _widened(
         result if isinstance(result.type, VectorType) else vectors.splat(result)
         for result in widen(build, function, tile, divergence, bindings, machine)
     ]
+    if not results and call.type is not VOID:  # It never returns.
+        results = [undefined(call.type)]
     build.ret(*([vectors.struct(results)] if len(results) > 1 else results))
     return build.function
 
