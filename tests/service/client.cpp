@@ -6,6 +6,7 @@
 #include "support/standard.h"
 // The standard library comes first, as it does in the driver's own build.
 #include "client/contest.cpp"
+#include "client/debuggable.cpp"
 #include "client/digest.cpp"
 #include "client/files.cpp"
 #include "client/framer.h"
@@ -13,6 +14,7 @@
 #include "client/program.cpp"
 #include "client/promises.cpp"
 #include "client/wire.cpp"
+#include "support/sync.cpp"
 #include "support/error.cpp"
 #include "support/text.cpp"
 
