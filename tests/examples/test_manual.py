@@ -59,6 +59,8 @@ def each_page(*languages):
 def folder(tmp_path, monkeypatch):
     for name in ("pasted", "works", "fails", "theirs"):
         shutil.copy(ROOT / "tests/report/samples/two-devices.txt", tmp_path / f"{name}.txt")
+    run = f"$ clinfo\n{(tmp_path / 'theirs.txt').read_text()}"
+    (tmp_path / "twice.txt").write_text(2 * run)
     (tmp_path / "blur.cl").write_text(BLUR)
     for source in (text for page in PAGES for text in blocks(page, "c")):
         for name in re.findall(r"kernel void (\w+)", source):

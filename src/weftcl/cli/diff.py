@@ -20,11 +20,11 @@ from weftcl.report.model import FORMAT_VERSION, Device, Report
 from weftcl.report.printing import dump
 
 _EXAMPLES = """examples:
-  weftcl diff works.txt fails.txt        two reports
-  weftcl diff theirs.txt                 a report and this machine
-  weftcl diff theirs.txt -d 0:0 -d 0:1   two devices of one report
-  weftcl diff theirs.txt --run 1 --run 2 two runs in one paste
-  weftcl diff -d 0:0 -d 1:0              two devices of this machine"""
+  weftcl diff works.txt fails.txt         two reports
+  weftcl diff theirs.txt                  a report and this machine
+  weftcl diff theirs.txt -d 0:0 -d 0:1    two devices of one report
+  weftcl diff twice.txt --run 1 --run 2   two runs in one paste
+  weftcl diff -d 0:0 -d 1:0               two devices of this machine"""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
