@@ -130,7 +130,7 @@ class Bench:
                     memory.data.reshape(-1).view(np.uint8).fill(0xFF)
                 self._copy(memory, target, memory.data)
 
-    def _run(self) -> float:
+    def run(self) -> float:
         self._fill("inout")
         self.queue.finish()
         start = time.perf_counter()
@@ -141,14 +141,14 @@ class Bench:
 
     def first_run(self) -> str:
         self._fill("out")
-        self._run()
+        self.run()
         return f"{self.device.platform.name}, {self.device.name}, {self.device.driver_version}"
 
     def time_round(self) -> list[float]:
         self._fill("out")
         times: list[float] = []
         while sum(times) < ROUND_SECONDS and len(times) < MAX_RUNS_PER_ROUND:
-            times.append(self._run())
+            times.append(self.run())
         return times
 
     def read_results(self) -> list[Array]:

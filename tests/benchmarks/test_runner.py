@@ -1,6 +1,7 @@
 """The benchmark runner, on little work. No time is judged."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -56,3 +57,12 @@ def test_weftcl_does_not_stand_in_for_a_platform_that_fails_to_load(tmp_path):
     outcome = benchmark(f"peer={tmp_path}", "--only=triad", "--scale=0.01")
     assert outcome.status == 1
     assert "peer: triad: error: libabsent.so" in outcome.stdout
+
+
+def test_a_whole_job_is_timed_cold_and_warm(vendors):
+    command = [sys.executable, BENCHMARKS / "jobs.py", f"weft={vendors}", "--rounds=1"]
+    outcome = run_process([*command, "--workloads", BENCHMARKS / "habits", "--only=chunk_update"])
+    cold, warm = re.search(
+        r"chunk_update +([\d.]+) +\S+ +([\d.]+)", outcome.check().stdout
+    ).groups()
+    assert float(cold) > 0 and float(warm) > 0
