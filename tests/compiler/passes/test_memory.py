@@ -10,6 +10,7 @@ from tests.compiler.support import (
     item_function,
     lower,
     run_tiles,
+    run_variant,
     widened,
 )
 from tests.support import call_in_child
@@ -84,6 +85,23 @@ def copy_between_guard_pages(cpu):
 @pytest.mark.parametrize("cpu", ["skylake-avx512", "haswell", "x86-64"])
 def test_lanes_that_are_off_touch_no_memory(cpu):
     call_in_child(copy_between_guard_pages, cpu)
+
+
+SHORT_PRODUCTS = """
+kernel void k(global int *out, global const int *in, int n) {
+    int i = get_global_id(0);
+    out[i] = 5 * (short)(i < n ? in[i] : 2);
+}"""
+
+
+def multiply_at_end_of_page():
+    data, out = at_end_of_page(np.arange(19, dtype=np.int32)), np.zeros(32, np.int32)
+    run_variant(SHORT_PRODUCTS, (32,), (32,), out, data, 19, width=16)
+    np.testing.assert_array_equal(out, 5 * np.append(data, [2] * 13))
+
+
+def test_a_masked_load_is_not_folded_into_an_instruction_that_reads_every_lane():
+    call_in_child(multiply_at_end_of_page)
 
 
 FIELDS = """

@@ -63,6 +63,10 @@ def emit_shared_object(
     compile += _optimization(effort, vectorize)
     if "i128" in printed:
         compile += _for_llvm(*_WITHOUT_RUNTIME_LIBRARY)
+    if machine.has_mask_registers and (vectorize or "@llvm.masked.load" in printed):
+        # LLVM 22's peephole pass folds a masked load into its user, even one such as `vpmaddwd`
+        # that reads the lanes that are off, and so faults past the end of a buffer.
+        compile += _for_llvm("-disable-peephole")
     if observe:
         observe("optimize", toolchain.pipe([*compile, "-emit-llvm"], text).decode())
         observe("assembly", toolchain.pipe([*compile, "-S"], text).decode())
