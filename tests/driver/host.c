@@ -60,6 +60,25 @@ static void main_leaves(void) {
     pthread_exit(NULL);
 }
 
+static void* work_while_cancelled(void* has_worked) {
+    pthread_cancel(pthread_self());
+    start_and_divide(NULL);
+    *(int*)has_worked = 1;
+    pthread_testcancel();
+    return NULL;
+}
+
+/* The request is pending during every call, so any cancellation point in one would act on it. */
+static void cancelled(void) {
+    int has_worked = 0;
+    pthread_t thread;
+    void* ending;
+    pthread_create(&thread, NULL, work_while_cancelled, &has_worked);
+    pthread_join(thread, &ending);
+    REQUIRE(has_worked && ending == PTHREAD_CANCELED);
+    divide(NULL);
+}
+
 static void end_thread(cl_event event, cl_int status, void* has_run) {
     *(volatile int*)has_run = 1;
     pthread_exit(NULL);
@@ -207,6 +226,7 @@ static void crowd(void) {
 int main(int argc, char** argv) {
     SCENARIO(main_leaves);
     SCENARIO(callback_ends_its_thread);
+    SCENARIO(cancelled);
     SCENARIO(crowd);
     SCENARIO(guest);
     SCENARIO(forks);

@@ -8,6 +8,7 @@ It fails on a crash, a hang, an internal error (on stderr), or memory that keeps
 
 import argparse
 import collections
+import faulthandler
 import os
 import random
 import shutil
@@ -25,6 +26,7 @@ from weftcl.driver.build import library, toolchains
 from weftcl.opencl import ChannelOrder, ChannelType, MemType
 
 THREADS, SLOTS = 8, 6
+HANG_SECONDS = 300
 SANITIZERS = {"address": "address,undefined", "thread": "thread"}
 HARMLESS_RACES = """
 # The calls share their buffers and host memory on purpose, in no order.
@@ -202,11 +204,13 @@ def run(seed=0, calls_per_thread=2000, seconds=0):
             caller.step()
 
     while not memory or time.monotonic() < deadline:
+        faulthandler.dump_traceback_later(HANG_SECONDS, exit=True, file=sys.__stderr__)
         with ThreadPoolExecutor(THREADS) as pool:
             list(pool.map(one_round, callers))
         memory.append(resident_mib())
     for queue in world.slots["queue"]:
         raw.attempt("clFinish", queue)
+    faulthandler.cancel_dump_traceback_later()
     return sum((caller.statuses for caller in callers), collections.Counter()), memory
 
 

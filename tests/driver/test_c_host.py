@@ -42,6 +42,10 @@ def test_eight_threads_keep_their_order_across_shared_queues(run, workers):
     assert run("crowd", ROUNDS=3000, WEFTCL_THREADS=workers).stderr == ""
 
 
+def test_a_cancelled_thread_ends_only_after_its_call_has_returned(run):
+    assert run("cancelled").stderr == ""
+
+
 def test_a_callback_may_end_its_thread(run):
     assert run("callback_ends_its_thread").stderr == ""
 

@@ -195,6 +195,42 @@ def test_a_forked_child_hears_that_work_was_lost_and_then_works_afresh():
     assert (outcome.value, outcome.stdout) == ([0, 0], "hello\n")
 
 
+def use_buffers_after_a_fork():
+    it, seen = Fixture(), np.empty(4096, np.int32)
+    context, other = it.queue.context, cl.CommandQueue(it.queue.context)
+    source = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.full(4096, 7, np.int32))
+    gate = cl.UserEvent(context)
+    event = cl.enqueue_copy(it.queue, it.buffer, source, wait_for=[gate])
+    if os.fork() == 0:
+        uses = [
+            lambda: cl.enqueue_copy(other, seen, it.buffer),
+            lambda: cl.enqueue_copy(other, seen[:4], it.buffer.get_sub_region(0, 16)),
+            lambda: cl.enqueue_copy(other, it.buffer, seen[:4]),
+            lambda: cl.enqueue_map_buffer(other, it.buffer, cl.map_flags.READ, 0, 4, np.int32),
+            lambda: it.count(other, (1,), None, it.buffer),
+        ]
+        for use in uses:
+            try:
+                use()
+            except cl.Error as error:
+                print(error.code, flush=True)
+        cl.enqueue_copy(other, it.buffer, source)
+        it.count(other, (4096,), None, it.buffer)
+        cl.enqueue_copy(other, seen, it.buffer)
+        print(*set(seen.tolist()), flush=True)
+        os._exit(0)
+    os.wait()
+    gate.set_status(cl.command_execution_status.COMPLETE)
+    event.wait()
+    return set(it.array.tolist())
+
+
+def test_in_a_forked_child_a_half_written_buffer_is_refused_until_it_is_overwritten():
+    outcome = support.run_in_child(use_buffers_after_a_fork).check()
+    assert outcome.stdout.split() == [str(cl.status_code.OUT_OF_RESOURCES)] * 5 + ["8"]
+    assert outcome.value == {7}
+
+
 def count_platforms():
     return [platform.name for platform in cl.get_platforms()].count("WeftCL")
 

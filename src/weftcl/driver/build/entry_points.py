@@ -110,6 +110,7 @@ def _entry_point(name: str, prototype: Prototype) -> Iterator[str]:
     first = "a0" if count and prototype.parameters[0] in _CLASSES else "nullptr"
     body = f"[&] {{ return api::{name}({', '.join(f'a{n}' for n in range(count))}); }}"
     yield f'extern "C" [[gnu::visibility("default")]] {prototype.result} {name}({declared}) {{'
+    yield "    Uncancellable uncancellable;"
     if name == _LOADERS_ENTRY:
         yield "    api::loader_address = __builtin_return_address(0);"
     if name.startswith(_PROFILED):

@@ -36,6 +36,8 @@ public:
     bool is_shared_virtual = false;
     /// Only a whole allocation has one. It is owned, and deleted before the bytes are freed.
     std::atomic<Residence*> residence{nullptr};
+    /// Belongs to `host/lost_writes.h`, and is used only in a whole allocation.
+    std::atomic<uint64_t> queued_writes{0};
     /// The checking mode's, which guards it. Only a whole allocation has one.
     std::shared_ptr<void> checking_state;
     /// Called when no command uses the bytes any more.

@@ -12,8 +12,9 @@ namespace weftcl {
 
 constexpr uint64_t NS_PER_SECOND = 1'000'000'000;
 constexpr int LOCK_SPINS = 400;
+constexpr int32_t FIRST_GENERATION = 2;
 
-std::atomic<int32_t> Mutex::held_mark_{2};
+std::atomic<int32_t> Mutex::held_mark_{FIRST_GENERATION};
 
 struct ForkCounter {
     /// It is registered first, so that the child's other handlers see the new generation.
@@ -23,6 +24,8 @@ struct ForkCounter {
 };
 
 int32_t fork_generation() { return Mutex::held_mark_.load(std::memory_order_relaxed); }
+
+bool is_forked_child() { return fork_generation() != FIRST_GENERATION; }
 
 uint64_t now_ns() {
     timespec time{};

@@ -25,6 +25,7 @@ void wake_all(const std::atomic<int32_t>& word);
 
 /// Changes in the child of each fork, where only the forking thread goes on.
 int32_t fork_generation();
+bool is_forked_child();
 
 /// A lock that spins briefly before it sleeps. It is not recursive, and needs no destructor.
 ///

@@ -1,6 +1,8 @@
 // The driver's own threads, and calls into the program.
 #pragma once
 
+#include <pthread.h>
+
 #include "support/interrupts.h"
 
 namespace weftcl {
@@ -12,6 +14,17 @@ namespace weftcl {
 bool start_thread(const char* name, std::function<void()> function);
 
 inline constexpr uint64_t IDLE_THREAD_NS = 2'000'000'000;
+
+/// Defers `pthread_cancel` of the calling thread until the scope ends. A thread that was cancelled
+/// inside the driver would leave its locks held and its commands half run.
+class [[nodiscard]] Uncancellable : Pinned {
+public:
+    Uncancellable() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
+    ~Uncancellable() { pthread_setcancelstate(before_, &before_); }
+
+private:
+    int before_ = PTHREAD_CANCEL_ENABLE;
+};
 
 /// Calls a function of the program's, in a frame where the stack seems to end.
 ///

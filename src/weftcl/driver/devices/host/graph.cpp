@@ -1,5 +1,6 @@
 #include "devices/host/graph.h"
 
+#include "devices/host/lost_writes.h"
 #include "devices/host/pool.h"
 #include "support/error.h"
 
@@ -116,6 +117,7 @@ bool Node::join(Waits waits, bool follows_all, bool is_barrier) {
             failure = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     }
     hold();  // Until `retire`.
+    begin_writes(command);
     Line& line = *line_;
     Lock lock(line.mutex);
     line.notice_fork();
@@ -166,6 +168,7 @@ void Node::leave_line(Unblocked& unblocked) {
 void Node::retire(Unblocked& unblocked) {
     if (is_parents()) return;  // A native kernel has forked.
     if (is_timed_) times_.ended = now_ns();
+    end_writes(command);
     command.emplace<Marker>();  // An event must not keep buffers alive.
     cl_int ending = failure;
     {

@@ -1,5 +1,6 @@
 // Queues on the host: brief commands run inside the call, and the others enter the graph.
 #include "devices/host/graph.h"
+#include "devices/host/lost_writes.h"
 #include "devices/host/pool.h"
 
 namespace weftcl::host {
@@ -13,6 +14,7 @@ public:
     Queue(StreamOptions options, unsigned threads) : options_(options), threads_(threads) {}
 
     Ref<Completion> submit(Command&& command, Waits waits, Interest interest) override {
+        refuse_lost_memory(command);
         Work work(command, threads_);
         Times times{};
         if (run_at_once(command, work, waits, times)) {
