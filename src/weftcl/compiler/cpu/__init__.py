@@ -62,6 +62,7 @@ def _finish(job: Job, lowered: Lowered, scalar: Lanes | None = None) -> Code:
     with job.passes.timing("emit"):
         image = emit_shared_object(
             module,
+            loop.entry.name,
             job.target,
             job.machine,
             job.effort,

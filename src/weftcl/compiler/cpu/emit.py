@@ -8,7 +8,7 @@ from weftcl.compiler.cpu.effort import Effort
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.ir.printer import print_module
 from weftcl.compiler.ir.values import Module
-from weftcl.compiler.llvm import toolchain
+from weftcl.compiler.llvm import link, resident, toolchain
 from weftcl.compiler.llvm.arithmetic import FLUSHING
 from weftcl.compiler.llvm.library import exported_builtins
 from weftcl.protocol.kernel import Target
@@ -30,6 +30,7 @@ _LOOP_PASSES = (
 
 def emit_shared_object(
     module: Module,
+    entry: str,
     target: Target,
     machine: Machine,
     effort: Effort,
@@ -58,8 +59,8 @@ def emit_shared_object(
     if machine.is_x86 and "half" in printed and re.search(r"\bhalf\b", printed):
         printed += exported_builtins(*_HALF_ROUTINES)  # LLVM may convert these by a call.
     text = printed.encode()
-    compile = ["-cc1", "-triple", target.triple, "-target-cpu", target.cpu, "-w", "-x", "ir", "-"]
-    compile += ["-ffp-contract=off", "-mrelocation-model", "pic", "-o", "-"]
+    compile = ["-cc1", "-triple", target.triple, "-target-cpu", target.cpu, "-w", "-x", "ir"]
+    compile += ["-ffp-contract=off", "-mrelocation-model", "pic"]
     compile += _optimization(effort, vectorize)
     if "i128" in printed:
         compile += _for_llvm(*_WITHOUT_RUNTIME_LIBRARY)
@@ -68,9 +69,10 @@ def emit_shared_object(
         # that reads the lanes that are off, and so faults past the end of a buffer.
         compile += _for_llvm("-disable-peephole")
     if observe:
-        observe("optimize", toolchain.pipe([*compile, "-emit-llvm"], text).decode())
-        observe("assembly", toolchain.pipe([*compile, "-S"], text).decode())
-    return toolchain.chain([*compile, "-emit-obj"], text, [*toolchain.LINK, "-o", "-"])
+        observe("optimize", toolchain.pipe([*compile, "-emit-llvm", "-o", "-", "-"], text).decode())
+        observe("assembly", toolchain.pipe([*compile, "-S", "-o", "-", "-"], text).decode())
+    object_file = resident.compile([*compile, "-emit-obj"], text)
+    return link.link_fully(object_file) if description else link.link(object_file, entry)
 
 
 def _optimization(effort: Effort, vectorize: bool) -> list[str]:

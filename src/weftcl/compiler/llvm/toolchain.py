@@ -9,7 +9,7 @@ import os
 import site
 import sys
 from _signal import SIGKILL  # type: ignore[import-not-found]
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import BinaryIO, NamedTuple
 
@@ -18,8 +18,6 @@ from weftcl.protocol.memory_files import open_memory_file
 
 LINK = ("ld.lld", "-shared", "-Bsymbolic", "--threads=1", "/proc/self/fd/0")
 """The start of the arguments that link what is on standard input."""
-
-_running: set[int] = set()
 
 
 class Outcome(NamedTuple):
@@ -60,7 +58,7 @@ def memory_file(content: bytes = b"") -> Iterator[str]:
 
 
 class Job:
-    """A tool that has been started. Call `wait` or `output` once."""
+    """A tool that has been started. Call `wait`, `output` or `kill` once."""
 
     def __init__(
         self, arguments: Sequence[str], stdin: bytes = b"", *pipe_ends: tuple[int, int]
@@ -74,16 +72,23 @@ class Job:
             self._pid = os.posix_spawn(zig(), [zig(), *arguments], os.environ, file_actions=actions)
         except OSError as error:
             raise BuildError(f"error: cannot run {zig()}: {error.strerror}") from None
-        _running.add(self._pid)
 
     def wait(self) -> Outcome:
         _, status = os.waitpid(self._pid, 0)
-        _running.discard(self._pid)
         stdin, stdout, stderr = self._streams
         with stdin, stdout, stderr:
             stdout.seek(0)
             stderr.seek(0)
             return Outcome(os.waitstatus_to_exitcode(status), stdout.read(), stderr.read())
+
+    def kill(self) -> None:
+        os.kill(self._pid, SIGKILL)
+        self.wait()
+
+    def close(self) -> None:
+        """For a forked child, which cannot wait for its parent's tool."""
+        for file in self._streams:
+            file.close()
 
     def output(self) -> bytes:
         """For input of our own making, on which a failure is our fault."""
@@ -105,24 +110,20 @@ def pipe(arguments: Sequence[str], stdin: bytes = b"") -> bytes:
     return Job(arguments, stdin).output()
 
 
-def chain(first: Sequence[str], stdin: bytes, second: Sequence[str]) -> bytes:
-    """`first | second`. They start together, since starting takes as long as a small job does."""
+def feed(arguments: Sequence[str], produce: Callable[[], bytes]) -> bytes:
+    """As `pipe`, but the tool starts while its input is made: that takes as long as a small job."""
     reading, writing = os.pipe()
-    try:
-        producer = Job(first, stdin, (writing, 1))
-        consumer = Job(second, b"", (reading, 0))
-    finally:
-        os.close(reading)
-        os.close(writing)
-    try:
-        producer.output()
-    except BuildError:
-        consumer.wait()
-        raise
-    return consumer.output()
-
-
-def stop_all() -> None:
-    for pid in list(_running):
-        with suppress(ProcessLookupError):
-            os.kill(pid, SIGKILL)
+    with open(writing, "wb", buffering=0) as stdin:
+        try:
+            job = Job(arguments, b"", (reading, 0))
+        finally:
+            os.close(reading)
+        try:
+            rest = memoryview(produce())
+        except BaseException:
+            job.kill()
+            raise
+        with suppress(BrokenPipeError):
+            while rest:
+                rest = rest[stdin.write(rest) :]
+    return job.output()
