@@ -103,6 +103,7 @@ LISTS = [
     (DARKTABLE_OLD, "darktable", {"global_mem_bytes": 4096 * MIB}),
     (PYOPENCL, "pyopencl", {}),
     (SYCL, "sycl-ls", {"type": "GPU", "version": (3, 0)}),
+    (SYCL.replace("[opencl:0]", ""), "sycl-ls", {"type": "GPU", "version": (3, 0)}),
     (SYCL_OLD, "sycl-ls", {"type": "GPU", "version": (3, 0)}),
 ]
 
@@ -187,6 +188,30 @@ def test_an_applications_list_is_a_healthy_report(text, tool, facts, prefix):
         (f"cl_get_gt_device(): error, unknown device: 9a49\n{LISTING}", "unsupported-gpu", "9a49"),
         ("Unable to open /dev/kfd read-write: Cannot allocate memory", "driver-fails", ""),
         ("Unable to open /dev/kfd read-write: Permission denied", "permissions", ""),
+        ("No platforms found - run with '--verbose' to get more details.", "no-platform", ""),
+        ("what():  clGetPlatformIDs", "no-platform", ""),
+        ("pyopencl._cl.RuntimeError: no devices found", "empty-platform", ""),
+        (
+            "libOpenCL.so.1: cannot open shared object file: No such file",
+            "library-missing",
+            "ocl-icd",
+        ),
+        (f"WARNING: Failed to load libloom.so.2\n{LISTING}", "library-missing", ""),
+        ("nvidia: version magic '6.1 SMP' should be '6.2 SMP'", "kernel-module", "nvidia"),
+        ('open("/dev/nvidia-uvm", O_RDWR) = -1 EIO (Input/output error)', "kernel-module", "uvm"),
+        ("DRM version is 2.5 but this driver is only compatible with 3", "kernel-module", "radeon"),
+        ("FATAL: Unknown device: deviceId: 7d55", "unsupported-gpu", "7d55"),
+        ("ERROR: The DDK is not compatible with this Mali GPU device", "unsupported-gpu", "Mali"),
+        ("cannot open file '/clc/gfx90c-amdgcn-mesa-mesa3d.bc'", "cannot-compile", "gfx90c"),
+        (f"{LISTING}error: unknown target CPU 'generic'", "cannot-compile", "PoCL"),
+        ("a.cl:3: error: use of type 'double' requires cl_khr_fp64", "cannot-compile", "double"),
+        ("[opencl_blur] couldn't enqueue kernel! -4", "out-of-memory", ""),
+        (
+            ROCMINFO.replace("gfx1100", "Ryzen").replace("GPU", "CPU"),
+            "driver-fails",
+            "only the CPU",
+        ),
+        (f"{LISTING}libloom: firmware is incompatible", "unexplained", "firmware"),
         (f"{LISTING}loomd: ERROR the warp is tangled", "unexplained", "the warp is tangled"),
         (f"Failed to thread the needle\n{LISTING}", "unexplained", "needle"),
         (f"{LISTING}{NVIDIA_SMI}", "gpu-missing", "RTX 9090"),
@@ -212,6 +237,9 @@ def test_one_cause_gives_one_problem(text, expected, words):
         "OpenCL Platform #2: Mesa, skipped or no OpenCL compatible devices found.\n",
         LISTING.replace("Shuttle", "NVIDIA GeForce RTX") + NVIDIA_SMI,
         LISTING.replace("Shuttle 9", "gfx1100") + ROCMINFO,
+        ROCMINFO.replace("is loaded", "is NOT loaded, possibly no GPU devices"),
+        f'{LISTING}open("/lib/tls/libc.so", O_RDONLY) = -1 ENOENT\nEdit: my card is unsupported.',
+        "INFO: Output filtered by ONEAPI_DEVICE_SELECTOR\n[level_zero:gpu] Zero, Arc 12.55 [1.3]",
     ],
 )
 def test_healthy_twins(text):

@@ -16,14 +16,16 @@ class Witness(NamedTuple):
     gpu: str
     """A pattern for the line in which the tool shows a working GPU."""
     vendor: str
-    """A pattern for the vendor's or the name of such a GPU in OpenCL."""
+    """A pattern for the vendor or the name that OpenCL gives such a GPU."""
     cure: str
 
+
+ROCMINFO_GPU = r"^Name: (?P<name>gfx\w+)$"
 
 _WITNESSES = (
     Witness(
         "rocminfo",
-        r"^Name: (?P<name>gfx\w+)$",
+        ROCMINFO_GPU,
         r"AMD|Advanced Micro|Radeon|gfx",
         "Install ROCm's OpenCL driver (rocm-opencl-runtime), or check that its .icd file names it.",
     ),
@@ -43,10 +45,28 @@ _WITNESSES = (
         "Install Intel's OpenCL driver (intel-opencl-icd).",
     ),
 )
+_SYCL_FILTER = r"ONEAPI_DEVICE_SELECTOR|SYCL_DEVICE_FILTER"
+
+
+def check_rocminfo_agents(paste: Paste) -> Iterator[Finding]:
+    """A whole list of agents with no GPU in it puts the fault below OpenCL."""
+    is_whole = paste.grep(r"^Agent 1$") and paste.grep(r"^\** ?Done ?\**$")
+    processors = paste.grep(r"^Device Type: CPU$")
+    if is_whole and processors and not paste.grep(rf"^Device Type: GPU$|{ROCMINFO_GPU}"):
+        yield finding(
+            "driver-fails",
+            "warning",
+            "rocminfo lists only the CPU, so the amdgpu kernel driver has given ROCm no GPU. The "
+            "GPU may be unsupported, or its /dev/dri/renderD* node may be closed to this user.",
+            processors,
+            "sudo dmesg | grep -iE 'amdgpu|kfd'; ls -l /dev/dri",
+        )
 
 
 def check_hardware(paste: Paste) -> Iterator[Finding]:
     reports = [run.report for run in paste.runs if _lists_all_devices(run.report)]
+    if paste.grep(_SYCL_FILTER):
+        reports = [report for report in reports if report.tool != "sycl-ls"]
     gpus = [d for run in paste.runs for d in run.report.devices if d.type in ("GPU", None)]
     for witness in _WITNESSES:
         seen = paste.matches(witness.gpu)

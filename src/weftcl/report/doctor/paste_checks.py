@@ -21,6 +21,11 @@ _COMMAND = re.compile(
 _DENIED = (
     r"(?:/dev/(?:dri|kfd|nvidia|mali)|\.icd\b).*Permission denied|NVML: Insufficient Permissions"
     r'|(?i:is not (?:a )?member of "?(?:render|video)"? group)'
+    r"|to check for (?:render|video) group membership"
+)
+_NOT_LOADED = (
+    r"cannot open shared object|(?:GLIBCXX|CXXABI)_\S+ not found|=> not f"
+    r"|(?i:failed to load|could not load) \S*lib\S+\.so\b"
 )
 _MOST_RUNS = 16
 
@@ -84,9 +89,7 @@ def check_libraries(paste: Paste) -> Iterator[Finding]:
             [*unversioned, *unlinkable],
             'ldd "$(command -v clinfo)" | grep libOpenCL; echo "$LD_LIBRARY_PATH"',
         )
-    if missing := paste.grep(
-        r"cannot open shared object|(?:GLIBCXX|CXXABI)_\S+ not found|=> not f"
-    ):
+    if missing := [line for line in paste.grep(_NOT_LOADED) if "libOpenCL.so.1:" not in line]:
         yield finding(
             "library-missing",
             "warning" if paste.report.devices else "error",

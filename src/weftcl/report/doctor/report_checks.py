@@ -60,7 +60,7 @@ def check_compilers(report: Report) -> Iterator[Finding]:
                 quote(device, *names),
                 "weftcl info --prop compiler-available",
             )
-        elif KERNEL_MULTIPLE in device.errors:
+        elif KERNEL_MULTIPLE in device.errors and not _lacks_context(device):
             cure = "Update its driver, or try another driver for this device."
             if lacks_libclc:
                 cure = "libclc has no library for this GPU: update libclc, or use another driver."
@@ -81,10 +81,14 @@ def check_contexts(report: Report) -> Iterator[Finding]:
         and re.search(r"error (?:-[2-6]|-?9{3,})>", call.result)
     ]
     for device in report.devices:
-        if "create context" in device.errors.get(KERNEL_MULTIPLE, ""):
+        if _lacks_context(device):
             failed += quote(device, "CL_DEVICE_NAME", KERNEL_MULTIPLE)
     if failed:
         yield finding("no-context", "error", NO_CONTEXT, failed, EXAMINE)
+
+
+def _lacks_context(device: Device) -> bool:
+    return "create context" in device.errors.get(KERNEL_MULTIPLE, "")
 
 
 def check_loader_version(report: Report) -> Iterator[Finding]:

@@ -21,6 +21,7 @@ NO_PLATFORM_LINES = (
     r"|\] (?:could not get|0) platforms|clGetPlatformIDs failed"
     r"|error.*calling clGetPlatformIDs"
     r"|(?:failed to|could not|cannot) find (?:any )?OpenCL platform|^Platforms: 0$"
+    r"|^No platforms found\b|^what\(\): clGetPlatformIDs$"
 )
 
 _VERSIONS = ("CL_PLATFORM_VERSION", "CL_DEVICE_VERSION", "CL_DRIVER_VERSION")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from weftcl.report.controls import one_line
 from weftcl.report.doctor.finding import EXAMINE, Finding, finding
+from weftcl.report.doctor.hardware import ROCMINFO_GPU
 from weftcl.report.doctor.messages import applications, calls, drivers
 from weftcl.report.doctor.messages.message import Message
 from weftcl.report.doctor.paste import Paste
@@ -20,12 +21,13 @@ _ERROR = (
     r"|(?:^|[:\]] )(?i:failed to|unable to|could not|couldn.t|cannot|can.t open|error \w+ing)\b"
     r"|\w\w failed (?:with|to|at|in|for)\b|^\w*[a-z][A-Z_]\w* failed\b"
     r"|: (?:Permission denied|No such file|Operation not|Invalid argument|command not found)"
-    r"|^what\(\): "
+    r"|^what\(\): |\) = -1 E(?!NOENT|AGAIN|INTR)[A-Z]+\b"
+    r"|^(?:\[[^\]]*\] ?)*[\w./()-]+: .*\b(?i:mismatch|incompatible|not compatible|unsupported)\b"
 )
 _HARMLESS = (
     r"could not find (?:default )?opencl runtime library|\b(?:errors?|failed):? 0\b(?!x)"
     r"|could not load cached binary|no such file.*(?:cache|\.bin\b)"
-    r"|error correction|^(?:raise|except) |^\|.*\|$"
+    r"|error correction|^(?:raise|except) |^\|.*\|$|^(?i:edit|note|update|ps): "
 )
 _EXPLAINED_BY = {
     "cannot-compile": r"error",
@@ -40,6 +42,8 @@ def check_messages(paste: Paste, known: list[Finding]) -> Iterator[Finding]:
     # The evidence for a missing platform has lines that merely bear on it.
     taken = {line for found in known if found.id != "no-platform" for line in found.evidence}
     said = {found.id for found in known}
+    if paste.grep(ROCMINFO_GPU):  # rocminfo misses an amdgpu that is built into the kernel.
+        taken.update(paste.grep("^ROCk module is NOT"))
     found = [each for each in _explain(paste, _MESSAGES, taken) if each.id not in said]
     outcomes = list(_explain(paste, applications.OUTCOMES, taken))
     if all(each.severity != "error" for each in (*known, *found)):

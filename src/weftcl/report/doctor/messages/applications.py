@@ -6,7 +6,8 @@ MESSAGES = (
     Message(
         "library-missing",
         r"no working opencl library found|Cannot find an OpenCL ICD loader"
-        r"|Can.t find OpenCL ICD loader|DLL load failed while importing _cl",
+        r"|Can.t find OpenCL ICD loader|DLL load failed while importing _cl"
+        r"|libOpenCL\.so\.1: cannot open shared object",
         "The program finds no OpenCL loader (libOpenCL.so.1). Install it, for example with the "
         "package ocl-icd-libopencl1. A Flatpak or a Snap needs one inside its sandbox.",
     ),

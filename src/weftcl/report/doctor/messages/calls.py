@@ -27,11 +27,18 @@ MESSAGES = (
     Message(
         "empty-platform",
         r"(?i:device.not.found)|clGetDeviceIDs\b.{0,20}(?<![\w.])-1\b|could not get device id"
-        r"|No OpenCL(?:-capable)? devices|\] no devices found for",
+        r"|No OpenCL(?:-capable)? devices|\] no devices found for|Error: no devices found$",
         "A platform has no device of the type that the program asks for. Its driver found no "
         "hardware that it serves, or may not open it. This is harmless if another platform has "
         "the device that you want.",
         beside_devices="note",
+    ),
+    Message(
+        "cannot-compile",
+        r"error: .*(?:requires cl_khr_fp64|double.* (?:is not supported|requires))",
+        "A kernel uses double precision, which this device lacks or the kernel has not enabled. "
+        "The next command shows which devices have it.",
+        "weftcl doctor --need fp64",
     ),
     Message(
         "cannot-compile",
@@ -44,7 +51,7 @@ MESSAGES = (
     Message(
         "out-of-memory",
         r"(?P<code>MEM_OBJECT_ALLOCATION_FAILURE|OUT_OF_HOST_MEMORY|INVALID_BUFFER_SIZE)"
-        r"|Not enough allocatable device memory",
+        r"|Not enough allocatable device memory|\[opencl_\w+\] could.{,60} -4$",
         "The program asks for more memory than the device, or the host, gives it. One buffer may "
         "be no larger than the device's largest allocation.",
         "weftcl info --summary",

@@ -39,7 +39,23 @@ MESSAGES = (
     ),
     Message(
         "kernel-module",
-        r"(?:cuInit|cudaGetDeviceCount).*(?i:unknown.error|\b999\b)",
+        r"(?P<module>\w+): (?:version magic .* should be|disagrees about version|Unknown symbol)",
+        "The kernel module {module} was built for another version of Linux, which refuses to load "
+        "it. Build it again for the running kernel, and restart.",
+        "uname -r; dkms status",
+    ),
+    Message(
+        "kernel-module",
+        r"DRM version is \S+ but this driver is only compatible",
+        "The GPU is run by the kernel module radeon, and this OpenCL driver needs amdgpu. "
+        "Switch the GPU to amdgpu if that supports it, or use Mesa's OpenCL.",
+        "lspci -k | grep -iEA3 'vga|display'",
+        beside_devices="warning",
+    ),
+    Message(
+        "kernel-module",
+        r"(?:cuInit|cudaGetDeviceCount).*(?i:unknown.error|\b999\b)"
+        r"|/dev/nvidia-uvm.* = -1 E(?!ACC)",
         "NVIDIA's driver does not start. That is common after a suspend, or when the kernel "
         "module nvidia_uvm is not loaded.",
         "sudo modprobe -r nvidia_uvm; sudo modprobe nvidia_uvm",
@@ -72,13 +88,29 @@ MESSAGES = (
     Message(
         "unsupported-gpu",
         r"(?P<line>kfd not supported on this ASIC|(?i:unsupported (?:gpu|hsa device|asic)\b.*)"
-        r"|(?i:unknown (?:amd ?gpu|gpu|device id|pci id|chip)\b.*)|NO_BINARY_FOR_GPU|NoBinaryForGpu"
+        r"|(?i:unknown (?:amd ?gpu|gpu|device:? ?(?:device)?id|pci id|chip)\b.*)"
+        r"|NO_BINARY_FOR_GPU|NoBinaryForGpu"
         r"|Driver does not support the \w+ PCI ID|'gfx\w+' is not a recognized processor"
+        r"|not compatible with this \w* ?GPU\b|(?i:unsupported|unknown) (?:device|platform):? 0x\w+"
         r"|NVRM: .*(?:is not supported by|supported through the NVIDIA \S+ Legacy))",
         'The driver does not know or does not support this GPU: "{line}". A new GPU needs a newer '
         "driver, and an old one an older driver or Mesa's Rusticl.",
         "lspci -nn | grep -iE 'vga|display|3d'",
         beside_devices="warning",
+    ),
+    Message(
+        "cannot-compile",
+        r"cannot open file '\S*?(?P<gpu>\w+)-(?:amdgcn|r600)\S*\.bc'",
+        "Mesa's Clover builds no kernel for this GPU, because libclc has no library for {gpu}. "
+        "Update libclc, or use another driver, such as Mesa's Rusticl.",
+        "ls /usr/lib/clc /usr/share/clc",
+    ),
+    Message(
+        "cannot-compile",
+        r"error: unknown target CPU '(?P<cpu>[\w-]+)'",
+        "The driver's LLVM does not know this processor, and fails on the name '{cpu}'. That "
+        "happens with a PoCL that is older than the processor: update it.",
+        "weftcl test",
     ),
     Message(
         "driver-fails",
