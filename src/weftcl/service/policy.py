@@ -86,13 +86,18 @@ def is_costly_to_guess(kernel: Kernel) -> bool:
     return bool(shares and not kernel.required_local_size)
 
 
-def eager_variant(launch: Variant) -> Variant | None:
+def eager_variant(launch: Variant, kernel: Kernel) -> Variant | None:
     """The hot variant that a kernel will probably earn, given its first launches."""
-    return None if is_small(launch) else without_counters(launch)._replace(effort="most")
+    return None if is_small(launch) else without_counters(launch, kernel)._replace(effort="most")
 
 
-def without_counters(variant: Variant) -> Variant:
-    integers = tuple(pair for pair in variant.integers if pair[1] not in _FIRST_COUNTS)
+def without_counters(variant: Variant, kernel: Kernel) -> Variant:
+    """The checker's hidden arguments, which follow the kernel's own, count nothing."""
+    integers = tuple(
+        (index, value)
+        for index, value in variant.integers
+        if value not in _FIRST_COUNTS or index >= len(kernel.arguments)
+    )
     return variant._replace(integers=integers)
 
 

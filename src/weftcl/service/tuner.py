@@ -69,7 +69,9 @@ class Tuner:
             answer(supply)
 
         self._offer(first, AWAITED, finish)
-        eager = policy.eager_variant(launch) if self._starts_cheaply else None
+        eager = (
+            policy.eager_variant(launch, self._variants.kernel) if self._starts_cheaply else None
+        )
         if eager and first in self._variants.jobs and not any(e.effort == "most" for e in known):
             self._eager = self._in_mode(eager)
             self._offer(self._eager, EAGER, lambda supply: None)
@@ -135,7 +137,9 @@ class Tuner:
         if self._hot_variants >= policy.MAX_HOT_VARIANTS:
             usage = usage._replace(common=policy.without_values(usage.common))
         elif usage.launches == 1 and not self._session.is_lingering:
-            usage = usage._replace(common=policy.without_counters(usage.common))
+            usage = usage._replace(
+                common=policy.without_counters(usage.common, self._variants.kernel)
+            )
         if hot := policy.hot_variant(usage, self._variants.offers()):
             return self._in_mode(hot)
         return policy.rival_variant(usage, self._current(usage.offer))

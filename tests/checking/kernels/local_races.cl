@@ -48,3 +48,12 @@ kernel void atomic_beside_plain(global int *out) {
     barrier(CLK_LOCAL_MEM_FENCE);
     out[get_global_id(0)] = count;
 }
+
+kernel void overlapping_slots(global int *out) {
+    local int tile[17];
+    int lid = get_local_id(0);
+    tile[lid] = lid; // data-race
+    tile[lid + 1] = 0; // data-race
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = tile[lid];
+}

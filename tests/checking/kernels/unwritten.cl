@@ -23,3 +23,11 @@ kernel void written_in_the_first_group(global int *out) {
     barrier(CLK_LOCAL_MEM_FENCE);
     out[get_global_id(0)] = tile[15 - lid]; // uninitialized-read
 }
+
+kernel void every_other_element(global int *out) {
+    local int tile[32];
+    int lid = get_local_id(0);
+    tile[2 * lid] = lid;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = tile[lid]; // uninitialized-read
+}

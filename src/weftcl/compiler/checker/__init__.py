@@ -7,7 +7,7 @@ those that cannot fail go away.
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from weftcl.compiler.checker import flatten
 from weftcl.compiler.checker.accesses import Access, accesses_of
@@ -17,6 +17,8 @@ from weftcl.compiler.checker.bounds import guard
 from weftcl.compiler.checker.images import check_pixel, is_pixel_access
 from weftcl.compiler.checker.marks import DECLARED
 from weftcl.compiler.checker.narrow_vectors import narrow_vectors
+from weftcl.compiler.checker.own_slots import OwnSlots
+from weftcl.compiler.checker.plan_shadows import ShadowPlan
 from weftcl.compiler.checker.provenance import trace_pointers
 from weftcl.compiler.checker.reporter import Reporter
 from weftcl.compiler.checker.shadows import Shadows
@@ -31,7 +33,7 @@ from weftcl.compiler.ir.values import Function, Instruction, Value, number_of
 from weftcl.compiler.llvm.aliasing import synchronizes
 from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.lower.simplify import remove_dead_code, simplify
-from weftcl.protocol.checks import Sites, add_hidden_arguments
+from weftcl.protocol.checks import Extent, Sites, add_hidden_arguments
 from weftcl.protocol.features import is_cuda
 from weftcl.protocol.kernel import Kernel, Target, Variant
 from weftcl.protocol.launch import SUB_GROUP_SIZE
@@ -65,7 +67,9 @@ def instrument(
     usage = Usage(function, accesses, allocations, reporter)
     lanes = kernel.sub_group_size or SUB_GROUP_SIZE
     shadowed = {inst: [] for inst in accesses} if is_gpu else accesses
-    shadows = Shadows(function, shadowed, allocations, reporter, variant.check == "races", lanes)
+    own_slots = OwnSlots(function, variant.local_size, _known_sizes(allocations, extents, variant))
+    plan = ShadowPlan(function, shadowed, allocations, own_slots, variant.check == "races")
+    shadows = Shadows(function, plan, allocations, reporter, lanes)
     usage.start(start)
     barriers.start(start)
     shadows.start(start, flat.module)
@@ -97,11 +101,22 @@ def instrument(
         variant = variant._replace(disjoint=False)
         for parameter in function.parameters:
             parameter.attributes = ""
-    sites = Sites(
-        reporter.sites, [allocation.facts for allocation in allocations], shadows.omission
-    )
+    sites = Sites(reporter.sites, [allocation.facts for allocation in allocations], plan.omission)
     module = module._replace(text=flat.to_text(), idle_dimensions=idle)
     return module, checked, variant, json.dumps(sites)
+
+
+def _known_sizes(
+    allocations: Allocations, extents: Mapping[int, Extent], variant: Variant
+) -> dict[int, int]:
+    """The bytes of each variable, and of each argument whose size the variant promises."""
+    integers, sizes = dict(variant.integers), {}
+    for allocation in allocations:
+        if (argument := allocation.facts.argument) is None:
+            sizes[allocation.number] = allocation.facts.size
+        elif argument in extents and extents[argument].readable in integers:
+            sizes[allocation.number] = integers[extents[argument].readable]
+    return sizes
 
 
 def _idle_dimensions(function: Function) -> frozenset[int]:

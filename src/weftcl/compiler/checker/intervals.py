@@ -14,11 +14,11 @@ def local_intervals(function: Function) -> Iterator[list[Instruction]]:
     yield _reach(function.blocks[0], 0)
     for block in function.blocks:
         for index, inst in enumerate(block.instructions):
-            if _orders_local_memory(inst):
+            if orders_local_memory(inst):
                 yield _reach(block, index + 1)
 
 
-def _orders_local_memory(inst: Instruction) -> bool:
+def orders_local_memory(inst: Instruction) -> bool:
     return is_barrier(inst) and bool((number_of(fences_of(inst)) or 0) & LOCAL_FENCE)
 
 
@@ -27,7 +27,7 @@ def _reach(start: Block, index: int) -> list[Instruction]:
     pending = [start.instructions[index:]]
     while pending:
         for inst in pending.pop():
-            if _orders_local_memory(inst):
+            if orders_local_memory(inst):
                 break
             found.append(inst)
             if inst.op == "br":

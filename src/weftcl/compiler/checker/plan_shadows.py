@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from weftcl.compiler.checker.accesses import Access
 from weftcl.compiler.checker.allocations import Allocation, Allocations
 from weftcl.compiler.checker.intervals import local_intervals
+from weftcl.compiler.checker.own_slots import OwnSlots, Slots
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.values import Function, Instruction
 from weftcl.protocol.checks import ANYWHERE, Action
@@ -32,13 +33,16 @@ class ShadowPlan:
         function: Function,
         accesses: Mapping[Instruction, Sequence[Access]],
         allocations: Allocations,
+        own_slots: OwnSlots,
         with_global: bool,
     ) -> None:
-        self._accesses, self._allocations = accesses, allocations
+        self._accesses, self._allocations, self._own_slots = accesses, allocations, own_slots
         self.rivals: defaultdict[tuple[Instruction, Action, int], set[Action]] = defaultdict(set)
         """What an access may race with in an allocation."""
         self.planes: defaultdict[int, dict[str, int]] = defaultdict(dict)
-        """Where each plane starts, in bytes for each cell. A local shadow has `written`."""
+        """Where each plane starts, in bytes for each cell. A local shadow may have `written`."""
+        self.may_be_unwritten: set[tuple[Instruction, int]] = set()
+        """The accesses to a local allocation that have to test that plane."""
         local = list(self._uses(accesses, ["local"]))
         shared = list(self._uses(accesses, ["global", "constant"] if with_global else []))
         self.omission = ""
@@ -67,10 +71,14 @@ class ShadowPlan:
                     yield access, allocation
 
     def _find_rivals(self, uses: list[Use]) -> None:
-        actions = {access.action for access, _ in uses}
+        slots = [self._own_slots.of(a) if each.facts.space == "local" else None for a, each in uses]
+        kinds: set[tuple[Action, Slots | None]] = {
+            (access.action, own) for (access, _), own in zip(uses, slots, strict=True)
+        }
         polls = any(_may_poll(access) for access, _ in uses)
-        for access, allocation in uses:
-            rivals = actions & _CLASHES[access.action]
+        for (access, allocation), own in zip(uses, slots, strict=True):
+            rivals = {action for action, other in kinds if own is None or other != own}
+            rivals &= _CLASHES[access.action]
             if polls and access.action != "write":
                 rivals &= {"write"}
             self.rivals[access.inst, access.action, allocation.number] |= rivals
@@ -82,7 +90,8 @@ class ShadowPlan:
         planes, end = self.planes[allocation.number], 0
         for action in sorted(racing):
             planes[action], end = end, end + 8 * STAMPS[action]
-        if is_local:
+        if is_local and (reads := self._reads_before_filling(allocation, own)):
+            self.may_be_unwritten |= reads
             planes["written"], end = end, end + 4
         granule = _LARGEST_GRANULE
         for access in own:
@@ -92,6 +101,13 @@ class ShadowPlan:
         allocation.facts = allocation.facts._replace(
             granule=granule, cell_bytes=end, is_written=any(access.writes for access in own)
         )
+
+    def _reads_before_filling(
+        self, allocation: Allocation, own: list[Access]
+    ) -> set[tuple[Instruction, int]]:
+        safe = self._own_slots.after_filling(own, allocation.number)
+        reads = {access.inst for access in own if access.action != "write"}
+        return {(inst, allocation.number) for inst in reads - safe}
 
 
 def _may_poll(access: Access) -> bool:

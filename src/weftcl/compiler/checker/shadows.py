@@ -4,7 +4,7 @@ The lanes of a vector run in lock step, so two of them can find a cell empty and
 Each therefore reads the cell again: the one that lost sees the other's stamp.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import NamedTuple
 
@@ -39,16 +39,14 @@ class Shadows:
     def __init__(
         self,
         function: Function,
-        accesses: Mapping[Instruction, Sequence[Access]],
+        plan: ShadowPlan,
         allocations: Allocations,
         reporter: Reporter,
-        with_global: bool,
         sub_group_size: int,
     ) -> None:
-        self._plan = ShadowPlan(function, accesses, allocations, with_global)
-        self.omission = self._plan.omission
+        self._plan = plan
         self._allocations, self._reporter = allocations, reporter
-        in_step = any("sub_group_barrier" in inst.detail for inst in accesses)
+        in_step = any("sub_group_barrier" in inst.detail for inst in function.instructions())
         self._in_step = sub_group_size if in_step else 1
         self._stamps: dict[bool, LocalStamps] = {}
         """By whether they are local."""
@@ -122,15 +120,17 @@ class Shadows:
                 yield _Cell(access, allocation, rivals, stamps, piece, build.add(first, piece))
 
     def _before(self, build: Builder, cell: _Cell) -> None:
-        action = cell.access.action
-        if action != "write" and _is_local(cell.allocation):
+        action, key = cell.access.action, (cell.access.inst, cell.allocation.number)
+        if action != "write" and key in self._plan.may_be_unwritten:
             self._test_written(build, cell)
         if not cell.rivals:
             return
-        earlier = self._load(build, cell, action)
         if action == "write":
-            self._report_race(build, cell, [(earlier, self._overwrites(build, cell, earlier))])
+            if "write" in cell.rivals:
+                earlier = self._load(build, cell, action)
+                self._report_race(build, cell, [(earlier, self._overwrites(build, cell, earlier))])
             return
+        earlier = self._load(build, cell, action)
         # The first stamp is the latest. The second is that of some other work-item.
         mine = self._stamp(build, cell)
         has_lost = cell.stamps.is_concurrent(build, self._reload(build, cell))
@@ -141,16 +141,18 @@ class Shadows:
         self._report_race(build, cell, self._rivals(build, cell, cell.rivals))
 
     def _after_write(self, build: Builder, cell: _Cell) -> None:
-        if _is_local(cell.allocation):
+        if "written" in self._plan.planes[cell.allocation.number]:
             build.store(constant(I32, 1), self._address(build, cell, "written"))
         if not cell.rivals:
             return
         _fence(build, cell, "release")
         self._stamp(build, cell)
         _fence(build, cell, "seq_cst")
-        latest = self._reload(build, cell)
-        others = self._rivals(build, cell, cell.rivals - {"write"})
-        self._report_race(build, cell, [(latest, self._overwrites(build, cell, latest)), *others])
+        suspects = self._rivals(build, cell, cell.rivals - {"write"})
+        if "write" in cell.rivals:
+            latest = self._reload(build, cell)
+            suspects.insert(0, (latest, self._overwrites(build, cell, latest)))
+        self._report_race(build, cell, suspects)
 
     def _test_written(self, build: Builder, cell: _Cell) -> None:
         access, flag = cell.access, self._address(build, cell, "written")
