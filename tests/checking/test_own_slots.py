@@ -38,7 +38,7 @@ def shadow_tests(statement, local_size):
     ("statement", "local_size", "expected"),
     [
         ("tile[y][x] = x;", (4, 8, 1), set()),
-        ("tile[x][y] = x; tile[x][y]++;", (8, 4, 1), set()),
+        ("tile[x][y] = x; tile[x][y]++;", (8, 4, 1), {"unwritten"}),
         ("tile[y][x] = x;", (4, 4, 1), {"unwritten"}),
         ("if (x) tile[y][x] = x;", (4, 8, 1), {"unwritten"}),
         ("tile[y][x] = x;", None, {"race", "unwritten"}),

@@ -4,7 +4,7 @@ import pytest
 
 from weftcl.protocol.encoding import digest
 from weftcl.protocol.features import cuda_target
-from weftcl.protocol.kernel import Code, Kernel, Target, Variant
+from weftcl.protocol.kernel import Argument, Code, Kernel, Target, Variant
 from weftcl.protocol.messages import Hello, Mode, Subject, Usage, Verdict
 from weftcl.protocol.program import Program
 from weftcl.service import policy
@@ -17,7 +17,7 @@ from weftcl.service.worker import Outcome
 MS = 1_000_000
 COMPILE_NS = 100 * MS
 CPU = Target("x86_64-unknown-linux-gnu", "x86-64")
-KERNEL = Kernel("k", (), 256)
+KERNEL = Kernel("k", (Argument("n", "value", 0, 4, "int", is_integer=True),) * 3, 256)
 LAUNCH = Variant(
     local_size=(8, 1, 1),
     global_size=(1024, 1, 1),
@@ -118,12 +118,12 @@ def test_a_hot_variant_is_begun_when_the_running_time_has_earned_it(tmp_path):
 
 def test_a_large_launch_has_its_hot_variant_begun_while_it_waits(tmp_path):
     run = Run(tmp_path)
-    large = LAUNCH._replace(global_size=(2**20, 1, 1), integers=((1, 0), (2, 700)))
+    large = LAUNCH._replace(global_size=(2**20, 1, 1), integers=((1, 0), (2, 700), (3, 0)))
     run.tuner.need(large, run.supplies.append)
     first, eager = run.variants.jobs
     assert (first, eager) == (
         SHAPE._replace(effort="normal"),
-        large._replace(integers=((2, 700),), effort="most"),
+        large._replace(integers=((2, 700), (3, 0)), effort="most"),  # The last is the checker's.
     )
     run.session.pool.withdraw(run.variants.jobs[eager])  # As if a worker had taken it.
     run.compile()
