@@ -50,6 +50,17 @@ def test_a_crash_names_its_kernel_and_goes_on_to_the_programs_handler(has_own_ha
     assert ("Fatal Python error" in outcome.stderr) == has_own_handler
 
 
+def test_a_crash_in_a_transfer_blames_the_host_pointer():
+    script = """
+from tests.driver import raw
+queue = open_queue()
+buffer = cl.Buffer(queue.context, 0, 2**20)
+raw.call("clEnqueueWriteBuffer", queue, buffer, 1, 0, 2**20, 8, 0, None, None)"""
+    outcome = run(script)
+    assert outcome.signal == signal.SIGSEGV
+    assert outcome.stderr.count("its host pointer is wrong") == 1
+
+
 def test_a_crash_of_the_host_is_not_blamed_on_a_kernel():
     script = "run_kernel(open_queue(), WILD, 4, None, np.zeros(4, 'i'))\n"
     outcome = run(script + "import ctypes; ctypes.string_at(8)")

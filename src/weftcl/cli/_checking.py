@@ -31,7 +31,7 @@ class Checker:
             parse_ignored(self._ignored)
         except ValueError as error:
             raise CommandError(str(error)) from None
-        self._save("")  # Rather fail now than after the program has run.
+        self._save("")  # A bad path should fail now, not after the run.
 
     def variables(self, folder: Path) -> Mapping[str, str]:
         (folder / _LOG).touch()

@@ -11,7 +11,7 @@ from weftcl.cli import CommandError
 class Dumper:
     def __init__(self, destination: Path) -> None:
         self._destination = destination
-        try:  # Now, and not after an hour's run.
+        try:  # A bad path should fail now, not after the run.
             destination.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=destination).close()
         except OSError as error:

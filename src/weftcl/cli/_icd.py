@@ -12,7 +12,7 @@ ICD_NAME = "weftcl.icd"
 SYSTEM_VENDORS = Path("/etc/OpenCL/vendors")
 
 
-def shim() -> Path:
+def driver_library() -> Path:
     path = Path(BUILT, "libweftcl.so")
     if not path.is_file():
         raise CommandError(f"{path} is missing; install weftcl again")

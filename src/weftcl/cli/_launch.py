@@ -28,7 +28,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def variant_for(kernel: Kernel, args: argparse.Namespace) -> Variant:
-    """With any of the options, that of a hot launch with no offset and no overlapping buffers."""
+    """Any of the options selects the variant for a hot launch, with no offset and no overlap."""
     variant = general_variant(kernel, args.width)
     size, local = args.global_size, args.local_size
     if not (size or local or args.arg):

@@ -27,7 +27,7 @@ class Profiler:
     def __init__(self, trace: Path | None, advice: str) -> None:
         """`advice` is for a program that runs nothing on WeftCL."""
         self._advice = advice
-        try:  # Now, and not after an hour's run.
+        try:  # A bad path should fail now, not after the run.
             self._trace = trace and trace.open("w", encoding="utf-8")
         except OSError as error:
             raise CommandError(f"cannot write {trace}: {error.strerror}") from None
@@ -152,7 +152,7 @@ def _by_line(name: str, kernel: KernelLines) -> Iterator[str]:
 
 
 def _table(rows: Iterable[Sequence[str]]) -> Iterator[str]:
-    """Nothing, if there is only a heading."""
+    """A table that has only its heading is left out."""
     cells = list(rows)
     if len(cells) > 1:
         yield ""
@@ -166,7 +166,7 @@ def _time(nanoseconds: float) -> str:
 
 
 def _scaled(value: float, units: Sequence[str]) -> str:
-    """Three digits, in the first unit that needs no more."""
+    """Format with three digits, in the smallest unit for which those are enough."""
     if value >= 999.5 and len(units) > 1:
         return _scaled(value / 1000, units[1:])
     return f"{value:.3g} {units[0]}" if value < 999.5 else f"{value:,.0f} {units[0]}"

@@ -56,9 +56,9 @@ class _LineTable:
         self._lines = [line for _, line in rows]
 
     def line_of(self, addresses: Iterable[int]) -> Line:
-        """That of the first address in a function with lines, which the library's are not."""
+        """Find the line of the first address that has one. Library functions have no lines."""
         for address in addresses:
-            # An interrupt comes after the slow instruction, as a return comes after the call.
+            # A sampled address lies just after the slow instruction, or after the call.
             row = bisect_right(self._addresses, address - 1) - 1
             if row >= 0 and (line := self._lines[row]) is not None:
                 return line

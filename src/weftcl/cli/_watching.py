@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Protocol
 
 IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
-"""A program would inherit that."""
+"""Python ignores these signals, and a program that it starts would inherit that."""
 
 _PASSED_ON = {
     *(signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM),
@@ -55,7 +55,7 @@ class CannotStart(OSError):
 def _run(program: list[str], variables: Mapping[str, str]) -> int:
     """The exit status, or minus the signal that ended the program."""
     awaited = _PASSED_ON | {signal.SIGCHLD}
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If it were ignored, it would never come.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # An ignored SIGCHLD is never delivered.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
     try:
         child = os.posix_spawnp(
@@ -70,12 +70,12 @@ def _run(program: list[str], variables: Mapping[str, str]) -> int:
             if ended:
                 return os.waitstatus_to_exitcode(status)
         elif received.si_code != _SI_KERNEL or received.si_signo == signal.SIGHUP:
-            os.kill(child, received.si_signo)  # A terminal's keys reach the child without us.
+            os.kill(child, received.si_signo)  # The terminal signals the child itself.
 
 
 def _end_by(number: int) -> None:
     sys.stdout.flush()
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Ours would replace the program's.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Our core file would replace the program's.
     if number != signal.SIGKILL:
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [number])

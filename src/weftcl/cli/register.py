@@ -6,7 +6,14 @@ import sys
 from pathlib import Path
 
 from weftcl.cli import CommandError
-from weftcl.cli._icd import ICD_NAME, PYTHON_NOTE, SYSTEM_VENDORS, conda_vendors, replace_file, shim
+from weftcl.cli._icd import (
+    ICD_NAME,
+    PYTHON_NOTE,
+    SYSTEM_VENDORS,
+    conda_vendors,
+    driver_library,
+    replace_file,
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     try:
         _note_interpreter()
         args.dir.mkdir(parents=True, exist_ok=True)
-        replace_file(path, os.fsencode(shim()) + b"\n")
+        replace_file(path, os.fsencode(driver_library()) + b"\n")
     except OSError as error:
         advice = "; use sudo, or --dir" if isinstance(error, PermissionError) else ""
         raise CommandError(f"cannot write {path}: {error.strerror}{advice}") from None
@@ -41,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _note_interpreter() -> None:
-    """The shim finds its Python from its own path, which fails for an editable or user install."""
+    """The driver finds Python from its own path, which fails for an editable or user install."""
     note = Path(PYTHON_NOTE)
     if not note.parent.resolve().is_relative_to(Path(sys.prefix).resolve()):
         try:

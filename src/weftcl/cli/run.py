@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import NoReturn
 
 from weftcl.cli import CommandError
-from weftcl.cli._icd import ICD_NAME, SYSTEM_VENDORS, conda_vendors, replace_file, shim
+from weftcl.cli._icd import ICD_NAME, SYSTEM_VENDORS, conda_vendors, driver_library, replace_file
 from weftcl.cli._watching import IGNORED_BY_PYTHON, CannotStart, Watcher, run_watched
 from weftcl.protocol.encoding import digest, encode
 
 _LOADER = "libOpenCL.so.1"
-_NOT_FOUND, _NOT_EXECUTABLE = 127, 126  # As shells have it.
+_NOT_FOUND, _NOT_EXECUTABLE = 127, 126  # Shells use the same statuses.
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -101,8 +101,8 @@ def _become(program: list[str], variables: dict[str, str]) -> NoReturn:
 
 
 def environment(only: bool) -> dict[str, str]:
-    """Ours, changed so that a program finds WeftCL through any ICD loader, or without one."""
-    ours = os.fsencode(shim())
+    """Give an environment in which a program finds WeftCL through any ICD loader, or none."""
+    ours = os.fsencode(driver_library())
     others = [] if only else list(dict.fromkeys(_other_platforms()))
     folder = _vendors_folder([ours, *others])
     variables = dict(os.environ)
@@ -137,7 +137,7 @@ def _other_platforms() -> Iterator[bytes]:
 
 
 def _vendors_folder(libraries: list[bytes]) -> Path:
-    """A folder of .icd files, which also holds the shim under the names of a loader.
+    """A folder of .icd files, which also holds the driver under the names of a loader.
 
     It outlives this process, which becomes the program, so it is named after its contents.
     """
@@ -149,7 +149,7 @@ def _vendors_folder(libraries: list[bytes]) -> Path:
             replace_file(folder / name, library + b"\n")
         for name in (_LOADER, "libOpenCL.so"):
             with suppress(FileExistsError):
-                (folder / name).symlink_to(shim())
+                (folder / name).symlink_to(driver_library())
     except OSError as error:
         raise CommandError(f"cannot make a temporary folder ({error}); set TMPDIR") from None
     return folder

@@ -1,4 +1,4 @@
-"""OpenCL's constants and function signatures, for the shim, the driver and the report."""
+"""OpenCL's constants and function signatures, for the driver and the report."""
 
 from weftcl.opencl.devices import (
     AffinityDomain,

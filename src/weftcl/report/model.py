@@ -10,7 +10,7 @@ Value = bool | int | str | list[Any] | dict[str, bool]
 Version = tuple[int, int]
 
 FORMAT_VERSION = 1
-"""Of the JSON that `weftcl parse` prints."""
+"""The version of the JSON that `weftcl parse` prints."""
 
 DEFAULT_TIMEOUT = 20.0
 """The seconds for which a driver may be silent before it counts as hung."""

@@ -44,7 +44,7 @@ _ITEM_ID = re.compile(r"_Z\d+get_(global|local)_(linear_)?id")
 def instrument(
     module: Module, kernel: Kernel, target: Target, variant: Variant
 ) -> tuple[Module, Kernel, Variant, str]:
-    """What to compile in place of the arguments, and `Code.check_sites`."""
+    """Give the module, kernel and variant to compile instead, and `Code.check_sites`."""
     flat = flatten.Flattened(module, kernel, target)
     function = flat.kernel
     subscripts = Subscripts(function)
@@ -60,7 +60,7 @@ def instrument(
     simplify(function)
     origins = trace_pointers(function, allocations)
     accesses = {inst: accesses_of(inst, origins) for inst in function.instructions()}
-    # What follows shared memory would not fit beside it on a GPU, and relies on how the CPU runs.
+    # Shadows would not fit in a GPU's local memory, and they rely on lanes that run in lock step.
     is_gpu = is_cuda(target)
     barriers = Barriers(function, flat.module, is_checked=not is_gpu)
 

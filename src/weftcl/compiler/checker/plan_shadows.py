@@ -20,7 +20,7 @@ _CLASHES: dict[Action, set[Action]] = {
     "atomic": {"read", "write"},
 }
 STAMPS: dict[Action, int] = {"write": 1, "read": 2, "atomic": 2}
-"""For each cell. Of two work-items that have read it, at least one is not the next writer."""
+"""The stamps in a cell. Two readers are enough, since at most one of them is the next writer."""
 
 Use = tuple[Access, Allocation]
 
@@ -38,7 +38,7 @@ class ShadowPlan:
     ) -> None:
         self._accesses, self._allocations, self._own_slots = accesses, allocations, own_slots
         self.rivals: defaultdict[tuple[Instruction, Action, int], set[Action]] = defaultdict(set)
-        """What an access may race with in an allocation."""
+        """For each access to an allocation, the kinds of access that it may race with."""
         self.planes: defaultdict[int, dict[str, int]] = defaultdict(dict)
         """Where each plane starts, in bytes for each cell. A local shadow may have `written`."""
         self.may_be_unwritten: set[tuple[Instruction, int]] = set()

@@ -25,7 +25,7 @@ def query(build: Builder, name: str, dimension: int | None = None) -> Value:
 
 
 def product(build: Builder, name: str) -> Value:
-    """Of a work-item function over all dimensions."""
+    """Multiply the results of a work-item function for the three dimensions."""
     x, y, z = (query(build, name, dimension) for dimension in range(3))
     return build.mul(build.mul(x, y), z)
 

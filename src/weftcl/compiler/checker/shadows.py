@@ -49,7 +49,7 @@ class Shadows:
         in_step = any("sub_group_barrier" in inst.detail for inst in function.instructions())
         self._in_step = sub_group_size if in_step else 1
         self._stamps: dict[bool, LocalStamps] = {}
-        """By whether they are local."""
+        """The key says whether they are for local memory."""
         self._cells: dict[Allocation, Value] = {}
 
     def start(self, build: Builder, module: Module) -> None:
@@ -92,7 +92,7 @@ class Shadows:
         return inst
 
     def _each_cell(self, build: Builder, access: Access) -> Iterator[_Cell]:
-        """What the caller builds for a cell runs for each one that the access touches."""
+        """The code that the caller builds for the cell runs for each cell of the access."""
         origin = access.origin
         for allocation in map(self._allocations.__getitem__, sorted(origin.candidates)):
             if allocation not in self._cells:

@@ -20,7 +20,7 @@ class _Subscript(NamedTuple):
 
 class Subscripts:
     def __init__(self, function: Function) -> None:
-        """Takes the calls out of the function again."""
+        """Note the marked subscripts, and remove the marks from the function."""
         marks = {inst for inst in function.instructions() if inst.calls(SUBSCRIPT)}
         self._of: dict[Value, _Subscript] = {}
         for gep in function.instructions():
@@ -36,7 +36,7 @@ class Subscripts:
     def check(
         self, build: Builder, access: Access, allocations: Allocations, reporter: Reporter
     ) -> None:
-        """For an access that is inside its allocation. It is carried out in any case."""
+        """Test an access that is inside its allocation. It is carried out in any case."""
         for index, (length, array, element_bytes) in self._leading_to(access.address):
             whole = allocations.by_base.get(array)
             if whole and whole.facts.size == length * element_bytes:

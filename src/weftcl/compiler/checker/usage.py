@@ -37,14 +37,14 @@ class Usage:
             self._allocations.by_base[variable].record = record
 
     def declare(self, build: Builder, call: Instruction) -> Value:
-        """In place of a call of `DECLARED`."""
+        """Replace a call of `DECLARED` with code that marks its variable as unwritten."""
         allocation = self._allocations.by_base.get(call.operands[0])
         if allocation and isinstance(record := allocation.record, Instruction):
             _fill(build, record, 0, allocation.readable, record.align)
         return FALSE
 
     def check(self, build: Builder, access: Access) -> None:
-        """For an access that is inside its allocation. It is carried out in any case."""
+        """Test an access that is inside its allocation. It is carried out in any case."""
         origin = access.origin
         for allocation in map(self._allocations.__getitem__, sorted(origin.candidates)):
             if allocation.record is None:

@@ -82,7 +82,7 @@ public:
         protocol::Scene scene = scene_of(launch, code, local_size);
         auto briefing = briefing_for(scene.kernel, scene.sites);
         auto run = std::make_unique<Run>();
-        for (const auto& [_, pointer] : pointers_)  // Earlier launches have had their turn by now.
+        for (const auto& [_, pointer] : pointers_)  // Earlier launches may have completed a record.
             if (pointer.record && pointer.record->is_complete())
                 store(&launch.block[pointer.slots.record], uint64_t{0});
         place_local_shadows(launch, briefing->shadows);

@@ -13,7 +13,7 @@ namespace weftcl::checking {
 struct WrittenRecord {
     explicit WrittenRecord(uint64_t size) : bytes(size), size(size) {}
 
-    /// Kernels write the record too, so this looks. All calls together read it only once.
+    /// Kernels write the record too, so this scans it, from where the last call stopped.
     bool is_complete();
 
     SparseMemory bytes;
@@ -21,9 +21,9 @@ struct WrittenRecord {
     std::atomic<uint64_t> first_unwritten{0};
 };
 
-/// That of `storage.whole()`, or null if all of it has been written or the host can write it.
+/// Gives the record of `storage.whole()`, or null if it is all written or the host can write it.
 std::shared_ptr<WrittenRecord> record_of(Storage& storage);
-/// For a write that cannot be followed, such as a GPU's.
+/// Call this for a write that cannot be tracked, such as a GPU's.
 void count_as_written(Storage& storage);
 /// The flags of all the maps that overlap the storage, which are 0 if there is none.
 cl_bitfield map_flags_of(Storage& storage);

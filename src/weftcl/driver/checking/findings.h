@@ -5,7 +5,7 @@
 
 namespace weftcl::checking {
 
-/// What a kernel's checked code needs of each run. Throws `Error` if the service does not say.
+/// Asks which shadows and how large a ledger the code needs. Throws `Error` if there is no reply.
 std::shared_ptr<const protocol::Briefing> briefing_for(const std::string& kernel,
                                                        const std::string& sites);
 

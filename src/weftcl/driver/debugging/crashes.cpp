@@ -1,5 +1,6 @@
 #include "debugging/crashes.h"
 
+#include <pthread.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -17,7 +18,17 @@ constexpr uint64_t PATIENCE_NS = 1'000'000'000;
 std::array<struct sigaction, NSIG> earlier_actions;
 std::atomic<bool> misses_gpu{false};
 
-/// As `say`, but fit for a signal handler.
+/// A `thread_local` of a loaded library may be allocated on its first use, even in a handler.
+pthread_key_t transfer_key() {
+    static const pthread_key_t made = [] {
+        pthread_key_t key = 0;
+        pthread_key_create(&key, nullptr);
+        return key;
+    }();
+    return made;
+}
+
+/// This is `say` for a signal handler, which must not allocate.
 template <class... Parts> void say_safely(const Parts&... parts) {
     auto piece = [](std::string_view text) {
         return iovec{const_cast<char*>(text.data()), text.size()};
@@ -33,19 +44,24 @@ void suggest_as_gpu() {
             "`weftcl run --as-gpu` offers it the CPU device as one");
 }
 
-void name_kernel(int number, const WatchedKernel& kernel) {
-    // Several threads often fault at once, and none may end the process before one has spoken.
-    static std::atomic<int32_t> has_started{0}, has_spoken{0};
+/// Several threads often fault at once, and none may end the process before one has spoken.
+std::atomic<int32_t> has_started{0}, has_spoken{0};
+
+template <class... Parts> void say_once(const Parts&... parts) {
     if (has_started.exchange(1)) return sleep_on(has_spoken, 0, PATIENCE_NS);
+    say_safely(parts...);
+    has_spoken = 1;
+    wake_all(has_spoken);
+}
+
+void name_kernel(int number, const WatchedKernel& kernel) {
     const char* cause = number == SIGSEGV || number == SIGBUS ? "a bad memory access"
                         : number == SIGFPE                    ? "an arithmetic fault"
                                                               : "an illegal instruction";
     const char* advice = settings().check.empty()
                              ? "run the program with `weftcl run --check` to find the line"
                              : "build it with -g, and run it in gdb to find the line";
-    say_safely("kernel ", kernel.name, " crashed with ", cause, "; ", advice);
-    has_spoken = 1;
-    wake_all(has_spoken);
+    say_once("kernel ", kernel.name, " crashed with ", cause, "; ", advice);
 }
 
 void on_signal(int number, siginfo_t* info, void* context) {
@@ -54,6 +70,10 @@ void on_signal(int number, siginfo_t* info, void* context) {
         suggest_as_gpu();
     else if (const WatchedKernel* kernel = is_fault ? WatchedKernel::current() : nullptr)
         name_kernel(number, *kernel);
+    else if (is_fault && pthread_getspecific(transfer_key()))
+        say_once(
+            "a read or write of a buffer or image crashed; its host pointer is wrong, has been "
+            "freed, or has fewer bytes than the command transfers");
 
     const struct sigaction& earlier = earlier_actions[number];
     if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) {
@@ -81,8 +101,16 @@ bool intercept(std::initializer_list<int> numbers) {
 }  // namespace
 
 void explain_crashes() {
+    transfer_key();  // The handler must not be the first to call this.
     [[maybe_unused]] static const bool is_done = intercept({SIGSEGV, SIGBUS, SIGFPE, SIGILL});
 }
+
+WatchedTransfer::WatchedTransfer() {
+    pthread_setspecific(transfer_key(), this);
+    explain_crashes();
+}
+
+WatchedTransfer::~WatchedTransfer() { pthread_setspecific(transfer_key(), nullptr); }
 
 void note_device_request(bool has_missed_gpu) {
     if (!settings().is_under_run) return;

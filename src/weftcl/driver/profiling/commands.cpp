@@ -97,7 +97,7 @@ private:
         return std::move(entry.span);
     }
 
-    /// The parent tells of its own commands.
+    /// The parent reports the commands that it has queued, so a forked child must not.
     void forget_after_fork() {
         if (std::exchange(generation_, fork_generation()) != fork_generation()) queues_.clear();
     }

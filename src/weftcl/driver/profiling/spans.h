@@ -5,7 +5,7 @@
 
 namespace weftcl::profiling {
 
-/// Nothing is held back, as the program may crash, and no descriptor is kept, as it may close it.
+/// It buffers nothing, since the program may crash, and keeps no descriptor that could be closed.
 void append(const std::string& path, std::string_view records);
 void write(std::span<const protocol::Span> spans);
 

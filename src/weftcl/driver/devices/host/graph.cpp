@@ -8,18 +8,18 @@ namespace weftcl::host {
 
 constexpr cl_int ABANDONED = CL_INVALID_OPERATION;
 
-void Line::abandon_all() {
-    // The nodes stay as they are: a thread that is gone may have been changing them.
+void CommandList::abandon_all() {
+    // The nodes are leaked, because a thread of the parent may have been changing them.
     if (first) fault = ABANDONED;
     first = last = barrier = nullptr;
     length = 0;
     generation = fork_generation();
 }
 
-Node::Node(Ref<Line> line, Command&& command, Work&& work, bool is_timed)
+Node::Node(Ref<CommandList> list, Command&& command, Work&& work, bool is_timed)
     : command(std::move(command)),
       work(std::move(work)),
-      line_(std::move(line)),
+      list_(std::move(list)),
       is_timed_(is_timed) {
     if (is_timed) times_.queued = now_ns();
 }
@@ -34,9 +34,9 @@ cl_int Node::wait() {
     if (!has_ended() && !help_until_ended(*this)) return INTERRUPTED;
     cl_int ending = status();
     if (ending < 0 || has_watchers_) {
-        Lock lock(line_->mutex);  // Whoever ended the node has now posted its callbacks.
-        line_->notice_fork();
-        if (ending < 0) line_->fault = 0;
+        Lock lock(list_->mutex);  // `retire` posts the callbacks under this lock.
+        list_->notice_fork();
+        if (ending < 0) list_->fault = 0;
     }
     return ending;
 }
@@ -55,7 +55,7 @@ void Node::cancel() {
 }
 
 void Node::watch(cl_int status, std::function<void(cl_int)> function) {
-    Lock lock(line_->mutex);
+    Lock lock(list_->mutex);
     watchers_.push_back({status, std::move(function)});
     has_watchers_ = true;
     tell_watchers();
@@ -64,7 +64,7 @@ void Node::watch(cl_int status, std::function<void(cl_int)> function) {
 void Node::tell_watchers() {
     cl_int now = status_;
     if (now > 0 && is_parents()) now = ABANDONED;
-    // The program hears of the stages in their order, and of one stage in the order that it asked.
+    // Callbacks run in the order of the stages, and within a stage in the order of registration.
     for (cl_int stage : {CL_SUBMITTED, CL_RUNNING, CL_COMPLETE})
         for (Watcher& watcher : watchers_)
             if (watcher.status == stage && now <= stage)
@@ -76,7 +76,7 @@ void Node::tell_watchers() {
 void Node::set_status(cl_int status) {
     status_ = status;
     if (!has_watchers_) return;
-    Lock lock(line_->mutex);
+    Lock lock(list_->mutex);
     tell_watchers();
 }
 
@@ -110,7 +110,7 @@ bool Node::join(Waits waits, bool follows_all, bool is_barrier) {
         if (wait->status() == CL_COMPLETE) continue;
         Ref<Task> task = wait->on_host();
         Node& earlier = static_cast<Node&>(*task);
-        Lock lock(earlier.line_->mutex);
+        Lock lock(earlier.list_->mutex);
         if (cl_int status = earlier.status(); status > 0)
             follow(earlier, true);
         else if (status < 0)
@@ -118,18 +118,18 @@ bool Node::join(Waits waits, bool follows_all, bool is_barrier) {
     }
     hold();  // Until `retire`.
     begin_writes(command);
-    Line& line = *line_;
-    Lock lock(line.mutex);
-    line.notice_fork();
+    CommandList& list = *list_;
+    Lock lock(list.mutex);
+    list.notice_fork();
     follows_all_ = follows_all;
-    number_ = ++line.joined;
-    line.length++;
-    if (follows_all && line.last) blockers_++;
-    if (!follows_all && line.barrier) follow(*line.barrier, false);
-    if (is_barrier) line.barrier = this;
-    older_ = line.last;
-    (older_ ? older_->newer_ : line.first) = this;
-    line.last = this;
+    number_ = ++list.joined;
+    list.length++;
+    if (follows_all && list.last) blockers_++;
+    if (!follows_all && list.barrier) follow(*list.barrier, false);
+    if (is_barrier) list.barrier = this;
+    older_ = list.last;
+    (older_ ? older_->newer_ : list.first) = this;
+    list.last = this;
     return --blockers_ == 0;
 }
 
@@ -139,7 +139,7 @@ void Node::unblock(Unblocked& unblocked) {
 
 void Node::set_submitted() {
     if (is_timed_) times_.submitted = now_ns();
-    if (cl_int fault = line_->fault; fault && !failure) failure = fault;
+    if (cl_int fault = list_->fault; fault && !failure) failure = fault;
     set_status(CL_SUBMITTED);
 }
 
@@ -154,14 +154,14 @@ void Node::fail_with_current_error() {
     if (failure.exchange(error.status) == 0 && !error.sentence.empty()) say(error.sentence);
 }
 
-void Node::leave_line(Unblocked& unblocked) {
-    Line& line = *line_;
-    (older_ ? older_->newer_ : line.first) = newer_;
-    (newer_ ? newer_->older_ : line.last) = older_;
-    line.length--;
-    if (line.barrier == this) line.barrier = nullptr;
+void Node::leave_list(Unblocked& unblocked) {
+    CommandList& list = *list_;
+    (older_ ? older_->newer_ : list.first) = newer_;
+    (newer_ ? newer_->older_ : list.last) = older_;
+    list.length--;
+    if (list.barrier == this) list.barrier = nullptr;
     if (failure == CL_OUT_OF_RESOURCES || failure == CL_OUT_OF_HOST_MEMORY)
-        line.fault = failure.load();
+        list.fault = failure.load();
     if (!older_ && newer_ && newer_->follows_all_) newer_->unblock(unblocked);
 }
 
@@ -172,8 +172,8 @@ void Node::retire(Unblocked& unblocked) {
     command.emplace<Marker>();  // An event must not keep buffers alive.
     cl_int ending = failure;
     {
-        Lock lock(line_->mutex);
-        if (!is_manual_) leave_line(unblocked);
+        Lock lock(list_->mutex);
+        if (!is_manual_) leave_list(unblocked);
         status_ = ending;
         if (has_watchers_) tell_watchers();
         for (auto [dependent, passes_failure] : dependents_) {
@@ -190,7 +190,7 @@ void Node::retire(Unblocked& unblocked) {
 
 Ref<Task> manual_task() {
     Command nothing;
-    Ref<Node> node = make<Node>(make<Line>(), Marker{}, Work(nothing, 1), false);
+    Ref<Node> node = make<Node>(make<CommandList>(), Marker{}, Work(nothing, 1), false);
     node->set_manual();
     return node;
 }

@@ -1,6 +1,7 @@
 // The commands that have not ended, and what waits for what.
 //
-// Each queue has a lock of its own, so threads with a queue each do not meet. Nobody holds two.
+// Each queue has a lock of its own, so threads that use different queues do not contend. No thread
+// holds two of these locks at once.
 #pragma once
 
 #include "devices/host/scheduler.h"
@@ -13,11 +14,11 @@ class Node;
 
 inline constexpr auto relaxed = std::memory_order_relaxed;
 
-/// Nodes that nothing holds back any more. Their queues own them.
+/// Nodes whose dependencies have all ended. Their queues own them.
 using Unblocked = SmallVector<Node*, 4>;
 
 /// The unfinished commands of a queue, oldest first.
-struct alignas(64) Line : Counted {
+struct alignas(64) CommandList : Counted {
     /// In a forked child, drops what the parent had queued. Call it after taking the lock.
     void notice_fork() {
         if (generation != fork_generation()) [[unlikely]]
@@ -26,10 +27,10 @@ struct alignas(64) Line : Counted {
 
     Mutex mutex;
     Node *first = nullptr, *last = nullptr;
-    /// The newest of them that holds back all later ones.
+    /// The newest barrier, for which all later commands wait.
     Node* barrier = nullptr;
     uint64_t length = 0, joined = 0;
-    /// A failure that no wait has reported yet. Later commands share it.
+    /// A failure that no wait has reported yet. Later commands fail with it too.
     std::atomic<cl_int> fault{0};
     int32_t generation = fork_generation();
 
@@ -55,7 +56,7 @@ struct Seating {
 
 class Node final : public Task {
 public:
-    Node(Ref<Line> line, Command&& command, Work&& work, bool is_timed);
+    Node(Ref<CommandList> list, Command&& command, Work&& work, bool is_timed);
 
     cl_int status() override;
     cl_int wait() override;
@@ -65,13 +66,13 @@ public:
     void watch(cl_int status, std::function<void(cl_int)> function) override;
     bool end(cl_int status) override;
 
-    /// Enters the graph. True if nothing holds it back.
+    /// Adds the node to the graph. Returns true if it has nothing to wait for.
     bool join(Waits waits, bool follows_all, bool is_barrier);
-    /// Of a command that ran inside its enqueue call, and never joined.
+    /// Marks a command that ran inside its enqueue call, and so never joined the graph.
     void set_done(const Times& times);
     void set_manual();
 
-    /// The steps of a node that has been unblocked. `retire` may delete it.
+    /// An unblocked node goes through these three steps. `retire` may delete it.
     void set_submitted();
     void set_running();
     void retire(Unblocked& unblocked);
@@ -82,7 +83,7 @@ public:
     /// Whether `goal` cannot end before this does, as far as their queue tells.
     bool leads_to(const Node& goal) const {
         return this == &goal ||
-               (goal.follows_all_ && line_ == goal.line_ && number_ < goal.number_);
+               (goal.follows_all_ && list_ == goal.list_ && number_ < goal.number_);
     }
     void sleep(uint64_t patience_ns);
 
@@ -104,12 +105,12 @@ private:
 
     void follow(Node& earlier, bool passes_failure);
     void unblock(Unblocked& unblocked);
-    void leave_line(Unblocked& unblocked);
+    void leave_list(Unblocked& unblocked);
     void set_status(cl_int status);
     void tell_watchers();
     bool is_parents() const { return !is_manual_ && generation_ != fork_generation(); }
 
-    const Ref<Line> line_;
+    const Ref<CommandList> list_;
     const int32_t generation_ = fork_generation();
     const bool is_timed_;
     bool follows_all_ = false, is_manual_ = false;
@@ -120,7 +121,7 @@ private:
     uint64_t number_ = 0;
     Times times_{};
 
-    // The line's lock guards these.
+    // The list's lock guards these.
     Node *older_ = nullptr, *newer_ = nullptr;
     SmallVector<Edge, 1> dependents_;
     std::vector<Watcher> watchers_;

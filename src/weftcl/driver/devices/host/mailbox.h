@@ -7,9 +7,9 @@ namespace weftcl::host {
 
 class Mailbox : Pinned {
 public:
-    /// For the program's callbacks.
+    /// This one runs the program's callbacks.
     static Mailbox& callbacks();
-    /// For `Call` commands, which must not wait behind a callback that waits for them.
+    /// This one runs `Call` commands, which must not queue behind a callback that waits for them.
     static Mailbox& calls();
 
     explicit Mailbox(const char* thread_name) : thread_name_(thread_name) {}

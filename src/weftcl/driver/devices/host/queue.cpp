@@ -7,7 +7,7 @@ namespace weftcl::host {
 namespace {
 
 /// A program that is this far ahead of its queue is made to pause, so that memory stays bounded.
-constexpr uint64_t LONG_LINE = 4096, PAUSE_EVERY = 1024, PAUSE_NS = 20'000'000;
+constexpr uint64_t LONG_QUEUE = 4096, PAUSE_EVERY = 1024, PAUSE_NS = 20'000'000;
 
 class Queue final : public Stream {
 public:
@@ -19,14 +19,14 @@ public:
         Times times{};
         if (run_at_once(command, work, waits, times)) {
             if (interest == Interest::NONE || interest == Interest::BLOCKING) return nullptr;
-            Ref<Node> done = make<Node>(line_, Marker{}, std::move(work), false);
+            Ref<Node> done = make<Node>(list_, Marker{}, std::move(work), false);
             done->set_done(times);
             return done;
         }
         const auto* marker = std::get_if<Marker>(&command);
         bool follows_all = options_.in_order || (marker && waits.empty());
         bool is_barrier = marker && marker->is_barrier;
-        Ref<Node> node = make<Node>(line_, std::move(command), std::move(work), options_.timed);
+        Ref<Node> node = make<Node>(list_, std::move(command), std::move(work), options_.timed);
         if (node->join(waits, follows_all, is_barrier)) {
             Unblocked unblocked{node.get()};
             dispatch(unblocked);
@@ -39,15 +39,15 @@ public:
     cl_int finish() override {
         Ref<Completion> last;
         {
-            Lock lock(line_->mutex);
-            line_->notice_fork();
-            if (!line_->last) return line_->fault ? line_->fault.exchange(0) : 0;
-            last = Ref<Completion>(line_->last);
+            Lock lock(list_->mutex);
+            list_->notice_fork();
+            if (!list_->last) return list_->fault ? list_->fault.exchange(0) : 0;
+            last = Ref<Completion>(list_->last);
         }
         if (!options_.in_order) last = submit(Marker{}, {}, Interest::BLOCKING_EVENT);
         if (!help_until_ended(static_cast<Node&>(*last))) return INTERRUPTED;
-        Lock lock(line_->mutex);  // Whoever ended the command has now posted its callbacks.
-        return line_->fault.exchange(0);
+        Lock lock(list_->mutex);  // `retire` posts the callbacks under this lock.
+        return list_->fault.exchange(0);
     }
 
 private:
@@ -55,9 +55,9 @@ private:
     bool run_at_once(Command& command, Work& work, Waits waits, Times& times) {
         for (const Ref<Completion>& wait : waits)
             if (wait->status() != CL_COMPLETE) return false;
-        Lock lock(line_->mutex);
-        line_->notice_fork();
-        if (line_->last || line_->fault) return false;
+        Lock lock(list_->mutex);
+        list_->notice_fork();
+        if (list_->last || list_->fault) return false;
         work.prepare(command, false);
         if (!work.is_prepared || work.duration != Duration::IMMEDIATE) return false;
         if (!Work::suits_caller(command)) return false;
@@ -69,15 +69,15 @@ private:
         return true;
     }
 
-    /// Not if the queue waits for an event, which the caller may be about to set.
+    /// A queue that waits for an event does not count, since the caller may be about to set that.
     bool is_far_behind() {
-        Lock lock(line_->mutex);
-        return line_->length > LONG_LINE && line_->first->status() != CL_QUEUED;
+        Lock lock(list_->mutex);
+        return list_->length > LONG_QUEUE && list_->first->status() != CL_QUEUED;
     }
 
     const StreamOptions options_;
     const unsigned threads_;
-    const Ref<Line> line_ = make<Line>();
+    const Ref<CommandList> list_ = make<CommandList>();
     std::atomic<uint64_t> held_back_{0};
 };
 

@@ -17,7 +17,7 @@ public:
     bool try_lock() { return mutex_.try_lock(); }
     /// Also wakes a worker for each open seat.
     void unlock() { unlock_and_summon(open_); }
-    /// For a thread that has just queued a command, and may well come to help.
+    /// Leaves one seat to the caller, which has just queued a command and may wait for it next.
     void unlock_and_keep_one() { unlock_and_summon(open_ - (open_ > 1)); }
 
     // All of these need the lock.
@@ -41,7 +41,7 @@ public:
     /// The system has refused a thread, so there may be no worker at all.
     bool lacks_threads = false;
 
-    /// What spinning threads read, away from what the holder of the lock writes.
+    /// Spinning threads poll these, so they have a cache line of their own.
     struct alignas(ALIGNMENT) Sign {
         std::atomic<unsigned> open{0};
         std::atomic<uint64_t> offers{0};

@@ -1,5 +1,6 @@
 #include "devices/host/work.h"
 
+#include "debugging/crashes.h"
 #include "debugging/watched_kernel.h"
 #include "devices/host/grouping.h"
 #include "devices/host/kernel_thread.h"
@@ -14,7 +15,7 @@
 namespace weftcl::host {
 namespace {
 
-/// Enough of a transfer to be worth waking a thread for, and a multiple of every pattern.
+/// A unit of a transfer is worth waking a thread for, and is a multiple of every fill pattern.
 constexpr uint64_t UNIT_BYTES = 256 << 10;
 constexpr uint64_t IMMEDIATE_BYTES = 32 << 10;
 constexpr uint64_t IMMEDIATE_ITEMS = 1024, BOUNDED_ITEMS = 1 << 26;
@@ -25,7 +26,7 @@ constexpr uint64_t LOOK_FOR_CODE_NS = 1'000'000;
 
 using protocol::features::PRINTF_BUFFER_BYTES;
 
-/// It holds local arguments, then what a group needs, then what each item needs.
+/// An arena holds the local arguments, then the group's variables, then each work-item's.
 uint64_t arena_bytes(const protocol::Code& code, const Size& local, uint64_t local_argument_bytes) {
     uint64_t bytes = local_argument_bytes + code.group_bytes;
     if (!code.item_bytes) return bytes;
@@ -39,6 +40,11 @@ unsigned threads_with_room(const Launch& launch, uint64_t arena, unsigned thread
              "a work-group of {} needs {} bytes of private memory, and the device has {}",
              launch.routine->code->description().name, arena, memory);
     return std::min<uint64_t>(threads, memory / arena);
+}
+
+bool is_watched() {
+    static const bool is_wanted = debugging::WatchedKernel::is_wanted();
+    return is_wanted;
 }
 
 class AllUnits final : public Units {
@@ -81,7 +87,7 @@ void Work::prepare_transfer(const Size& extent) {
 void Work::prepare_launch(Launch& launch, bool is_starting) {
     if (!has_code_ && !is_starting) return;
     if (!choice_.code) choice_ = launch.routine->code->choose(launch.facts());
-    if (!choice_.code) throw Error{CL_OUT_OF_RESOURCES, {}};  // The client has said why.
+    if (!choice_.code) throw Error{CL_OUT_OF_RESOURCES, {}};  // `choose` has printed why.
     const protocol::Code& code = choice_.code->code;
     bool is_plain = code.printf_calls.empty() && !launch.equipper;
     if (!is_plain && !is_starting) return;
@@ -133,6 +139,8 @@ void Work::run(Command& command, Units& source) const {
         for (const client::LoadedCode* loaded = choice_.code; loaded;)
             loaded = run_groups(*loaded, *launch, source);
     } else if (auto* copy = std::get_if<Copy>(&command)) {
+        std::optional<debugging::WatchedTransfer> watched;
+        if (is_watched() && !(copy->to.storage && copy->from.storage)) watched.emplace();
         while (source.next(first, end))
             copy_bytes(*copy, first * UNIT_BYTES, std::min(end * UNIT_BYTES, volume(copy->extent)));
     } else if (auto* fill = std::get_if<Fill>(&command)) {
@@ -149,9 +157,8 @@ const client::LoadedCode* Work::run_groups(const client::LoadedCode& loaded, con
     KernelScope scope(launch.block, is_first ? arena_bytes_ : arena_for(loaded.code, launch),
                       loaded.code.flushes_denormals);
     std::optional<debugging::WatchedKernel> watched;
-    if (static const bool is_watched = debugging::WatchedKernel::is_wanted(); is_watched)
-        watched.emplace(launch.routine->code->description().name, loaded);
-    // What printf and the checker have set up for a run belongs to one code.
+    if (is_watched()) watched.emplace(launch.routine->code->description().name, loaded);
+    // A printf buffer or a checker's shadow fits only the code that it was set up for.
     bool may_change =
         is_first && started_at_ && choice_.may_improve() && !equipment_ && !printf_buffer_.data();
     uint64_t done = 0, last_look = started_at_;

@@ -5,7 +5,7 @@
 
 namespace weftcl::host {
 
-/// How long work can take. What is immediate costs less than telling another thread about it.
+/// How long a command can take. An immediate one costs less than waking another thread would.
 enum class Duration { UNBOUNDED, BOUNDED, IMMEDIATE };
 
 /// Hands a thread its next run of units, `first <= n < end`.
@@ -20,19 +20,19 @@ protected:
 /// The state of one command, which each step is given again. Steps throw if the command fails.
 class Work {
 public:
-    /// The command is being queued.
+    /// This runs when the command is queued, and starts the compile of a kernel that has no code.
     Work(const Command& command, unsigned threads);
 
-    /// Finds `units`, `threads` and `duration`, once nothing holds the command back. Unless it
-    /// `is_starting`, it leaves for later what would wait for the compiler or take much memory.
+    /// Sets `units`, `threads` and `duration`, once the command's dependencies have ended. Unless
+    /// `is_starting`, it does nothing that would wait for the compiler or take much memory.
     void prepare(Command& command, bool is_starting);
-    /// Whether the calling thread, which is the program's, is fit to run the command.
+    /// Whether the calling thread, which is the program's, has enough stack for the command.
     static bool suits_caller(const Command& command);
 
     void start();
     /// Any number of threads may call this between `start` and `finish`.
     void run(Command& command, Units& source) const;
-    /// The same for one thread alone.
+    /// Runs all the units on the calling thread.
     void run_all(Command& command) const;
     void finish();
 

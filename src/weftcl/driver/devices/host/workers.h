@@ -7,14 +7,14 @@
 
 namespace weftcl::host {
 
-/// It outlives its thread, which ends after a long sleep, and gets a new one when it is woken.
+/// A worker's thread ends after a long sleep. The worker stays, and gets a new one when woken.
 class Worker : Pinned {
 public:
     using Loop = void (*)(Worker& worker);
 
     /// The worker has no thread yet. The caller holds the pool's lock.
     static Worker& add(Loop loop, unsigned index);
-    /// In a forked child, which has none of the threads.
+    /// Call this in a forked child, which has none of the threads.
     static void forget_all();
     /// Whether another worker is awake on the calling thread's core.
     static bool shares_callers_core();
@@ -25,7 +25,7 @@ public:
     void note_core();
     /// Call this before the worker can be found in a list of sleepers.
     void get_sleepy();
-    /// False if the thread is to end.
+    /// Returns false if the thread is to end.
     bool sleep();
 
     const unsigned index;
@@ -41,7 +41,7 @@ private:
     const Loop loop_;
     Worker* older_ = nullptr;
     std::atomic<int32_t> state_{WITHOUT_THREAD};
-    /// Where it was last seen or is about to wake, or -1 while it sleeps.
+    /// The core on which it was last seen or is about to wake, or -1 while it sleeps.
     std::atomic<int> busy_core_{-1};
     pid_t thread_ = 0;
     int last_core_ = 0;
