@@ -239,15 +239,18 @@ def main():
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--sanitize", choices=SANITIZERS)
+    parser.add_argument("--allow-growth", action="store_true", help="do not judge memory")
     options = parser.parse_args()
     if options.sanitize:
-        rest = [f"--seconds={options.seconds}", f"--seed={options.seed}"]
+        # The driver's lists of free handles take some 400,000 calls to fill, and a sanitizer's
+        # shadow memory multiplies their growth.
+        rest = [f"--seconds={options.seconds}", f"--seed={options.seed}", "--allow-growth"]
         return run_sanitized(options.sanitize, rest)
     statuses, memory = run(options.seed, seconds=options.seconds)
     early, late = max(memory[: len(memory) // 2 + 1]), max(memory)
     print(f"{statuses.total()} calls, {statuses[0]} of them valid, {len(statuses)} statuses")
     print(f"peak MiB: {early:.1f} in the first half, {late:.1f} in all")
-    return int(late > early + 16)
+    return int(late > early + 16 and not options.allow_growth)
 
 
 if __name__ == "__main__":

@@ -142,14 +142,15 @@ def test_a_cap_on_memory_fails_the_build_with_a_log():
 @pytest.mark.parametrize(
     ("variable", "value", "words"),
     [
-        ("WEFTCL_ZIG", "/nowhere/zig", "cannot run /nowhere/zig"),
+        ("WEFTCL_ZIG", "/nowhere/zig", "WEFTCL_ZIG=/nowhere/zig is ignored"),
+        ("WEFTCL_ZIG", "/usr", "cannot run /usr"),
         ("WEFTCL_PYTHON", "/bin/ls", "run by /bin/ls, ended unexpectedly:\n/bin/ls: "),
         ("WEFTCL_CPU", "abacus", "cannot compile for the processor 'abacus'"),
     ],
 )
 def test_a_broken_installation_is_named(variable, value, words):
     outcome = run_in_child(result_or_error, 1, env={variable: value}).check()
-    assert words in outcome.value + outcome.stderr
+    assert words in f"{outcome.value}{outcome.stderr}"
 
 
 def build_without_memfd_create():

@@ -45,6 +45,13 @@ std::string absolute(std::string_view path) {
                                           : format("{}/{}", working_folder(), path);
 }
 
+std::string program_in(const char* name) {
+    std::string path = absolute(raw(name));
+    if (path.empty() || access(path.c_str(), X_OK) == 0) return path;
+    ignore(name, "the path of a program");
+    return "";
+}
+
 Settings read_settings() {
     Settings read;
     read.log = choice("WEFTCL_LOG", {"", "errors"}, "errors");
@@ -70,8 +77,8 @@ Settings read_settings() {
         read.shared_caches.push_back(absolute(folder));
     read.profile = absolute(raw("WEFTCL_PROFILE"));
     read.dump = absolute(raw("WEFTCL_DUMP"));
-    read.python = absolute(raw("WEFTCL_PYTHON"));
-    read.zig = absolute(raw("WEFTCL_ZIG"));
+    read.python = program_in("WEFTCL_PYTHON");
+    read.zig = program_in("WEFTCL_ZIG");
     read.cpu = trim(raw("WEFTCL_CPU"));
     return read;
 }
