@@ -47,6 +47,16 @@ def test_conversions_saturate(real):
     assert evaluate(casts + vectors, inputs, "u8").tolist() == expected * 2
 
 
+@pytest.mark.parametrize("real", ["f4", "f8"])
+def test_a_float_that_is_cut_to_an_integer_and_back_saturates_too(real):
+    sizes = [0, 0.9, 1, 1.5, 127.5, 256, 2.0**31 - 128, 2.0**31, 2.0**32, 2.0**63, 2.0**64, np.inf]
+    inputs = np.array([np.nan, *sizes, *np.negative(sizes)], real)
+    types = {"char": (8, True), "int": (32, True), "uint": (32, False), "long": (64, True)}
+    casts = [f"({C_NAMES[real]})({name})x" for name in types]
+    whole = [[float(saturated(float(x), *type)) for x in inputs] for type in types.values()]
+    assert evaluate(casts, inputs, real).tobytes() == np.array(whole, real).tobytes()
+
+
 def test_integers_wrap_where_llvm_would_assume_that_they_do_not():
     values = {
         "(int)((float)a / b)": INT_MAX,

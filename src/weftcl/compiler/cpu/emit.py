@@ -62,6 +62,8 @@ def emit_shared_object(
     compile = ["-cc1", "-triple", target.triple, "-target-cpu", target.cpu, "-w", "-x", "ir"]
     compile += ["-ffp-contract=off", "-mrelocation-model", "pic"]
     compile += _optimization(effort, vectorize)
+    if machine.is_x86:  # Its time grows with the square of a block, and the processor reorders anyway.
+        compile += _for_llvm("-disable-post-ra")
     if "i128" in printed:
         compile += _for_llvm(*_WITHOUT_RUNTIME_LIBRARY)
     if machine.has_mask_registers and (vectorize or "@llvm.masked.load" in printed):

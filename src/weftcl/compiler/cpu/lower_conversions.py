@@ -3,17 +3,51 @@
 Needs: code at its final width. Until then a conversion is one instruction to the other passes.
 """
 
+from collections import Counter
+
 from weftcl.compiler.cpu.machines import Machine
-from weftcl.compiler.ir.builder import rewrite
-from weftcl.compiler.ir.values import Function, Instruction
-from weftcl.compiler.lower.saturate import IS_SIGNED, saturate
+from weftcl.compiler.ir.builder import Builder, rewrite
+from weftcl.compiler.ir.types import HALF
+from weftcl.compiler.ir.values import Function, Instruction, Value
+from weftcl.compiler.lower.saturate import IS_SIGNED, saturate, saturate_and_return
+from weftcl.compiler.lower.simplify import remove_dead_code
 
 
 def lower_conversions(function: Function, machine: Machine) -> bool:
-    def is_slow(inst: Instruction) -> bool:
-        return inst.detail in IS_SIGNED and (machine.is_x86 or inst.type.scalar.bits > 64)
-
-    if not any(map(is_slow, function.instructions())):
+    slow = {
+        inst
+        for inst in function.instructions()
+        if inst.detail in IS_SIGNED and (machine.is_x86 or inst.type.scalar.bits > 64)
+    }
+    if not slow:
         return False
-    rewrite(function, lambda build, inst: saturate(build, inst) if is_slow(inst) else None)
+    # AVX has an instruction that rounds.
+    trips = _find_round_trips(function, slow) if machine.register_bits >= 256 else {}
+    slow -= set(trips.values())
+
+    def lower(build: Builder, inst: Instruction) -> Value | None:
+        if inst in trips:
+            return saturate_and_return(build, trips[inst])
+        return saturate(build, inst) if inst in slow else None
+
+    rewrite(function, lower)
+    remove_dead_code(function)
     return True
+
+
+def _find_round_trips(
+    function: Function, conversions: set[Instruction]
+) -> dict[Instruction, Instruction]:
+    """For each cast such as `(float)(int)x`, the inner one, if nothing else uses that."""
+    uses = Counter(o for inst in function.instructions() for o in inst.operands if o in conversions)
+    return {
+        inst: inner
+        for inst in function.instructions()
+        if inst.op in ("sitofp", "uitofp")
+        and isinstance(inner := inst.operands[0], Instruction)
+        and uses[inner] == 1
+        and IS_SIGNED[inner.detail] == (inst.op == "sitofp")
+        and inner.operands[0].type is inst.type
+        and inst.type.scalar is not HALF
+        and inner.type.scalar.bits <= 64
+    }

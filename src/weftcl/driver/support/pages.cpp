@@ -12,11 +12,18 @@ namespace {
 constexpr size_t SLACK_BYTES = 256;
 constexpr size_t SMALLEST_MAPPING = 128 << 10;
 constexpr size_t HUGE_PAGE = 2 << 20;
+constexpr uint64_t SLOW_HUGE_PAGE_NS = 2'000'000;
 constexpr size_t LARGEST_MAPPING = size_t(1) << 56;
 // Arrays that start at the same place in their pages compete for the same cache sets, and a load
 // from one seems to depend on a store to another. So each starts a step further in.
 constexpr size_t STAGGER_STEP = 37 * ALIGNMENT;
 constexpr size_t STAGGER_COUNT = 16;
+
+uint64_t thread_time_ns() {
+    timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return uint64_t(time.tv_sec) * 1'000'000'000 + uint64_t(time.tv_nsec);
+}
 
 struct Mapping {
     std::byte *data, *base;
@@ -71,6 +78,16 @@ constinit Spares spares;
     pthread_atfork([] { spares.mutex.lock(); }, unlock, unlock);
 }
 
+/// A huge page is mostly several times cheaper than its small ones. But it is dearer where the
+/// kernel must compact memory for it, or where a virtual machine has returned its free huge pages
+/// to the host. The first page tells which.
+void choose_page_size(std::byte* base, size_t bytes) {
+    if (madvise(base, bytes, MADV_HUGEPAGE) != 0) return;
+    uint64_t start = thread_time_ns();
+    *static_cast<volatile std::byte*>(base) = {};
+    if (thread_time_ns() - start > SLOW_HUGE_PAGE_NS) madvise(base, bytes, MADV_NOHUGEPAGE);
+}
+
 std::optional<Mapping> map_fresh(size_t bytes, size_t alignment) {
     static std::atomic<size_t> made;
     void* wide = mmap(nullptr, bytes + alignment, PROT_READ | PROT_WRITE,
@@ -80,7 +97,7 @@ std::optional<Mapping> map_fresh(size_t bytes, size_t alignment) {
     std::byte* base = static_cast<std::byte*>(wide) + before;
     if (before) munmap(wide, before);
     munmap(base + bytes, alignment - before);
-    if (alignment == HUGE_PAGE) madvise(base, bytes, MADV_HUGEPAGE);
+    if (alignment == HUGE_PAGE) choose_page_size(base, bytes);
     return Mapping{base + made++ % STAGGER_COUNT * STAGGER_STEP, base, bytes};
 }
 
