@@ -91,14 +91,31 @@ def test_on_a_gpu_small_integers_are_promised_until_one_changes(tmp_path):
 
 def test_a_guess_gives_way_to_the_launch_unless_it_has_begun(tmp_path):
     run = Run(tmp_path / "queued")
-    run.tuner.foresee()
+    run.tuner.foresee(policy.USUAL_HABITS)
     assert run.need(LAUNCH) == [SHAPE]
     run = Run(tmp_path / "begun")
-    run.tuner.foresee()
+    run.tuner.foresee(policy.USUAL_HABITS)
     (job,) = run.variants.jobs.values()
     assert run.session.pool.withdraw(job) and job.priority == FORESEEN
     assert run.need(LAUNCH) == [SHAPE._replace(local_size=None, effort="normal")]
     assert job.priority == AWAITED and run.supplies[-1].codes
+
+
+def test_a_waiting_guess_follows_the_launches_of_other_kernels(tmp_path):
+    run = Run(tmp_path)
+    run.tuner.foresee(policy.USUAL_HABITS)
+    in_place = LAUNCH._replace(disjoint=False)
+    run.tuner.guess_again(policy.learn_habits(policy.USUAL_HABITS, KERNEL, in_place))
+    assert run.compile() == [Variant(zero_offset=True)]
+    assert run.need(in_place) == []
+
+
+def test_only_kernels_with_local_memory_pass_their_local_size_on():
+    tiled, mode = KERNEL._replace(local_bytes=64), Mode("when_hot", None, False, False)
+    habits = policy.learn_habits(policy.USUAL_HABITS, tiled, LAUNCH)
+    habits = policy.learn_habits(habits, KERNEL, LAUNCH._replace(local_size=(2, 1, 1)))
+    assert policy.guess(tiled, habits, mode, CPU).local_size == LAUNCH.local_size
+    assert policy.guess(KERNEL, habits, mode, CPU) == policy.USUAL_HABITS
 
 
 def test_a_queue_of_launches_with_many_sizes_waits_for_one_compile(tmp_path):

@@ -99,6 +99,8 @@ class Code(NamedTuple):
     The device may then run any local size in place of the program's, of any number of items,
     dividing the global size or not. Multiples of this tile run best.
     """
+    inner_dimension: int = 0
+    """The one whose work-items follow each other, so that groups should be longest in it."""
     printf_calls: tuple[tuple[bytes, tuple[str, ...]], ...] = ()
     """For each printf call: its format, and how its arguments lie in a record."""
     check_sites: str = ""

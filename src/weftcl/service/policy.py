@@ -23,6 +23,8 @@ MAX_HOT_VARIANTS = 4
 """For one kernel in one process. Any further one promises no values."""
 MAX_OFFERS = 12
 """In a kernel's plan."""
+USUAL_HABITS = Variant(zero_offset=True, disjoint=True)
+"""What is guessed of a program that has launched nothing."""
 
 _EFFORTS = ("least", "normal", "most")
 _RANKS_PER_EFFORT = 2**16
@@ -105,13 +107,23 @@ def without_values(variant: Variant) -> Variant:
     return variant._replace(global_size=None, integers=())
 
 
-def guess(kernel: Kernel, mode: Mode, target: Target) -> Variant | None:
+def guess(kernel: Kernel, habits: Variant, mode: Mode, target: Target) -> Variant | None:
     """What will probably serve a kernel that has not been launched yet."""
     has_formats = any(argument.kind in ("image", "sampler") for argument in kernel.arguments)
     if has_formats or is_cuda(target) or mode.specialize == "always":
         return None
-    may_promise = mode.specialize == "when_hot"
-    return Variant(zero_offset=may_promise, disjoint=may_promise)
+    if mode.specialize != "when_hot":
+        return Variant()
+    return habits if is_costly_to_guess(kernel) else habits._replace(local_size=None)
+
+
+def learn_habits(habits: Variant, kernel: Kernel, launch: Variant) -> Variant:
+    """A program's kernels tend to be launched alike, so its guesses follow its launches."""
+    return Variant(
+        local_size=launch.local_size if is_costly_to_guess(kernel) else habits.local_size,
+        zero_offset=habits.zero_offset and launch.zero_offset,
+        disjoint=habits.disjoint and launch.disjoint,
+    )
 
 
 def first_variant(

@@ -6,9 +6,9 @@ from importlib import import_module
 
 from weftcl.protocol import messages
 from weftcl.protocol.encoding import DIGEST_BYTES
-from weftcl.protocol.kernel import Target
+from weftcl.protocol.kernel import Kernel, Target, Variant
 from weftcl.protocol.messages import Advice, Built, Refusal, Subject
-from weftcl.service import stored
+from weftcl.service import policy, stored
 from weftcl.service.pool import AWAITED, SIBLING, Job
 from weftcl.service.session import Session
 from weftcl.service.tuner import Tuner
@@ -29,6 +29,13 @@ class _Adopted:
         self.kernels = {kernel.name: kernel for kernel in self.program.kernels}
         self.tuners: dict[Subject, Tuner] = {}
         self.holders = 0
+        self.habits = policy.USUAL_HABITS
+
+    def learn(self, kernel: Kernel, launch: Variant) -> None:
+        before, self.habits = self.habits, policy.learn_habits(self.habits, kernel, launch)
+        if self.habits != before:
+            for tuner in self.tuners.values():
+                tuner.guess_again(self.habits)
 
 
 class Requests:
@@ -52,9 +59,11 @@ class Requests:
             case messages.Release(checksum):
                 self._release(checksum)
             case messages.Foresee(subject):
-                self._tuner(subject).foresee()
+                self._tuner(subject).foresee(self._programs[subject.program].habits)
             case messages.Need(subject, launch):
-                self._tuner(subject).need(launch, answer)
+                tuner = self._tuner(subject)
+                tuner.need(launch, answer)
+                self._programs[subject.program].learn(tuner.kernel, launch)
                 self._foresee_siblings(subject)
             case messages.Usage():
                 self._tuner(request.subject).review(request, answer)
@@ -106,7 +115,7 @@ class Requests:
         if len(names) <= _MAX_SIBLINGS and self._session.hello.cores > 1:
             for name in names[names.index(subject.kernel) + 1 :]:
                 if (sibling := subject._replace(kernel=name)) not in adopted.tuners:
-                    self._tuner(sibling).foresee(SIBLING)
+                    self._tuner(sibling).foresee(adopted.habits, SIBLING)
 
     def _tuner(self, subject: Subject) -> Tuner:
         adopted = self._programs[subject.program]

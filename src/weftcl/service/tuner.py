@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from weftcl.protocol.kernel import Code, Variant
+from weftcl.protocol.kernel import Code, Kernel, Variant
 from weftcl.protocol.messages import Offer, Subject, Supply, Usage, Verdict
 from weftcl.service import policy
 from weftcl.service.pool import AWAITED, EAGER, FORESEEN, HOT, SIBLING
@@ -35,13 +35,22 @@ class Tuner:
     def unserved_ns(self) -> int:
         return sum(usage.nanoseconds for usage in self._unserved.values())
 
-    def foresee(self, priority: int = FORESEEN) -> None:
-        if policy.is_costly_to_guess(self._variants.kernel):
+    @property
+    def kernel(self) -> Kernel:
+        return self._variants.kernel
+
+    def foresee(self, habits: Variant, priority: int = FORESEEN) -> None:
+        if policy.is_costly_to_guess(self.kernel):
             priority = SIBLING
-        guess = policy.guess(self._variants.kernel, self._mode, self._target)
+        guess = policy.guess(self.kernel, habits, self._mode, self._target)
         if guess is not None and not self._is_launched and not self._variants.offers():
             self._guess = self._in_mode(guess)
             self._offer(self._guess, priority, lambda supply: None)
+
+    def guess_again(self, habits: Variant) -> None:
+        job = self._variants.jobs.get(self._guess) if self._guess else None
+        if self._guess and job and self._variants.withdraw(self._guess):
+            self.foresee(habits, job.priority)
 
     def withdraw_guesses(self) -> None:
         for variant in filter(None, (self._guess, self._eager)):
@@ -207,8 +216,7 @@ class Tuner:
         return Supply(offer._replace(report_ns=policy.first_report_ns(offer, self._mode)), codes)
 
     def _fault(self, effect: str, code: Code) -> str:
-        name = self._variants.kernel.name
-        return f"kernel {name} {effect}, for a fault worth reporting: {code.fallback}"
+        return f"kernel {self.kernel.name} {effect}, for a fault worth reporting: {code.fallback}"
 
     def _remember(self, offer: Offer) -> None:
         self._variants.remember(offer._replace(report_ns=policy.later_report_ns(offer, self._mode)))

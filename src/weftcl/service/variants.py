@@ -78,11 +78,13 @@ class Variants:
             self._waiting[variant] = [then]
             self._submit(variant, key, priority)
 
-    def withdraw(self, variant: Variant) -> None:
-        """Give up on a guess, unless it has been begun."""
+    def withdraw(self, variant: Variant) -> bool:
+        """Give up on a guess. Return False if it has been begun, or is none."""
         job = self.jobs.get(variant)
-        if job and job.priority >= FORESEEN and self._session.pool.withdraw(job):
-            del self.jobs[variant], self._waiting[variant]
+        if not job or job.priority < FORESEEN or not self._session.pool.withdraw(job):
+            return False
+        del self.jobs[variant], self._waiting[variant]
+        return True
 
     def _submit(self, variant: Variant, key: bytes, priority: int) -> None:
         def finish(outcome: Outcome) -> None:

@@ -41,6 +41,13 @@ def test_lanes_run_along_the_dimension_with_contiguous_accesses():
     assert "lanes run along dimension 1" in turned.remarks and "gather" not in turned.remarks
 
 
+def test_single_work_items_follow_each_other_in_memory_too():
+    code = generate("""kernel void k(global volatile int *cells, int n) {
+        cells[get_global_id(0) * n + get_global_id(1)] += 1;
+    }""")
+    assert (code.width, code.inner_dimension) == (1, 1)
+
+
 def test_a_matrix_product_is_blocked_in_registers():
     columns, rows, _ = generate(PRODUCT % (1, 0)).free_tile
     assert columns // 16 * rows >= 8 and rows > 1

@@ -20,8 +20,11 @@ from weftcl.compiler.ir.values import Value
 from weftcl.protocol.kernel import Size
 
 _WORTHWHILE = 0.9
-_WORTHWHILE_OUT_OF_CACHE = 0.5
-"""For lanes whose private variables together outgrow the first-level cache."""
+_WORTHWHILE_IN_MEMORY = 0.5
+"""For lanes that mostly gather and scatter, or whose private variables outgrow the first-level
+cache. They miss the cache more often than the model knows, and take long to compile."""
+_MOSTLY = 0.75
+_LARGE_RIVAL_OPERATIONS = 3000
 _DOUBT = 4
 """How far off the model can be."""
 _TURNED = 1.3
@@ -56,30 +59,44 @@ def choose_lanes(
     if is_brief and is_short and machine.has_mask_registers:
         machine = machine._replace(register_bits=128)
     ids = inputs.working_ids()
-    options, scalar = [], None
+    options: list[_Option] = []
+    scalars: list[_Option] = []
     for dim in sorted({0, *ids}):
         width = variant.width or _width_for(machine, extent[dim] if extent else None)
         if dim == 0 or may_turn or (extent and extent[dim] % width == 0):
             order = (dim, *sorted({0, 1, 2} - {dim}, key=lambda other: other not in ids))
             layout = _Layout(graph, inputs, order, extent, machine, callees)
             options.append(layout.option(width, effort.interior_instructions))
-            if not scalar and not variant.width:
-                scalar = layout.option(1, effort.scalar_interior_instructions)
-    best = min(options, key=lambda option: option.cycles * (_TURNED if option.dimensions[0] else 1))
-    width = best.model.width
+            # Only memory can make one order of single work-items better than another.
+            if not variant.width and (not scalars or scalars[-1].model.is_transposing):
+                scalars.append(layout.option(1, effort.scalar_interior_instructions))
+    best = min(options, key=_turned_cycles)
+    model, width = best.model, best.model.width
+    if not scalars:
+        return Lanes(width, best.dimensions)
 
+    scalar = scalars[0] if scalars[-1].model.is_transposing else min(scalars, key=_turned_cycles)
     has_short_rows = bool(extent and extent[best.dimensions[0]] < 4)
     frame = sum(inst.numbers[0] for inst in graph.instructions() if inst.op == "alloca")
-    worthwhile = _WORTHWHILE_OUT_OF_CACHE if frame * width > CACHE_BYTES else _WORTHWHILE
-    if scalar and (has_short_rows or best.cycles > worthwhile * scalar.cycles):
-        cause, place = _main_cause(best.model, has_short_rows)
+    # A transposition needs tiles, whatever its lanes cost.
+    is_scattered = model.share_apart() > _MOSTLY and not scalar.model.is_transposing
+    is_in_memory = is_scattered or frame * width > CACHE_BYTES
+    worthwhile = _WORTHWHILE_IN_MEMORY if is_in_memory else _WORTHWHILE
+    if has_short_rows or best.cycles > worthwhile * scalar.cycles:
+        cause, place = _main_cause(model, has_short_rows)
+        doubt = _DOUBT if model.operations() < _LARGE_RIVAL_OPERATIONS else 1
         # Lanes cannot beat full registers, and their code would keep a core compiling for long.
-        has_rival = best.cycles < _DOUBT * scalar.cycles and not _fills_registers(scalar.model)
+        has_rival = best.cycles < doubt * scalar.cycles and not _fills_registers(scalar.model)
         reason = f"one work-item at a time is faster: {cause}"
-        return Lanes(1, why_scalar=reason, place=place, rival_width=width if has_rival else 0)
-    has_idle_lanes = any(piece.diverges for piece in best.model.pieces)
-    is_doubtful = scalar and (has_idle_lanes or best.cycles * _DOUBT > scalar.cycles)
+        order = scalar.dimensions if may_turn else (0, 1, 2)
+        return Lanes(1, order, reason, place, rival_width=width if has_rival else 0)
+    has_idle_lanes = any(piece.diverges for piece in model.pieces)
+    is_doubtful = has_idle_lanes or best.cycles * _DOUBT > scalar.cycles
     return Lanes(width, best.dimensions, rival_width=1 if is_doubtful else 0)
+
+
+def _turned_cycles(option: "_Option") -> float:
+    return option.cycles * (_TURNED if option.dimensions[0] else 1)
 
 
 def _width_for(machine: Machine, items: int | None) -> int:

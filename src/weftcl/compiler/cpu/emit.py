@@ -62,16 +62,23 @@ def emit_shared_object(
     compile = ["-cc1", "-triple", target.triple, "-target-cpu", target.cpu, "-w", "-x", "ir"]
     compile += ["-ffp-contract=off", "-mrelocation-model", "pic"]
     compile += _optimization(effort, vectorize)
-    if machine.is_x86:  # Its time grows with the square of a block, and the processor reorders anyway.
+    if (
+        machine.is_x86
+    ):  # Its time grows with the square of a block, and the processor reorders anyway.
         compile += _for_llvm("-disable-post-ra")
     if "i128" in printed:
         compile += _for_llvm(*_WITHOUT_RUNTIME_LIBRARY)
-    if machine.has_mask_registers and (vectorize or "@llvm.masked.load" in printed):
-        # LLVM 22's peephole pass folds a masked load into its user, even one such as `vpmaddwd`
-        # that reads the lanes that are off, and so faults past the end of a buffer.
-        compile += _for_llvm("-disable-peephole")
     if observe:
         observe("optimize", toolchain.pipe([*compile, "-emit-llvm", "-o", "-", "-"], text).decode())
+    if machine.has_mask_registers:
+        if vectorize and effort.unrolls:  # Only afterwards is it known whether LLVM uses masks.
+            text = resident.compile([*compile, "-emit-llvm"], text)
+            compile.append("-disable-llvm-passes")
+        # LLVM 22's peephole pass folds a masked load into its user, even one such as `vpmaddwd`
+        # that reads the lanes that are off, and so faults past the end of a buffer.
+        if b"@llvm.masked.load" in text:
+            compile += _for_llvm("-disable-peephole")
+    if observe:
         observe("assembly", toolchain.pipe([*compile, "-S", "-o", "-", "-"], text).decode())
     object_file = resident.compile([*compile, "-emit-obj"], text)
     return link.link_fully(object_file) if description else link.link(object_file, entry)

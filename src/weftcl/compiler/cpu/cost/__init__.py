@@ -11,7 +11,7 @@ from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.data_branches import depth_under_data_branches
 from weftcl.compiler.analysis.lanes import Tile
 from weftcl.compiler.cpu.cost.calls import Work
-from weftcl.compiler.cpu.cost.instructions import Prices
+from weftcl.compiler.cpu.cost.instructions import Pattern, Prices
 from weftcl.compiler.cpu.cost.pieces import Piece
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.ir.cfg import Graph, Loop
@@ -26,6 +26,8 @@ _SHAPES = (
 )
 _GAIN = 0.93
 """A larger tile must bring the time down to this."""
+_SCALAR_GAIN = 0.75
+"""Interleaving single work-items only hides latency: LLVM saves most of what they would share."""
 
 
 class CostModel:
@@ -44,6 +46,7 @@ class CostModel:
         # Code without any vectors is better off with its branches than with masks.
         vector_bits = min(256, machine.register_bits)
         has_vectors = width > 1 or any(i.type.bits >= vector_bits for i in graph.instructions())
+        self._has_vectors = has_vectors
         self._can_interleave = has_vectors or not self.divergence.partial
         self._sizes = Counter(self.divergence[inst] for inst in graph.instructions())
         rare, depths = graph.rare_blocks(), depth_under_data_branches(graph, self.divergence)
@@ -52,6 +55,23 @@ class CostModel:
             if block not in rare:
                 parts.setdefault(graph.loop_of.get(block), {})[block] = depths[block]
         self.pieces = [Piece(blocks, loop, self.prices, row) for loop, blocks in parts.items()]
+
+    @property
+    def is_transposing(self) -> bool:
+        return any(piece.transposing for piece in self.pieces)
+
+    def operations(self) -> float:
+        """The size of one vector's code."""
+        return sum(sum(piece.costs.values()) for piece in self.pieces)
+
+    def share_apart(self) -> float:
+        """The share of the operations that goes to accesses whose lanes lie far apart."""
+        apart = total = 0.0
+        for piece in self.pieces:
+            accesses = (i for i, pattern in piece.patterns.items() if pattern is Pattern.APART)
+            apart += piece.weight * sum(map(piece.costs.__getitem__, accesses))
+            total += piece.weight * sum(piece.costs.values())
+        return apart / (total or 1)
 
     def cycles(self, tile: Tile, extent: Extent) -> float:
         """For each work-item."""
@@ -73,6 +93,8 @@ class CostModel:
             )
             size = sum(count * tile.copies(varies) for varies, count in self._sizes.items())
             gain = _GAIN if tile.vectors > best.vectors else 0.99
+            if best.vectors == 1 and not self._has_vectors:
+                gain = _SCALAR_GAIN
             if fits and size <= budget and (cycles := self.cycles(tile, extent)) < gain * least:
                 best, least = tile, cycles
         return best

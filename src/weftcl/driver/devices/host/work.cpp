@@ -120,7 +120,12 @@ Size Work::local_size_for(const Range& range) const {
     }
     if (duration == Duration::IMMEDIATE) return range.global_size;  // One thread runs it all.
     auto choose = code.is_loop_free ? free_local_size : spread_local_size;
-    return choose(range.global_size, *code.free_tile, threads);
+    // Both make groups longest in dimension 0.
+    auto turn = [&](Size size) {
+        std::swap(size[0], size[code.inner_dimension % size.size()]);
+        return size;
+    };
+    return turn(choose(turn(range.global_size), turn(*code.free_tile), threads));
 }
 
 bool Work::suits_caller(const Command& command) {
