@@ -39,3 +39,36 @@ def test_a_wait_runs_one_work_item_at_a_time(kind):
 @pytest.mark.parametrize("kind", PROGRESS)
 def test_a_loop_that_makes_progress_is_vectorized(kind):
     assert generate(f"{HEAD} {PROGRESS[kind]} }}", width=8).width == 8
+
+
+def with_helper(helper, caller):
+    """The helper is too large, and called too often, to be inlined."""
+    bulk = "v = v * 5 + 1; v ^= v >> 7;" * 100
+    return f"""int f(volatile global int *p, global int *out, int *flag, int v) {{
+        {bulk} out[get_global_id(0)] = v; {helper}
+    }}
+    {HEAD} int flag = 0; {"f(p, out, &flag, i);" * 8} {caller} }}"""
+
+
+@pytest.mark.parametrize(
+    ("helper", "caller"),
+    [
+        ("while (atomic_cmpxchg(p, 0, 1)); atomic_xchg(p, 0); return 0;", ""),
+        ("return atomic_cmpxchg(p, 0, 1);", "while (f(p, out, &flag, i)); *p = 0;"),
+        ("*flag = atomic_xchg(p, 1); return 0;", "do f(p, out, &flag, i); while (flag); *p = 0;"),
+        ("if (*p) *flag = 1; return 0;", "while (!flag) f(p, out, &flag, i);"),
+    ],
+)
+def test_a_wait_is_found_across_a_call(helper, caller):
+    assert "may wait here for another" in generate(with_helper(helper, caller), width=8).remarks
+
+
+@pytest.mark.parametrize(
+    ("helper", "caller"),
+    [
+        ("return atomic_inc(p);", "for (int j = 0; j < n; j++) out[f(p, out, &flag, j)] = j;"),
+        ("out[atomic_inc(p)] = v; return v & 1;", "while (f(p, out, &flag, i)) i++;"),
+    ],
+)
+def test_an_atomic_in_a_call_that_decides_no_loop_is_vectorized(helper, caller):
+    assert generate(with_helper(helper, caller), width=8).width == 8

@@ -1,29 +1,33 @@
 """Find loops in which one work-item may wait for another, which would never end in lock step."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from weftcl.compiler.analysis.addresses import address_steps
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph, Loop
+from weftcl.compiler.ir.types import GENERIC, PRIVATE, space_of
 from weftcl.compiler.ir.values import Function, Instruction, Value, is_undefined, number_of
 
 _COPIES = ("bitcast", "freeze", "phi", "extractvalue", "ptrtoint", "inttoptr")
 
 
-def find_spin_wait(graph: Graph) -> Instruction | None:
+def find_spin_wait(graph: Graph, informers: Container[str] = ()) -> Instruction | None:
     """An atomic or volatile read that decides a loop's branches, and that it may simply repeat.
 
     Three kinds of loop make progress by themselves: one that draws its work from a counter; one
     that reads another address each time, in a table that nothing else writes; and one that retries
     a compare-and-swap with what it last saw, in which some lane succeeds in each round.
-    Needs normal loops.
+    `informers` names the functions for which `informs_caller` holds. Needs normal loops.
     """
     for loop in graph.loops:
         inside = [inst for block in loop.blocks for inst in block.instructions]
         reads = [inst for inst in inside if _sees_other_items(inst)]
-        if not reads:
+        calls = [inst for inst in inside if inst.op == "call" and inst.detail in informers]
+        if not reads and not calls:
             continue
         deciding = _feeding([inst for inst in inside if inst.op == "br"], {*inside})
+        if calls and any(map(_may_reach_variables, deciding)):
+            return calls[0]
         working = _feeding([inst for inst in inside if inst.op in ops.ACCESSES], {*inside})
         moving = _always_moving(loop, inside)
         for read in reads:
@@ -35,11 +39,24 @@ def find_spin_wait(graph: Graph) -> Instruction | None:
     return None
 
 
-def find_observing_read(function: Function) -> Instruction | None:
-    """An atomic or volatile read whose result is used, and so can carry another thread's news."""
-    reads = [inst for inst in function.instructions() if _sees_other_items(inst)]
-    users = function.users() if reads else {}
-    return next((read for read in reads if read in users), None)
+def may_see_other_items(function: Function, informers: Container[str]) -> bool:
+    return any(_sees_other_items(i) or i.detail in informers for i in function.instructions())
+
+
+def informs_caller(function: Function, informers: Container[str]) -> bool:
+    """Whether what a function sees of other work-items can decide a loop of its caller."""
+    code = list(function.instructions())
+    if any(inst.detail in informers for inst in code):
+        return True
+    outlets = [inst for inst in code if inst.op in ("br", "ret") or _may_reach_variables(inst)]
+    return any(map(_sees_other_items, _feeding(outlets, {*code})))
+
+
+def _may_reach_variables(inst: Instruction) -> bool:
+    """Functions hand results to each other in private memory too."""
+    if inst.op in ops.ACCESSES:
+        return space_of(ops.address(inst).type) in (PRIVATE, GENERIC)
+    return inst.op == "call" and inst.flags != ops.PURE
 
 
 def _sees_other_items(inst: Instruction) -> bool:
@@ -62,9 +79,9 @@ def _counts(read: Instruction) -> bool:
     return is_sum and number_of(read.operands[1]) != 0
 
 
-def _feeding(pending: list[Instruction], inside: set[Instruction]) -> set[Value]:
+def _feeding(pending: list[Instruction], inside: set[Instruction]) -> set[Instruction]:
     """What instructions depend on, other than through the success of a retried swap."""
-    found: set[Value] = set()
+    found: set[Instruction] = set()
     while pending:
         user = pending.pop()
         if _tests_retry(user, inside):

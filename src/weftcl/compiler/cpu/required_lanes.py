@@ -1,7 +1,7 @@
 """The kernels whose width is no matter of cost: they need sub-groups, or cannot run in step."""
 
 from weftcl.compiler.analysis.calls import callee_stack_bytes, frame_bytes
-from weftcl.compiler.analysis.spinning import find_observing_read, find_spin_wait
+from weftcl.compiler.analysis.spinning import find_spin_wait, informs_caller, may_see_other_items
 from weftcl.compiler.cpu.choose_lanes import Lanes
 from weftcl.compiler.cpu.groups.sub_groups import SUB_GROUP_IDS, sub_group_dimensions
 from weftcl.compiler.cpu.job import Job
@@ -9,16 +9,25 @@ from weftcl.compiler.cpu.lowering import MAX_CALLEE_STACK_BYTES, Lowered
 from weftcl.compiler.cpu.vectorize.widen.sub_groups import SUB_GROUP_OPERATIONS
 from weftcl.compiler.errors import NotVectorizableError
 from weftcl.compiler.ir.cfg import Graph
+from weftcl.compiler.ir.edges import clone_function
 from weftcl.compiler.ir.values import Instruction
+from weftcl.compiler.lower.normalize_loops import normalize_loops
 from weftcl.protocol.kernel import Size
 
 _MAX_PRIVATE_BYTES = 1 << 20
 
 
 def find_wait(job: Job, lowered: Lowered, graph: Graph) -> Instruction | None:
-    """A read at which a work-item may wait for another. For a callee's, any caller may loop."""
-    own_callees = () if job.variant.check else lowered.callees
-    return find_spin_wait(graph) or next(filter(None, map(find_observing_read, own_callees)), None)
+    """A read or a call at which a work-item may wait for another."""
+    informers: set[str] = set()
+    for callee in () if job.variant.check else lowered.callees:
+        if may_see_other_items(callee, informers):
+            normalize_loops(normal := clone_function(callee))
+            if wait := find_spin_wait(Graph(normal), informers):
+                return wait
+            if informs_caller(callee, informers):
+                informers.add(callee.name)
+    return find_spin_wait(graph, informers)
 
 
 def required_lanes(
