@@ -59,7 +59,7 @@ def test_devices_do_not_mix(discrete_device):
 
 def test_a_device_without_double_precision(device):
     single = xp.Device(device)
-    single._runtime.has_double = False
+    single._runtime.has_double = single._runtime.interprets = False
     with single:
         assert xp.asarray([0.5]).dtype == xp.zeros(1).dtype == xp.float32
         assert_same(xp.arange(3) / 2, np.array([0, 0.5, 1], "float32"))

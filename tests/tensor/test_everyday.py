@@ -56,6 +56,23 @@ LINES = [
     "xp.fill_diagonal(x[0], 9), xp.copyto(x[1], 7, where=x[1] > 0), i.sort(), x, i",
     "xp.put_along_axis(x, xp.argmax(x, 1, keepdims=True), 0, 1), x[2].fill(3), x",
     "xp.allclose(x, x + 1e-9), xp.allclose(g, g), xp.array_equal(i, i), xp.array_equal(i, i[1:])",
+    "xp.mgrid[0:3, 1:2:4j], xp.ogrid[:2, : i[0]], xp.r_[i, 1:4, 7], xp.c_[i, i], x[xp.s_[1:, 0]]",
+    "xp.hsplit(x, 2), xp.vsplit(x, 3), xp.dsplit(x, [2]), xp.rollaxis(x, 2), xp.rollaxis(x, 0, 2)",
+    "xp.block([[x[0], x[1]]]), xp.tri(3), xp.choose(i % 2, [i, -i]), xp.modf(x), xp.gcd(i, 6)",
+    "xp.add.reduceat(i, [0, 5]), xp.bitwise_xor.reduce(i), xp.lcm.reduce(i[:3])",
+    "xp.fromfunction(lambda r, c: r - c, (2, 3)), xp.apply_along_axis(lambda v: v[:2] * 2, 1, x)",
+    "xp.piecewise(x, [x < 0], [lambda v: -v, 3]), xp.vectorize(lambda v, w: max(v, w))(x, 0.5)",
+    "xp.put(x, [0, 7, 9], [1, 2]), xp.place(i, i > 4, [0, 1]), xp.putmask(g, x < 0, x[0]), x, i, g",
+    "x.T.flat[3:9], x.T.flat.__setitem__(slice(None, None, 4), 0), x, xp.array(list(i.flat))",
+    "x.view('int64'), x[1:].view('uint8'), i.view('complex128').copy('C'), i.partition(3), i[3]",
+    "xp.lib.stride_tricks.as_strided(i[2:], (9, 3), (2 * i.strides[0], 8))",
+    "xp.divide(x, g, out=xp.ones_like(x), where=g > 0), xp.add(i, 1, i)",
+    "xp.sqrt(i, dtype='float32')",
+    "xp.sum(x, 0, out=g[0]), x.max(initial=9), xp.mean(x, where=x > 0), g",
+    "xp.dot(x[0], x[1].T, out=xp.empty_like(x[0, :, :4])), xp.fmax.outer(i, i)",
+    "xp.clip(x, a_min=0, a_max=1), xp.tile(i, reps=2), xp.zeros(2, order='F'), xp.eye(N=2, M=3)",
+    "xp.moveaxis(x, source=0, destination=1), xp.take(i, [50], mode='wrap'), xp.ndarray(0, 'int8')",
+    "xp.nan_to_num(g, copy=False), g, setattr(i, 'shape', (8, 5)), i, xp.array([1] * i[0, 0])",
 ]
 
 
@@ -67,9 +84,12 @@ def run(line, namespace, convert):
 
 
 @pytest.mark.parametrize("line", LINES)
-def test_results_are_numpys(line):
+def test_results_are_numpys(line, monkeypatch):
     expected = run(line, np, np.asarray)
     assert_close(run(line, xp, xp.asarray), expected)
+    with monkeypatch.context() as patch:  # as for large tensors
+        patch.setattr(type(xp.get_device()._runtime), "is_eager", False)
+        assert_close(run(line, xp, xp.asarray), expected)
     assert_close(run(line, np, xp.asarray), expected, may_be_array=True)
 
 
@@ -84,6 +104,35 @@ def test_results_are_numpys_on_a_gpu(mode, line):
 def test_rounded_functions():
     line = "xp.sinc(x), xp.angle(x + 1j), xp.cbrt(x), xp.exp2(x)"
     assert_close(run(line, xp, xp.asarray), run(line, np, np.asarray))
+
+
+def test_dtypes_can_be_called():
+    x = xp.float32(xp.arange(3))
+    assert (x.dtype, xp.float32.itemsize, {x.dtype: 1}[xp.float32]) == (xp.float32, 4, 1)
+    assert_close(xp.uint8([1, 2]), np.uint8([1, 2]))
+    assert_close(x * xp.float64(2), np.arange(3.0) * 2)
+    assert isinstance(x[0], xp.float32)
+    assert xp.finfo(xp.float32).tiny == np.finfo("float32").tiny
+
+
+def test_the_older_random_interface_gives_numpys_numbers():
+    def draws(xp):
+        state, rows = xp.random.RandomState(3), xp.arange(12).reshape(6, 2)
+        state.shuffle(rows)
+        return rows, state.randn(2, 3), state.poisson(rows), state.choice(rows[:, 0], 4)
+
+    assert_close(draws(xp), draws(np))
+
+
+def test_a_seed_gives_the_same_words_however_they_are_drawn(discrete_device):
+    def draws(device):
+        rng = xp.random.default_rng(7, device=device)
+        sizes = (3, 4000, 300, 20_000)
+        return [rng.integers(-5, 2**40, size).tolist() for size in sizes], rng.gamma(
+            2, size=3
+        ).tolist()
+
+    assert draws(None) == draws(discrete_device)
 
 
 def test_choices_follow_their_probabilities():

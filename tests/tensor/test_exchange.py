@@ -111,4 +111,4 @@ def test_numpys_functions_stay_on_the_device_where_they_can():
     assert np.shape(x) == (3, 4)
     assert type(np.cov(x)) is np.ndarray
     with pytest.raises(ValueError, match="read-only"):
-        np.putmask(x, a > 0, 1)
+        np.cumsum(a, 1, None, x)

@@ -4,12 +4,14 @@ import dataclasses
 import math
 import sys
 import time
+import weakref
 
 import numpy as np
 import pytest
 
 import weftcl.tensor as xp
 from tests.tensor.helpers import assert_same, pair
+from weftcl.tensor._runtime.program import finish_builds
 
 RATE = 1.0
 
@@ -182,3 +184,31 @@ def test_steps_nest_and_constants_are_fresh_each_time():
     outer = xp.jit(lambda x: inner(inner(x)))
     assert [outer(xp.asarray([n, n])).tolist() for n in range(3)] == [[2, 4], [3, 5], [4, 6]]
     assert outer.refusal is None
+
+
+def test_a_small_step_follows_inputs_that_change_or_go(monkeypatch):
+    monkeypatch.setattr("weftcl.tensor._engine.tiers._HOT_WORK", 0)
+
+    def step(y, counts, table, rate):
+        counts[1:] += 1
+        slope = xp.roll(y * 2, 1) - y
+        return xp.roll(slope, 1) + slope * rate + table[:2, 0] @ y[:2], xp.max(y)
+
+    def run(step):
+        y, counts, peaks = xp.arange(6.0), xp.zeros(3), []
+        for turn in range(60):
+            if turn % 20 == 0:
+                table = xp.full((100, 100), turn / 64)
+                finish_builds()
+                xp.get_device()._runtime.rehearsals.finish()
+            table[0, 0] += 1
+            y, peak = step(y % 7, counts, table, turn % 3)
+            peaks.append(peak)
+        return [y.tolist(), counts.tolist(), xp.stack(peaks).tolist()], table
+
+    replayed = xp.jit(step)
+    results, table = run(replayed)
+    assert (results, replayed.refusal) == (run(step)[0], None)
+    memory = weakref.ref(table._value.memory)
+    del table
+    assert memory() is None

@@ -5,6 +5,9 @@ import pytest
 
 import weftcl.tensor as xp
 from tests.tensor import programs
+from weftcl.tensor import _shortcuts
+from weftcl.tensor._engine import eager
+from weftcl.tensor._functions import operators
 
 
 def check(source, seeds, wrapper=lambda program: program):
@@ -19,15 +22,19 @@ def check(source, seeds, wrapper=lambda program: program):
     return ours
 
 
-def test_random_programs(examples):
-    for seed in range(examples(100)):
+@pytest.mark.parametrize("small", [0, 12, eager.SMALL])
+def test_random_programs(examples, monkeypatch, small):
+    """With a low limit, eager and recorded work meet in the same memory."""
+    for module in (eager, operators, _shortcuts):
+        monkeypatch.setattr(module, "SMALL", small)
+    for seed in range(examples(60)):
         check(programs.generate(seed), [5 * seed + 2])
 
 
 def test_random_programs_are_replayed(examples):
     count = examples(40)
     steps = [
-        check(programs.generate(seed, 8, reads_values=False), range(4), xp.jit)
+        check(programs.generate(seed, 8, reads_values=False), range(12), xp.jit)
         for seed in range(count)
     ]
     assert sum(step.refusal is None for step in steps) > count / 2

@@ -4,10 +4,9 @@ import subprocess
 import sys
 from typing import Any
 
-import numpy as np
-
 from weftcl.tensor._dtypes import C_TYPES, DType, complex128, float16, float64, int64
 from weftcl.tensor._engine.pending import evaluate_all
+from weftcl.tensor._functions.data_types import isdtype
 from weftcl.tensor._layout import MOST_DIMENSIONS
 from weftcl.tensor._runtime.device import DeviceLike, all_devices, get_device
 from weftcl.tensor._runtime.runtime import LOCK, RUNTIMES, Device
@@ -46,7 +45,7 @@ class Info:
             for dtype in C_TYPES
             if dtype != float16
             and runtime.nearest_dtype(dtype) == dtype
-            and (kind is None or np.isdtype(dtype, kind))
+            and (kind is None or isdtype(dtype, kind))
         }
 
 

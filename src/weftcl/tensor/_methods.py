@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 import sys
 from collections.abc import Callable, Sequence
 from math import prod
@@ -12,9 +11,8 @@ import numpy as np
 
 from weftcl.tensor import _dlpack, _numpy_dispatch, _saving, _statements
 from weftcl.tensor import _layout as layout
+from weftcl.tensor._arguments import widened
 from weftcl.tensor._engine.evaluation import evaluate
-from weftcl.tensor._engine.fusion import defer
-from weftcl.tensor._engine.operations import OPERATIONS
 from weftcl.tensor._functions import (
     creation,
     data_types,
@@ -22,12 +20,14 @@ from weftcl.tensor._functions import (
     indexing,
     joining,
     manipulation,
+    operators,
     products,
     repetition,
     scans,
     scattering,
     sorting,
     statistics,
+    with_numpy,
 )
 from weftcl.tensor._layout import Shape
 from weftcl.tensor._runtime.runtime import LOCK
@@ -37,29 +37,6 @@ from weftcl.tensor._tensor import Tensor, together
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
-_ARITHMETIC = {
-    "add": "add",
-    "sub": "subtract",
-    "mul": "multiply",
-    "truediv": "divide",
-    "floordiv": "floor_divide",
-    "mod": "remainder",
-    "pow": "pow",
-    "and": "bitwise_and",
-    "or": "bitwise_or",
-    "xor": "bitwise_xor",
-    "lshift": "bitwise_left_shift",
-    "rshift": "bitwise_right_shift",
-}
-_COMPARISONS = {
-    "eq": "equal",
-    "ne": "not_equal",
-    "lt": "less",
-    "le": "less_equal",
-    "gt": "greater",
-    "ge": "greater_equal",
-}
-_UNARY = {"abs": "abs", "invert": "bitwise_invert", "neg": "negative", "pos": "positive"}
 _IN_PLACE = (
     *("abs", "acos", "add", "addcdiv", "addcmul", "asin", "atan", "atan2", "ceil", "clip", "cos"),
     *("cosh", "divide", "exp", "floor", "log", "log1p", "maximum", "minimum", "multiply"),
@@ -74,12 +51,12 @@ _SHORT_NAMES = {
     "sub": "subtract",
 }
 _FUNCTIONS_AS_METHODS = {
-    data_types: ("astype",),
     elementwise: ("clip", "conj", "round"),
     indexing: ("take",),
     manipulation: ("diagonal", "ravel", "squeeze", "swapaxes", "unfold"),
     products: ("dot", "trace"),
     repetition: ("repeat",),
+    scattering: ("put",),
     scans: ("cumprod", "cumsum"),
     sorting: ("argsort", "searchsorted"),
     statistics: (
@@ -87,46 +64,6 @@ _FUNCTIONS_AS_METHODS = {
         *("std", "sum", "var"),
     ),
 }
-_ARRAY_LIKE = (Tensor, numbers.Number, np.generic, np.ndarray, Storage)
-
-
-def _is_operand(other: Any) -> bool:
-    """Whether NumPy would convert it, and not leave the operation to it."""
-    if isinstance(other, _ARRAY_LIKE):
-        return True
-    if isinstance(other, Sequence):
-        return not isinstance(other, str | bytes)
-    overrides = hasattr(other, "__array_ufunc__") or hasattr(other, "__array_priority__")
-    return hasattr(other, "__array__") and not overrides
-
-
-def _binary(name: str, *, is_reflected: bool = False) -> Callable[[Tensor, Any], Any]:
-    operation, function = OPERATIONS[name], getattr(elementwise, name)
-    # The functions for these have cases of their own.
-    direct = {"pow": ()}.get(name, (Tensor, float) if name in _COMPARISONS.values() else None)
-    kinds = (Tensor, float, int) if direct is None else direct
-
-    def operator(self: Tensor, other: Any) -> Any:
-        operands = (other, self) if is_reflected else (self, other)
-        if type(other) in kinds:
-            return defer(Tensor, operation, operands)
-        if _is_operand(other):
-            return function(*operands)
-        if name in ("equal", "not_equal") and (other is None or isinstance(other, str | bytes)):
-            return creation.full_like(self, name != "equal", dtype=bool)
-        return NotImplemented
-
-    return operator
-
-
-def _augmented(function: Callable[..., Tensor]) -> Callable[[Tensor, Any], Tensor]:
-    """As in NumPy, `total += 1` makes a new number, and writes over an array."""
-    return lambda self, other: function(self, other, out=None if self._is_scalar else self)
-
-
-def _unary(name: str) -> Callable[[Tensor], Tensor]:
-    operation = OPERATIONS[name]
-    return lambda self: defer(Tensor, operation, (self,))
 
 
 def _in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
@@ -157,12 +94,18 @@ class _Methods:
 
     def __init__(
         self: Any,
-        storage: Storage,
-        offset: int = 0,
+        storage: Any = None,
+        offset: Any = 0,
         shape: Sequence[int] | None = None,
         strides: Sequence[int] | None = None,
+        *,
+        dtype: Any = None,
     ) -> None:
-        self.set_(storage, offset, shape, strides)
+        if isinstance(storage, Storage | Tensor) or (dtype is None and isinstance(storage, list)):
+            self.set_(storage, offset, shape, strides)
+        else:  # NumPy's form, `ndarray(shape, dtype)`
+            dtype = dtype if isinstance(offset, int) else offset
+            self.set_(creation.empty(shape if storage is None else storage, dtype))
 
     def storage(self: Any) -> Storage:
         return Storage._behind(_unchecked_view(self))
@@ -204,6 +147,37 @@ class _Methods:
     mT = property(manipulation.matrix_transpose)
     real = property(elementwise.real, _set_component(elementwise.real))
     imag = property(elementwise.imag, _set_component(elementwise.imag))
+
+    flat = property(scattering.Flat, lambda self, values: scattering.put(self, ..., values))
+    view = manipulation.reinterpreted
+
+    @property
+    def strides(self: Any) -> Shape:
+        """In bytes, as in NumPy."""
+        return tuple(stride * self.itemsize for stride in self.stride())
+
+    def tobytes(self: Any, order: Any = "C") -> bytes:
+        return bytes(self.numpy().tobytes(order))
+
+    def copy(self: Any, order: str = "C") -> Any:
+        return self.clone()
+
+    def astype(
+        self: Any, dtype: Any, order: str = "K", casting: Any = "unsafe", **options: Any
+    ) -> Tensor:
+        if casting != "unsafe" and not np.can_cast(self.dtype, dtype, casting):
+            raise TypeError(f"cannot cast {self.dtype} to {dtype} under the rule {casting!r}")
+        return data_types.astype(self, dtype, **options)
+
+    def partition(self: Any, kth: Any, axis: int = -1) -> None:
+        """Partition in place."""
+        self[...] = with_numpy.FUNCTIONS["partition"](self, kth, axis)
+
+    def compress(self: Any, condition: Any, axis: int | None = None) -> Any:
+        return with_numpy.FUNCTIONS["compress"](condition, self, axis)
+
+    argpartition = with_numpy.FUNCTIONS["argpartition"]
+    choose = with_numpy.FUNCTIONS["choose"]
 
     def reshape(self: Any, *shape: Any, order: str = "C", copy: bool | None = None) -> Tensor:
         return manipulation.reshape(self, _sizes(shape), order, copy=copy)
@@ -265,10 +239,10 @@ class _Methods:
         return bool(statistics.any(self == value))
 
     def __matmul__(self: Any, other: Any) -> Any:
-        return products.matmul(self, other) if _is_operand(other) else NotImplemented
+        return products.matmul(self, other) if operators.is_operand(other) else NotImplemented
 
     def __rmatmul__(self: Any, other: Any) -> Any:
-        return products.matmul(other, self) if _is_operand(other) else NotImplemented
+        return products.matmul(other, self) if operators.is_operand(other) else NotImplemented
 
     def __imatmul__(self: Any, other: Any) -> Tensor:
         product = products.matmul(self, other)
@@ -307,13 +281,13 @@ def _members() -> dict[str, Any]:
         if callable(member) or isinstance(member, property)
     }
     for module, names in _FUNCTIONS_AS_METHODS.items():
-        members |= {name: getattr(module, name) for name in names}
-    for short, name in _ARITHMETIC.items():
-        members[f"__{short}__"] = _binary(name)
-        members[f"__r{short}__"] = _binary(name, is_reflected=True)
-        members[f"__i{short}__"] = _augmented(getattr(elementwise, name))
-    members |= {f"__{short}__": _binary(name) for short, name in _COMPARISONS.items()}
-    members |= {f"__{short}__": _unary(name) for short, name in _UNARY.items()}
+        members |= {
+            name: widened(getattr(module, name), getattr(np, name))
+            if hasattr(np, name)
+            else getattr(module, name)
+            for name in names
+        }
+    members |= operators.special_methods()
     members |= {f"{name}_": _in_place(getattr(elementwise, name)) for name in _IN_PLACE}
     return members | {f"{short}_": members[f"{name}_"] for short, name in _SHORT_NAMES.items()}
 

@@ -2,19 +2,39 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 import numpy as np
 
+from weftcl.tensor._arguments import delivered, takes
 from weftcl.tensor._functions import with_numpy
 from weftcl.tensor._tensor import Tensor, view_of
 
 # Functions with one of our names that mean something else, or that make arrays from nothing.
-_NOT_THE_SAME = {"array", "asarray", "load", "save", "result_type", "can_cast"}
-_ASK_ONLY_FOR_ATTRIBUTES = (np.shape, np.ndim, np.size, np.result_type, np.iscomplexobj)
+_NOT_THE_SAME = {
+    "array",
+    "asarray",
+    "load",
+    "save",
+    "result_type",
+    "can_cast",
+    "asanyarray",
+    "apply_along_axis",
+    "fromfunction",
+    "piecewise",
+}
+_ASK_ONLY_FOR_ATTRIBUTES = (
+    np.shape,
+    np.ndim,
+    np.size,
+    np.result_type,
+    np.iscomplexobj,
+    np.isrealobj,
+)
 _ASK_ONLY_FOR_ADDRESSES = (np.shares_memory, np.may_share_memory)
+_WRITERS = (np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask)
 _PLAIN = (Tensor, np.ndarray, np.generic, int, float, complex, list, tuple, range, slice)
 _NO_CHOICE = {"out": None, "subok": True, "where": True, "casting": "same_kind"}
 
@@ -27,15 +47,11 @@ def call_ufunc(x: Tensor, ufunc: np.ufunc, method: str, *inputs: Any, **options:
     ours: Any = _namesakes().get(ufunc)
     if method == "at" and isinstance(inputs[0], Tensor):  # NumPy's writes even to read-only arrays
         return ours.at(*inputs) if hasattr(ours, "at") else NotImplemented
-    if method == "__call__" and ours is not None:
-        if not options:
-            return ours(*inputs)
+    is_ours = len(outputs) <= 1 and all(isinstance(each, Tensor) for each in outputs)
+    if method == "__call__" and ours is not None and is_ours:
         if options.keys() == {"dtype"} and (result := ours(*inputs)).dtype == options["dtype"]:
             return result
-        if options.keys() == {"out"} and len(outputs) == 1 and isinstance(outputs[0], Tensor):
-            if "out" in _signature(ours).parameters:
-                return ours(*inputs, out=outputs[0])
-            return _delivered(ours(*inputs), outputs[0])
+        return ours(*inputs, **options | ({"out": outputs[0]} if outputs else {}))
     return _on_host(getattr(ufunc, method), inputs, options)
 
 
@@ -55,13 +71,13 @@ def call_function(
         if value is not np._NoValue and value is not _NO_CHOICE.get(name, ...)
     }
     out = given.pop("out") if isinstance(given.get("out"), Tensor) else None
-    is_for_array = function in (np.copyto, np.put_along_axis, np.fill_diagonal) and not any(
+    is_for_array = function in _WRITERS and not any(
         isinstance(each, Tensor) for each in arguments[:1]
     )
-    if ours is None or "out" in given or is_for_array or not _takes(ours, arguments, given):
+    if ours is None or "out" in given or is_for_array or not takes(ours, arguments, given):
         return _on_host(function, arguments, options)
     result = ours(*arguments, **given)
-    return result if out is None else _delivered(result, out)
+    return result if out is None else delivered(result, out)
 
 
 @cache
@@ -78,28 +94,6 @@ def _namesakes() -> dict[Any, Any]:
         and name not in _NOT_THE_SAME
         and name not in with_numpy.FUNCTIONS
     }
-
-
-def _takes(function: Callable[..., Any], arguments: Any, options: dict[str, Any]) -> bool:
-    try:
-        _signature(function).bind(*arguments, **options)
-    except TypeError:
-        return False
-    return True
-
-
-@cache
-def _signature(function: Any) -> inspect.Signature:
-    return inspect.signature(function)
-
-
-def _delivered(result: Tensor, out: Tensor) -> Tensor:
-    if result.shape != out.shape:
-        raise ValueError(f"a result of shape {result.shape} does not fit one of shape {out.shape}")
-    if not np.can_cast(result.dtype, out.dtype, "same_kind"):
-        raise TypeError(f"cannot cast a result from {result.dtype} to {out.dtype}")
-    out[...] = result
-    return out
 
 
 def _stand_in(value: Any) -> Any:

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from weftcl.tensor import _formatting
 from weftcl.tensor import _layout as layout
-from weftcl.tensor._dtypes import DType
-from weftcl.tensor._engine import elementwise, fusion, host, pending
+from weftcl.tensor._dtypes import DType, as_dtype
+from weftcl.tensor._engine import eager, elementwise, fusion, host, pending
 from weftcl.tensor._engine.evaluation import evaluate
 from weftcl.tensor._engine.expression import Cell, Scalar, Selection, Value, Window
 from weftcl.tensor._layout import Shape
@@ -26,6 +26,7 @@ from weftcl.tensor._runtime.runtime import LOCK, Device, Runtime
 from weftcl.tensor._runtime.view import View
 
 _Method: TypeAlias = Callable[..., "Tensor"]
+_new = object.__new__
 
 
 class Tensor(Cell):
@@ -66,13 +67,24 @@ class Tensor(Cell):
 
     @property
     def shape(self) -> Shape:
-        value = self._value
-        shape: Shape = evaluate(self).shape if type(value) is Selection else value.shape
+        known = self._held if self._array is None else self._array
+        shape: Shape = evaluate(self).shape if type(known) is Selection else known.shape
         return shape
+
+    @shape.setter
+    def shape(self, shape: Any) -> None:
+        self._runtime.refuse_replay("it changes a tensor's shape")
+        try:
+            reshaped = self.reshape(shape, copy=False)
+        except ValueError as error:
+            raise AttributeError(f"cannot change the shape in place: {error}") from None
+        with LOCK:
+            self._value, self._is_scalar = evaluate(reshaped), False
 
     @property
     def ndim(self) -> int:
-        return 1 if type(self._value) is Selection else len(self._value.shape)
+        known = self._held if self._array is None else self._array
+        return 1 if type(known) is Selection else len(known.shape)
 
     @property
     def size(self) -> int:
@@ -80,7 +92,7 @@ class Tensor(Cell):
 
     @property
     def dtype(self) -> DType:
-        dtype: DType = self._value.dtype
+        dtype: DType = (self._held if self._array is None else self._array).dtype
         return dtype
 
     @property
@@ -101,9 +113,13 @@ class Tensor(Cell):
         return strides if axis is None else strides[layout.as_axis(axis, self.ndim)]
 
     def is_contiguous(self) -> bool:
+        if self._array is not None:
+            return bool(self._array.flags.c_contiguous)
         return not isinstance(self._value, View | Window) or self._value.is_dense
 
     def clone(self) -> Tensor:
+        if (array := eager.small_array(self)) is not None:
+            return holding(array[()] if self._is_scalar else np.array(array, order="C"), self)
         with LOCK:
             value = fusion.value_of(self)
             if type(value) is View:
@@ -112,7 +128,7 @@ class Tensor(Cell):
                 value = fusion.copy_of(value, value.shape)
             return wrap(value, self._runtime, is_scalar=self._is_scalar)
 
-    copy = __copy__ = clone
+    __copy__ = clone
 
     def __deepcopy__(self, memo: object) -> Tensor:
         return self.clone()
@@ -130,6 +146,8 @@ class Tensor(Cell):
 
     def numpy(self) -> NDArray[Any]:
         """A copy on the host. `numpy.from_dlpack` shares memory instead, on a CPU device."""
+        if self._epoch is self._runtime.epoch:
+            return np.array(self._array, order="C")
         if type(self._value) is Scalar:
             return np.array(self._value.number)
         return host.download(evaluate(self))
@@ -138,6 +156,8 @@ class Tensor(Cell):
         return self.numpy().tolist()
 
     def item(self) -> Any:
+        if self._epoch is self._runtime.epoch and self._array.size == 1:
+            return self._array.item()
         if type(self._value) is Scalar:
             return self._value.number.item()
         if self.size != 1:
@@ -158,6 +178,8 @@ class Tensor(Cell):
         return self.item()
 
     def __bool__(self) -> bool:
+        if self._is_scalar and self._epoch is self._runtime.epoch:
+            return bool(self._array)
         if self.ndim and self.size != 1:
             raise ValueError(
                 f"the truth value of a tensor of shape {self.shape} is ambiguous: "
@@ -169,12 +191,16 @@ class Tensor(Cell):
         return int(self._number())
 
     def __float__(self) -> float:
+        if self._epoch is self._runtime.epoch and type(self._array) is np.float64:
+            return float(self._array)
         return float(self._number())
 
     def __complex__(self) -> complex:
         return complex(self._number())
 
     def __index__(self) -> int:
+        if self._epoch is self._runtime.epoch and isinstance(self._array, np.integer):
+            return int(self._array)
         if self.dtype.kind not in "iu":
             raise TypeError(f"a tensor of {self.dtype} cannot be used as an integer")
         return int(self)
@@ -239,6 +265,40 @@ def wrap(
     return result
 
 
+def holding(array: Any, source: Cell, anchor: Any = None) -> Tensor:
+    """A tensor from NumPy's eager work on `source`: a number, a new array or an anchored view."""
+    result = _new(Tensor)
+    result._runtime, result._epoch = source._runtime, source._epoch
+    result._held, result._anchor = None, anchor
+    if type(array) is np.ndarray:
+        result._is_scalar = False
+        if anchor is None and array.ndim > 1 and not array.flags.c_contiguous:
+            array = array.copy()
+    else:
+        result._is_scalar = True
+    result._array = array
+    return result
+
+
+def owning(array: Any, runtime: Runtime) -> Tensor:
+    """A tensor that takes over a number or a new, dense array. The runtime must be eager."""
+    result = _new(Tensor)
+    result._runtime, result._epoch, result._array = runtime, runtime.epoch, array
+    result._held = result._anchor = None
+    result._is_scalar = type(array) is not np.ndarray
+    return result
+
+
+def viewable(x: Tensor) -> Any:
+    """The array that views of `x` can be taken from at once, or None. It is anchored."""
+    array = x._array if x._epoch is x._runtime.epoch else eager.array_at_hand(x)
+    if type(array) is not np.ndarray or x._is_scalar:
+        return None
+    if x._anchor is None:
+        x._derive_value()
+    return array
+
+
 def as_result(x: Tensor) -> Tensor:
     """A new tensor, marked as a number if it has no axes, as NumPy's results are."""
     x._is_scalar = not x.ndim
@@ -252,6 +312,11 @@ def from_host(obj: Any, runtime: Runtime, dtype: DType | None = None) -> Tensor:
     array = np.asarray(obj, dtype)
     if dtype is None and not hasattr(obj, "dtype"):
         array = array.astype(runtime.nearest_dtype(array.dtype), copy=False)
+    if array.size <= eager.SMALL and runtime.is_eager:
+        shape = layout.as_shape(array.shape) if array.ndim > 2 else array.shape
+        own = np.empty(shape, as_dtype(array.dtype))
+        own[...] = array
+        return owning(own, runtime)
     return wrap(transfer.upload(runtime, array))
 
 

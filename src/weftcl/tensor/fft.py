@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from weftcl.tensor import _layout as layout
+from weftcl.tensor._arguments import widen
 from weftcl.tensor._functions.creation import adopted
 from weftcl.tensor._functions.elementwise import conj
 from weftcl.tensor._functions.joining import roll
@@ -167,3 +168,6 @@ def _opposite(norm: _Norm) -> str:
 def _frequencies(values: Any, dtype: Any, device: DeviceLike) -> Tensor:
     values = values if dtype is None else values.astype(dtype)
     return adopted(get_device(device)._runtime, values, is_typed=dtype is not None)
+
+
+widen(globals(), __all__, np.fft)

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from weftcl.tensor import _layout as layout
+from weftcl.tensor._arguments import widen
 from weftcl.tensor._dtypes import float16
 from weftcl.tensor._engine import host
 from weftcl.tensor._functions import manipulation, products, solvers, statistics
@@ -30,7 +31,7 @@ __all__ = [
     "LinAlgError", "cholesky", "cond", "cross", "det", "diagonal", "eig", "eigh", "eigvals",
     "eigvalsh", "inv", "lstsq", "matmul", "matrix_norm", "matrix_power", "matrix_rank",
     "matrix_transpose", "multi_dot", "norm", "outer", "pinv", "qr", "slogdet", "solve", "svd",
-    "svdvals", "tensordot", "trace", "vecdot", "vector_norm",
+    "svdvals", "tensordot", "tensorinv", "tensorsolve", "trace", "vecdot", "vector_norm",
 ]  # fmt: skip
 
 _SMALL_MATRIX = 64  # rows, up to which LAPACK uses one thread
@@ -162,6 +163,16 @@ def lstsq(a: Tensor, b: Tensor, /, rcond: float | None = None) -> Any:
     return call_numpy(np.linalg.lstsq, *together(a, b), rcond)
 
 
+def tensorinv(a: Tensor, /, ind: int = 2) -> Tensor:
+    """The inverse under `tensordot` over `ind` axes."""
+    return as_tensor(call_numpy(np.linalg.tensorinv, as_tensor(a), ind))
+
+
+def tensorsolve(a: Tensor, b: Tensor, /, axes: Any = None) -> Tensor:
+    """X with `tensordot(a, X, X.ndim) = b`."""
+    return as_tensor(call_numpy(np.linalg.tensorsolve, *together(a, b), axes))
+
+
 def matrix_power(x: Tensor, n: int, /) -> Tensor:
     """Each matrix multiplied by itself `n` times, or its inverse if `n` is negative."""
     x, n = as_tensor(x), operator.index(n)
@@ -241,3 +252,6 @@ def _by_lapack(function: Callable[..., Any], *operands: Tensor, **options: Any) 
         return call_numpy(function, x, *operands[1:], has_fixed_shapes=True, **options)
     in_parts.__name__ = function.__name__
     return call_numpy(in_parts, x, *operands[1:], has_fixed_shapes=True)
+
+
+widen(globals(), __all__, np.linalg)

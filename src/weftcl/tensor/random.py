@@ -1,8 +1,8 @@
-"""Random numbers, drawn on the device."""
+"""Random numbers: a generator that draws on the device, and NumPy's older interface."""
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from weftcl.tensor import _layout as layout
 from weftcl.tensor._dtypes import DType, float32, float64, int64, uint64
 from weftcl.tensor._engine.loops import Operation
+from weftcl.tensor._engine.tiers import MOST_WORK, Tiered
 from weftcl.tensor._functions import statistics
 from weftcl.tensor._functions.creation import asarray
 from weftcl.tensor._functions.data_types import astype
@@ -18,24 +19,47 @@ from weftcl.tensor._functions.indexing import take
 from weftcl.tensor._functions.scans import cumsum
 from weftcl.tensor._functions.sorting import argsort, searchsorted
 from weftcl.tensor._kernels import kernel_source
+from weftcl.tensor._legacy_random import NAMES as LEGACY_NAMES
+from weftcl.tensor._legacy_random import RandomState, draw
 from weftcl.tensor._runtime.device import DeviceLike, get_device
 from weftcl.tensor._runtime.launch import Launch, covering
-from weftcl.tensor._runtime.program import program_for
-from weftcl.tensor._runtime.runtime import LOCK
+from weftcl.tensor._runtime.program import Program, program_for
+from weftcl.tensor._runtime.runtime import LOCK, Command, Runtime
 from weftcl.tensor._runtime.view import View
-from weftcl.tensor._tensor import Tensor, wrap
+from weftcl.tensor._tensor import Tensor, owning, wrap
 
-__all__ = [
-    "Generator", "choice", "default_rng", "normal", "permutation", "rand", "randint", "randn",
-    "random", "seed", "shuffle", "standard_normal", "uniform",
-]  # fmt: skip
+__all__ = ["Generator", "RandomState", "default_rng"]
 
+_DISTRIBUTIONS = (
+    *("beta", "binomial", "chisquare", "dirichlet", "f", "gamma", "geometric", "gumbel"),
+    *("hypergeometric", "laplace", "logistic", "lognormal", "logseries", "multinomial"),
+    *("multivariate_hypergeometric", "multivariate_normal", "negative_binomial"),
+    *("noncentral_chisquare", "noncentral_f", "pareto", "poisson", "power", "rayleigh"),
+    *("standard_cauchy", "standard_exponential", "standard_gamma", "standard_t", "triangular"),
+    *("vonmises", "wald", "weibull", "zipf"),
+)
+_AHEAD = 1024  # blocks
+_WORD_WORK = 8  # for NumPy to draw one, in the units of `tiers`
 _BLOCK = 4  # words from one step of the counter
+
+
+def _high_half(a: Any, b: Any) -> Any:
+    """`mul_hi` of 64-bit words."""
+    (a1, a0), (b1, b0) = ((each >> 32, each & 0xFFFFFFFF) for each in (a, b))
+    middle = a1 * b0 + (a0 * b0 >> 32)
+    return a1 * b1 + (middle >> 32) + (a0 * b1 + (middle & 0xFFFFFFFF) >> 32)
+
+
+def _scale(a: Any, b: Any, c: Any) -> Any:
+    return np.where(c == 0, a, _high_half(a, c) + (a * c > ~_high_half(b, c)))
+
 
 # floor(fraction * c) for the 128-bit fraction (a, b), where a c of 0 means 2**64.
 _SCALE = Operation(
     "scale",
     lambda *dtypes: (uint64,) * 4,
+    "u",
+    _scale,
     u="c == 0 ? a : mul_hi(a, c) + (a * c > ~mul_hi(b, c))",
 )
 
@@ -47,6 +71,7 @@ class Generator:
         self.device = get_device(device)
         self._key = list(np.random.SeedSequence(seed).generate_state(2, uint64))
         self._counter = 1
+        self._ahead = 1, np.empty(0, uint64)  # words that are drawn already, and their counter
 
     def random(self, size: Any = None, dtype: Any = None) -> Tensor:
         """Uniform in [0, 1)."""
@@ -80,25 +105,33 @@ class Generator:
         return less(self.random(_size(size, p)), p)
 
     def integers(
-        self, low: int, high: int | None = None, size: Any = None, dtype: Any = int64
+        self,
+        low: int,
+        high: int | None = None,
+        size: Any = None,
+        dtype: Any = int64,
+        endpoint: bool = False,
     ) -> Tensor:
         """Uniform from `low` up to but not including `high`; or from 0 up to `low`."""
         start, stop = map(operator.index, (0, low) if high is None else (low, high))
-        limits = np.iinfo(dtype)
+        limits, stop = np.iinfo(np.dtype(dtype)), stop + endpoint
         if not limits.min <= start < stop <= limits.max + 1:
             raise ValueError(f"cannot draw {limits.dtype} values from the range [{start}, {stop})")
         steps = apply(_SCALE, self._words(size), self._words(size), (stop - start) % 2**64)
         return astype(steps + start % 2**64, dtype, copy=False)
 
-    def permutation(self, x: int | Tensor) -> Tensor:
+    def permutation(self, x: Any) -> Tensor:
         """The numbers below `x`, or the rows of the tensor `x`, in random order."""
-        if isinstance(x, Tensor):
-            return x[self.permutation(len(x))]
+        if np.ndim(x):
+            return asarray(x, device=self.device)[self.permutation(len(x))]
         return argsort(self._words(operator.index(x)))
 
-    def shuffle(self, x: Tensor) -> None:
+    def shuffle(self, x: Any) -> None:
         """Put the rows of `x` in random order, in place."""
-        x[...] = self.permutation(x)
+        order = self.permutation(len(x))
+        x[:] = (
+            x[order] if isinstance(x, Tensor | np.ndarray) else [x[each] for each in order.tolist()]
+        )
 
     def exponential(self, scale: Any = 1.0, size: Any = None, dtype: Any = None) -> Tensor:
         """Exponential, with mean `scale`."""
@@ -137,15 +170,28 @@ class Generator:
             raise TypeError(f"random numbers are float32 or float64, not {wanted}")
         return wanted
 
+    def _drawn_ahead(self, blocks: int) -> Any:
+        """Starting NumPy's generator costs more than many small draws do."""
+        with LOCK:
+            first, words = self._ahead
+            if (self._counter + blocks - first) * _BLOCK > words.size:
+                first, words = self._counter, _raw(self._counter, self._key, _AHEAD * _BLOCK)
+                self._ahead = first, words
+            start = (self._counter - first) * _BLOCK
+            self._counter += blocks
+        return words[start:]
+
     def _words(self, size: Any) -> Tensor:
         runtime, shape = self.device._runtime, layout.as_shape(() if size is None else size)
         blocks = layout.ceil_divide(math.prod(shape), _BLOCK)
+        if blocks <= _AHEAD and runtime.is_eager:
+            drawn = self._drawn_ahead(blocks)[: math.prod(shape)]
+            return owning(drawn.reshape(shape).copy()[()], runtime)
         words = View.empty(runtime, uint64, (blocks * _BLOCK,))
         if blocks:
             with LOCK:
                 runtime.refuse_replay("it draws random numbers")
-                program = program_for(runtime, kernel_source("philox"), "random")
-                philox = Launch(program, "philox", covering(runtime, blocks), [blocks])
+                philox = _philox_command(runtime, blocks)
                 runtime.submit(philox, [words], [np.int64(self._counter), *self._key])
                 self._counter += blocks
         return wrap(words.restrided(shape, layout.dense_strides(shape)), is_scalar=not shape)
@@ -156,51 +202,45 @@ def default_rng(seed: Any = None, *, device: DeviceLike = None) -> Generator:
     return Generator(seed, device=device)
 
 
-# NumPy's older interface: one hidden stream for each device.
-_seed: Any = None
-_streams: dict[Any, Generator] = {}
+def _distribution(name: str) -> Callable[..., Any]:
+    def method(self: Generator, *arguments: Any, **options: Any) -> Any:
+        with LOCK:  # The counter's second word gives each call a stream apart from the kernel's.
+            bits = np.random.Philox(counter=[0, self._counter, 0, 0], key=np.array(self._key))
+            self._counter += 1
+        numpys = getattr(np.random.Generator(bits), name)
+        return draw(self.device._runtime, numpys, *arguments, **options)
+
+    method.__name__, method.__doc__ = name, f"NumPy's `{name}`, drawn on the host."
+    return method
 
 
-def seed(seed: Any = None) -> None:
-    """Restart the streams behind this module's functions."""
-    global _seed
-    _seed = seed
-    _streams.clear()
+for _name in _DISTRIBUTIONS:
+    setattr(Generator, _name, _distribution(_name))
+
+_state = RandomState()
+globals().update({name: getattr(_state, name) for name in LEGACY_NAMES})
+__all__ += LEGACY_NAMES
 
 
-def _stream() -> Generator:
-    device = get_device()
-    if device not in _streams:
-        _streams[device] = Generator(_seed, device=device)
-    return _streams[device]
+def _philox_command(runtime: Runtime, blocks: int) -> Command:
+    def generate() -> tuple[Command, list[Program]]:
+        program = program_for(runtime, kernel_source("philox"), "random")
+        return Launch(program, "philox", covering(runtime, blocks), [blocks]), [program]
+
+    work = blocks * _BLOCK * _WORD_WORK
+    if runtime.interprets and work <= MOST_WORK:
+        return Tiered(runtime, "random", "philox", work, _philox, generate)
+    return generate()[0]
 
 
-def _from_stream(method: Callable[..., Any]) -> Callable[..., Any]:
-    def function(*arguments: Any, **options: Any) -> Any:
-        return method(_stream(), *arguments, **options)
-
-    function.__doc__ = method.__doc__
-    return function
+def _philox(views: Sequence[View], scalars: Sequence[Any]) -> None:
+    (words,), (counter, *key) = views, scalars
+    words.array()[...] = _raw(int(counter), key, words.size)
 
 
-choice = _from_stream(Generator.choice)
-normal = _from_stream(Generator.normal)
-permutation = _from_stream(Generator.permutation)
-randint = _from_stream(Generator.integers)
-random = _from_stream(Generator.random)
-shuffle = _from_stream(Generator.shuffle)
-standard_normal = _from_stream(Generator.standard_normal)
-uniform = _from_stream(Generator.uniform)
-
-
-def rand(*shape: int) -> Tensor:
-    """Uniform in [0, 1)."""
-    return _stream().random(shape)
-
-
-def randn(*shape: int) -> Tensor:
-    """Normal, with mean 0 and deviation 1."""
-    return _stream().standard_normal(shape)
+def _raw(counter: int, key: list[Any], count: int) -> Any:
+    """NumPy's generator has the same words. It steps its counter before each block."""
+    return np.random.Philox(counter=counter - 1, key=np.array(key)).random_raw(count)
 
 
 def _scaled(values: Tensor, scale: Any, shift: Any) -> Tensor:

@@ -11,8 +11,9 @@ from weftcl.tensor._dtypes import C_TYPES
 from weftcl.tensor._engine.body import Body, computing, dtype_of, label_of
 from weftcl.tensor._engine.coordinates import Coordinate, positions
 from weftcl.tensor._engine.expression import Loop, Node, Scalar, Step, Trace
-from weftcl.tensor._engine.interpreter import Interpreter, Tiered, work_of
+from weftcl.tensor._engine.interpreter import Interpreter, work_of
 from weftcl.tensor._engine.loops import conversion
+from weftcl.tensor._engine.tiers import Tiered
 from weftcl.tensor._kernels import kernel_source
 from weftcl.tensor._layout import Shape, broadcast_strides, merge_axes
 from weftcl.tensor._runtime.commands import COPY, FILL
@@ -120,12 +121,28 @@ def _plan(
 
     work = work_of(runtime, steps, views, views[-1].size)
     if work is not None:
-        interpret = partial(Interpreter(steps).store, kept)
-        return Tiered(runtime, label_of(steps), (steps, kept), work, interpret, generate)
+        interpreter, label = interpreter_for(runtime, steps), label_of(steps)
+        interpret = partial(interpreter.store, kept)
+        return Tiered(runtime, label, (steps, kept), work, interpret, generate, interpreter.helpers)
     launch, _ = generate()
     if any(isinstance(head, Loop) and head.is_users for head, *_ in steps):
         launch.wait_until_ready()
     return launch
+
+
+def interpreter_for(runtime: Runtime, steps: Sequence[Step]) -> Interpreter:
+    """An operation that NumPy rounds otherwise gets a kernel of its own, which all can share."""
+
+    def alone(loop: Loop) -> Launch:
+        loads = [("view", dtype) for dtype in loop.sources]
+        body = _storing([*loads, (loop, *range(len(loads)))], ())
+        return _launch(runtime, body, [Layout((2,), (1,))] * (len(loads) + 1))
+
+    kernels = {}
+    for head, *_ in steps:
+        if isinstance(head, Loop) and head.host is None and not head.is_choice:
+            kernels[head] = runtime.plans.get(head) or runtime.remember(head, alone(head))
+    return Interpreter(steps, kernels)
 
 
 def _storing(steps: Sequence[Step], kept: Sequence[int]) -> Body:
@@ -153,11 +170,12 @@ def _launch(runtime: Runtime, body: Body, layouts: list[Layout]) -> Launch:
         coordinates.append(Coordinate(runtime, "y", axes[-2:-1], count))
         coordinates.append(Coordinate(runtime, "z", axes[:-2], count))
     geometry = [name for each in coordinates for name in each.parameters]
+    width = f"(offset{count - 1} < 0 ? 0 : x_size)" if runtime.interprets else "x_size"
     source = kernel_source(
         "each",
         preamble=body.preamble,
         parameters=", ".join(body.pointer_parameters + body.scalar_parameters + geometry),
-        inside="x < x_size && y < y_size" if len(axes) > 1 else "x < x_size",
+        inside=f"x < {width} && y < y_size" if len(axes) > 1 else f"x < {width}",
         setup=coordinates[-1].setup,
         positions=positions(coordinates),
         code=body.code,

@@ -7,10 +7,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from weftcl.tensor._dtypes import DType
 from weftcl.tensor._layout import Shape
+from weftcl.tensor._runtime import transfer
 from weftcl.tensor._runtime.memory import Memory
-from weftcl.tensor._runtime.runtime import Runtime
+from weftcl.tensor._runtime.runtime import LOCK, Runtime
 from weftcl.tensor._runtime.view import Strided, View
 
 # An expression must fit in a kernel's arguments, so its cost is counted in 8-byte words. A view
@@ -102,14 +105,52 @@ class Selection:
 
 
 class Cell:
-    """What the engine knows of a tensor: it holds either elements or the way to compute them."""
+    """What the engine knows of a tensor: it holds either elements or the way to compute them.
 
-    __slots__ = ("__weakref__", "_age", "_is_scalar", "_runtime", "_value")
+    Eager work makes a tensor from an array alone. Its value is derived when it is first asked for.
+    """
 
+    __slots__ = (
+        "__weakref__",
+        "_age",
+        "_anchor",
+        "_array",
+        "_epoch",
+        "_held",
+        "_is_scalar",
+        "_runtime",
+    )
     _runtime: Runtime
-    _value: Any  # a Value or a Selection
+    _held: Any  # a Value or a Selection, or None while there is only the array
     _age: int  # of a pending value, in sweeps
     _is_scalar: bool  # whether NumPy would have given a number, and not an array
+    _array: Any  # over the elements, or a NumPy number, or None
+    _anchor: Any  # the array's (memory, block), or None while it has its elements to itself
+    _epoch: object  # in which the array is current
+
+    @property
+    def _value(self) -> Any:
+        if self._held is None:
+            self._derive_value()
+        return self._held
+
+    @_value.setter
+    def _value(self, value: Any) -> None:
+        self._held = value
+        self._epoch = self._array = self._anchor = None
+
+    def _derive_value(self) -> None:
+        with LOCK:
+            array = self._array
+            if self._held is not None:
+                return
+            if self._anchor is not None:
+                self._held = View.behind(array, *self._anchor)
+            elif type(array) is np.ndarray:
+                view = transfer.over(self._runtime, array)
+                self._held, self._anchor = view, (view.memory, view.memory.block)
+            else:
+                self._held = Scalar(array.dtype, array)
 
 
 def settled(value: Any) -> Any:

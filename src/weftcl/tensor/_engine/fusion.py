@@ -127,6 +127,8 @@ def value_of(cell: Cell) -> Value:
     value = cell._value
     if type(value) is Selection or type(value) is View:
         return evaluate(cell)
+    if type(value) is Scalar:
+        return value
     value = cell._value = settled(value)
     return evaluate(cell) if type(value) is View else value
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from weftcl.tensor._engine.host import in_threads
 
-_SHORT = 2048  # elements, which a stable sort orders sooner than keys are packed
+SHORT = 2048  # elements, which a stable sort orders sooner than keys are packed
 
 
 def sort_rows(source: NDArray[Any], result: NDArray[Any], threads: int) -> None:
@@ -38,7 +38,7 @@ def order_rows(source: NDArray[Any], result: NDArray[Any], threads: int) -> None
     are packed with its index into one word, and the words are sorted.
     """
     length = source.shape[-1]
-    if source.size <= _SHORT or source.itemsize <= 2 or source.dtype.kind == "c":
+    if source.size <= SHORT or source.itemsize <= 2 or source.dtype.kind == "c":
         result[...] = source.argsort(kind="stable")
         return
     keys = _ordered_keys(source).reshape(-1, length)

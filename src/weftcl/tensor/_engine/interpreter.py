@@ -1,27 +1,26 @@
-"""NumPy in the place of a kernel that is not yet worth building.
+"""NumPy in the place of a kernel, with the kernel's very bits.
 
-A build takes as long as thousands of small operations, and most expressions of a script run only
-a few times. Only exact operations are interpreted, so the bits do not depend on who ran them.
+NumPy runs the exact operations. Each other one, such as `exp`, is left to a kernel of its own.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
-import pyopencl as cl
 
-from weftcl.tensor._engine.expression import Step
-from weftcl.tensor._runtime.commands import quietly
-from weftcl.tensor._runtime.program import Program
-from weftcl.tensor._runtime.runtime import Command, Runtime
+from weftcl.tensor._engine.expression import Loop, Step
+from weftcl.tensor._engine.tiers import CALL_WORK, MOST_WORK
+from weftcl.tensor._layout import Shape, ceil_divide
+from weftcl.tensor._runtime.launch import Launch
+from weftcl.tensor._runtime.runtime import Runtime
 from weftcl.tensor._runtime.view import View
 
-# Work counts the elements that operations make. Each takes NumPy about a nanosecond.
-_CALL_WORK = 4000  # what an operation costs beside its elements
-_HOT_WORK = 1 << 22  # in all, after which a build starts in the background
-_MOST_WORK = 1 << 23  # in one run: more would need large temporary arrays
+_BLOCK = 1 << 15  # elements, whose temporary arrays stay in the cache
+_HELPER_COST = 4  # of an operation that goes through a kernel, in exact ones
 
 
 def work_of(
@@ -29,10 +28,9 @@ def work_of(
 ) -> int | None:
     """The work of interpreting an expression over `size` elements, or None if it must not be."""
     loops = [head for head, *_ in steps if not isinstance(head, str)]
-    work = (size + _CALL_WORK) * max(len(loops), 1)
-    if not runtime.interprets or work > _MOST_WORK:
-        return None
-    if any(loop.host is None and not loop.is_choice for loop in loops):
+    cost = sum(1 if loop.host or loop.is_choice else _HELPER_COST for loop in loops)
+    work = (size + CALL_WORK) * max(cost, 1)
+    if not runtime.interprets or work > MOST_WORK or any(loop.is_users for loop in loops):
         return None
     heads = [head for head, *_ in steps if head in ("view", "position")]
     positions = [view for head, view in zip(heads, views, strict=False) if head == "position"]
@@ -40,49 +38,87 @@ def work_of(
 
 
 class Interpreter:
-    def __init__(self, steps: Sequence[Step]) -> None:
-        self._steps = steps
+    def __init__(self, steps: Sequence[Step], kernels: Mapping[Loop, Launch]) -> None:
+        self.helpers = list(kernels.values())
+        self._steps, self._kernels = steps, kernels
         self._arguments: dict[int, int] = {}  # the index among the views or scalars, by place
         counts = {"scalar": 0, "view": 0}
-        for place, (head, *_) in enumerate(steps):
+        uses: Counter[int] = Counter()
+        for place, (head, *operands) in enumerate(steps):
             if isinstance(head, str):
                 group = "scalar" if head == "scalar" else "view"
                 self._arguments[place] = counts[group]
                 counts[group] += 1
+            else:
+                uses.update(operands)
+        self._shared = {place for place, count in uses.items() if count > 1}
+        # A new array with one use may be written over by that use.
+        self._new = {place for place, step in enumerate(steps) if _is_ufunc(step)} - self._shared
 
     def store(self, kept: Sequence[int], views: Sequence[View], scalars: Sequence[Any]) -> None:
         """Write the steps `kept`, and then the last step, to the last views."""
-        known: dict[int, Any] = {}
-        for place, view in zip(kept, views[-1 - len(kept) :], strict=False):
-            view.array()[...] = self.value(place, views, scalars, known)
-        loop, *operands = self._steps[-1]
-        if type(loop.host) is np.ufunc:
-            values = [self.value(each, views, scalars, known) for each in operands]
-            loop.host(*values, out=views[-1].array(), casting="unsafe")
-        else:
-            views[-1].array()[...] = self.value(len(self._steps) - 1, views, scalars, known)
+        loop, *operands = last = self._steps[-1]
+        for block in _blocks(views, views[-1].shape):
+            known: dict[int, Any] = {}
+            for place, view in zip(kept, block[-1 - len(kept) :], strict=False):
+                known[place] = self.value(place, block, scalars, known)
+                view.array()[...] = known[place]
+                known[place] = view.array()
+            if _is_ufunc(last):
+                values = [self.value(each, block, scalars, known) for each in operands]
+                loop.host(*values, out=block[-1].array(), casting="unsafe")
+            else:
+                block[-1].array()[...] = self.value(len(self._steps) - 1, block, scalars, known)
+
+    def whole(self, shape: Shape, views: Sequence[View], scalars: Sequence[Any]) -> tuple[Any, Any]:
+        """The last step's values in this shape, and what keeps their memory alive."""
+        last = self._steps[-1]
+        if isinstance(last[0], str) or prod(shape) <= _BLOCK:
+            values = self.value(len(self._steps) - 1, views, scalars, {})
+            return values if values.shape == shape else np.broadcast_to(values, shape), None
+        result = View.empty(views[-1].memory.runtime, last[0].dtype, shape)
+        self.store((), [*views[:-1], result], scalars)
+        return result.array(), result
 
     def value(
         self, place: int, views: Sequence[View], scalars: Sequence[Any], known: dict[int, Any]
     ) -> Any:
         if place in known:
             return known[place]
-        step = self._steps[place]
-        head = step[0]
+        head, *operands = step = self._steps[place]
         if head == "view":
             result = views[self._arguments[place]].array()
         elif head == "scalar":
             result = scalars[self._arguments[place]]
         elif head == "position":
             result = _positions(views[self._arguments[place]])
-        elif head.host is None:
+        elif head.host is None and head.is_choice:
             result = self._joined(step, views, scalars)
         else:
-            result = head.host(*[self.value(each, views, scalars, known) for each in step[1:]])
+            values = [self.value(each, views, scalars, known) for each in operands]
+            if head.host is None:
+                result = _launched(self._kernels[head], head, values)
+            elif type(head.host) is np.ufunc:
+                result = head.host(*values, out=self._spare(step, values, views[-1].shape, known))
+            else:
+                result = head.host(*values)
             if result.dtype != head.dtype:
                 result = result.astype(head.dtype)
-        known[place] = result
+        if place in self._shared:
+            known[place] = result
         return result
+
+    def _spare(self, step: Step, values: list[Any], shape: Shape, known: dict[int, Any]) -> Any:
+        """An operand that can take the result, if there is one."""
+        for place, value in zip(step[1:], values, strict=True):
+            is_free = place in self._new and place not in known and value.dtype == step[0].dtype
+            if (
+                is_free
+                and value.shape == shape != ()
+                and all(each.shape in (shape, ()) for each in values)
+            ):
+                return value
+        return None
 
     def _joined(self, step: Step, views: Sequence[View], scalars: Sequence[Any]) -> Any:
         """Each side's views reach out of bounds, so they are first cut to that side's part."""
@@ -98,12 +134,7 @@ class Interpreter:
         back = len(counter.shape) - axis
         result = np.empty(counter.shape, loop.dtype)
         for side, start, stop in zip(sides, (0, count), (count, length), strict=True):
-            parts = [
-                view.narrowed(len(view.shape) - back, start, stop - start)
-                if len(view.shape) >= back and view.shape[-back] == length
-                else view
-                for view in views
-            ]
+            parts = _narrowed(views, back, length, start, stop - start)
             result[(slice(None),) * axis + (slice(start, stop),)] = self.value(
                 side, parts, scalars, {}
             )
@@ -121,54 +152,39 @@ def _positions(view: View) -> Any:
     return np.int64(view.offset)
 
 
-class _Heat:
-    """The work that NumPy has done for one expression, in all its layouts."""
-
-    work = 0
+def _is_ufunc(step: Step) -> bool:
+    return isinstance(step[0], Loop) and type(step[0].host) is np.ufunc
 
 
-class Tiered(Command):
-    """Interprets until that has cost enough to start a build, and launches once that is over.
+def _blocks(views: Sequence[View], shape: Shape) -> Iterator[Sequence[View]]:
+    """The views, which broadcast to `shape`, cut along the outer axes."""
+    size = prod(shape)
+    if size <= 2 * _BLOCK:
+        yield views
+        return
+    axis = next(axis for axis, length in enumerate(shape) if length > 1)
+    length, back = shape[axis], len(shape) - axis
+    step = ceil_divide(length, min(length, size // _BLOCK))
+    for start in range(0, length, step):
+        parts = _narrowed(views, back, length, start, min(step, length - start))
+        yield from _blocks(parts, parts[-1].shape)
 
-    `generate` gives the kernel's command and the programs that it needs.
-    """
 
-    def __init__(
-        self,
-        runtime: Runtime,
-        label: str,
-        expression: Any,
-        work: int,
-        interpret: Callable[[Sequence[View], Sequence[Any]], None],
-        generate: Callable[[], tuple[Command, Sequence[Program]]],
-    ) -> None:
-        self.label = label
-        self._runtime = runtime
-        self._expression = expression
-        self._heat = runtime.plans.get(expression) or runtime.remember(expression, _Heat())
-        self._work = work
-        self._interpret = interpret
-        self._generate = generate
-        self._generated: tuple[Command, Sequence[Program]] | None = None
+def _narrowed(views: Sequence[View], back: int, length: int, start: int, size: int) -> list[View]:
+    """Along the axis that is `back` from the last, where a view is not broadcast."""
+    return [
+        view.narrowed(len(view.shape) - back, start, size)
+        if len(view.shape) >= back and view.shape[-back] == length
+        else view
+        for view in views
+    ]
 
-    def run(self, views: Sequence[View], scalars: Sequence[Any]) -> cl.Event | None:
-        self._heat.work += self._work
-        if self._heat.work >= _HOT_WORK:
-            command, programs = self._generated = self._generated or self._generate()
-            if all(program.kernels for program in programs):
-                self.run = command.run  # type: ignore[method-assign]
-                return command.run(views, scalars)
-            for program in programs:
-                program.start(is_needed=False)
-        self._runtime.finish()
-        quietly(self._interpret, views, scalars)
-        return None
 
-    def dedicated(self, changing: Sequence[int]) -> Tiered:
-        def generate() -> tuple[Command, Sequence[Program]]:
-            command, programs = self._generate()
-            return command.dedicated(changing), programs
-
-        return Tiered(
-            self._runtime, self.label, self._expression, self._work, self._interpret, generate
-        )
+def _launched(kernel: Launch, loop: Loop, values: list[Any]) -> Any:
+    runtime, shape = kernel.program.runtime, np.broadcast(*values).shape
+    views = [View.empty(runtime, dtype, shape) for dtype in (*loop.sources, loop.dtype)]
+    for view, value in zip(views, values, strict=False):
+        view.array()[...] = value
+    kernel.over(prod(shape)).run(views, ())
+    runtime.finish()
+    return views[-1].array().copy()

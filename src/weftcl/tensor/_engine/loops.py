@@ -36,12 +36,21 @@ class Operation:
     statements that return, in the operands a, b and c. `$T` is the operands' type, `$R` that
     of their real part, `$U` an unsigned type to wrap around in, and `$BITS` their width.
 
-    `exact` has the kinds for which NumPy's function of this name gives the very same bits.
+    `exact` has the kinds for which `host`, or NumPy's function of this name, gives the same bits.
+    `eager` computes it from arrays, as accurately as a kernel but maybe not to the same bits.
     """
 
-    def __init__(self, name: str, rule: np.ufunc | Rule, exact: str = "", **bodies: str) -> None:
+    def __init__(
+        self,
+        name: str,
+        rule: np.ufunc | Rule,
+        exact: str = "",
+        host: Callable[..., Any] | None = None,
+        **bodies: str,
+    ) -> None:
         self.name = name
         self._exact = exact
+        self._host = self.eager = host or getattr(np, name, None)
         self.ufunc = rule if isinstance(rule, np.ufunc) else None
         self.loops: dict[bool, dict[tuple[type, ...], Loop]] = {False: {}, True: {}}
         self._rule = rule
@@ -73,7 +82,7 @@ class Operation:
         template = convert(f"{function}({arguments})", computing_dtype(result), result)
         definition = self._define(function, working, computing_dtype(result))
         definitions = (*libraries(*sources, *resolved), definition)
-        host = getattr(np, self.name) if inputs[-1].kind in self._exact else None
+        host = self._host if inputs[-1].kind in self._exact else None
         return Loop(self.name, sources, result, template, definitions, host)
 
     def _resolve(self, given: list[Any]) -> list[DType]:

@@ -1,5 +1,6 @@
 """What each element-wise operation computes. NumPy's ufuncs decide the types."""
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ def _define(
     name: str, rule: np.ufunc | Rule | None = None, *, is_exact: bool = True, **bodies: str
 ) -> None:
     exact = _EXACT_KINDS.get(name, "biufc") if is_exact else ""
-    OPERATIONS[name] = Operation(name, rule or getattr(np, name), exact, **bodies)
+    OPERATIONS[name] = Operation(name, rule or getattr(np, name), exact, None, **bodies)
 
 
 def _unchanged(dtype: DType) -> tuple[DType, ...]:
@@ -176,3 +177,50 @@ _define(
     const $U bits = a == 0 ? 0 : as_$U(a), top = ($U)1 << ($BITS - 1);
     return a != a ? ULONG_MAX : bits & top ? ~bits : bits | top;""",
 )
+
+
+def _floor_divide(a: Any, b: Any) -> Any:
+    """Unlike NumPy's, the standard's is a plain division where an operand is infinite."""
+    result = a // b
+    if result.dtype.kind == "f" and (is_infinite := np.isinf(a) | np.isinf(b)).any():
+        return np.where(is_infinite, np.divide(a, b, dtype=result.dtype), result)[()]
+    return result
+
+
+def _expm1(a: Any) -> Any:
+    """NumPy's lacks the standard's special cases for complex numbers, which its `exp` has."""
+    if a.dtype.kind != "c":
+        return np.expm1(a)
+    return np.where(np.isfinite(a) & (a != 0), np.expm1(a), np.exp(a) - 1)[()].copy()
+
+
+def _complex_of(real: Any, imaginary: Any) -> Any:
+    result = np.empty(np.broadcast(real, imaginary).shape, np.result_type(real, imaginary, 1j))
+    result.real, result.imag = real, imaginary
+    return result
+
+
+# On single numbers, an operator is ten times as fast as its ufunc.
+for _name, _function in {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "divide": operator.truediv,
+    "floor_divide": _floor_divide,
+    "remainder": operator.mod,
+    "bitwise_and": operator.and_,
+    "bitwise_or": operator.or_,
+    "bitwise_xor": operator.xor,
+    "bitwise_left_shift": operator.lshift,
+    "bitwise_right_shift": operator.rshift,
+    "equal": operator.eq,
+    "not_equal": operator.ne,
+    "less": operator.lt,
+    "less_equal": operator.le,
+    "greater": operator.gt,
+    "greater_equal": operator.ge,
+    "negative": operator.neg,
+    "expm1": _expm1,
+    "complex": _complex_of,
+}.items():
+    OPERATIONS[_name].eager = _function

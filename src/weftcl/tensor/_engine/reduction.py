@@ -1,16 +1,17 @@
 """Reducing an expression along axes: by a kernel, or by NumPy where that is best."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from math import prod
 from typing import Any
 
 import numpy as np
 
-from weftcl.tensor._dtypes import DType, int64, uint8
+from weftcl.tensor._dtypes import DType, int64, real_dtype, uint8
 from weftcl.tensor._engine import reduction_kernel
 from weftcl.tensor._engine.accumulators import MERGES, accumulator
 from weftcl.tensor._engine.body import dtype_of, label_of
-from weftcl.tensor._engine.elementwise import Layout, layouts_of
+from weftcl.tensor._engine.elementwise import Layout, interpreter_for, layouts_of
 from weftcl.tensor._engine.evaluation import consume, materialize
 from weftcl.tensor._engine.expression import (
     RESERVED_WORDS,
@@ -21,9 +22,11 @@ from weftcl.tensor._engine.expression import (
     Value,
     node_of,
 )
-from weftcl.tensor._engine.interpreter import Interpreter, Tiered, work_of
+from weftcl.tensor._engine.interpreter import Interpreter, work_of
 from weftcl.tensor._engine.operations import OPERATIONS
 from weftcl.tensor._engine.rewriting import rewritten
+from weftcl.tensor._engine.summation import Order, partial_sums
+from weftcl.tensor._engine.tiers import Tiered
 from weftcl.tensor._layout import Shape, dense_strides
 from weftcl.tensor._runtime.commands import quietly
 from weftcl.tensor._runtime.launch import Launch
@@ -33,6 +36,7 @@ from weftcl.tensor._runtime.view import View
 
 _SMALL_JOB = 1 << 16  # elements
 _BRIEF_WORK = 1 << 17  # for which interpreting costs less than a kernel and a temporary array
+_MOST_STORED = 1 << 23  # elements of an expression that is interpreted, and so stored
 _LONG_ROW = 128
 _SHORT_AXIS = 8
 _LOGICAL_MERGES = MERGES | {"min": "logical_and", "max": "logical_or"}  # which have identities
@@ -105,21 +109,43 @@ def _planned(
     layouts, dtype = layouts_of(trace.views), dtype_of(steps[-1])
     label = f"{label_of(steps)} {reduction}".strip()
     work = work_of(runtime, steps, trace.views, prod(shape))
-    by_numpy = _NumPyReduction(label, reduction, shape, axes, steps)
+    if trace.nodes and prod(shape) > _MOST_STORED:
+        work = None
+    interpreter = interpreter_for(runtime, steps) if work else Interpreter(steps, {})
+    on_host = _NumPyReduction(label, reduction, shape, axes, interpreter)
 
-    def generate() -> tuple[Command, list[Program]]:
-        return _kernels(runtime, reduction, shape, axes, steps, layouts)
+    def tiered(interpret: Any, generate: Any) -> Command:
+        assert work is not None
+        facts = runtime, label, (reduction, steps), work
+        return Tiered(*facts, interpret, generate, interpreter.helpers)
 
+    def summing(first: Launch, order: Order) -> Command:
+        interpret = partial(_sum_in_order, interpreter, shape, order)
+        return tiered(interpret, lambda: (first, [first.program]))
+
+    generate = partial(_kernels, runtime, reduction, shape, axes, steps, layouts)
     command: Command | None
     if _belongs_to_numpy(runtime, reduction, dtype, shape, axes, trace):
-        is_brief = not trace.nodes or (work is not None and work <= _BRIEF_WORK)
-        command = by_numpy if is_brief else None
+        is_brief = work is not None and work <= _BRIEF_WORK and not interpreter.helpers
+        command = on_host if is_brief or not trace.nodes else None
     elif work is not None and not _is_rounded(reduction, dtype):
-        command = Tiered(runtime, label, (reduction, steps), work, by_numpy.interpret, generate)
+        command = tiered(on_host.interpret, generate)
     else:
-        command, _ = generate()
+        command, _ = generate(adapt=summing if work and dtype.kind == "f" else None)
     runtime.remember(key, command)
     return command
+
+
+def _sum_in_order(
+    interpreter: Interpreter,
+    shape: Shape,
+    order: Order,
+    views: Sequence[View],
+    scalars: Sequence[Any],
+) -> None:
+    values, _memory = interpreter.whole(shape, views, scalars)
+    out = views[-1].array()
+    np.divide(partial_sums(values, order).reshape(out.shape), scalars[-1], out)
 
 
 def _is_rounded(reduction: str, dtype: DType) -> bool:
@@ -142,31 +168,32 @@ def _belongs_to_numpy(
 
 class _NumPyReduction(Command):
     def __init__(
-        self, label: str, reduction: str, shape: Shape, axes: Shape, steps: Sequence[Step]
+        self, label: str, reduction: str, shape: Shape, axes: Shape, interpreter: Interpreter
     ) -> None:
         self.label = label
         self._reduction, self._shape, self._axes = reduction, shape, axes
-        self._interpreter, self._last = Interpreter(steps), len(steps) - 1
-        self._is_rounded = _is_rounded(reduction, dtype_of(steps[-1]))
+        self._interpreter = interpreter
 
     def run(self, views: Sequence[View], scalars: Sequence[Any]) -> None:
         views[-1].memory.runtime.finish()
         quietly(self.interpret, views, scalars)
 
     def interpret(self, views: Sequence[View], scalars: Sequence[Any]) -> None:
-        values, out = self._interpreter.value(self._last, views, scalars, {}), views[-1].array()
-        if values.shape != self._shape:
-            values = np.broadcast_to(values, self._shape)
-        if self._reduction not in MERGES:
-            axis = self._axes[0] if len(self._axes) == 1 else None
-            out[...] = getattr(values, self._reduction)(axis, keepdims=True)
-            return
-        if self._is_rounded:  # NumPy's order follows the layout
-            values = np.asarray(values, order="C")
-        merges = _LOGICAL_MERGES if out.dtype.kind == "b" else MERGES
-        getattr(np, merges[self._reduction]).reduce(values, self._axes, out.dtype, out, True)
-        if scalars[-1] != 1:
-            out /= scalars[-1].real
+        values, _memory = self._interpreter.whole(self._shape, views, scalars)
+        result = by_numpy(self._reduction, values, self._axes, True, scalars[-1].real)
+        views[-1].array()[...] = result
+
+
+def by_numpy(reduction: str, values: Any, axes: Shape, keepdims: bool, divisor: float) -> Any:
+    if reduction not in MERGES:
+        axis = axes[0] if len(axes) == 1 else None
+        return getattr(values, reduction)(axis, keepdims=keepdims)
+    dtype = values.dtype
+    if dtype.kind in "fc":  # NumPy's order follows the layout
+        values = np.asarray(values, order="C")
+    merge = getattr(np, (_LOGICAL_MERGES if dtype.kind == "b" else MERGES)[reduction])
+    result = merge.reduce(values, axes, dtype, None, keepdims)
+    return result if divisor == 1 else result / real_dtype(dtype).type(divisor)
 
 
 class _TwoPasses(Command):
@@ -188,13 +215,21 @@ class _TwoPasses(Command):
         return _TwoPasses(first, second, self._dtype, self._shape)
 
     def run(self, views: Sequence[View], scalars: Sequence[Any]) -> Any:
-        result, divisor = views[-1], scalars[-1]
-        runtime = result.memory.runtime
-        partials = View.empty(runtime, self._dtype, self._shape)
-        event = self._first.run([*views[:-1], partials], [*scalars[:-1], result.dtype.type(1)])
-        flat = result.restrided((1, result.size), (0, 1))
-        self._second.run((partials, flat), (divisor,))
+        first, second = self._operands(views, scalars)
+        event = self._first.run(*first)
+        self._second.run(*second)
         return event
+
+    def rehearse(self, views: Sequence[View], scalars: Sequence[Any]) -> Any:
+        first, second = self._operands(views, scalars)
+        event = self._first.rehearse(*first)
+        return self._second.rehearse(*second) if isinstance(self._second, Launch) else event
+
+    def _operands(self, views: Sequence[View], scalars: Sequence[Any]) -> tuple[Any, Any]:
+        result = views[-1]
+        partials = View.empty(result.memory.runtime, self._dtype, self._shape)
+        first = [*views[:-1], partials], [*scalars[:-1], result.dtype.type(1)]
+        return first, ((partials, result.restrided((1, result.size), (0, 1))), scalars[-1:])
 
 
 def _kernels(
@@ -206,12 +241,15 @@ def _kernels(
     layouts: Sequence[Layout],
     *,
     is_last: bool = False,
+    adapt: Callable[[Launch, Order], Command] | None = None,
 ) -> tuple[Command, list[Program]]:
-    first, chunks = reduction_kernel.plan(
+    """`adapt` gives the command that takes the first launch's place."""
+    launch, order = reduction_kernel.plan(
         runtime, reduction, shape, axes, steps, layouts, is_whole=is_last
     )
+    first, chunks = adapt(launch, order) if adapt else launch, order.chunks
     if chunks == 1:
-        return first, [first.program]
+        return first, [launch.program]
     dtype = dtype_of(steps[-1])
     outputs = prod(size for axis, size in enumerate(shape) if axis not in axes)
     second: Command
@@ -219,11 +257,11 @@ def _kernels(
     if size := accumulator(reduction, dtype).struct_bytes:
         combine: Launch = reduction_kernel.combination(runtime, reduction, dtype, outputs, chunks)
         passes = _TwoPasses(first, combine, uint8, (chunks * outputs * size,))
-        return passes, [first.program, combine.program]
+        return passes, [launch.program, combine.program]
     table, loads = (chunks, outputs), [("view", dtype)]
     if runtime.interprets and (chunks * outputs <= _SMALL_JOB or outputs >= _LONG_ROW):
-        second = _NumPyReduction("", reduction, table, (0,), loads)
+        second = _NumPyReduction("", reduction, table, (0,), Interpreter(loads, {}))
     else:
         stored = [Layout(table, dense_strides(table))]
         second, programs = _kernels(runtime, reduction, table, (0,), loads, stored, is_last=True)
-    return _TwoPasses(first, second, dtype, table), [first.program, *programs]
+    return _TwoPasses(first, second, dtype, table), [launch.program, *programs]

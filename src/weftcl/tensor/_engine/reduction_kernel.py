@@ -9,6 +9,7 @@ from weftcl.tensor._engine.body import Body, computing, dtype_of
 from weftcl.tensor._engine.coordinates import Coordinate, positions
 from weftcl.tensor._engine.elementwise import Layout
 from weftcl.tensor._engine.expression import Step
+from weftcl.tensor._engine.summation import Order
 from weftcl.tensor._kernels import kernel_source
 from weftcl.tensor._layout import Shape, broadcast_strides, ceil_divide, merge_axes, round_up
 from weftcl.tensor._runtime.launch import Grid, Launch, covering
@@ -35,8 +36,8 @@ def plan(
     layouts: Sequence[Layout],
     *,
     is_whole: bool,
-) -> tuple[Launch, int]:
-    """The launch, and into how many chunks it cuts each result's range: one if `is_whole`."""
+) -> tuple[Launch, Order]:
+    """The launch, and how it walks each result's range: as one chunk if `is_whole`."""
     strides = [broadcast_strides(*each, shape) for each in layouts]
 
     def merged(chosen: Sequence[int]) -> list[tuple[int, Shape]]:
@@ -102,7 +103,8 @@ def plan(
     )
     constants = [argument for each in coordinates for argument in each.arguments]
     program = program_for(runtime, source, f"{body.label} {reduction}".strip())
-    return Launch(program, "reduce", grid, [*constants, chunks, r_chunks, r_span, s_span]), chunks
+    launch = Launch(program, "reduce", grid, [*constants, chunks, r_chunks, r_span, s_span])
+    return launch, Order(tuple(order), r.size, r_span, s_span, lanes if by_row else 1, chunks)
 
 
 def combination(

@@ -60,10 +60,18 @@ def array_equal(a: Any, b: Any, /, equal_nan: bool = False) -> bool:
 
 
 def nan_to_num(
-    x: Tensor, /, *, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None
+    x: Tensor,
+    /,
+    copy: bool = True,
+    nan: float = 0.0,
+    posinf: float | None = None,
+    neginf: float | None = None,
 ) -> Tensor:
     """`x` with numbers for NaN and the infinities: by default 0 and the dtype's limits."""
     x = as_tensor(x)
+    if not copy and not x._is_scalar:
+        x[...] = nan_to_num(x, True, nan, posinf, neginf)
+        return x
     if x.dtype.kind == "c":
         parts = (
             nan_to_num(f(x), nan=nan, posinf=posinf, neginf=neginf) for f in (each.real, each.imag)

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from weftcl.tensor import _layout as layout
 from weftcl.tensor._dtypes import float64
-from weftcl.tensor._engine import fusion, host, rewriting
+from weftcl.tensor._engine import eager, fusion, host, rewriting
 from weftcl.tensor._engine.variable import plain
 from weftcl.tensor._functions.data_types import astype
 from weftcl.tensor._functions.elementwise import where
@@ -20,7 +21,7 @@ from weftcl.tensor._runtime import transfer
 from weftcl.tensor._runtime.device import DeviceLike, get_device
 from weftcl.tensor._runtime.runtime import Runtime
 from weftcl.tensor._runtime.view import View
-from weftcl.tensor._tensor import Tensor, as_tensor, from_host, together, wrap
+from weftcl.tensor._tensor import Tensor, as_tensor, from_host, owning, together, wrap
 
 _SHORT_RANGE = 1 << 12  # that is uploaded sooner than a kernel computes it
 _FEW_TENSORS = 64
@@ -45,6 +46,8 @@ def asarray(
             result._is_scalar = False
         return result
     if copy is not False and (inner := _first_tensor(obj)) is not None:
+        if device is dtype is None and all(type(each) is Tensor for each in obj):
+            return stack(obj)
         place = inner.device if device is None else device
         return stack([asarray(each, dtype, device=place) for each in obj])
     runtime = get_device(device)._runtime
@@ -96,7 +99,10 @@ def empty(shape: Any, dtype: Any = None, *, device: DeviceLike = None) -> Tensor
     """A tensor whose contents are undefined."""
     runtime = get_device(device)._runtime
     wanted = runtime.nearest_dtype(float64) if dtype is None else runtime.checked_dtype(dtype)
-    return wrap(View.empty(runtime, wanted, layout.as_shape(shape)))
+    sizes = layout.as_shape(shape)
+    if prod(sizes) <= eager.SMALL and runtime.is_eager:
+        return owning(np.empty(sizes, wanted), runtime)
+    return wrap(View.empty(runtime, wanted, sizes))
 
 
 def full(shape: Any, fill_value: Any, dtype: Any = None, *, device: DeviceLike = None) -> Tensor:
@@ -108,6 +114,9 @@ def full(shape: Any, fill_value: Any, dtype: Any = None, *, device: DeviceLike =
 
 
 def _filled(x: Tensor, value: Any) -> Tensor:
+    if x._array is not None and type(value) is int and value in (0, 1):
+        x._array.fill(value)
+        return x
     write(x, (), value.to_device(x.device) if isinstance(value, Tensor) else value)
     return x
 
@@ -198,6 +207,8 @@ def linspace(
 def adopted(runtime: Runtime, array: NDArray[Any], *, is_typed: bool) -> Tensor:
     """From a new array. Where the user has named no dtype, the device's nearest will do."""
     dtype = array.dtype if is_typed else runtime.nearest_dtype(array.dtype)
+    if array.size <= eager.SMALL:
+        return from_host(array, runtime, runtime.checked_dtype(dtype))
     return wrap(transfer.adopt(runtime, array.astype(dtype, copy=False)))
 
 

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from weftcl.tensor._dtypes import DType, as_dtype
-from weftcl.tensor._engine import fusion
+from weftcl.tensor._engine import eager, fusion
 from weftcl.tensor._engine.loops import conversion
 from weftcl.tensor._engine.variable import plain
+from weftcl.tensor._runtime.commands import quietly
 from weftcl.tensor._runtime.device import DeviceLike
-from weftcl.tensor._tensor import Tensor, as_tensor
+from weftcl.tensor._tensor import Tensor, as_tensor, holding
 
 
 class FloatInfo(NamedTuple):
@@ -20,6 +21,12 @@ class FloatInfo(NamedTuple):
     min: float
     smallest_normal: float
     dtype: DType
+
+    def __getattr__(self, name: str) -> Any:
+        """NumPy's further limits, such as `tiny`."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(np.finfo(self.dtype), name)
 
 
 class IntegerInfo(NamedTuple):
@@ -39,6 +46,9 @@ def astype(x: Tensor, dtype: Any, /, *, copy: bool = True, device: DeviceLike = 
         return x.clone() if copy else x
     if x.dtype.kind == "c" and wanted.kind not in "bc":
         raise TypeError(f"cannot convert {x.dtype} to {wanted}: take real() or abs() first")
+    if (array := eager.small_array(x)) is not None:
+        converted = quietly(conversion(x.dtype, wanted).host, array)  # type: ignore[arg-type]
+        return holding(converted[()] if x._is_scalar else np.asarray(converted), x)
     result = fusion.defer(Tensor, conversion(x.dtype, wanted), (x,))
     result._is_scalar = x._is_scalar
     return result
@@ -64,7 +74,8 @@ def iinfo(type: Any, /) -> IntegerInfo:
 
 def isdtype(dtype: Any, kind: Any) -> bool:
     """Whether `dtype` is of a kind, such as "integral", or of one of a tuple of kinds."""
-    return np.isdtype(dtype, kind)
+    kinds = kind if isinstance(kind, tuple) else (kind,)
+    return np.isdtype(_dtype_of(dtype), tuple(map(_dtype_of, kinds)))
 
 
 def result_type(*arrays_and_dtypes: Any) -> DType:
@@ -93,4 +104,5 @@ def isscalar(x: Any, /) -> bool:
 
 
 def _dtype_of(value: Any) -> Any:
-    return value.dtype if isinstance(value, Tensor | np.ndarray) else plain(value)
+    dtype = getattr(value := plain(value), "dtype", None)
+    return dtype if isinstance(dtype, np.dtype) else value

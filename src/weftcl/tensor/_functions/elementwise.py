@@ -5,17 +5,19 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from weftcl.tensor._engine import fusion, reduction, writes
+from weftcl.tensor._engine import eager, fusion, reduction, writes
 from weftcl.tensor._engine.expression import Loop
 from weftcl.tensor._engine.host import download
 from weftcl.tensor._engine.loops import Operation, conversion
 from weftcl.tensor._engine.operations import OPERATIONS
 from weftcl.tensor._engine.variable import Variable
 from weftcl.tensor._functions.data_types import astype
+from weftcl.tensor._runtime.commands import quietly
 from weftcl.tensor._runtime.runtime import LOCK
-from weftcl.tensor._tensor import Tensor, as_tensor, from_host, relaid, together
+from weftcl.tensor._tensor import Tensor, as_tensor, from_host, holding, relaid, together
 
 _PYTHON_NUMBERS = (bool, int, float, complex, Variable)
+_OPERATORS = ("abs", "negative", "sqrt", "square")  # which `abs(x)`, `-x` and `x**n` come to
 _DIRECT = {Tensor, *_PYTHON_NUMBERS}
 
 
@@ -34,9 +36,21 @@ def apply(operation: Operation | Loop, *operands: Any, out: Tensor | None = None
     kinds = set(map(type, operands))
     if Tensor not in kinds or not kinds <= _DIRECT:
         operands = _on_one_device(operands, out)
+    return _applied(operation, operands, out)
+
+
+def _applied(operation: Operation | Loop, operands: tuple[Any, ...], out: Tensor | None) -> Tensor:
+    found = eager.computed(operation, operands) if type(operation) is Operation else None
     if out is None:
-        return fusion.defer(Tensor, operation, operands)
+        return holding(found[1], found[0]) if found else fusion.defer(Tensor, operation, operands)
     with LOCK:
+        if found and np.can_cast(found[1].dtype, out.dtype, "same_kind"):
+            source, result = found
+            is_current = out._epoch is source._runtime.epoch and out.shape == result.shape
+            if is_current and eager.is_free_to_write(out) and out._array.flags.writeable:
+                quietly(np.copyto, out._array, result)
+                return out
+            operation, operands = conversion(result.dtype, result.dtype), (holding(result, source),)
         writes.update(out, operation, operands)
     return out
 
@@ -67,9 +81,13 @@ def _unary(name: str) -> _Unary:
     operation = OPERATIONS[name]
 
     def function(x: Any, /, *, out: Tensor | None = None) -> Tensor:
-        if type(x) is Tensor and out is None:
-            return fusion.defer(Tensor, operation, (x,))
-        return apply(operation, x, out=out)
+        if type(x) is not Tensor or out is not None:
+            return apply(operation, x, out=out)
+        array = x._array
+        is_at_hand = x._epoch is x._runtime.epoch and array.size <= eager.SMALL
+        if is_at_hand and name in _OPERATORS and array.dtype.kind == "f":
+            return holding(quietly(operation.ufunc, array), x)  # type: ignore[arg-type]
+        return _applied(operation, (x,), None)
 
     _name(function, name)
     return function
@@ -93,11 +111,16 @@ def _comparison(name: str) -> _Binary:
 
 def _comparable(number: Any, other: Any) -> Any:
     """An int that the other side's dtype cannot hold compares as an infinity does."""
-    if number.__class__ is int and isinstance(other, Tensor) and other.dtype.kind in "iu":
+    is_tiny = type(number) is int and 0 <= number < 128
+    if number.__class__ is int and not is_tiny and _is_integral(other):
         limits = np.iinfo(other.dtype)
         if not limits.min <= number <= limits.max:
             return np.float32(inf if number > 0 else -inf)
     return number
+
+
+def _is_integral(x: Any) -> bool:
+    return isinstance(x, Tensor) and x.dtype.kind in "iu"
 
 
 def pow(x1: Any, x2: Any, /, *, out: Tensor | None = None) -> Tensor:
@@ -111,6 +134,8 @@ def pow(x1: Any, x2: Any, /, *, out: Tensor | None = None) -> Tensor:
         # Multiplying is many times faster than `pow`, and as accurate for so few factors.
         if x2.__class__ is int and 2 < x2 <= 4 and x1.dtype != np.float16:
             return multiply(square(x1), x1, out=out) if x2 == 3 else square(square(x1), out=out)
+        if type(x2) in (int, float):
+            return apply(OPERATIONS["pow"], x1, x2, out=out)
     operands = _on_one_device((x1, x2), out)
     if all(_kind(each) in "biu" for each in operands) and _has_negatives(operands[1]):
         power = operands[1] if isinstance(operands[1], int | np.integer) else "in a tensor"
@@ -128,6 +153,8 @@ def _has_negatives(x: Any) -> bool:
         return bool(x < 0)
     if x.dtype.kind != "i" or x.size == 0:
         return False
+    if (array := eager.small_array(x)) is not None:
+        return bool(array.min() < 0)
     with LOCK:
         axes = tuple(range(x.ndim))
         lowest = reduction.reduce(x._runtime, "min", fusion.value_of(x), axes)

@@ -7,23 +7,59 @@ from typing import Any
 import numpy as np
 
 from weftcl.tensor import _layout as layout
-from weftcl.tensor._dtypes import bool_, int64, uint64
-from weftcl.tensor._engine import fusion, host, writes
+from weftcl.tensor._dtypes import DType, bool_, int64, uint64
+from weftcl.tensor._engine import eager, fusion, host, writes
 from weftcl.tensor._engine.evaluation import evaluate
 from weftcl.tensor._engine.expression import Scalar
 from weftcl.tensor._engine.variable import Variable
 from weftcl.tensor._functions import device_indexing
 from weftcl.tensor._functions.data_types import astype
 from weftcl.tensor._functions.keys import check_index, is_mask, require_integers, sliced
+from weftcl.tensor._runtime.commands import QUIET
 from weftcl.tensor._runtime.runtime import LOCK
 from weftcl.tensor._runtime.view import View
-from weftcl.tensor._tensor import Tensor, along, from_host, layout_of, together, view_of, wrap
+from weftcl.tensor._tensor import (
+    Tensor,
+    along,
+    from_host,
+    holding,
+    layout_of,
+    together,
+    view_of,
+    viewable,
+    wrap,
+)
 
-_BASIC = (int, slice, type(None), type(...))
+_BASIC = {int, slice, type(None), type(...)}
+_PLAIN_WRITE = 1 << 17  # elements, which one core copies sooner than several could start
+_NUMBERS = {bool, int, float, np.float64, np.int64}
 
 
 def read(x: Tensor, key: Any, /) -> Tensor:
-    items, is_basic = parts_of(x, key)
+    if x._epoch is x._runtime.epoch and x._anchor is not None and not x._is_scalar:
+        # Loops over elements and rows spend their time here, so this avoids further calls.
+        for item in key if type(key) is tuple else (key,):
+            if type(item) not in _BASIC and not _is_known_integer(item):
+                break
+        else:
+            try:
+                part = x._array[key]
+            except IndexError:
+                pass
+            else:
+                return holding(part, x, x._anchor if type(part) is np.ndarray else None)
+    return _read(x, *parts_of(x, key))
+
+
+def _is_known_integer(item: Any) -> bool:
+    """NumPy takes a tensor that is one integer through `__index__`."""
+    number = item._array if type(item) is Tensor else item
+    return isinstance(number, np.signedinteger)
+
+
+def _read(x: Tensor, items: Any, is_basic: bool) -> Tensor:
+    if (found := _read_at_once(x, items, is_basic)) is not None:
+        return found
     if is_basic:
         if len(items) == x.ndim and all(type(item) is int for item in items):
             return _element(x, items)
@@ -44,8 +80,69 @@ def read(x: Tensor, key: Any, /) -> Tensor:
         return wrap(result)
 
 
+def _read_at_once(x: Tensor, items: Any, is_basic: bool) -> Tensor | None:
+    """None also for a bad key, which the general path explains."""
+    key = tuple(items) if is_basic else _small_key(items)
+    array = None if key is None else viewable(x) if is_basic else eager.array_of(x)
+    if array is None:
+        return None
+    try:
+        part = array[key] if is_basic else _taken(array, key)
+    except IndexError:
+        return None
+    if part.ndim > layout.MOST_DIMENSIONS:
+        return None
+    return holding(part, x, x._anchor if is_basic and type(part) is np.ndarray else None)
+
+
+def _small_key(items: Sequence[Any]) -> Any:
+    """NumPy's key, if all the index tensors are small."""
+    key = []
+    for item in items:
+        array = eager.small_array(item) if type(item) is Tensor else item
+        if type(item) is Tensor and (array is None or array.dtype == uint64):
+            return None
+        key.append(array)
+    return tuple(key)
+
+
+def _write_at_once(x: Tensor, items: Any, is_basic: bool, value: Any) -> bool:
+    """Whether it could. NumPy refuses a key or a value before it writes. Call with LOCK held."""
+    runtime = x._runtime
+    key = tuple(items) if is_basic else _small_key(items)
+    if key is None or (x._epoch is not runtime.epoch and eager.array_at_hand(x) is None):
+        return False
+    array = x._array
+    if type(value) is Tensor:
+        if value._runtime is not runtime:
+            return False
+        value = value._array if value._epoch is runtime.epoch else eager.small_array(value)
+        if value is None or x._epoch is not runtime.epoch:
+            return False
+        if value.dtype is not array.dtype and not _converts_plainly(value.dtype, array.dtype):
+            return False
+    elif type(value) not in _NUMBERS:
+        return False
+    if not eager.is_free_to_write(x):
+        return False
+    try:
+        if array.size > _PLAIN_WRITE and is_basic and array[key].size > _PLAIN_WRITE:
+            return False
+        QUIET.copy().run(array.__setitem__, key, value)
+    except (IndexError, TypeError, ValueError, OverflowError):
+        return False
+    return True
+
+
+def _converts_plainly(source: DType, target: DType) -> bool:
+    return (target.kind == "f" and source.kind != "c") or bool(np.can_cast(source, target))
+
+
 def write(x: Tensor, key: Any, value: Any, /) -> None:
     items, is_basic = parts_of(x, key)
+    with LOCK:
+        if _write_at_once(x, items, is_basic, value):
+            return
     source = source_for(x, value)
     with LOCK:
         view = evaluate(x)
@@ -196,6 +293,15 @@ def _element(x: Tensor, indices: Sequence[int]) -> Tensor:
 
 def _item(x: Tensor, item: Any) -> Any:
     if type(item) in _BASIC:
+        return item
+    if _is_known_integer(item):
+        return operator.index(item)
+    if (
+        type(item) is Tensor
+        and item._runtime is x._runtime
+        and item.dtype.kind in "bi"
+        and item.ndim
+    ):
         return item
     if isinstance(item, Tensor | np.ndarray | np.bool | bool | list | tuple | range):
         indices = together(x, np.asarray(item, int64) if _is_empty_list(item) else item)[1]

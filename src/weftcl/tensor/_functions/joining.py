@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
+import numpy as np
+
 from weftcl.tensor import _layout as layout
-from weftcl.tensor._engine import fusion, rewriting, writes
+from weftcl.tensor._engine import eager, fusion, rewriting, writes
 from weftcl.tensor._functions.data_types import astype, result_type
 from weftcl.tensor._functions.manipulation import atleast_1d, atleast_2d, atleast_3d
 from weftcl.tensor._layout import Axes
 from weftcl.tensor._runtime.runtime import LOCK
 from weftcl.tensor._runtime.view import View
-from weftcl.tensor._tensor import Tensor, along, as_tensor, together, view_of, wrap
+from weftcl.tensor._tensor import Tensor, along, as_tensor, holding, together, view_of, wrap
 
 _LONG_RUN = 16  # elements of one part that lie side by side, so that a vector mostly sees one part
 _SMALL = 1 << 12
@@ -53,6 +55,10 @@ def _parts(arrays: Sequence[Tensor], dtype: Any) -> list[Tensor]:
 def _joined(tensors: list[Tensor], axis: int, *, is_new_axis: bool) -> Tensor:
     first, dtypes = tensors[0], {each.dtype for each in tensors}
     runtime = first._runtime
+    if first.ndim < layout.MOST_DIMENSIONS and (arrays := eager.small_arrays(tensors)):
+        if is_new_axis and axis == 0 and len(dtypes) == 1:
+            return holding(np.array(arrays), first)
+        return holding((np.stack if is_new_axis else np.concatenate)(arrays, axis), first)
     dtype = first.dtype if len(dtypes) == 1 else runtime.nearest_dtype(result_type(*dtypes))
     lengths = [1 if is_new_axis else each.shape[axis] for each in tensors]
     after = first.shape[axis + (not is_new_axis) :]
@@ -120,6 +126,21 @@ def split(x: Tensor, /, indices_or_sections: Any, axis: int = 0) -> list[Tensor]
     return pieces
 
 
+def hsplit(x: Tensor, /, indices_or_sections: Any) -> list[Tensor]:
+    """`split` along the second axis, or the only one."""
+    return split(x, indices_or_sections, int(as_tensor(x).ndim > 1))
+
+
+def vsplit(x: Tensor, /, indices_or_sections: Any) -> list[Tensor]:
+    """`split` along the first axis."""
+    return split(x, indices_or_sections, 0)
+
+
+def dsplit(x: Tensor, /, indices_or_sections: Any) -> list[Tensor]:
+    """`split` along the third axis."""
+    return split(x, indices_or_sections, 2)
+
+
 def _is_count(value: Any) -> bool:
     return getattr(value, "ndim", None) == 0 or isinstance(value, int)
 
@@ -127,6 +148,8 @@ def _is_count(value: Any) -> bool:
 def roll(x: Tensor, /, shift: int | Sequence[int], axis: Axes = None) -> Tensor:
     """Elements moved along axes, coming back in at the start."""
     x = as_tensor(x)
+    if type(shift) is int and x.ndim and (array := eager.small_array(x)) is not None:
+        return holding(np.roll(array, shift, axis), x)
     if axis is None:
         return roll(x, shift, 0) if x.ndim == 1 else roll(x.reshape(-1), shift, 0).reshape(x.shape)
     shifts, axes = layout.as_integers(shift), layout.as_integers(axis)

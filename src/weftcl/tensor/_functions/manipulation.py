@@ -1,5 +1,6 @@
 """Rearranging tensors. Where strides can express the result, it is a view."""
 
+import contextlib
 import operator
 from collections.abc import Sequence
 from math import prod
@@ -7,7 +8,19 @@ from typing import Any
 
 from weftcl.tensor import _layout as layout
 from weftcl.tensor._layout import Axes, Shape
-from weftcl.tensor._tensor import Tensor, along, as_tensor, layout_of, relaid, together, wrap
+from weftcl.tensor._runtime.view import View
+from weftcl.tensor._tensor import (
+    Tensor,
+    along,
+    as_tensor,
+    holding,
+    layout_of,
+    relaid,
+    together,
+    view_of,
+    viewable,
+    wrap,
+)
 
 
 def broadcast_shapes(*shapes: Any) -> Shape:
@@ -36,6 +49,8 @@ def permute_dims(x: Tensor, /, axes: Sequence[int] | None = None) -> Tensor:
     order = range(x.ndim)[::-1] if axes is None else layout.as_axes(axes, x.ndim)
     if len(order) != x.ndim:
         raise ValueError(f"axes {order} do not match a tensor of shape {x.shape}")
+    if (array := viewable(x)) is not None:
+        return holding(array.transpose(order), x, x._anchor)
     return wrap(layout_of(x).permuted(order), x._runtime)
 
 
@@ -52,6 +67,13 @@ def moveaxis(x: Tensor, source: Axes, destination: Axes, /) -> Tensor:
     for place, axis in sorted(zip(places, moved, strict=True)):
         order.insert(place, axis)
     return permute_dims(x, order)
+
+
+def rollaxis(x: Tensor, /, axis: int, start: int = 0) -> Tensor:
+    """A view with an axis moved to lie before the axis `start`."""
+    x = as_tensor(x)
+    axis, start = layout.as_axis(axis, x.ndim), start + x.ndim * (start < 0)
+    return moveaxis(x, axis, start - (axis < start))
 
 
 def swapaxes(x: Tensor, /, axis1: int, axis2: int) -> Tensor:
@@ -121,6 +143,10 @@ def reshape(x: Tensor, /, shape: Any, order: str = "C", *, copy: bool | None = N
         if order != "F":
             raise ValueError(f"order must be 'C' or 'F', not {order!r}")
         return transpose(reshape(transpose(x), asked[::-1], copy=copy))
+    array = None if copy or len(asked) > layout.MOST_DIMENSIONS else viewable(x)
+    if array is not None and array.flags.c_contiguous and min(asked, default=0) >= -1:
+        with contextlib.suppress(ValueError):  # It is raised below, in our own words.
+            return holding(array.reshape(asked), x, x._anchor)
     view = layout_of(x)
     known = prod(size for size in asked if size != -1)
     sizes = tuple(view.size // known if size == -1 and known else size for size in asked)
@@ -171,6 +197,10 @@ def unstack(x: Tensor, /, *, axis: int = 0) -> tuple[Tensor, ...]:
 def diagonal(x: Tensor, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
     """A view of the diagonal `offset` places above the main one, as a new last axis."""
     x, offset = as_tensor(x), operator.index(offset)
+    if x.ndim == 2 and (offset, axis1, axis2) == (0, 0, 1) and (array := viewable(x)) is not None:
+        line = array.diagonal()
+        line.flags.writeable = array.flags.writeable
+        return holding(line, x, x._anchor)
     view = layout_of(
         moveaxis(x, (axis1, axis2), (-2, -1))[..., max(-offset, 0) :, max(offset, 0) :]
     )
@@ -203,3 +233,39 @@ def sliding_window_view(x: Tensor, /, window_shape: Any, axis: Axes = None) -> T
     for each, size in zip(axes, sizes, strict=True):
         x = unfold(x, each, size, 1)
     return x
+
+
+def as_strided(
+    x: Tensor, /, shape: Any = None, strides: Any = None, *, writeable: bool = True
+) -> Tensor:
+    """A view with these strides in bytes. It must stay inside the storage."""
+    x = as_tensor(x)
+    view = view_of(x.clone() if x._is_scalar else x)
+    sizes = view.shape if shape is None else layout.as_shape(shape)
+    steps = view.strides if shape is None else layout.dense_strides(sizes)
+    if strides is not None:
+        given = layout.as_integers(strides)
+        if len(given) != len(sizes) or any(each % x.itemsize for each in given):
+            raise ValueError(f"the strides {given} do not fit shape {sizes} and {x.dtype}")
+        steps = tuple(each // x.itemsize for each in given)
+    result = view.restrided(sizes, steps)
+    result.check_bounds()
+    x._runtime.refuse_replay("it uses a tensor's storage")
+    return wrap(result)
+
+
+def reinterpreted(x: Tensor, /, dtype: Any = None) -> Tensor:
+    """A view of the same bytes as another dtype. One of another size changes the last axis."""
+    wanted = x.dtype if dtype is None else x._runtime.checked_dtype(dtype)
+    view = view_of(x.clone() if x._is_scalar else x)
+    old, new = x.itemsize, wanted.itemsize
+    if old == new:
+        return wrap(View(view.memory, wanted, view.shape, view.strides, view.offset))
+    x._runtime.refuse_replay("it views a tensor as a dtype of another size")
+    if not view.shape or (view.shape[-1] > 1 and view.strides[-1] != 1):
+        raise ValueError(f"to view {x.dtype} as {wanted}, the last axis must be contiguous")
+    counts = (view.offset, view.shape[-1], *view.strides[:-1])
+    if any(each * old % new for each in counts) or (view.memory.is_borrowed and new > old):
+        raise ValueError(f"the rows of this {x.dtype} tensor are not aligned for {wanted}")
+    offset, length, *strides = (each * old // new for each in counts)
+    return wrap(View(view.memory, wanted, (*view.shape[:-1], length), (*strides, 1), offset))

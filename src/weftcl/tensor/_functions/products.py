@@ -9,7 +9,7 @@ import numpy as np
 
 from weftcl.tensor import _layout as layout
 from weftcl.tensor._dtypes import computing_dtype, float16
-from weftcl.tensor._engine import host
+from weftcl.tensor._engine import eager, fusion, host
 from weftcl.tensor._engine.matmul import multiply
 from weftcl.tensor._functions import statistics
 from weftcl.tensor._functions.data_types import astype, result_type
@@ -17,8 +17,9 @@ from weftcl.tensor._functions.elementwise import add, complex_of, conj, imag, re
 from weftcl.tensor._functions.joining import stack
 from weftcl.tensor._functions.manipulation import broadcast_to, diagonal, moveaxis, unstack
 from weftcl.tensor._layout import Axes, Shape
+from weftcl.tensor._runtime.commands import quietly
 from weftcl.tensor._runtime.view import View
-from weftcl.tensor._tensor import Tensor, as_result, together, view_of, wrap
+from weftcl.tensor._tensor import Tensor, as_result, holding, together, view_of, wrap
 
 _NARROW = 16  # rows or columns, which would leave most of a GPU's tile empty
 _TINY = 1 << 9  # multiplications in one product, which BLAS makes on one thread
@@ -27,8 +28,12 @@ _SMALL_JOB = 1 << 25  # multiplications in all, which a GPU makes sooner than it
 
 def matmul(x1: Any, x2: Any, /) -> Tensor:
     """The matrix product, broadcast over leading axes. A vector is a row, or a column."""
-    left, right = together(x1, x2)
+    left, right = (x1, x2) if type(x1) is type(x2) is Tensor else together(x1, x2)
+    if left._runtime is not right._runtime:
+        fusion.common_runtime(left, right)
     _product_shape(left.shape, right.shape)
+    if arrays := eager.small_arrays((left, right)):
+        return holding(quietly(np.matmul, *arrays), left)
     dtype = left.dtype
     if right.dtype is not dtype or dtype is float16:
         dtype = left._runtime.nearest_dtype(result_type(left, right))

@@ -1,6 +1,6 @@
 """Writing and counting by indices."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -63,6 +63,53 @@ def copyto(dst: Tensor, src: Any, /, *, where: Any = True) -> None:
 
 def _chosen(condition: Any, source: Any, target: Tensor) -> Tensor:
     return where(condition, astype(together(target, source)[1], target.dtype, copy=False), target)
+
+
+class Flat:
+    """`x.flat`: the elements in C order, to iterate over, read or write."""
+
+    def __init__(self, x: Tensor) -> None:
+        self._tensor = x
+
+    def __len__(self) -> int:
+        return self._tensor.size
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return map(self._tensor.__getitem__, np.ndindex(self._tensor.shape))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return self._tensor.reshape(-1).__array__(dtype, copy)
+
+    def __getitem__(self, key: Any) -> Tensor:
+        return self._tensor.reshape(-1)[key].clone()
+
+    def __setitem__(self, key: Any, values: Any) -> None:
+        """Too few values are repeated, as in NumPy."""
+        x = self._tensor
+        flat = x.reshape(-1) if x.is_contiguous() else x.clone().reshape(-1)
+        if np.ndim(values):
+            values, shape = together(x, values)[1], flat[key].shape
+            values = values if values.shape == shape else call_numpy(np.resize, values, shape)
+        flat[key] = values
+        if not x.is_contiguous():
+            x[...] = flat.reshape(x.shape)
+
+
+def put(x: Tensor, indices: Any, values: Any, /) -> None:
+    """Write at indices into the flattened tensor."""
+    Flat(x)[indices] = values
+
+
+def place(x: Tensor, mask: Any, values: Any, /) -> None:
+    """Write the values, one after another, where the mask holds."""
+    Flat(x)[astype(together(x, mask)[1], bool, copy=False).reshape(-1)] = values
+
+
+def putmask(x: Tensor, mask: Any, values: Any, /) -> None:
+    """Where the mask holds, write the value that has the same place."""
+    if np.ndim(values) and np.shape(values) != x.shape:
+        values = call_numpy(np.resize, together(x, values)[1], x.shape)
+    x[...] = _chosen(together(x, mask)[1].reshape(x.shape), values, x)
 
 
 def fill_diagonal(x: Tensor, value: Any, /) -> None:

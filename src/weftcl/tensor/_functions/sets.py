@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from weftcl.tensor._dtypes import bool_, int64
+from weftcl.tensor._engine import eager
 from weftcl.tensor._functions.creation import empty, full_like, ones
 from weftcl.tensor._functions.elementwise import isnan, minimum
 from weftcl.tensor._functions.scans import cumulative_sum, diff
@@ -68,7 +69,7 @@ def unique(
 ) -> Any:
     """The distinct elements, or slices along an axis, followed by what else is asked for."""
     x, asked = as_tensor(x), (return_index, return_inverse, return_counts)
-    if axis is not None or x.dtype.kind == "c":
+    if axis is not None or x.dtype.kind == "c" or eager.small_array(x) is not None:
         return call_numpy(np.unique, x, *asked, axis, equal_nan=equal_nan)
     groups = _Groups(x, keeps_order=return_index or return_inverse, equal_nan=equal_nan)
     extras = zip((groups.firsts, groups.inverse, groups.counts), asked, strict=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from weftcl.tensor import _layout as layout
 from weftcl.tensor._dtypes import DType, int64
-from weftcl.tensor._engine import host, host_sort
+from weftcl.tensor._engine import eager, host, host_sort
 from weftcl.tensor._engine.operations import OPERATIONS
 from weftcl.tensor._engine.sort import order_of, places_of
 from weftcl.tensor._functions.data_types import astype, result_type
@@ -19,7 +19,7 @@ from weftcl.tensor._functions.manipulation import flip, moveaxis
 from weftcl.tensor._functions.with_numpy import call_numpy
 from weftcl.tensor._runtime.runtime import LOCK
 from weftcl.tensor._runtime.view import View
-from weftcl.tensor._tensor import Tensor, along, as_tensor, together, view_of, wrap
+from weftcl.tensor._tensor import Tensor, along, as_tensor, holding, together, view_of, wrap
 
 _KINDS = (None, "quicksort", "mergesort", "heapsort", "stable")
 
@@ -39,6 +39,10 @@ def argsort(
     stable: bool | None = True,
 ) -> Tensor:
     """The indices that sort `x` along an axis, or flattened."""
+    x = as_tensor(x)
+    is_plain = not descending and kind in _KINDS and 0 < x.size <= host_sort.SHORT and x.ndim
+    if is_plain and (array := eager.small_array(x)) is not None:
+        return holding(array.argsort(axis, "stable"), x)
     rows, axis = _rows(x, axis, kind)
     if descending:  # Equal elements keep their order, since they are reversed twice.
         order = rows.shape[-1] - 1 - flip(argsort(flip(rows, -1)), -1)

@@ -5,16 +5,19 @@ import math
 import operator
 from typing import Any
 
+import numpy as np
+
 from weftcl.tensor import _layout as layout
-from weftcl.tensor._dtypes import DType, bool_, computing_dtype, float64, int64, uint64
-from weftcl.tensor._engine import fusion, locate, reduction, rewriting
+from weftcl.tensor._dtypes import DType, bool_, computing_dtype, float16, float64, int64, uint64
+from weftcl.tensor._engine import eager, fusion, locate, reduction, rewriting
 from weftcl.tensor._functions.data_types import astype
 from weftcl.tensor._functions.elementwise import imag, real, sqrt, square
 from weftcl.tensor._functions.joining import stack
 from weftcl.tensor._functions.manipulation import broadcast_to, expand_dims, permute_dims
 from weftcl.tensor._layout import Axes
+from weftcl.tensor._runtime.commands import quietly
 from weftcl.tensor._runtime.runtime import LOCK
-from weftcl.tensor._tensor import Tensor, as_tensor, together, view_of, wrap
+from weftcl.tensor._tensor import Tensor, as_tensor, holding, together, view_of, wrap
 
 
 def sum(x: Tensor, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Tensor:
@@ -114,7 +117,8 @@ def var(
         raise ValueError("correction and ddof mean the same: give only one")
     x = as_floating(x if dtype is None else astype(x, dtype, copy=False))
     wide = astype(x, computing_dtype(x.dtype), copy=False)
-    view_of(wide)  # it is read twice
+    if eager.small_array(wide) is None:
+        view_of(wide)  # it is read twice
     squares = squared_size(wide - mean(wide, axis, keepdims=True))
     divisor = builtins.max(count(x, axis) - (correction or ddof), 0)
     result = _reduce("sum", squares, axis, keepdims, divisor)
@@ -140,6 +144,8 @@ def nonzero(x: Tensor, /) -> tuple[Tensor, ...]:
     x = as_tensor(x)
     if x.ndim == 0:
         raise ValueError("a tensor of 0 dimensions has no indices to list")
+    if x.ndim > 1 and (array := eager.small_array(x)) is not None:
+        return tuple(holding(each.copy(), x) for each in array.nonzero())
     rest, indices = flatnonzero(x), []
     for size in reversed(x.shape[1:]):
         outer = rest // size
@@ -150,6 +156,9 @@ def nonzero(x: Tensor, /) -> tuple[Tensor, ...]:
 
 def flatnonzero(x: Tensor, /) -> Tensor:
     """The indices in the flattened tensor of the elements that are not zero."""
+    x = as_tensor(x)
+    if (array := eager.small_array(x)) is not None:
+        return holding(np.flatnonzero(array).copy(), x)
     with LOCK:
         return wrap(locate.true_positions(view_of(astype(x, bool_, copy=False))))
 
@@ -192,6 +201,8 @@ def _extreme(name: str, x: Tensor, axis: Axes, keepdims: bool) -> Tensor:
 
 def _reduce(name: str, x: Tensor, axis: Axes, keepdims: bool, divisor: float = 1) -> Tensor:
     axes, dtype = layout.as_axes(axis, x.ndim), x.dtype
+    if dtype is not float16 and (array := eager.small_array(x)) is not None:
+        return holding(quietly(reduction.by_numpy, name, array, axes, keepdims, divisor), x)
     with LOCK:
         value = rewriting.converted(fusion.value_of(x), computing_dtype(dtype))
         if divisor == 1 and value.dtype is dtype:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from weftcl.tensor._functions import elementwise, scans, scattering, statistics
+from weftcl.tensor._functions.creation import asarray
+from weftcl.tensor._functions.with_numpy import FUNCTIONS, call_numpy
 from weftcl.tensor._layout import Axes
 from weftcl.tensor._tensor import Tensor, as_tensor, together
 
@@ -30,7 +32,7 @@ def _outer(function: Callable[..., Tensor]) -> Callable[[Any, Any], Tensor]:
 
 def _reduce(reduction: str) -> Callable[..., Tensor]:
     def reduce(x: Tensor, /, axis: Axes = 0, *, keepdims: bool = False) -> Tensor:
-        result: Tensor = getattr(statistics, reduction)(x, axis, keepdims=keepdims)
+        result: Tensor = getattr(statistics, reduction)(asarray(x), axis, keepdims=keepdims)
         return result
 
     return reduce
@@ -46,10 +48,19 @@ def _accumulate(reduction: str) -> Callable[..., Tensor]:
     return accumulate
 
 
-for _name in (*_REDUCTIONS, "subtract", "divide", "equal", "less", "greater", "hypot"):
-    _function = getattr(elementwise, _name)
+def _by_numpy(ufunc: np.ufunc, method: str) -> Callable[..., Any]:
+    return lambda *arguments, **options: call_numpy(getattr(ufunc, method), *arguments, **options)
+
+
+_functions: dict[str, Any] = {**vars(elementwise), **FUNCTIONS}
+for _name, _function in _functions.items():
+    _ufunc = getattr(np, _name, None)
+    if not (isinstance(_ufunc, np.ufunc) and (_ufunc.nin, _ufunc.nout) == (2, 1)):
+        continue
     _function.outer = _outer(_function)
-    _function.at = scattering.unbuffered(getattr(np, _name))
+    _function.at = scattering.unbuffered(_ufunc)
+    for _method in ("reduce", "accumulate", "reduceat"):
+        setattr(_function, _method, _by_numpy(_ufunc, _method))
     if _name in _REDUCTIONS:
         _function.reduce = _reduce(_REDUCTIONS[_name])
     if _REDUCTIONS.get(_name) in ("sum", "prod", "max", "min"):

@@ -10,29 +10,32 @@ import numpy as np
 from weftcl.tensor._engine.evaluation import evaluate
 from weftcl.tensor._engine.pending import evaluate_all
 from weftcl.tensor._engine.variable import Uses, Variable
+from weftcl.tensor._jit.fixed import FixedReplay, can_be_fixed
 from weftcl.tensor._jit.recording import Recorder, Replay
 from weftcl.tensor._jit.surroundings import CONSTANTS, Surroundings, Unreplayable, is_same
+from weftcl.tensor._layout import dense_strides
 from weftcl.tensor._runtime.device import get_device
 from weftcl.tensor._runtime.runtime import LOCK, RUNTIMES
-from weftcl.tensor._runtime.view import View
 from weftcl.tensor._tensor import Tensor, wrap
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 _NUMBERS = (int, float, complex, np.number)
-_RECORDER, _EXPOSURES = attrgetter("recorder"), attrgetter("memory.exposures")
+_RECORDER, _EXPOSURES = attrgetter("recorder"), attrgetter("exposures")
 _MOST_SIGNATURES = 64
 _MOST_RECORDINGS = 8  # for one signature
 _CREDIT = 64  # Each recording spends some, and each replay earns one back.
 _RECORDING_COST = 4
+_FIXED_AFTER = 3  # replays
 
 
 def jit(step: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Record the commands of a function once for each layout of its arguments, and replay them.
 
-    The results and the writes to tensors are always those of calling the function. Where a replay
-    could differ, the function is simply called, and the attribute `refusal` says why.
+    The results and the writes to tensors are those of calling the function, except that kernels
+    may round small tensors otherwise than NumPy does. Where a replay could differ in more, the
+    function is simply called, and the attribute `refusal` says why.
     """
     recordings: dict[Any, list[_Recording] | None] = {}
     credit = _CREDIT
@@ -77,10 +80,12 @@ class _Call:
         self.is_fit = not any(map(_RECORDER, RUNTIMES))
         self.signature: Any = None
         if self.is_fit:
-            structure = *map(self._structure, arguments), self._structure(options or None)
-            self.views = list(map(evaluate, self.tensors))
-            self.signature = structure, get_device(), layouts(self.tensors, self.views)
-            self.is_fit = not any(map(_EXPOSURES, self.views))
+            structure = (
+                *map(self._structure, arguments),
+                self._structure(options) if options else None,
+            )
+            self.signature = structure, get_device(), layouts(self.tensors)
+            self.is_fit = not _share_memory(self.tensors)
 
     def _structure(self, value: Any) -> Any:
         kind = type(value)
@@ -117,16 +122,27 @@ class _Call:
         return arguments, {name: replaced(each) for name, each in self.options.items()}
 
 
-def layouts(tensors: Sequence[Tensor], views: Sequence[View]) -> tuple[Any, ...]:
+def layouts(tensors: Sequence[Tensor]) -> tuple[Any, ...]:
     """All that a recording assumes of its inputs. Offsets count only within one memory."""
     firsts: dict[Any, tuple[int, int]] = {}
     result: list[Any] = []
-    for index, view in enumerate(views):
-        start = view.offset * view.dtype.itemsize
-        first, first_start = firsts.setdefault(view.memory, (index, start))
-        result += (view.dtype, view.shape, view.strides, tensors[index]._is_scalar)
-        result += (view.memory.runtime, first, start - first_start)
+    for index, tensor in enumerate(tensors):
+        home: Any
+        if tensor._held is None and tensor._anchor is None:  # An eager result needs no view yet.
+            known, home, start = tensor._array, id(tensor), 0
+            strides = dense_strides(known.shape)
+        else:
+            known = evaluate(tensor)
+            home, start, strides = known.memory, known.offset * known.dtype.itemsize, known.strides
+        first, first_start = firsts.setdefault(home, (index, start))
+        result += (known.dtype, known.shape, strides, tensor._is_scalar)
+        result += (tensor._runtime, first, start - first_start)
     return tuple(result)
+
+
+def _share_memory(tensors: Sequence[Tensor]) -> bool:
+    """Whether an array of the user's shows any of them."""
+    return any(map(_EXPOSURES, RUNTIMES)) and any(evaluate(x).memory.exposures for x in tensors)
 
 
 class _Recording:
@@ -153,13 +169,14 @@ class _Recording:
         tensors = call.tensors + named
         views = [evaluate(each) for each in tensors]
         runtime = tensors[0]._runtime if tensors else get_device()._runtime
-        self._layouts = layouts(tensors, views)
+        self._layouts = layouts(tensors)
         evaluate_all(runtime)
         recorder = Recorder(runtime, views)
         arguments, options = call.with_variables(self._changing, self._uses)
         try:
             for each in RUNTIMES:
                 each.recorder = recorder
+                each.end_epoch()
             result = self._step(*arguments, **options)
             if recorder.refusal is None:
                 evaluate_all(runtime)
@@ -168,7 +185,7 @@ class _Recording:
             for each in RUNTIMES:
                 each.recorder = None
         try:
-            if any(map(_EXPOSURES, views)):
+            if _share_memory(tensors):
                 raise Unreplayable("it uses memory that is shared with an array")
             _require_no_effects(call, before, named)
             self._surroundings = Surroundings([self._step, *call.objects])
@@ -205,9 +222,12 @@ class _Recording:
         self._are_scalars = [tensor._is_scalar for _, tensor in outputs.values()]
         indices = [recorder.index_of(evaluate(tensor)) for _, tensor in outputs.values()]
         self._replay = Replay(recorder, indices, self._uses)
+        self._can_be_fixed = can_be_fixed(self._replay)
+        self._fixed: FixedReplay | None = None
+        self._wait = self._patience = _FIXED_AFTER
 
-    def inputs_for(self, call: _Call) -> tuple[list[Tensor], list[View], list[Any]] | None:
-        """The tensors, views and kernel arguments of a replay, if one would be right."""
+    def inputs_for(self, call: _Call) -> tuple[list[Tensor], list[Any]] | None:
+        """The tensors and kernel arguments of a replay, if one would be right."""
         numbers, followed = call.numbers, self._uses.followed
         for index, number in enumerate(self._numbers):
             if index not in followed and not is_same(numbers[index], number):
@@ -215,27 +235,45 @@ class _Recording:
         named = self._surroundings.tensors()
         if named is None:
             return None
-        tensors, views = call.tensors, call.views
-        if named:
-            tensors, views = tensors + named, views + [evaluate(each) for each in named]
-            if layouts(tensors, views) != self._layouts or any(map(_EXPOSURES, views)):
-                return None
+        tensors = call.tensors + named
+        if named and (layouts(tensors) != self._layouts or _share_memory(tensors)):
+            return None
         if not followed:
-            return tensors, views, []
+            return tensors, []
         try:
             for formula, seen in self._uses.conditions:
                 if (value := formula(numbers)) is not seen and not is_same(value, seen):
                     return None
-            return tensors, views, self._replay.scalars_for(numbers)
+            return tensors, self._replay.scalars_for(numbers)
         except (ArithmeticError, TypeError, ValueError):  # The step itself will raise it.
             return None
 
-    def replay(
-        self, call: _Call, tensors: list[Tensor], views: list[View], scalars: list[Any]
-    ) -> Any:
-        results = zip(self._replay.run(views, scalars), self._are_scalars, strict=True)
-        made = [wrap(view, is_scalar=is_scalar) for view, is_scalar in results]
+    def replay(self, call: _Call, tensors: list[Tensor], scalars: list[Any]) -> Any:
+        made = self._replay_fixed(tensors, scalars)
+        if made is None:
+            views = self._replay.run(list(map(evaluate, tensors)), scalars)
+            results = zip(views, self._are_scalars, strict=True)
+            made = [wrap(view, is_scalar=is_scalar) for view, is_scalar in results]
         return _rebuilt(self._template, lambda leaf: leaf(tensors, made, call.numbers))
+
+    def _replay_fixed(self, tensors: list[Tensor], scalars: list[Any]) -> list[Tensor] | None:
+        if not (self._can_be_fixed and self._replay.runtime.is_eager):
+            return None
+        if (fixed := self._fixed) is None:
+            self._wait -= 1
+            if self._wait > 0:
+                return None
+            inputs = list(map(evaluate, tensors))
+            fixed = self._fixed = FixedReplay(self._replay, inputs, self._are_scalars, self._unfix)
+        made = fixed.run(tensors, scalars)
+        if made is None:
+            self._unfix()
+        return made
+
+    def _unfix(self, *_: object) -> None:
+        """Inputs that keep changing are tried ever more rarely."""
+        self._fixed = None
+        self._wait = self._patience = 2 * self._patience
 
 
 def _require_no_effects(call: _Call, before: Surroundings, named: list[Tensor]) -> None:

@@ -17,7 +17,7 @@ _SMALL_BYTES = 1 << 16  # of a temporary that is kept between replays, as alloca
 _MOST_KEPT_BYTES = 1 << 23
 
 
-class _Place(NamedTuple):
+class Place(NamedTuple):
     """A view of a slot. In an input's slot, the offset counts from that input's first element."""
 
     slot: int
@@ -25,6 +25,10 @@ class _Place(NamedTuple):
     shape: Shape
     strides: Shape
     offset: int
+
+    def within(self, home: View) -> View:
+        offset = self.offset + home.offset * home.dtype.itemsize // self.dtype.itemsize
+        return View(home.memory, self.dtype, self.shape, self.strides, offset)
 
 
 class Recorder:
@@ -35,7 +39,7 @@ class Recorder:
         self.runtime = runtime
         self.input_count = len(inputs)
         self.sizes = [0] * len(inputs)  # of each slot, in bytes
-        self.places: dict[_Place | View, int] = {}  # each one's index in a replay's table
+        self.places: dict[Place | View, int] = {}  # each one's index in a replay's table
         self.commands: list[tuple[Command, list[int], list[Any]]] = []
         self.written: dict[int, None] = {}
         self._starts = [view.offset * view.dtype.itemsize for view in inputs]
@@ -64,12 +68,12 @@ class Recorder:
 
     def index_of(self, view: View) -> int:
         slot = self._slots.get(view.memory)
-        place: _Place | View = view
+        place: Place | View = view
         if view.memory.runtime is not self.runtime:
             self.refuse("it uses two devices")
         elif slot is not None:
             start = self._starts[slot] // view.dtype.itemsize if slot < self.input_count else 0
-            place = _Place(slot, view.dtype, view.shape, view.strides, view.offset - start)
+            place = Place(slot, view.dtype, view.shape, view.strides, view.offset - start)
         elif not view.memory.is_constant:
             self.refuse("it uses a tensor that comes from neither its arguments nor its names")
         return self.places.setdefault(place, len(self.places))
@@ -79,7 +83,7 @@ class _Stage(NamedTuple):
     """A command, with the allocations and views that come before it and the releases after it."""
 
     allocations: list[tuple[int, int]]  # (slot, bytes)
-    views: list[tuple[int, _Place]]
+    views: list[tuple[int, Place]]
     command: Command | None
     operands: list[int]
     scalars: list[Any]
@@ -91,39 +95,38 @@ class Replay:
     """Runs the recorded commands on other inputs of the same layouts."""
 
     def __init__(self, recorder: Recorder, outputs: list[int], uses: Uses) -> None:
-        self._runtime, self._outputs = recorder.runtime, outputs
-        self._written = list(recorder.written)
-        self._slot_count = len(recorder.sizes)
+        self.runtime, self.outputs = recorder.runtime, outputs
+        self.written = list(recorder.written)
+        self.sizes, self.input_count = recorder.sizes, recorder.input_count
+        self.places: list[Any] = list(recorder.places)
         self._formulas: list[Formula] = []
         self._table: list[Any] = list(recorder.places)
         self._inputs = [
             (index, place)
             for index, place in enumerate(self._table)
-            if isinstance(place, _Place) and place.slot < recorder.input_count
+            if isinstance(place, Place) and place.slot < recorder.input_count
         ]
-        self._stages = [
+        self.stages = [
             _Stage([], [], command, operands, scalars, self._varying(scalars, uses), [])
             for command, operands, scalars in recorder.commands
         ]
-        self._stages.append(_Stage([], [], None, outputs, [], [], []))
+        self.stages.append(_Stage([], [], None, outputs, [], [], []))
         self._plan_memory(recorder)
-        self._stages = list(map(self._dedicated, self._stages))
+        self.stages = list(map(self._dedicated, self.stages))
 
     def scalars_for(self, numbers: Sequence[Any]) -> list[Any]:
         return [formula(numbers) for formula in self._formulas]
 
     def run(self, inputs: Sequence[View], computed: Sequence[Any]) -> list[View]:
         """Call with LOCK held."""
-        runtime, table = self._runtime, self._table.copy()
+        runtime, table = self.runtime, self._table.copy()
         memories: dict[int, Memory] = {}
         submit: Callable[..., None] = runtime.submit
-        for index, (slot, dtype, shape, strides, offset) in self._inputs:
-            given = inputs[slot]
-            offset += given.offset * given.dtype.itemsize // dtype.itemsize
-            table[index] = View(given.memory, dtype, shape, strides, offset)
-        for index in self._written:
+        for index, place in self._inputs:
+            table[index] = place.within(inputs[place.slot])
+        for index in self.written:
             prepare_to_write(table[index])
-        for allocations, views, command, operands, scalars, formulas, releases in self._stages:
+        for allocations, views, command, operands, scalars, formulas, releases in self.stages:
             for slot, nbytes in allocations:
                 memories[slot] = Memory(runtime, nbytes)
             for index, (slot, dtype, shape, strides, offset) in views:
@@ -139,11 +142,11 @@ class Replay:
                 del memories[slot]
                 for index in indices:
                     table[index] = None
-        return [table[index] for index in self._outputs]
+        return [table[index] for index in self.outputs]
 
     def _dedicated(self, stage: _Stage) -> _Stage:
         places = enumerate(self._table[index] for index in stage.operands)
-        changing = [index for index, place in places if isinstance(place, _Place)]
+        changing = [index for index, place in places if isinstance(place, Place)]
         return stage._replace(command=stage.command and stage.command.dedicated(changing))
 
     def _varying(self, scalars: list[Any], uses: Uses) -> list[tuple[int, int]]:
@@ -156,18 +159,18 @@ class Replay:
 
     def _plan_memory(self, recorder: Recorder) -> None:
         """A large temporary lives from its first use to its last, as it would without a replay."""
-        lives: dict[int, tuple[_Stage, _Stage, dict[int, _Place]]] = {}
-        for stage in self._stages:
+        lives: dict[int, tuple[_Stage, _Stage, dict[int, Place]]] = {}
+        for stage in self.stages:
             for index in stage.operands:
                 place = self._table[index]
-                if isinstance(place, _Place) and place.slot >= recorder.input_count:
+                if isinstance(place, Place) and place.slot >= recorder.input_count:
                     first, _, views = lives.get(place.slot, (stage, stage, {}))
                     lives[place.slot] = first, stage, views | {index: place}
         kept = 0
         for slot, (first, last, views) in lives.items():
             nbytes = recorder.sizes[slot]
             if last.command is not None and nbytes <= _SMALL_BYTES and kept < _MOST_KEPT_BYTES:
-                memory, kept = Memory(self._runtime, nbytes), kept + nbytes
+                memory, kept = Memory(self.runtime, nbytes), kept + nbytes
                 for index, place in views.items():
                     self._table[index] = View(memory, *place[1:])
             else:

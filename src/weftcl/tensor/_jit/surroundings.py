@@ -15,13 +15,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from weftcl.tensor._runtime.runtime import Device
+from weftcl.tensor._scalar_types import ScalarType
 from weftcl.tensor._tensor import Tensor
 
 Getter = Callable[[], Any]
 
 CONSTANTS = (
     *(type(None), type(...), bool, int, float, complex, str, bytes, range),
-    *(np.generic, np.dtype, enum.Enum, Device),
+    *(np.generic, np.dtype, enum.Enum, Device, ScalarType),
 )
 
 _MOST_CHECKS = 2048

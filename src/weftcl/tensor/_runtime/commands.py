@@ -12,13 +12,13 @@ from weftcl.tensor._runtime.view import View
 
 _BRIEF_BYTES = 1 << 18  # that the calling thread moves sooner than it could wake the device
 
-_QUIET = Context()
-_QUIET.run(np.seterr, all="ignore")
+QUIET = Context()
+QUIET.run(np.seterr, all="ignore")
 
 
 def quietly(function: Callable[..., Any], *arguments: Any) -> Any:
     """Call it with NumPy's floating-point warnings off, at a tenth of the cost of `errstate`."""
-    return _QUIET.copy().run(function, *arguments)
+    return QUIET.copy().run(function, *arguments)
 
 
 class HostCall(Command):
@@ -32,6 +32,16 @@ class HostCall(Command):
     def run(self, views: Sequence[View], scalars: Sequence[Any]) -> None:
         views[0].memory.runtime.finish()
         quietly(self._function, *[view.array() for view in views])
+
+    def bound(self, views: Sequence[View]) -> Callable[[], None]:
+        """`run` for views whose memory stays where it is."""
+        finish, arrays = views[0].memory.runtime.finish, [view.array() for view in views]
+
+        def run() -> None:
+            finish()
+            quietly(self._function, *arrays)
+
+        return run
 
 
 class _Fill(Command):

@@ -1,7 +1,8 @@
 """Launching kernels.
 
 Every kernel takes a pointer and a `long` offset for each view, then its scalars, and last the
-constants of its launch: `long` sizes and strides, and pointers to tables.
+constants of its launch: `long` sizes and strides, and pointers to tables. A kernel that can be
+rehearsed does nothing if its last view's offset is negative.
 """
 
 from __future__ import annotations
@@ -87,7 +88,28 @@ class Launch(Command):
         launch._changing = changing
         return launch
 
+    def over(self, length: int) -> Launch:
+        """For a kernel whose only constant is its length."""
+        return Launch(self.program, self._name, covering(self.program.runtime, length), [length])
+
+    def bound(self, views: Sequence[View], scalars: Sequence[Any]) -> tuple[Any, Grid]:
+        """The kernel with its arguments set, and the grid."""
+        return self._prepared(views, scalars), self._grid
+
+    def rehearse(self, views: Sequence[View], scalars: Sequence[Any]) -> cl.Event:
+        output, queue = views[-1], self.program.runtime.rehearsals
+        nowhere = output.restrided(output.shape, output.strides, -1 - output.offset)
+        kernel = self.dedicated(())._prepared([*views[:-1], nowhere], scalars)
+        event = _enqueue(queue, kernel, *self._grid)
+        queue.flush()
+        return event
+
     def run(self, views: Sequence[View], scalars: Sequence[Any]) -> cl.Event:
+        runtime, kernel = self.program.runtime, self._prepared(views, scalars)
+        runtime.queued += 1
+        return _enqueue(runtime.queue, kernel, *self._grid)
+
+    def _prepared(self, views: Sequence[View], scalars: Sequence[Any]) -> Any:
         runtime = self.program.runtime
         arguments = self._arguments or self._find_arguments()
         last, count = arguments.values, len(views)
@@ -112,8 +134,7 @@ class Launch(Command):
             index += 1
         if not is_set:
             self._set_constants(arguments, index)
-        runtime.queued += 1
-        return _enqueue(runtime.queue, arguments.kernel, *self._grid)
+        return arguments.kernel
 
     def _find_arguments(self) -> _Arguments:
         program, name = self.program, self._name

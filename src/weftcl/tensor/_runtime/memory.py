@@ -70,4 +70,5 @@ class Memory:
             other = Memory(self.runtime, self.nbytes)
             other.block.host[: self.nbytes] = self.block.host[: self.nbytes]
             self.block, other.block, holder.memory = other.block, self.block, other
+            self.runtime.end_epoch()
         self.snapshot = None

@@ -25,7 +25,7 @@ class Block:
     Such a block gets its OpenCL object only when a command first needs one.
     """
 
-    __slots__ = ("buffer", "capacity", "host", "is_pooled", "token")
+    __slots__ = ("_address", "buffer", "capacity", "host", "is_pooled", "token")
 
     def __init__(self, capacity: int, buffer: Any, host: Any, *, is_pooled: bool) -> None:
         self.capacity = capacity
@@ -33,6 +33,12 @@ class Block:
         self.host = host
         self.is_pooled = is_pooled
         self.token = object()  # lets a kernel remember this argument without keeping it alive
+        self._address = 0
+
+    @property
+    def address(self) -> int:
+        self._address = self._address or self.host.ctypes.data
+        return self._address
 
     @classmethod
     def over(cls, host: NDArray[np.uint8]) -> "Block":

@@ -34,15 +34,16 @@ class Program:
         self.label = label
         self.kernels: dict[str, Any] = {}  # by name, once it is built
         self.arguments: dict[str, Any] = {}  # what the launches that share each kernel have set
+        self.rehearsal: cl.Event | None = None
         self._source = source
         self._builder: threading.Thread | None = None
 
-    def start(self, *, is_needed: bool = True) -> None:
+    def start(self, *, is_needed: bool = True, is_urgent: bool = False) -> None:
         """Begin to build, if there is room. A build that nothing waits for takes the last place."""
         if self._builder is not None or self.kernels:
             return
         _builders[:] = [each for each in _builders if each.is_alive()]
-        if len(_builders) >= (2 * _CORES if is_needed else max(1, _CORES // 2)):
+        if len(_builders) >= (2 * _CORES if is_needed or is_urgent else max(1, _CORES // 2)):
             return
         kind = "build" if is_needed else "background build"
         self._builder = threading.Thread(target=self._try_to_build, args=(kind,))

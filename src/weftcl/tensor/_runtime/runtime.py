@@ -48,6 +48,8 @@ class Device:
 
     @property
     def _runtime(self) -> Runtime:
+        if self._started is not None:
+            return self._started
         with LOCK:
             if self._started is None:
                 self._started = Runtime(self)
@@ -84,6 +86,10 @@ class Command:
     def run(self, views: Sequence[Any], scalars: Sequence[Any]) -> cl.Event | None:
         raise NotImplementedError
 
+    def rehearse(self, views: Sequence[Any], scalars: Sequence[Any]) -> cl.Event:
+        """Launch its kernels beside the queue and without effect, so that they get compiled."""
+        raise NotImplementedError
+
     def dedicated(self, changing: Sequence[int]) -> Command:
         """An equal command for one place in a replay, where only these of its views change."""
         return self
@@ -111,6 +117,7 @@ class Runtime:
         self.argument_words = min(2048, facts.max_parameter_size) // 8
         self.context = cl.Context([facts])
         self.queue = self._new_queue()
+        self.rehearsals = cl.CommandQueue(self.context)
         self.queued = 0
         self.shares_host_memory = self.is_cpu and _works_in_place(self.queue)
         exact = cl.device_fp_config.CORRECTLY_ROUNDED_DIVIDE_SQRT | cl.device_fp_config.DENORM
@@ -130,11 +137,21 @@ class Runtime:
         self.backlog: deque[tuple[Command, Sequence[Any], Sequence[Any]]] = deque()
         self._backlog_limit = 0
         self._is_stranded = False
+        self.epoch = object()  # until it changes, arrays over idle memory may be used directly
         RUNTIMES.append(self)
         atexit.register(self.finish)  # before the interpreter frees memory that kernels use
 
+    @property
+    def is_eager(self) -> bool:
+        """Whether small operations skip the commands, which `jit` and profiles must see."""
+        return bool(self.interprets and not (self.recorder or LOGS or self._is_stranded))
+
+    def end_epoch(self) -> None:
+        self.epoch = object()
+
     def submit(self, command: Command, views: Sequence[Any], scalars: Sequence[Any] = ()) -> None:
         """Run a command after all earlier ones. Call with LOCK held."""
+        self.epoch = object()
         if self.recorder is not None:
             self.recorder.submitted(command, views, scalars)
         if self._is_stranded:
@@ -204,6 +221,7 @@ class Runtime:
         with LOCK:
             self.wait()
             self.queue = self._new_queue()
+            self.end_epoch()
 
     def checked_dtype(self, specifier: Any) -> DType:
         dtype = as_dtype(specifier)
@@ -266,6 +284,8 @@ def _before_fork() -> None:
     LOCK.acquire()
     for runtime in RUNTIMES:
         runtime.wait()
+        if runtime.interprets and not runtime._is_stranded:
+            runtime.rehearsals.finish()
 
 
 def _in_forked_child() -> None:

@@ -74,8 +74,19 @@ def adopt(runtime: Runtime, array: NDArray[Any]) -> View:
         or runtime.recorder is not None
     ):
         return upload(runtime, array)
+    return over(runtime, array)
+
+
+def over(runtime: Runtime, array: NDArray[Any]) -> View:
+    """A view of a dense array's own memory. A step that `jit` records has not made it."""
     dtype, shape = runtime.checked_dtype(array.dtype), layout.as_shape(array.shape)
-    memory = Memory(runtime, array.nbytes, Block.over(array.reshape(-1).view(np.uint8)))
+    block = Block.over(array.reshape(-1).view(np.uint8)) if array.size else None
+    with LOCK:
+        recorder, runtime.recorder = runtime.recorder, None
+        try:
+            memory = Memory(runtime, array.nbytes, block)
+        finally:
+            runtime.recorder = recorder
     return View(memory, dtype, shape, layout.dense_strides(shape), 0)
 
 
@@ -114,3 +125,4 @@ def resize(memory: Memory, nbytes: int) -> None:
     memory.block, resized.memory.block = resized.memory.block, memory.block
     memory.has_shrunk |= nbytes < memory.nbytes
     memory.nbytes = nbytes
+    runtime.end_epoch()

@@ -14,6 +14,7 @@ from weftcl.tensor import _layout as layout
 from weftcl.tensor._dtypes import DType, real_dtype
 from weftcl.tensor._layout import Shape
 from weftcl.tensor._runtime.memory import Memory
+from weftcl.tensor._runtime.pool import Block
 from weftcl.tensor._runtime.runtime import Runtime
 
 Base = TypeVar("Base")
@@ -79,6 +80,14 @@ class View(Strided[Memory]):
         memory = Memory(runtime, prod(shape) * dtype.itemsize)
         return View(memory, dtype, shape, layout.dense_strides(shape), 0)
 
+    @staticmethod
+    def behind(array: NDArray[Any], memory: Memory, block: Block) -> View:
+        """The layout of an array over `block`, which holds or once held this memory."""
+        itemsize = array.itemsize
+        offset = (array.ctypes.data - block.address) // itemsize if array.size else 0
+        strides = tuple([stride // itemsize for stride in array.strides])
+        return View(memory, array.dtype, array.shape, strides, offset)
+
     @property
     def extent(self) -> tuple[int, int]:
         return layout.extent(self.shape, self.strides, self.offset)
@@ -128,4 +137,4 @@ class View(Strided[Memory]):
 def _byte_strides(shape: Shape, strides: Shape, itemsize: int) -> Shape:
     # An axis of size 1 may have any stride, even one that does not fit a C long.
     steps = zip(shape, strides, strict=True)
-    return tuple(stride * itemsize if size > 1 else itemsize for size, stride in steps)
+    return tuple(s * itemsize if n > 1 or abs(s) < 1 << 48 else itemsize for n, s in steps)

@@ -1,0 +1,162 @@
+"""Replaying a small step in memory that never changes, on a device in the host's memory.
+
+Small inputs are copied in, and results are copied out. So no argument of a kernel has to be set
+again, and a run of launches becomes one command buffer.
+"""
+
+import weakref
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+from weftcl.tensor._dtypes import uint8
+from weftcl.tensor._engine.eager import array_of
+from weftcl.tensor._engine.evaluation import evaluate
+from weftcl.tensor._engine.tiers import Tiered
+from weftcl.tensor._engine.writes import prepare_to_write
+from weftcl.tensor._jit.recording import Place, Replay
+from weftcl.tensor._layout import is_dense
+from weftcl.tensor._runtime.command_buffer import CommandBuffer, functions_of
+from weftcl.tensor._runtime.commands import HostCall
+from weftcl.tensor._runtime.launch import Launch
+from weftcl.tensor._runtime.memory import Memory
+from weftcl.tensor._runtime.pool import Block
+from weftcl.tensor._runtime.runtime import Command
+from weftcl.tensor._runtime.view import View
+from weftcl.tensor._tensor import Tensor, owning
+
+_SMALL_BYTES = 1 << 16  # which are copied sooner than a kernel is given other memory
+_MOST_BYTES = 1 << 22
+
+
+def can_be_fixed(replay: Replay) -> bool:
+    """Whether all that it makes is small, and each result has dense memory to itself."""
+    made = replay.sizes[replay.input_count :]
+    results = [replay.places[index] for index in replay.outputs]
+    return (
+        replay.runtime.interprets
+        and max(made, default=0) <= _SMALL_BYTES
+        and sum(made) <= _MOST_BYTES
+        and all(isinstance(each, Place) and each.slot >= replay.input_count for each in results)
+        and all(is_dense(each.shape, each.strides) for each in results)
+        and len({each.slot for each in results}) == len(results)
+    )
+
+
+class FixedReplay:
+    """An input that is large, strided or overlaps another is used in place.
+
+    `discard` is called when such an input is freed, so that this does not keep its block.
+    """
+
+    def __init__(
+        self,
+        replay: Replay,
+        inputs: Sequence[View],
+        are_scalars: list[bool],
+        discard: Callable[..., None],
+    ) -> None:
+        self._runtime = runtime = replay.runtime
+        self._copied: list[tuple[int, Any]] = []
+        self._staying: list[tuple[int, weakref.ref[Memory], Block, int]] = []
+        sharers = Counter(view.memory for view in inputs)
+        homes, twins = [], {}
+        for slot, view in enumerate(inputs):
+            if view.nbytes <= _SMALL_BYTES and view.is_dense and sharers[view.memory] == 1:
+                homes.append(View.empty(runtime, view.dtype, view.shape))
+                self._copied.append((slot, homes[-1].array()))
+            else:
+                memory = view.memory
+                if memory not in twins:
+                    twins[memory] = Memory(runtime, memory.nbytes, Block.over(memory.block.host))
+                homes.append(View(twins[memory], view.dtype, view.shape, view.strides, view.offset))
+                self._staying.append(
+                    (slot, weakref.ref(memory, discard), memory.block, view.offset)
+                )
+        homes += [View.empty(runtime, uint8, (size,)) for size in replay.sizes[len(inputs) :]]
+        table = [
+            each.within(homes[each.slot]) if isinstance(each, Place) else each
+            for each in replay.places
+        ]
+        self._written = [replay.places[index] for index in replay.written]
+        written = {place.slot for place in self._written}
+        self._returned = [(slot, array) for slot, array in self._copied if slot in written]
+        results = zip(replay.outputs, are_scalars, strict=True)
+        self._results = [(table[index].array(), is_scalar) for index, is_scalar in results]
+        self._computed: list[Any] = []
+        self._stages = [
+            (command.dedicated(()), [table[index] for index in operands], list(scalars), formulas)
+            for _, _, command, operands, scalars, formulas, _ in replay.stages
+            if command is not None
+        ]
+        self._bind()
+
+    def run(self, inputs: Sequence[Tensor], computed: Sequence[Any]) -> list[Tensor] | None:
+        """None if an input that is used in place has changed. Call with LOCK held."""
+        runtime = self._runtime
+        for place in self._written:
+            prepare_to_write(place.within(evaluate(inputs[place.slot])))
+        for slot, memory, block, offset in self._staying:
+            view = evaluate(inputs[slot])
+            if (
+                view.memory is not memory()
+                or view.memory.block is not block
+                or view.offset != offset
+            ):
+                return None
+        for slot, array in self._copied:
+            array[...] = array_of(inputs[slot])
+        if runtime.queued or runtime.backlog:
+            runtime.wait()
+        if runtime.queue is not self._queue or any(each.compiled for each in self._interpreted):
+            self._bind()
+        self._computed[:] = computed
+        try:
+            for action in self._actions:
+                action()
+        finally:
+            runtime.finish()
+            for slot, array in self._returned:
+                array_of(inputs[slot])[...] = array
+        return [
+            owning(array[()] if is_scalar else array.copy(), runtime)
+            for array, is_scalar in self._results
+        ]
+
+    def _bind(self) -> None:
+        """Make the actions from the best commands that there are now."""
+        self._queue = self._runtime.queue
+        stages: list[Any] = [
+            (command.compiled or command if isinstance(command, Tiered) else command, *rest)
+            for command, *rest in self._stages
+        ]
+        self._interpreted = [command for command, *_ in stages if isinstance(command, Tiered)]
+        self._actions: list[Callable[[], Any]] = []
+        has_buffers = functions_of(self._runtime.device.cl_device) is not None
+        for is_batch, group in groupby(
+            stages, lambda stage: has_buffers and type(stage[0]) is Launch and not stage[3]
+        ):
+            if is_batch:
+                launches = [command.bound(views, scalars) for command, views, scalars, _ in group]
+                self._actions.append(CommandBuffer(self._runtime, launches).enqueue)
+            else:
+                self._actions += [self._action(*stage) for stage in group]
+
+    def _action(
+        self, command: Command, views: list[View], scalars: list[Any], formulas: Any
+    ) -> Callable[[], Any]:
+        if isinstance(command, HostCall):
+            return command.bound(views)
+        if not formulas:
+            return partial(command.run, views, scalars)
+
+        computed = self._computed
+
+        def action() -> None:
+            for index, source in formulas:
+                scalars[index] = computed[source]
+            command.run(views, scalars)
+
+        return action
