@@ -87,7 +87,7 @@ def native(function):
     module = Module()
     module.functions["f"], function.name, function.linkage = function, "f", ""
     image = emit_shared_object(
-        module, target(), Machine.of(target()), effort_for(Variant()), False, None, None
+        module, "f", target(), Machine.of(target()), effort_for(Variant()), False, None, None
     )
     entry = load(image).f
     entry.argtypes = [

@@ -1,10 +1,13 @@
+import re
+
 import numpy as np
 import pytest
 
-from tests.compiler.support import count, function_of, native
+from tests.compiler.support import count, function_of, generate, native
 from weftcl.compiler.ir.parse import parse
-from weftcl.compiler.ir.printer import print_module
+from weftcl.compiler.ir.printer import print_function, print_module
 from weftcl.compiler.ir.tokens import ParseError
+from weftcl.compiler.pipeline import PassRunner
 
 
 @pytest.mark.parametrize(
@@ -78,6 +81,30 @@ def test_fast_math_flags_are_dropped():
         "define float @f(float %x) {\n  %y = fadd fast float %x, %x\n  ret float %y\n}\n"
     )
     assert "fast" not in print_module(module)
+
+
+@pytest.mark.parametrize("effort", ["normal", "most"])
+def test_what_any_pass_leaves_is_read_back(effort):
+    source = """kernel void k(global float *x, global float4 *y, global int *at, int n) {
+        local float shared[64];
+        int i = get_global_id(0), t = get_local_id(0);
+        shared[t] = i < n ? x[at[i]] + y[i].x * y[i].z : x[i / n];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int j = 0; j < at[i]; j++)
+            x[j * 4096 + i] += sqrt(shared[max(t - 1, 0)]);
+        if (i & 1) atomic_inc(at);
+    }"""
+    texts = set()
+    passes = PassRunner(lambda stage, text: texts.add(text))
+    generate(source, "skylake-avx512", passes=passes, effort=effort)
+    ours = [text for text in texts if text.startswith("define") and "@k.shared" not in text]
+    for text in ours:
+        callees = re.findall(r"call [^@]*(@(?!llvm)[\w.]+)", text)
+        declared = "".join(f"declare void {name}()\n" for name in callees)
+        *_, function = parse(declared + text).functions.values()
+        assert print_function(function).splitlines()[1:] == text.splitlines()[1:]
+    for construct in ("; if %", "; Strided(", "; Gather(", "; Lookup(", "= any ", "!llvm.loop"):
+        assert any(construct in text for text in ours)
 
 
 def test_an_unknown_instruction_is_named():

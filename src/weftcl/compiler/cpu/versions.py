@@ -53,6 +53,8 @@ def make_versions(
         )
         if test is None and (whole or (tile == single and not has_tail)):
             return Versions(None, interior, None, busy)
+        if tile.width * tile.vectors == 1:  # The test would cost what it saves.
+            interior = test = None
     if has_tail:
         passes.run(mask_tail, region, position.lane, setting.remaining)
     return Versions(_lower(region, single, setting, passes), interior, test, busy)

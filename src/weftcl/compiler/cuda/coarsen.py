@@ -14,10 +14,10 @@ from collections.abc import Callable, Sequence
 from itertools import product
 
 from weftcl.compiler.cuda.regions import BARRIER, Region, Regions, find_joins
-from weftcl.compiler.cuda.unroll import KEEP_ROLLED
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph
+from weftcl.compiler.ir.loop_hints import KEEP_ROLLED
 from weftcl.compiler.ir.ssa import Variable, rebuild_ssa
 from weftcl.compiler.ir.types import I32, LOCAL, VOID, space_of
 from weftcl.compiler.ir.values import Block, Function, Instruction, Value, constant
@@ -241,11 +241,9 @@ class _Interleaver:
         own = dict.fromkeys([*made, *filter(self._jointly, used)])
         rings = [self._values[value] for value in own if value in self._values]
         rings += [self._operands[phi] for b in (*region.blocks, region.join) for phi in b.phis()]
-        with build.count(0, constant(I32, len(self._copies))):
+        with build.count(0, constant(I32, len(self._copies)), hint=KEEP_ROLLED):
             self._run_serially(build, block, region, 0)
-            latch = build.block
             for ring in rings:
                 values = [build.append(variable.get()) for variable in ring]
                 for variable, value in zip(ring, [*values[1:], values[0]], strict=True):
                     build.append(variable.set(value))
-        latch.terminator.detail = KEEP_ROLLED

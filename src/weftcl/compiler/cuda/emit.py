@@ -3,7 +3,6 @@
 import re
 
 from weftcl.compiler.cuda.narrow_stores import narrow_stores
-from weftcl.compiler.cuda.unroll import METADATA
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.ir.printer import print_module
 from weftcl.compiler.ir.types import CONSTANT, GENERIC, GLOBAL, PRIVATE, space_of
@@ -48,7 +47,7 @@ def emit_ptx(module: Module, target: Target, passes: PassRunner) -> bytes:
                 spaces = (space_of(value.type) for value in (inst, *inst.operands))
                 if len({_MERGED.get(space, space) for space in spaces}) == 1:
                     inst.op = "bitcast"
-    text = _SPACE.sub(_renumber, print_module(module)) + METADATA
+    text = _SPACE.sub(_renumber, print_module(module))
     text, inline_ptx = _INLINE_PTX.subn(r"\g<0> convergent", text)
 
     overlaps = target.cpu == _OVERLAPPING

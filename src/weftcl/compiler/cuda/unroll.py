@@ -4,18 +4,9 @@ from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.edges import add_incoming, retarget, take_incoming
+from weftcl.compiler.ir.loop_hints import UNROLL_FULLY
 from weftcl.compiler.ir.types import CONSTANT, GLOBAL, space_of
 from weftcl.compiler.ir.values import Block, Constant, Function, Instruction, Value
-
-METADATA = """
-!0 = distinct !{!0, !1}
-!1 = !{!"llvm.loop.unroll.full"}
-!2 = distinct !{!2, !3}
-!3 = !{!"llvm.loop.unroll.disable"}
-"""
-"""For the module's text. A loop's latch refers to it with one of the following."""
-_UNROLL_FULLY = "!llvm.loop !0"
-KEEP_ROLLED = "!llvm.loop !2"
 
 _REGISTER_BYTES = 512
 _SHORT_LOOP = 32
@@ -29,7 +20,7 @@ def unroll(function: Function) -> None:
             continue
         if any(_indexes_small_array(inst) for block in loop.blocks for inst in block.instructions):
             for latch in loop.latches:
-                latch.terminator.detail = _UNROLL_FULLY
+                latch.terminator.detail = UNROLL_FULLY
         elif len(loop.blocks) == 1 and len(graph.predecessors[loop.header]) == 2:
             (before,) = set(graph.predecessors[loop.header]) - {loop.header}
             _unroll_strided(function, before, loop.header)

@@ -175,7 +175,9 @@ class Builder:
         self.block = join
 
     @contextmanager
-    def count(self, start: Value | int, end: Value, step: int = 1) -> Iterator[Value]:
+    def count(
+        self, start: Value | int, end: Value, step: int = 1, hint: str = ""
+    ) -> Iterator[Value]:
         """What is built inside runs for `start`, and for each further step below `end`."""
         before, header = self.block, self.function.new_block()
         self.jump(header)
@@ -187,6 +189,7 @@ class Builder:
         counter.blocks.append(self.block)
         after = self.function.new_block()
         self.branch(self.icmp("ult", following, end), header, after)
+        self.block.terminator.detail = hint
         self.block = after
 
 

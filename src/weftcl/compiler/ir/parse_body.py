@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from weftcl.compiler.ir import ops
+from weftcl.compiler.ir.loop_hints import hint_in
+from weftcl.compiler.ir.plans import parse_plan
 from weftcl.compiler.ir.tokens import ParseError, Tokens
 from weftcl.compiler.ir.types import (
     I1,
@@ -44,6 +46,7 @@ _TYPE_SUFFIX = re.compile(r"(?:\.(?:v\d+)?[ifp]\d+)+$")
 _TARGET_INTRINSICS = ("llvm.nvvm.", "llvm.x86.", "llvm.aarch64.")
 _HINTS = ("@llvm.lifetime.", "@llvm.assume", "@llvm.experimental.noalias.", "#dbg_")
 _SWITCH = re.compile(r"^  switch .*\[\n(?:    .*\n)*  \]", re.MULTILINE)
+_NOTES = re.compile(r"(?= ; )(?: ; (?P<plan>[A-Z]\w+\([^;]*\)))?(?: ; if (?P<mask>[%\w]+))?$")
 
 
 def parse_body(
@@ -56,18 +59,16 @@ def parse_body(
     for line in source.split("\n"):
         if line[:1] == " ":
             if line.strip() and not any(hint in line for hint in _HINTS):
-                code, _, attached = line.partition(", !")
-                place = attached.partition("dbg !")[2].partition(",")[0]
-                inst = reader.read_instruction(Tokens(code, named_type), int(place or 0))
-                if inst.op == "br" and inst.operands and "prof !" in attached:
-                    inst.numbers = _rare_side(module, attached)
+                reader.read_line(line, named_type)
         elif line and line[0] != ";":
             reader.start_block("%" + Tokens(line, named_type).take())
     reader.finish()
 
 
 def _rare_side(module: Module, attached: str) -> tuple[int, ...]:
-    node = module.metadata[int(attached.partition("prof !")[2].partition(",")[0])]
+    node = attached.partition("prof !")[2]
+    if not node.startswith("{"):
+        node = module.metadata[int(node.partition(",")[0])]
     weights = [int(weight) % 2**32 for weight in re.findall(r"i32 (-?\d+)", node)]
     return tuple(side for side in range(2) if weights[side] * 100 < weights[1 - side])
 
@@ -97,7 +98,22 @@ class _Reader:
                 }
                 phi.blocks, phi.operands = list(incoming), list(incoming.values())
 
-    def read_instruction(self, tokens: Tokens, place: int) -> Instruction:
+    def read_line(self, line: str, named_type: Callable[[str], Type]) -> None:
+        notes = _NOTES.search(line) if " ; " in line else None
+        code, _, attached = (line[: notes.start()] if notes else line).partition(", !")
+        place = attached.partition("dbg !")[2].partition(",")[0]
+        inst = self._instruction(Tokens(code, named_type), int(place or 0))
+        if inst.op == "br" and attached:
+            inst.detail = hint_in(attached)
+            if inst.operands and "prof !" in attached:
+                inst.numbers = _rare_side(self.module, attached)
+        if notes and notes["plan"]:
+            inst.plan = parse_plan(notes["plan"])
+        if notes and notes["mask"]:
+            inst.operands.append(self._value(Tokens(notes["mask"], named_type), I1))
+            inst.masked = True
+
+    def _instruction(self, tokens: Tokens, place: int) -> Instruction:
         name = ""
         if tokens.words[1] == "=":
             name, tokens.at = tokens.words[0], 2
@@ -218,7 +234,9 @@ class _Reader:
             steps.append((constant(I64, offset), 1))
         chain = []
         for index, scale in steps:
-            base = Instruction("gep", base.type, [base, index], flags=flags, numbers=(scale,))
+            type = index.type.with_scalar(base.type.scalar)
+            type = base.type if isinstance(base.type, VectorType) else type
+            base = Instruction("gep", type, [base, index], flags=flags, numbers=(scale,))
             chain.append(base)
         earlier.extend(chain[:-1])
         return chain[-1]
@@ -255,7 +273,10 @@ class _Reader:
         if tokens.words[start] == "asm":
             inst.detail = " ".join(tokens.words[start : tokens.at])
         else:
-            callee = self.module.functions.get(tokens.words[start][1:])
+            name = tokens.words[start][1:]
+            callee = self.module.functions.get(name)
+            if callee is None and name.startswith("llvm."):  # LLVM knows these undeclared too.
+                callee = Function(name, inst.type)
             if callee is None:
                 raise ParseError("a call through a pointer")
             inst.detail = callee.name
@@ -378,6 +399,7 @@ _READERS: dict[str, Callable[[_Reader, str, Tokens], Instruction]] = {
     **dict.fromkeys(
         (
             *("select", "fneg", "freeze", "extractvalue", "insertvalue"),
+            *("any", "first_lane"),
             *("extractelement", "insertelement", "shufflevector"),
         ),
         _Reader._on_values,

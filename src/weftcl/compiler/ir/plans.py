@@ -4,6 +4,7 @@ An access with several `offsets` moves a struct with a field at each of them, in
 address.
 """
 
+import re
 from typing import NamedTuple
 
 
@@ -34,3 +35,11 @@ class Lookup(NamedTuple):
 
 
 Plan = Strided | Gather | Lookup
+
+
+def parse_plan(text: str) -> Plan:
+    """The inverse of `str`."""
+    first, *others = map(int, re.findall(r"-?\d+", text))
+    if text.startswith("Gather"):
+        return Gather((first, *others), "True" in text)
+    return (Strided if text.startswith("Strided") else Lookup)(first, tuple(others))

@@ -1,14 +1,23 @@
-"""Write a module or a function as LLVM text.
+"""Write a module or a function as LLVM text, which `parse` reads back.
 
-Masks, and the operations `get` and `set`, exist only between our passes. They are printed too,
-for people to read.
+Masks and plans, which exist only between our passes, are printed as comments.
 """
 
 from collections.abc import Callable
 
 from weftcl.compiler.ir import ops
-from weftcl.compiler.ir.types import VOID, PointerType
-from weftcl.compiler.ir.values import Block, Constant, Function, Instruction, Module, Value
+from weftcl.compiler.ir.loop_hints import define_hint
+from weftcl.compiler.ir.types import I64, VOID, PointerType
+from weftcl.compiler.ir.values import (
+    Block,
+    Constant,
+    Function,
+    Instruction,
+    Module,
+    Value,
+    constant,
+    number_of,
+)
 
 Annotator = Callable[[Function, Instruction, str], str]
 """Gives what to print behind an instruction, of which it also gets the name."""
@@ -33,7 +42,8 @@ def print_module(module: Module, annotate: Annotator | None = None) -> str:
                 if not callee.startswith(("llvm.", "asm ")):
                     parameters = ", ".join(operand.type.text for operand in inst.arguments)
                     lines.append(f"declare {inst.type.text} @{callee}({parameters})")
-    return "\n".join(lines) + "\n"
+    hints = {block.terminator.detail for function in defined for block in function.blocks}
+    return "\n".join([*lines, *map(define_hint, sorted(hints - {""})), ""])
 
 
 def print_function(function: Function, annotate: Annotator | None = None) -> str:
@@ -60,11 +70,14 @@ def print_function(function: Function, annotate: Annotator | None = None) -> str
 
 
 class _Names(dict[Value | Block, str]):
+    numbered = 0
+
     def __missing__(self, key: Value | Block) -> str:
         if isinstance(key, Constant):
             name = key.text
         else:
-            name = f"%b{len(self)}" if isinstance(key, Block) else f"%v{len(self)}"
+            name = f"%b{self.numbered}" if isinstance(key, Block) else f"%v{self.numbered}"
+            self.numbered += 1
         self[key] = name
         return name
 
@@ -85,6 +98,10 @@ def _instruction(inst: Instruction, names: _Names) -> str:
     if op in ops.CASTS:
         return f"{head} {listed} to {inst.type.text}"
     if op == "gep":
+        base, index = operands
+        if index.type is index.type.scalar and (number := number_of(index)) is not None:
+            listed = f"{base.type.text} {names[base]}, i64 {constant(I64, number * inst.numbers[0]).text}"
+            return f"getelementptr {inst.flags} i8, {listed}"
         unit = "i8" if inst.numbers[0] == 1 else f"[{inst.numbers[0]} x i8]"
         return f"getelementptr {inst.flags} {unit}, {listed}"
     if op in ops.ACCESSES:

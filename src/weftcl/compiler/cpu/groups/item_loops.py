@@ -1,6 +1,7 @@
 """The loops that run one region for every work-item of a group."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from weftcl.compiler.analysis.lanes import COLUMN, ROW
@@ -8,6 +9,7 @@ from weftcl.compiler.cpu.groups.busy_range import busy_range
 from weftcl.compiler.cpu.plan import Setting, Version, Versions
 from weftcl.compiler.cpu.vectorize.widen import widen
 from weftcl.compiler.ir.builder import Builder
+from weftcl.compiler.ir.loop_hints import NO_REMAINDER
 from weftcl.compiler.ir.values import Block, Value, constant, constant_vector
 
 
@@ -42,9 +44,9 @@ class ItemLoops:
             self._leave_if(build.icmp("uge", first_column, column_end), done)
             self._leave_if(build.icmp("uge", first_row, row_end), done)
         with (
-            build.count(0, self.planes) as plane,
-            build.count(first_row, row_end, tile.rows) as row,
-            build.count(first_column, column_end, step) as column,
+            self._count(0, self.planes) as plane,
+            self._count(first_row, row_end, tile.rows) as row,
+            self._count(first_column, column_end, step) as column,
         ):
             if versions.interior and versions.edge:
                 self._either_version(versions, column, row, plane)
@@ -52,6 +54,12 @@ class ItemLoops:
                 self._widen(versions.usual, column, row, plane)
         build.jump(done)
         build.block = done
+
+    def _count(
+        self, start: Value | int, end: Value, step: int = 1
+    ) -> AbstractContextManager[Value]:
+        """Tiles are unrolled already. LLVM would copy them again, with the loops inside."""
+        return self.build.count(start, end, step, NO_REMAINDER)
 
     def _range(self, versions: Versions, axis: int, size: Value, step: int) -> tuple[Value, Value]:
         """The start is that of a tile inside the group.
@@ -88,8 +96,8 @@ class ItemLoops:
             row_end = build.extreme("umin", row_end, self.rows)
             column_end = build.extreme("umin", column_end, self.columns)
             with (
-                build.count(row, row_end) as one_row,
-                build.count(column, column_end, tile.width) as one_column,
+                self._count(row, row_end) as one_row,
+                self._count(column, column_end, tile.width) as one_column,
             ):
                 self._widen(edge, one_column, one_row, plane)
         build.jump(done)
