@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from weftcl.compiler.analysis.calls import callee_stack_bytes, callees_first
+from weftcl.compiler.analysis.foreign_pointers import has_foreign_pointers
 from weftcl.compiler.cpu.debug import DebugLevel
 from weftcl.compiler.cpu.debug.variables import declare_in_each_region
 from weftcl.compiler.cpu.groups.align_variables import align_variables
@@ -37,12 +38,17 @@ class Lowered(NamedTuple):
     """Those functions, but for the library's math."""
     inputs: Inputs
     printf_calls: tuple[tuple[bytes, tuple[str, ...]], ...]
+    reaches_far: bool
+    """Whether an allocation that it can reach may be past `SMALL_LIMIT`."""
 
 
 def lower_kernel(job: Job) -> Lowered:
     kernel, variant, passes = job.kernel, job.variant, job.passes
     with passes.timing("prepare"):
         module, call_flags = _prepare(job)
+        reaches_system = has_foreign_pointers(module.functions[ENTRY], module)
+        if reaches_system and variant.disjoint:
+            module, call_flags = _prepare(job._replace(variant=variant._replace(disjoint=False)))
     function = module.functions.pop(ENTRY)
     passes.inspect("prepare", function)
 
@@ -67,7 +73,7 @@ def lower_kernel(job: Job) -> Lowered:
     for each in functions:
         passes.run(lower_builtins, each, call_flags)
     callees = [each for each in functions[:-1] if call_flags.get(each.name) != ops.PURE]
-    return Lowered(function, module, callees, inputs, printf_calls)
+    return Lowered(function, module, callees, inputs, printf_calls, variant.large or reaches_system)
 
 
 def _prepare(job: Job) -> tuple[Module, dict[str, str]]:

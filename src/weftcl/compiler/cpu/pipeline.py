@@ -95,7 +95,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         remaining=Parameter(inputs.index_type),
         width=lanes.width,
         machine=job.machine,
-        large=variant.large,
+        large=lowered.reaches_far,
         extent=_columns_and_rows(usual_extent, lanes, inputs),
         is_exact=local_size is not None,
         is_free=is_free,
@@ -129,7 +129,7 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
         module.functions = module.functions | {each.name: each for each in (loop.entry, loop.body)}
         remove_dead_code(loop.body)
     passes.inspect("widen", loop.body)
-    width, large = plan.lanes.width, job.variant.large
+    width, large = plan.lanes.width, lowered.reaches_far
     define_wide_functions(loop.body, module, width, job.machine, large, passes)
     module.functions = {each.name: each for each in callees_first(loop.entry, module)}
     for each in module.functions.values():
