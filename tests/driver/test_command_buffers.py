@@ -9,6 +9,7 @@ import pytest
 from tests import support
 from tests.driver import raw
 from weftcl.opencl import Status
+from weftcl.opencl.vendor import CommandBufferValue, MutableCommandInfo
 
 STEP = "kernel void advance(global int *p, int add) { p += get_global_id(0); *p = 2 * *p + add; }"
 
@@ -20,17 +21,29 @@ def attempt(name, *arguments, result=ctypes.c_int32):
 
 
 class Commands:
-    def __init__(self, queue):
-        arguments = 1, raw.words(queue.int_ptr), None, None
+    def __init__(self, queue, flags=0):
+        properties = raw.words(CommandBufferValue.FLAGS_KHR, flags, 0)
+        arguments = 1, raw.words(queue.int_ptr), properties, None
         self.int_ptr = attempt("clCreateCommandBufferKHR", *arguments, result=ctypes.c_void_p)
 
     def __del__(self):
         assert attempt("clReleaseCommandBufferKHR", self) == 0
 
-    def record(self, kind, *arguments, after=()):
+    def record(self, kind, *arguments, after=(), handle=None):
         waits = (ctypes.c_uint32 * len(after))(*after) if after else None
-        ending = len(after), waits, None, None
+        ending = len(after), waits, None, handle
         return attempt(f"clCommand{kind}KHR", self, None, None, *arguments, *ending)
+
+    def update(self, handle, arguments, size=None):
+        """`arguments` has the bytes of each by its index."""
+        values = {index: np.frombuffer(value, np.uint8) for index, value in arguments.items()}
+        rows = np.uint64([(index, v.size, v.ctypes.data) for index, v in values.items()])
+        sizes = np.uint64([size or 0])
+        config = np.zeros(9, np.uint64)
+        config[:4] = handle[0], len(rows), 0, rows.ctypes.data if len(rows) else 0
+        config[7] = sizes.ctypes.data if size else 0
+        listed = raw.words(0), raw.words(config.ctypes.data)
+        return attempt("clUpdateMutableCommandsKHR", self, 1, *listed)
 
     def finalize(self):
         return attempt("clFinalizeCommandBufferKHR", self)
@@ -102,3 +115,33 @@ def test_misuse_is_refused_and_records_nothing(queue):
     assert commands.record("BarrierWithWaitList") == Status.INVALID_OPERATION
     assert attempt("clFinalizeCommandBufferKHR", buffer) == Status.INVALID_COMMAND_BUFFER_KHR
     commands.enqueue(queue).wait()
+
+
+def test_an_update_changes_later_replays_alone_and_is_all_or_nothing(queue, step):
+    commands, handle = Commands(queue, CommandBufferValue.MUTABLE_KHR), raw.words(0)
+    unset = cl.Kernel(step.program, "advance")
+    assert commands.record("NDRangeKernel", unset, 1, None, raw.words(4), None, handle=handle) == 0
+    assert commands.finalize() == 0
+    assert commands.enqueue(queue) == Status.INVALID_OPERATION
+
+    seen = np.zeros(8, np.int32)
+    whole = cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=seen)
+    buffer = whole[:]
+    assert commands.update(handle, {0: np.uint64([buffer.int_ptr]), 1: np.int32([1])}) == 0
+    buffer.release()
+    start = cl.UserEvent(queue.context)
+    commands.enqueue(queue, after=start)
+    assert commands.update(handle, {1: np.int32([10])}, size=6) == 0
+    refusal = commands.update(handle, {1: np.int32([99]), 2: np.int32([0])}, size=8)
+    assert refusal == Status.INVALID_ARG_INDEX
+    commands.enqueue(queue)
+    start.set_status(cl.command_execution_status.COMPLETE)
+    cl.enqueue_copy(queue, seen, whole)
+    assert seen.tolist() == [12, 12, 12, 12, 10, 10, 0, 0]
+
+    size, name = raw.words(0), MutableCommandInfo.DISPATCH_GLOBAL_WORK_SIZE_KHR
+    assert attempt("clGetMutableCommandInfoKHR", handle[0], name, 8, size, None) == 0
+    assert size[0] == 6
+    del commands
+    refusal = attempt("clGetMutableCommandInfoKHR", handle[0], name, 8, size, None)
+    assert refusal == Status.INVALID_MUTABLE_COMMAND_KHR

@@ -179,3 +179,21 @@ def run_out_of_memory():
 
 def test_a_cap_on_memory_gives_errors_and_the_queue_lives_on():
     assert support.call_in_child(run_out_of_memory, env={"WEFTCL_SPECIALIZE": 0}) == 1
+
+
+@pytest.mark.parametrize("size", [(1,), (48,), (10007,), (4096,), (100, 30), (12, 5, 64)])
+def test_the_suggested_local_size_is_the_one_that_a_launch_gets(queue, size):
+    source = """kernel void k(global ulong *out, local int *unused) {
+        if (get_global_id(0) + get_global_id(1) + get_global_id(2) == 0)
+            for (int d = 0; d < 3; d++) out[d] = get_local_size(d);
+    }"""
+    kernel, out = support.build(queue.context, source).k, cl.Buffer(queue.context, 0, 24)
+    suggested, seen = np.ones(3, np.uint64), np.zeros(3, np.uint64)
+    query = "clGetKernelSuggestedLocalWorkSize", queue, kernel, len(size), None, [*size], suggested
+    assert raw.status_of(*query) == "INVALID_KERNEL_ARGS"
+    kernel.set_arg(0, out)
+    raw.call("clSetKernelArg", kernel, 1, 0, None)
+    raw.call(*query)
+    cl.enqueue_nd_range_kernel(queue, kernel, size, None)
+    cl.enqueue_copy(queue, seen, out)
+    assert_array_equal(seen, suggested)

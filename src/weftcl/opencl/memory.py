@@ -57,6 +57,7 @@ class MemInfo(Names):
     OFFSET = 0x1108
     USES_SVM_POINTER = 0x1109
     PROPERTIES = 0x110A
+    DEVICE_ADDRESS_EXT = 0x5001
 
 
 class BufferCreateType(Names):

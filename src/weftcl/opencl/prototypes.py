@@ -215,6 +215,8 @@ cl_mem clCreateBufferWithProperties(cl_context, const cl_properties*, cl_mem_fla
 cl_mem clCreateImageWithProperties(cl_context, const cl_properties*, cl_mem_flags,
     const cl_image_format*, const cl_image_desc*, void*, cl_int*);
 cl_int clSetContextDestructorCallback(cl_context, ContextDestructor, void*);
+cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue, cl_kernel, cl_uint, const size_t*,
+    const size_t*, size_t*);
 """)
 """In the order of the ICD dispatch table. A bare name is a slot that WeftCL leaves empty."""
 
@@ -251,6 +253,11 @@ cl_int clCommandSVMMemcpyKHR(cl_command_buffer_khr, cl_command_queue, const cl_p
     const void*, size_t, cl_uint, const cl_uint*, cl_uint*, void*);
 cl_int clCommandSVMMemFillKHR(cl_command_buffer_khr, cl_command_queue, const cl_properties*, void*,
     const void*, size_t, size_t, cl_uint, const cl_uint*, cl_uint*, void*);
+cl_int clUpdateMutableCommandsKHR(cl_command_buffer_khr, cl_uint, const cl_uint*, const void**);
+cl_int clGetMutableCommandInfoKHR(cl_mutable_command_khr, cl_uint, size_t, void*, size_t*);
+cl_int clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue, cl_kernel, cl_uint, const size_t*,
+    const size_t*, size_t*);
+cl_int clSetKernelArgDevicePointerEXT(cl_kernel, cl_uint, cl_ulong);
 cl_int clIcdGetPlatformIDsKHR(cl_uint, cl_platform_id*, cl_uint*);
 cl_program clCreateProgramWithILKHR(cl_context, const void*, size_t, cl_int*);
 void* clHostMemAllocINTEL(cl_context, const cl_properties*, size_t, cl_uint, cl_int*);

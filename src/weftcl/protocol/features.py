@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 from weftcl.protocol.kernel import Target
 
-OPENCL_VERSION = (3, 0)
+OPENCL_VERSION = (3, 1)
 C_VERSIONS = ((1, 0), (1, 1), (1, 2), (3, 0), (3, 1))
 DEFAULT_C_VERSION = (1, 2)
 """What a program gets without `-cl-std`, and what CL_DEVICE_OPENCL_C_VERSION names."""
+CXX_VERSION = (1, 0)
+"""Of C++ for OpenCL. A `cl_version` has no room for 2021, which is accepted too."""
 SPIR_VERSIONS = "1.2"
 
 MAX_SOURCE_BYTES = 64 * 2**20
@@ -36,15 +38,20 @@ class Features(NamedTuple):
 
 
 LATER_VERSIONS = {
+    "cl_ext_buffer_device_address": (1, 0, 2),
     "cl_khr_command_buffer": (0, 9, 8),
+    "cl_khr_command_buffer_mutable_dispatch": (0, 9, 5),
     "cl_khr_integer_dot_product": (2, 0, 0),
     "cl_intel_subgroups_short": (1, 1, 0),
 }
 """Of the extensions that are not at version 1.0.0."""
 _EXTENSIONS = (
+    "cl_ext_buffer_device_address",
+    "cl_ext_cxx_for_opencl",
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
     "cl_khr_depth_images",
+    "cl_khr_device_uuid",
     "cl_khr_fp16",
     "cl_khr_fp64",
     "cl_khr_global_int32_base_atomics",
@@ -56,6 +63,7 @@ _EXTENSIONS = (
     "cl_khr_local_int32_base_atomics",
     "cl_khr_local_int32_extended_atomics",
     "cl_khr_spir",
+    "cl_khr_suggested_local_work_size",
 )
 _SPIRV_EXTENSIONS = (
     "cl_khr_expect_assume",
@@ -63,12 +71,13 @@ _SPIRV_EXTENSIONS = (
     "cl_khr_spirv_extended_debug_info",
     "cl_khr_spirv_linkonce_odr",
     "cl_khr_spirv_no_integer_wrap_decoration",
+    "cl_khr_spirv_queries",
 )
 _CPU_EXTENSIONS = (
     "cl_intel_spirv_subgroups",
     "cl_intel_unified_shared_memory",
     "cl_khr_command_buffer",
-    "cl_khr_spirv_queries",
+    "cl_khr_command_buffer_mutable_dispatch",
 )
 _C_FEATURES = (
     "__opencl_c_3d_image_writes",

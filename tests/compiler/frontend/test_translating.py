@@ -76,7 +76,7 @@ def test_macros_agree_with_the_device(version):
     names = [*CPU.extensions, *(CPU.c_features if major == 3 else ())]
     conditions = [
         *names,
-        *("__IMAGE_SUPPORT__", "__FAST_RELAXED_MATH__", "__OPENCL_VERSION__ == 300"),
+        *("__IMAGE_SUPPORT__", "__FAST_RELAXED_MATH__", "__OPENCL_VERSION__ == 310"),
         *(f"__OPENCL_C_VERSION__ == {major}{minor}0", "!defined(__opencl_c_pipes)"),
     ]
     source = "".join(f"#if !({each})\n#error {each}\n#endif\n" for each in conditions)

@@ -4,7 +4,7 @@
 #pragma clang system_header
 
 #ifndef __OPENCL_VERSION__
-#define __OPENCL_VERSION__ 300
+#define __OPENCL_VERSION__ 310
 #endif
 #define CL_VERSION_3_1 310
 

@@ -51,6 +51,10 @@ Answer memory_info(Memory& memory, cl_uint name) {
         case CL_MEM_USES_SVM_POINTER:
             return as_bool(bool(memory.context->shared.find(memory.host_address)));
         case CL_MEM_PROPERTIES: return as_words(memory.properties);
+        case CL_MEM_DEVICE_ADDRESS_EXT:
+            if (!memory.storage->has_public_address)
+                fail(CL_INVALID_OPERATION, "the buffer lacks CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT");
+            return as_words(memory.device_addresses());
         default: refuse_query(names::MemInfo, name);
     }
 }
@@ -80,10 +84,6 @@ cl_mem_flags inherit_flags(cl_mem_flags flags, const Memory& parent) {
            narrow(flags & HOST_ACCESS, parent.flags & HOST_ACCESS, CL_MEM_HOST_NO_ACCESS);
 }
 
-Properties read_memory_properties(const cl_properties* list) {
-    return read_properties(list, {}, CL_INVALID_PROPERTY);
-}
-
 Ref<Memory> find_buffer(const Context& context, cl_mem handle) {
     Ref<Memory> buffer = find<Memory>(handle);
     if (buffer->layout) fail(CL_INVALID_MEM_OBJECT, "the memory object is an image, not a buffer");
@@ -105,7 +105,8 @@ cl_mem clCreateBufferWithProperties(cl_context handle, const cl_properties* list
                                     cl_mem_flags flags, size_t size, void* pointer) {
     Ref<Context> context = find<Context>(handle);
     MemoryDescription buffer{.flags = flags ? flags : CL_MEM_READ_WRITE,
-                             .properties = read_memory_properties(list)};
+                             .properties = read_properties(
+                                 list, {CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT}, CL_INVALID_PROPERTY)};
     check_memory_flags(flags);
     if (!size || size > context->max_allocation_bytes)
         fail(CL_INVALID_BUFFER_SIZE, "size is {}, not from 1 to {}", size,
@@ -118,7 +119,10 @@ cl_mem clCreateBufferWithProperties(cl_context handle, const cl_properties* list
         buffer.storage = Storage::allocate(size, buffer.flags);
         if (pointer) context->copy_now({{buffer.storage}, Place::at(pointer), {size, 1, 1}});
     }
-    return hand_out(create<Memory>(std::move(context), std::move(buffer)));
+    Ref<Memory> memory = create<Memory>(std::move(context), std::move(buffer));
+    if (property(memory->properties, CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT).value_or(false))
+        memory->publish_addresses();
+    return hand_out(memory);
 }
 
 cl_mem clCreateSubBuffer(cl_mem handle, cl_mem_flags flags, cl_uint create_type,

@@ -1,7 +1,8 @@
 // cl_khr_command_buffer. A recording function is its clEnqueue function on a queue that records.
+#include "api/command_buffers.h"
+
 #include "api/answer.h"
 #include "api/enqueue.h"
-#include "core/command_buffer.h"
 
 namespace weftcl::api {
 namespace {
@@ -18,16 +19,11 @@ struct Recorded {
 };
 
 void record_with(const Recorded& given, const std::function<void(cl_command_queue)>& enqueue) {
-    Ref<CommandBuffer> buffer = find<CommandBuffer>(given.buffer);
-    if (given.queue)
-        fail(CL_INVALID_COMMAND_QUEUE,
-             "command_queue must be NULL: a command buffer has one queue");
+    Ref<CommandBuffer> buffer = find_recording(given.buffer, given.queue);
     read_properties(given.properties, {}, CL_INVALID_VALUE);
     if (given.mutable_handle)
-        fail(CL_INVALID_VALUE, "mutable_handle must be NULL: recorded commands cannot be changed");
-    auto waits = read_list(given.wait_count, given.wait_list, "sync_point_wait_list",
-                           CL_INVALID_SYNC_POINT_WAIT_LIST_KHR);
-    cl_uint point = buffer->record(waits, enqueue);
+        fail(CL_INVALID_VALUE, "mutable_handle must be NULL: only launches can be changed");
+    cl_uint point = buffer->record(read_sync_points(given.wait_count, given.wait_list), enqueue);
     if (given.sync_point) *given.sync_point = point;
 }
 
@@ -37,14 +33,12 @@ void record(const Recorded& given, Enqueue enqueue, Arguments... arguments) {
                 [&](cl_command_queue queue) { enqueue(queue, arguments..., 0, nullptr, nullptr); });
 }
 
-Answer command_buffer_info(const CommandBuffer& buffer, cl_uint name) {
+Answer command_buffer_info(CommandBuffer& buffer, cl_uint name) {
     switch (name) {
         case CL_COMMAND_BUFFER_QUEUES_KHR: return as_handle(buffer.queue);
         case CL_COMMAND_BUFFER_NUM_QUEUES_KHR: return as_uint(1);
         case CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR: return as_uint(buffer.reference_count());
-        case CL_COMMAND_BUFFER_STATE_KHR:
-            return as_uint(buffer.is_final() ? CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR
-                                             : CL_COMMAND_BUFFER_STATE_RECORDING_KHR);
+        case CL_COMMAND_BUFFER_STATE_KHR: return as_uint(buffer.state());
         case CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR: return as_words(buffer.properties);
         case CL_COMMAND_BUFFER_CONTEXT_KHR: return as_handle(buffer.context);
         default: refuse_query(names::CommandBufferInfo, name);
@@ -53,13 +47,36 @@ Answer command_buffer_info(const CommandBuffer& buffer, cl_uint name) {
 
 }  // namespace
 
+Ref<CommandBuffer> find_recording(cl_command_buffer_khr handle, cl_command_queue queue) {
+    Ref<CommandBuffer> buffer = find<CommandBuffer>(handle);
+    if (queue)
+        fail(CL_INVALID_COMMAND_QUEUE,
+             "command_queue must be NULL: a command buffer has one queue");
+    return buffer;
+}
+
+std::span<const cl_uint> read_sync_points(cl_uint count, const cl_uint* list) {
+    return read_list(count, list, "sync_point_wait_list", CL_INVALID_SYNC_POINT_WAIT_LIST_KHR);
+}
+
+bool asserts_group_count(const Properties& properties, cl_properties name) {
+    cl_bitfield asserts = property(properties, name).value_or(0);
+    require_flags(asserts, CL_MUTABLE_DISPATCH_ASSERT_NO_ADDITIONAL_WORK_GROUPS_KHR,
+                  "the assertion");
+    return asserts;
+}
+
 cl_command_buffer_khr clCreateCommandBufferKHR(cl_uint count, const cl_command_queue* handles,
                                                const cl_properties* list) {
     if (count != 1) fail(CL_INVALID_VALUE, "num_queues is {}, and must be 1", count);
     Ref<Queue> queue = read_objects<Queue>(count, handles, "queues")[0];
-    Properties properties = read_properties(list, {CL_COMMAND_BUFFER_FLAGS_KHR}, CL_INVALID_VALUE);
-    if (cl_bitfield flags = property(properties, CL_COMMAND_BUFFER_FLAGS_KHR).value_or(0))
-        fail(CL_INVALID_PROPERTY, "the flags {} need extensions that WeftCL lacks", Hex{flags});
+    Properties properties = read_properties(
+        list, {CL_COMMAND_BUFFER_FLAGS_KHR, CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR},
+        CL_INVALID_VALUE);
+    cl_bitfield flags = property(properties, CL_COMMAND_BUFFER_FLAGS_KHR).value_or(0);
+    require_flags(flags, CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR | CL_COMMAND_BUFFER_MUTABLE_KHR,
+                  "CL_COMMAND_BUFFER_FLAGS_KHR");
+    asserts_group_count(properties, CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR);
     return hand_out(create<CommandBuffer>(queue, properties));
 }
 
@@ -157,15 +174,6 @@ void clCommandFillImageKHR(cl_command_buffer_khr buffer, cl_command_queue queue,
                            const cl_uint* waits, cl_uint* sync_point, void* handle) {
     record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueFillImage, to,
            color, origin, region);
-}
-
-void clCommandNDRangeKernelKHR(cl_command_buffer_khr buffer, cl_command_queue queue,
-                               const cl_properties* properties, cl_kernel kernel,
-                               cl_uint dimensions, const size_t* offset, const size_t* global_size,
-                               const size_t* local_size, cl_uint count, const cl_uint* waits,
-                               cl_uint* sync_point, void* handle) {
-    record({buffer, queue, properties, count, waits, sync_point, handle}, clEnqueueNDRangeKernel,
-           kernel, dimensions, offset, global_size, local_size);
 }
 
 void clCommandSVMMemcpyKHR(cl_command_buffer_khr buffer, cl_command_queue queue,

@@ -2,7 +2,9 @@
 #include "api/answer.h"
 #include "api/devices.h"
 #include "api/platform.h"
+#include "client/digest.h"
 #include "client/identity.h"
+#include "core/command_buffer.h"
 #include "core/limits.h"
 #include "support/settings.h"
 
@@ -27,6 +29,14 @@ std::string driver_version() {
     static const uint64_t start_ns = now_ns();
     std::string run = settings().dump.empty() ? "" : format(".dump{}", start_ns);
     return client::driver_version() + mode + run;
+}
+
+/// A UUID of version 8, which is the same for the same name.
+Answer uuid_of(std::string_view name) {
+    std::string bytes = client::digest({name}).substr(0, UUID_BYTES);
+    bytes[6] = char((bytes[6] & 0x0F) | 0x80);
+    bytes[8] = char((bytes[8] & 0x3F) | 0x80);
+    return {bytes};
 }
 
 Answer c_versions() {
@@ -76,6 +86,8 @@ MaybeAnswer identity(const Device& device, cl_uint name) {
             return as_string(format("OpenCL C {}.{} WeftCL", features::DEFAULT_C_VERSION[0],
                                     features::DEFAULT_C_VERSION[1]));
         case CL_DEVICE_OPENCL_C_ALL_VERSIONS: return c_versions();
+        case CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT: return as_version(features::CXX_VERSION);
+        case CL_DRIVER_UUID_KHR: return uuid_of(client::driver_version());
         case CL_DEVICE_SPIR_VERSIONS: return as_string(features::SPIR_VERSIONS);
         case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED:
             return as_string("v0000-01-01-00");  // The value for "none".
@@ -97,7 +109,9 @@ MaybeAnswer same_everywhere(cl_uint name) {
         case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
         case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT: return as_bool(true);
         case CL_DEVICE_ERROR_CORRECTION_SUPPORT:
+        case CL_DEVICE_LUID_VALID_KHR:  // Only Windows has these.
         case CL_DEVICE_PIPE_SUPPORT: return as_bool(false);
+        case CL_DEVICE_LUID_KHR: return as_word(0);
         case CL_DEVICE_ADDRESS_BITS: return as_uint(64);
         case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS: return as_uint(3);
         case CL_DEVICE_MEM_BASE_ADDR_ALIGN: return as_uint(8 * ALIGNMENT);
@@ -127,11 +141,16 @@ MaybeAnswer same_everywhere(cl_uint name) {
         case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE: return as_uint(1);
         case CL_DEVICE_IL_VERSION: return il_names();
         case CL_DEVICE_ILS_WITH_VERSION: return il_versions();
+        case CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR:
+            return name_pointers(spirv::INSTRUCTION_SETS);
+        case CL_DEVICE_SPIRV_EXTENSIONS_KHR: return name_pointers(spirv::EXTENSIONS);
+        case CL_DEVICE_SPIRV_CAPABILITIES_KHR: return spirv_capabilities();
         case CL_DEVICE_BUILT_IN_KERNELS: return as_string("");
         case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION: return Answer{};
         case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
         case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
         case CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT:
+        case CL_DEVICE_NODE_MASK_KHR:
         case CL_DEVICE_MAX_PIPE_ARGS:
         case CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS:
         case CL_DEVICE_PIPE_MAX_PACKET_SIZE:
@@ -178,6 +197,7 @@ MaybeAnswer hardware(const Device& device, cl_uint name) {
     switch (name) {
         case CL_DEVICE_VENDOR: return as_string(facts.vendor);
         case CL_DEVICE_VENDOR_ID: return as_uint(facts.vendor_id);
+        case CL_DEVICE_UUID_KHR: return uuid_of(device.name());
         case CL_DEVICE_MAX_COMPUTE_UNITS: return as_uint(facts.compute_units);
         case CL_DEVICE_MAX_CLOCK_FREQUENCY: return as_uint(facts.clock_mhz);
         case CL_DEVICE_MAX_WORK_GROUP_SIZE: return as_word(facts.max_group_items);
@@ -195,7 +215,8 @@ MaybeAnswer hardware(const Device& device, cl_uint name) {
         case CL_DEVICE_LOCAL_MEM_TYPE: return as_uint(is_host ? CL_GLOBAL : CL_LOCAL);
         case CL_DEVICE_HOST_UNIFIED_MEMORY: return as_bool(is_host);
         case CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR:
-            return as_word(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR);
+            return as_word(CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR |
+                           CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR);
         case CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR:
             return as_word(CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
         case CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR: return as_word(0);
@@ -269,19 +290,14 @@ MaybeAnswer of_extension(const Facts& facts, cl_uint name) {
         case CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR:
             return with("cl_khr_integer_dot_product",
                         {std::string(ACCELERATIONS * sizeof(cl_bool), '\0')});
-        case CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR:
-            return with("cl_khr_spirv_queries", name_pointers(spirv::INSTRUCTION_SETS));
-        case CL_DEVICE_SPIRV_EXTENSIONS_KHR:
-            return with("cl_khr_spirv_queries", name_pointers(spirv::EXTENSIONS));
-        case CL_DEVICE_SPIRV_CAPABILITIES_KHR:
-            return with("cl_khr_spirv_queries", spirv_capabilities());
+        case CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR:
+            return with("cl_khr_command_buffer_mutable_dispatch", as_word(MutableLaunch::FIELDS));
         case CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL:
         case CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL:
         case CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
         case CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
-            return with("cl_intel_unified_shared_memory", as_word(CONCURRENT_ATOMIC_ACCESS));
         case CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL:
-            return with("cl_intel_unified_shared_memory", as_word(0));
+            return with("cl_intel_unified_shared_memory", as_word(CONCURRENT_ATOMIC_ACCESS));
         case CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR:
             return with("cl_khr_kernel_clock", as_word(EVERY_SCOPE));
         default: return std::nullopt;

@@ -171,7 +171,7 @@ cl_mem clCreateImageWithProperties(cl_context handle, const cl_properties* list,
                                    const cl_image_format* format, const cl_image_desc* descriptor,
                                    void* pointer) {
     Ref<Context> context = find<Context>(handle);
-    Properties properties = read_memory_properties(list);
+    Properties properties = read_properties(list, {}, CL_INVALID_PROPERTY);
     require(descriptor, "image_desc", BAD_DESCRIPTOR);
     return create_image(context, flags, format, *descriptor, pointer, properties);
 }

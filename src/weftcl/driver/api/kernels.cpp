@@ -64,6 +64,54 @@ bool is_pointer(ArgumentKind kind) {
     return kind == ArgumentKind::global || kind == ArgumentKind::constant;
 }
 
+struct ExecutionInfo {
+    bool as_flag() const {
+        if (size != sizeof(cl_bool) || !value) refuse();
+        return load<cl_bool>(value);
+    }
+    template <class T> std::vector<T> as_list() const {
+        if (size % sizeof(T) || (size && !value)) refuse();
+        const auto* items = static_cast<const T*>(value);
+        return std::vector<T>(items, items + size / sizeof(T));
+    }
+    [[noreturn]] void refuse() const {
+        fail(CL_INVALID_VALUE, "{} cannot be set to these {} bytes",
+             name_of(names::KernelExecInfo, name), size);
+    }
+
+    cl_uint name;
+    size_t size;
+    const void* value;
+};
+
+void set_execution_info(Arguments& arguments, const Context& context, ExecutionInfo info) {
+    switch (info.name) {
+        case CL_KERNEL_EXEC_INFO_SVM_PTRS:
+            arguments.indirect_pointers = info.as_list<const void*>();
+            return;
+        case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL:
+            arguments.indirect_unified_pointers = info.as_list<const void*>();
+            return;
+        case CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT:
+            arguments.indirect_device_pointers = info.as_list<uint64_t>();
+            return;
+        case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
+        case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:
+        case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL:
+            arguments.reaches_unified[info.name - CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL] =
+                info.as_flag();
+            return;
+        // This is on by default, so the compiler looks for the kernels that can make use of it.
+        case CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
+            if (info.as_flag() && std::ranges::none_of(context.devices, [](const auto& device) {
+                    return device->has_system_svm();
+                }))
+                fail(CL_INVALID_OPERATION, "no device of the context has fine-grained system SVM");
+            return;
+        default: info.refuse();
+    }
+}
+
 }  // namespace
 
 const protocol::Argument& argument_of(const Kernel& kernel, cl_uint index) {
@@ -101,13 +149,7 @@ void clCreateKernelsInProgram(cl_program handle, cl_uint room, cl_kernel* out, c
     if (count) *count = everywhere.size();
 }
 
-cl_kernel clCloneKernel(cl_kernel handle) {
-    Ref<Kernel> kernel = find<Kernel>(handle);
-    Ref<Kernel> clone = create<Kernel>(kernel->program, kernel->name());
-    Arguments copy = kernel->with_arguments([](const Arguments& arguments) { return arguments; });
-    clone->with_arguments([&](Arguments& arguments) { arguments = std::move(copy); });
-    return hand_out(clone);
-}
+cl_kernel clCloneKernel(cl_kernel handle) { return hand_out(find<Kernel>(handle)->clone()); }
 
 void clRetainKernel(cl_kernel handle) { retain<Kernel>(handle); }
 void clReleaseKernel(cl_kernel handle) { release<Kernel>(handle); }
@@ -118,7 +160,6 @@ void clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void* va
     ArgumentKind kind = argument.kind;
     if (kind == ArgumentKind::local) {
         if (value) refuse(CL_INVALID_ARG_VALUE, *kernel, index, "takes NULL, and a size");
-        if (!size) refuse(CL_INVALID_ARG_SIZE, *kernel, index, "cannot have size 0");
         return kernel->set(index, argument::Local{size});
     }
     if (size_t wanted = kind == ArgumentKind::value ? argument.size : sizeof(void*); size != wanted)
@@ -145,30 +186,19 @@ void clSetKernelArgMemPointerINTEL(cl_kernel handle, cl_uint index, const void* 
     clSetKernelArgSVMPointer(handle, index, pointer);
 }
 
+void clSetKernelArgDevicePointerEXT(cl_kernel handle, cl_uint index, cl_ulong address) {
+    Ref<Kernel> kernel = find<Kernel>(handle);
+    if (!is_pointer(argument_of(*kernel, index).kind))
+        refuse(CL_INVALID_ARG_INDEX, *kernel, index, "does not take a pointer");
+    kernel->set(index, argument::DevicePointer{address});
+}
+
 void clSetKernelExecInfo(cl_kernel handle, cl_uint name, size_t size, const void* value) {
     Ref<Kernel> kernel = find<Kernel>(handle);
-    kernel->context->require_svm();
-    bool is_unified = name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL;
-    bool is_list = is_unified || name == CL_KERNEL_EXEC_INFO_SVM_PTRS;
-    bool is_flag = size == sizeof(cl_bool) && value;
-    if (is_list && size % sizeof(void*) == 0 && (value || !size)) {
-        const auto* pointers = static_cast<const void* const*>(value);
-        kernel->with_arguments([&](Arguments& arguments) {
-            (is_unified ? arguments.indirect_unified_pointers : arguments.indirect_pointers)
-                .assign(pointers, pointers + size / sizeof(void*));
-        });
-    } else if (is_flag && name >= CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL &&
-               name <= CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL) {
-        kernel->with_arguments([&](Arguments& arguments) {
-            arguments.reaches_unified[name - CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL] =
-                load<cl_bool>(value);
-        });
-    } else if (name != CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM || !is_flag) {
-        fail(CL_INVALID_VALUE, "{} cannot be set to these {} bytes",
-             name_of(names::KernelExecInfo, name), size);
-    } else if (load<cl_bool>(value)) {
-        fail(CL_INVALID_OPERATION, "fine-grained system SVM is not offered");
-    }
+    if (name != CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT) kernel->context->require_svm();
+    kernel->with_arguments([&](Arguments& arguments) {
+        set_execution_info(arguments, *kernel->context, {name, size, value});
+    });
 }
 
 }  // namespace weftcl::api

@@ -16,14 +16,9 @@ void launch(cl_command_type type, cl_command_queue queue_handle, cl_kernel handl
     auto waits = read_waits(*queue, events);
     const Kernel::OnDevice& on = kernel->on(*queue->device);
     Processor& processor = *queue->device->processor;
-
-    Command command(std::in_place_type<Launch>);
-    Launch& launch = std::get<Launch>(command);
-    launch.range =
+    Range range =
         read_range(dimensions, offset, global_size, local_size, on.description(), processor);
-    bind_arguments(launch, *kernel, on, processor);
-    if (!volume(launch.range.global_size)) command = Share{type};  // It only keeps its place.
-    submit(*queue, type, std::move(command), waits, events.event);
+    submit(*queue, type, launch_command(*kernel, on, processor, range), waits, events.event);
 }
 
 }  // namespace
@@ -40,6 +35,30 @@ void clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint count, cons
                    cl_event* event) {
     constexpr size_t ONE = 1;
     launch(CL_COMMAND_TASK, queue, kernel, 1, nullptr, &ONE, &ONE, {count, waits, event});
+}
+
+void clGetKernelSuggestedLocalWorkSize(cl_command_queue queue_handle, cl_kernel handle,
+                                       cl_uint dimensions, const size_t* offset,
+                                       const size_t* global_size, size_t* suggested) {
+    Ref<Queue> queue = find<Queue>(queue_handle);
+    Ref<Kernel> kernel = find<Kernel>(handle);
+    queue->context->require_own(kernel->context, "kernel");
+    const protocol::Kernel& description = kernel->on(*queue->device).description();
+    Processor& processor = *queue->device->processor;
+    kernel->require_arguments();
+    Range range = read_range(dimensions, offset, global_size, nullptr, description, processor);
+    if (!volume(range.global_size))
+        fail(CL_INVALID_GLOBAL_WORK_SIZE, "global_work_size is NULL, or has no work-items");
+    require(suggested, "suggested_local_work_size");
+    Size local =
+        range.has_local_size() ? range.local_size : processor.choose_local_size(range.global_size);
+    std::copy_n(local.begin(), dimensions, suggested);
+}
+
+void clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue queue, cl_kernel kernel,
+                                          cl_uint dimensions, const size_t* offset,
+                                          const size_t* global_size, size_t* suggested) {
+    clGetKernelSuggestedLocalWorkSize(queue, kernel, dimensions, offset, global_size, suggested);
 }
 
 void clEnqueueNativeKernel(cl_command_queue handle, NativeFunction function, void* arguments,

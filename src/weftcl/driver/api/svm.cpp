@@ -131,10 +131,12 @@ void clEnqueueSVMMigrateMem(cl_command_queue handle, cl_uint pointer_count, cons
     Ref<Queue> queue = find_svm_queue(handle);
     require(array, "svm_pointers");
     std::span<const void*> pointers = read_list(pointer_count, array, "svm_pointers");
-    for (size_t i = 0; i < pointers.size(); i++)
-        if (!place_of(*queue, pointers[i], sizes ? sizes[i] : 0, "an entry of svm_pointers")
-                 .storage)
+    for (size_t i = 0; i < pointers.size(); i++) {
+        Place place =
+            place_of(*queue, pointers[i], sizes ? sizes[i] : 0, "an entry of svm_pointers");
+        if (!place.storage && !queue->device->has_system_svm())
             fail(CL_INVALID_VALUE, "{} is in no SVM allocation", pointers[i]);
+    }
     check_migration_flags(flags);
     enqueue(*queue, CL_COMMAND_SVM_MIGRATE_MEM, Share{CL_COMMAND_SVM_MIGRATE_MEM, flags},
             {count, waits, event});

@@ -14,6 +14,7 @@ _CLASSES = {
     "cl_context": "Context",
     "cl_command_queue": "Queue",
     "cl_command_buffer_khr": "CommandBuffer",
+    "cl_mutable_command_khr": "MutableLaunch",
     "cl_mem": "Memory",
     "cl_program": "Program",
     "cl_kernel": "Kernel",
@@ -28,6 +29,7 @@ _VERSIONS = {
     "clCloneKernel": "2.1",
     "clSetProgramReleaseCallback": "2.2",
     "clCreateBufferWithProperties": "3.0",
+    "clGetKernelSuggestedLocalWorkSize": "3.1",
 }
 """The symbol versions of libOpenCL.so.1, by the first function of each in the dispatch table."""
 

@@ -36,6 +36,7 @@ public:
         }
         for (const void* pointer : arguments.indirect_pointers) reach_pointer(pointer);
         for (const void* pointer : arguments.indirect_unified_pointers) reach_pointer(pointer);
+        for (uint64_t address : arguments.indirect_device_pointers) reach_address(address);
         if (contains(arguments.reaches_unified, true)) reach_all_shared();
         if (launch_.local_argument_bytes || description.local_bytes)
             check_local_memory(saturating_add(arguments.local_bytes(), description.local_bytes));
@@ -55,7 +56,8 @@ public:
         for (size_t i = 0; i < storages.size(); i++) {
             largest = std::max(largest, storages[i]->size);
             // Memory may hold pointers into shared memory, which would be second ways to reach it.
-            is_disjoint = is_disjoint && !storages[i]->is_shared_virtual;
+            is_disjoint =
+                is_disjoint && !storages[i]->is_shared_virtual && !storages[i]->has_public_address;
             for (size_t j = 0; j < i && is_disjoint; j++)
                 is_disjoint = !overlap(*storages[i], *storages[j]);
         }
@@ -85,6 +87,10 @@ private:
                 round_up(std::min(local->bytes, layout::SMALL_LIMIT), ALIGNMENT);
             return {.local_bytes = local->bytes};
         }
+        if (const auto* pointer = std::get_if<argument::DevicePointer>(&value)) {
+            store(place, pointer->address);
+            return {.storage = reach_address(pointer->address)};
+        }
         const auto* pointer = std::get_if<argument::Pointer>(&value);
         if (!pointer) refuse(index, "is not set");
         store(place, pointer->address);
@@ -109,7 +115,14 @@ private:
         if (!pointer) return nullptr;
         if (!processor_.facts().svm_capabilities)
             fail(CL_INVALID_OPERATION, "{} has no SVM", processor_.name);
-        Ref<Storage> storage = kernel_.context->shared.find(pointer);
+        return reach_found(kernel_.context->shared.find(pointer));
+    }
+
+    Storage* reach_address(uint64_t address) {
+        return address ? reach_found(kernel_.context->addressed.find(address)) : nullptr;
+    }
+
+    Storage* reach_found(const Ref<Storage>& storage) {
         if (storage) launch_.storages.push_back(storage);
         has_stray_pointer_ |= !storage;
         return storage.get();
@@ -142,17 +155,36 @@ private:
     bool has_stray_pointer_ = false, may_load_pointers_ = false;
 };
 
+/// What a pointer that the kernel loads may point into, by address.
+std::vector<Ref<Storage>> reached_by_pointers(const Launch& launch, Context& context,
+                                              const Processor& processor) {
+    std::vector<Ref<Storage>> storages = context.shared.all();
+    for (const Ref<Storage>& storage : launch.storages)
+        if (storage->has_public_address && processor.is_host() && !contains(storages, storage))
+            storages.insert(
+                std::ranges::upper_bound(storages, storage->address, {},
+                                         [](const auto& each) { return each->address; }),
+                storage);
+    return storages;
+}
+
 }  // namespace
 
-void bind_arguments(Launch& launch, Kernel& kernel, const Kernel::OnDevice& on,
-                    Processor& processor) {
+Command launch_command(Kernel& kernel, const Kernel::OnDevice& on, Processor& processor,
+                       const Range& range) {
+    Command command(std::in_place_type<Launch>);
+    Launch& launch = std::get<Launch>(command);
+    launch.range = range;
     launch.routine = on.routine;
     Binder binder(launch, kernel, processor);
     kernel.with_arguments([&](const Arguments& arguments) { binder.bind_all(arguments); });
     if (on.executable->variables) binder.bind_variables(on.executable->variables);
     binder.find_promises();
     if (!settings().check.empty())
-        checking::bind({launch, processor, binder.checked, kernel.context->shared.all()});
+        checking::bind({launch, processor, binder.checked,
+                        reached_by_pointers(launch, *kernel.context, processor)});
+    if (!volume(range.global_size)) command = Share{CL_COMMAND_NDRANGE_KERNEL};
+    return command;
 }
 
 }  // namespace weftcl

@@ -5,8 +5,8 @@
 
 namespace weftcl {
 
-/// Completes a launch that has only its range. It takes the arguments as they are now.
-void bind_arguments(Launch& launch, Kernel& kernel, const Kernel::OnDevice& on,
-                    Processor& processor);
+/// It takes the arguments as they are now. Without work-items, it only keeps its place in a queue.
+Command launch_command(Kernel& kernel, const Kernel::OnDevice& on, Processor& processor,
+                       const Range& range);
 
 }  // namespace weftcl

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/device.h"
+#include "core/device_addresses.h"
 #include "core/shared_memory.h"
 
 namespace weftcl {
@@ -38,6 +39,7 @@ public:
     const Properties properties;
     const uint64_t max_allocation_bytes;
     SharedMemory shared;
+    DeviceAddresses addressed;
     Destructors<cl_context> destructors;
 
 private:

@@ -24,6 +24,9 @@ public:
     const Facts& facts() const { return processor->facts(); }
     const std::string& name() const { return processor->name; }
     bool has_images() const { return contains(facts().features->c_features, "__opencl_c_images"); }
+    bool has_system_svm() const {
+        return facts().svm_capabilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM;
+    }
     /// Whether it is `whole`, or a part of that.
     bool is_within(const Device& whole) const {
         return this == &whole || (parent && parent->is_within(whole));

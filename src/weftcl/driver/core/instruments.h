@@ -19,7 +19,7 @@ struct Binding {
     Processor& processor;
     /// The program's own arguments. The block has room for the hidden ones as well.
     std::span<const Argument> arguments;
-    /// All the SVM allocations of the context, by address.
+    /// The context's SVM allocations and the launch's buffers with public addresses, by address.
     std::span<const Ref<Storage>> shared;
 };
 

@@ -19,6 +19,12 @@ uint64_t Arguments::local_bytes() const {
     return bytes;
 }
 
+bool Arguments::are_all_set() const {
+    return std::ranges::none_of(values, [](const argument::Value& value) {
+        return std::holds_alternative<argument::Unset>(value);
+    });
+}
+
 Kernel::Kernel(Ref<Program> program, std::string_view name)
     : InContext(program->context), program(std::move(program)) {
     std::vector<Program::Built> executables = this->program->add_kernel();
@@ -50,6 +56,18 @@ const Kernel::OnDevice& Kernel::on(const Device& device) const {
         for (const OnDevice& build : builds_)
             if (build.device == whole) return build;
     fail(CL_INVALID_PROGRAM_EXECUTABLE, "the program has not been built for {}", device.name());
+}
+
+Ref<Kernel> Kernel::clone() {
+    Ref<Kernel> copy = create<Kernel>(program, name());
+    Lock lock(mutex_);
+    copy->arguments_ = arguments_;
+    return copy;
+}
+
+void Kernel::require_arguments() {
+    if (!with_arguments(std::mem_fn(&Arguments::are_all_set)))
+        fail(CL_INVALID_KERNEL_ARGS, "not all arguments of {} are set", name());
 }
 
 void Kernel::set(size_t index, argument::Value value) {

@@ -17,8 +17,11 @@ struct Local {
 struct Pointer {
     const void* address;
 };
+struct DevicePointer {
+    uint64_t address;
+};
 /// Being an argument does not keep memory alive.
-using Value = std::variant<Unset, InBlock, Local, Pointer, Weak<Memory>>;
+using Value = std::variant<Unset, InBlock, Local, Pointer, DevicePointer, Weak<Memory>>;
 }  // namespace argument
 
 /// All that a program has set on a kernel.
@@ -28,10 +31,12 @@ struct Arguments {
     std::vector<argument::Value> values;
     /// Allocations that the kernel reaches through pointers in memory.
     std::vector<const void*> indirect_pointers, indirect_unified_pointers;
+    std::vector<uint64_t> indirect_device_pointers;
     /// For host, device and shared USM: whether it may reach any allocation in that way.
     std::array<bool, 3> reaches_unified{};
 
     uint64_t local_bytes() const;
+    bool are_all_set() const;
 };
 
 class Kernel final : public InContext {
@@ -56,9 +61,12 @@ public:
     const std::string& name() const { return description().name; }
     const OnDevice& on(const Device& device) const;
 
+    /// Another kernel object, with the arguments that this one has now.
+    Ref<Kernel> clone();
     void set(size_t index, argument::Value value);
     /// `bytes` are as many as the argument's slot has.
     void set_bytes(size_t index, const void* bytes);
+    void require_arguments();
     /// Calls `use` with the arguments, under the kernel's lock.
     template <class Use> auto with_arguments(Use use) {
         Lock lock(mutex_);

@@ -5,6 +5,7 @@
 namespace weftcl {
 
 Memory::~Memory() {
+    for (uint64_t address : published_) context->addressed.remove(address, *storage);
     std::function<void()> call_all = destructors.take(handle_of(this));
     if (!call_all) return;
     maps_.clear();
@@ -15,6 +16,19 @@ Memory::~Memory() {
     }
     // A command still uses the bytes, and the thread that ends it must not run the program's code.
     storage->on_destruction = [call_all] { host::post_callback(call_all); };
+}
+
+void Memory::publish_addresses() {
+    storage->has_public_address = true;
+    published_ = device_addresses();
+    for (uint64_t address : published_) context->addressed.add(address, storage);
+}
+
+std::vector<uint64_t> Memory::device_addresses() const {
+    std::vector<uint64_t> addresses;
+    for (const Ref<Device>& device : context->devices)
+        addresses.push_back(device->processor->address_of(*storage));
+    return addresses;
 }
 
 void Memory::add_map(Map map) {

@@ -44,6 +44,11 @@ public:
         : InContext(std::move(context)), MemoryDescription(std::move(description)) {}
     ~Memory() override;
 
+    /// Lets kernels reach a new buffer by its address on each device.
+    void publish_addresses();
+    /// For each device of the context.
+    std::vector<uint64_t> device_addresses() const;
+
     void add_map(Map map);
     /// Removes the oldest map at that address.
     std::optional<Map> take_map(const void* address);
@@ -54,6 +59,7 @@ public:
 private:
     Mutex mutex_;
     std::vector<Map> maps_;
+    std::vector<uint64_t> published_;
 };
 
 class Sampler final : public InContext {

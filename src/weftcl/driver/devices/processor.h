@@ -6,6 +6,8 @@
 
 namespace weftcl {
 
+inline constexpr size_t UUID_BYTES = 16;
+
 /// What clGetDeviceInfo tells of a processor, where processors differ.
 struct Facts {
     std::string vendor;
@@ -29,7 +31,7 @@ struct Facts {
     /// `protocol::features::CPU` or `CUDA`.
     const protocol::features::Features* features = nullptr;
     cl_bitfield svm_capabilities = 0;
-    /// The bytes that answer the queries of a vendor's extensions.
+    /// The bytes that answer queries for which the vendor's driver has its own values.
     std::map<cl_uint, std::string> extra_queries;
 };
 
@@ -62,9 +64,8 @@ public:
     }
 
     virtual uint64_t max_group_items(const protocol::Kernel&) { return facts().max_group_items; }
-    /// A local size that divides `global_size`, for a launch that names none. `width` is the
-    /// code's.
-    virtual Size choose_local_size(const Size& global_size, uint64_t width) = 0;
+    /// A local size that divides `global_size`, for a launch that names none.
+    virtual Size choose_local_size(const Size& global_size) = 0;
 };
 
 }  // namespace weftcl

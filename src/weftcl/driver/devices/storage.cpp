@@ -25,6 +25,7 @@ Ref<Storage> Storage::part(uint64_t start, uint64_t bytes, cl_mem_flags part_fla
     auto part =
         Ref<Storage>::adopt(new Storage(address + start, bytes, offset + start, part_flags));
     part->is_shared_virtual = is_shared_virtual;
+    part->has_public_address = has_public_address;
     part->whole_ = whole_;
     part->owner_ = Ref(this);
     return part;

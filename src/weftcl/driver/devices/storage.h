@@ -34,6 +34,8 @@ public:
     const cl_mem_flags flags;
     /// Kernels see it at its host address, so memory may hold pointers to it.
     bool is_shared_virtual = false;
+    /// The program can ask where kernels see it, so memory may hold pointers to it as well.
+    bool has_public_address = false;
     /// Only a whole allocation has one. It is owned, and deleted before the bytes are freed.
     std::atomic<Residence*> residence{nullptr};
     /// Belongs to `host/lost_writes.h`, and is used only in a whole allocation.

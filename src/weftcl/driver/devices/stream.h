@@ -49,7 +49,8 @@ struct StreamOptions {
     bool timed = false;
 };
 
-/// The commands of a command buffer, of which there is at least one. They no longer change.
+/// The commands of a command buffer, of which there is at least one. They change only while the
+/// command buffer alone holds them, and the device has not compiled them.
 struct Recording final : Counted {
     std::vector<Command> commands;
     /// The device's own form of them. The device guards this field.

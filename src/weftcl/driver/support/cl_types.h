@@ -24,6 +24,7 @@ using cl_program = struct _cl_program*;
 using cl_kernel = struct _cl_kernel*;
 using cl_event = struct _cl_event*;
 using cl_command_buffer_khr = struct _cl_command_buffer_khr*;
+using cl_mutable_command_khr = struct _cl_mutable_command_khr*;
 using cl_sampler = struct _cl_sampler*;
 
 struct cl_image_format {

@@ -37,8 +37,9 @@ public:
         fail(CL_OUT_OF_RESOURCES, "the copy from host_ptr was abandoned after an interrupt");
     }
 
-    Size choose_local_size(const Size& global_size, uint64_t width) override {
-        return host::dividing_local_size(global_size, width, compute_units());
+    Size choose_local_size(const Size& global_size) override {
+        return host::dividing_local_size(global_size, protocol::launch::SUB_GROUP_SIZE,
+                                         compute_units());
     }
 
 private:

@@ -34,6 +34,8 @@ std::map<cl_uint, std::string> vendor_queries(const Context& context) {
     answer(CL_DEVICE_WARP_SIZE_NV, WARP_SIZE);
     // The low three bits are the function.
     answer(CL_DEVICE_PCI_SLOT_ID_NV, context.ask(Attribute::PCI_DEVICE) << 3);
+    std::string uuid(UUID_BYTES, '\0');
+    if (cu::device_uuid(uuid.data(), context.device) == 0) answers[CL_DEVICE_UUID_KHR] = uuid;
     return answers;
 }
 

@@ -62,7 +62,7 @@ Ref<Storage> Gpu::allocate_shared(uint64_t size, cl_mem_flags flags) {
     return storage;
 }
 
-Size Gpu::choose_local_size(const Size& global_size, uint64_t) {
+Size Gpu::choose_local_size(const Size& global_size) {
     return dividing_local_size(global_size, card_.multiprocessors);
 }
 

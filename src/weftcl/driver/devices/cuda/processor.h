@@ -17,7 +17,7 @@ public:
     uint64_t address_of(Storage& storage) override;
     void copy_now(Copy copy) override;
     Ref<Storage> allocate_shared(uint64_t size, cl_mem_flags flags) override;
-    Size choose_local_size(const Size& global_size, uint64_t width) override;
+    Size choose_local_size(const Size& global_size) override;
 
 private:
     Card card_;

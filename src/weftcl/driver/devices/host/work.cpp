@@ -116,7 +116,9 @@ Size Work::local_size_for(const Range& range) const {
     const protocol::Code& code = choice_.code->code;
     if (!code.free_tile) {
         if (range.has_local_size()) return range.local_size;
-        return dividing_local_size(range.global_size, code.width, threads);
+        // The kernel can tell, so all its variants get the size that the program may have asked
+        // for.
+        return dividing_local_size(range.global_size, protocol::launch::SUB_GROUP_SIZE, threads);
     }
     if (duration == Duration::IMMEDIATE) return range.global_size;  // One thread runs it all.
     auto choose = code.is_loop_free ? free_local_size : spread_local_size;
