@@ -66,6 +66,16 @@ def test_weftcl_is_shown_without_a_loader_or_an_icd_file(machine):
     assert any("CL_RGBA" in row["orders"] and "CL_FLOAT" in row["types"] for row in formats)
 
 
+def test_the_queries_of_opencl_3_1(machine):
+    machine.add_icd("real", str(OWN_LIBRARY))
+    device = report.parse(machine.weftcl("info", "-a").stdout).devices[0]
+    assert device.version == (3, 1)
+    assert re.fullmatch(r"\w{8}-\w{4}-8\w{3}-\w{4}-\w{12}", device.text("CL_DEVICE_UUID_KHR"))
+    assert "SPV_KHR_subgroup_rotate" in device.text("CL_DEVICE_SPIRV_EXTENSIONS_KHR").split()
+    assert 6 in device.properties["CL_DEVICE_SPIRV_CAPABILITIES_KHR"]
+    assert len(device.items("CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR")) == 2
+
+
 def test_a_failing_driver_costs_only_its_own_section(machine):
     machine.add_driver("Good")
     for fault in ("CRASH_ON_LOAD", "HANG_ON_LOAD", "CRASH_IN_QUERY", "CRASH_IN_BUILD"):

@@ -1,5 +1,6 @@
 """Kinds for the structures and odd spellings that a single property has."""
 
+import ctypes
 import re
 import struct
 from itertools import groupby
@@ -15,7 +16,7 @@ from weftcl.report.properties.kinds import (
     format_bytes,
     unpack_array,
 )
-from weftcl.report.properties.symbols import Vocabulary
+from weftcl.report.properties.symbols import Bits, Vocabulary
 from weftcl.report.properties.vocabularies import (
     FAMILY_CAPABILITIES,
     FAMILY_PROPERTIES,
@@ -62,6 +63,24 @@ class Identifier(Text):
 
     def decode(self, data: bytes) -> str:
         return "-".join(group.hex() for group in struct.unpack(self._layout, data))
+
+
+class NamePointers(Text):
+    """Pointers to the driver's own strings, so only the process that asked can decode them."""
+
+    def decode(self, data: bytes) -> str:
+        names = map(ctypes.string_at, filter(None, unpack_array("P", data)))
+        return super().decode(b" ".join(names))
+
+
+class Accelerations(Bits):
+    """A structure with a cl_bool for each kind of dot product, held like a bit field."""
+
+    size = 24
+
+    def decode(self, data: bytes) -> list[str]:
+        flags = enumerate(unpack_array("I", data))
+        return self.parse(hex(sum(1 << bit for bit, is_set in flags if is_set)))
 
 
 class Handles(Kind[list[str]]):

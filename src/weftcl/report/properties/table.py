@@ -52,6 +52,12 @@ def _fp_atomics(scalar: str) -> Checklist:
     return Checklist(label, name, v.FP_ATOMICS, c.ON_REQUEST)
 
 
+def _accelerations(label: str, name: str) -> Line:
+    name = f"INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_{name}_KHR"
+    kind = s.Accelerations("accelerated", v.DOT_PRODUCTS)
+    return Line(f"Accelerated {label} dot products", name, kind, c.ON_REQUEST)
+
+
 # A row stays on one line, however long, so that the table reads as a table.
 # ruff: noqa: E501
 # fmt: off
@@ -244,6 +250,7 @@ _QUEUES = (
     Line("Device queue families", "QUEUE_FAMILY_PROPERTIES_INTEL", s.QueueFamilies(), c.has("cl_intel_command_queue_families")),
     Line("Command buffer capabilities", "COMMAND_BUFFER_CAPABILITIES_KHR", v.COMMAND_BUFFER, c.has("cl_khr_command_buffer")),
     Checklist("  Required queue properties for command buffer", "COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR", v.QUEUE, c.has("cl_khr_command_buffer")),
+    Checklist("  Supported queue properties for command buffer", "COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR", v.QUEUE, c.ON_REQUEST),
     Line("Mutable dispatch capabilities", "MUTABLE_DISPATCH_CAPABILITIES_KHR", v.MUTABLE_DISPATCH, c.has("cl_khr_mutable_dispatch")),
     Line("Terminate capability (1.2 define)", "TERMINATE_CAPABILITY_KHR_1x", v.TERMINATE, c.has("cl_khr_terminate_context")),
     Line("Terminate capability (2.x and later)", "TERMINATE_CAPABILITY_KHR", v.TERMINATE, c.has("cl_khr_terminate_context")),
@@ -275,6 +282,13 @@ _EXECUTION = (
     Line("  IL version", "IL_VERSION", k.TEXT, c.either(c.V21, c.has("cl_khr_il_program"))),
     Line("  ILs with version", "ILS_WITH_VERSION", k.VERSIONS, c.VERSIONED),
     Line("  SPIR versions", "SPIR_VERSIONS", k.TEXT, c.has("cl_khr_spir")),
+    Line("SPIR-V extended instruction sets", "SPIRV_EXTENDED_INSTRUCTION_SETS_KHR", s.NamePointers(), c.ON_REQUEST),
+    Line("SPIR-V extensions", "SPIRV_EXTENSIONS_KHR", s.NamePointers(), c.ON_REQUEST),
+    Line("SPIR-V capabilities", "SPIRV_CAPABILITIES_KHR", k.Numbers("I"), c.ON_REQUEST),
+    Line("Integer dot product capabilities", "INTEGER_DOT_PRODUCT_CAPABILITIES_KHR", v.DOT_PRODUCT_INPUTS, c.ON_REQUEST),
+    _accelerations("8-bit", "8BIT"),
+    _accelerations("packed", "4x8BIT_PACKED"),
+    Line("Kernel clock scopes", "KERNEL_CLOCK_CAPABILITIES_KHR", v.KERNEL_CLOCKS, c.ON_REQUEST),
     Line("printf() buffer size", "PRINTF_BUFFER_SIZE", k.MEMORY, c.V12),
     Line("Built-in kernels", "BUILT_IN_KERNELS", k.TEXT, c.V12),
     Line("Built-in kernels with version", "BUILT_IN_KERNELS_WITH_VERSION", k.VERSIONS, c.VERSIONED),

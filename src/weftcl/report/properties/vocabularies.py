@@ -165,6 +165,35 @@ MUTABLE_DISPATCH = Bits(
         EXEC_INFO="Exec Info",
     ),
 )
+DOT_PRODUCT_INPUTS = Bits(
+    "capabilities",
+    _bits(
+        0,
+        "CL_DEVICE_INTEGER_DOT_PRODUCT_{}_KHR",
+        INPUT_4x8BIT_PACKED="packed 4x8 bits",
+        INPUT_4x8BIT="4x8 bits",
+    ),
+)
+DOT_PRODUCTS = _bits(
+    0,
+    "{}_accelerated",
+    signed="signed",
+    unsigned="unsigned",
+    mixed_signedness="mixed",
+    accumulating_saturating_signed="saturating signed",
+    accumulating_saturating_unsigned="saturating unsigned",
+    accumulating_saturating_mixed_signedness="saturating mixed",
+)
+KERNEL_CLOCKS = Bits(
+    "capabilities",
+    _bits(
+        0,
+        "CL_DEVICE_KERNEL_CLOCK_SCOPE_{}_KHR",
+        DEVICE="device",
+        WORK_GROUP="work-group",
+        SUB_GROUP="sub-group",
+    ),
+)
 TERMINATE = Bits("terminate", _bits(0, "CL_DEVICE_TERMINATE_CAPABILITY_{}_KHR", CONTEXT="Context"))
 MEMORY_HANDLES = Choices(
     "I",
