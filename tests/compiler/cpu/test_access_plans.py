@@ -119,6 +119,17 @@ def test_a_flat_index_is_divided_once_for_a_vector(type, width, is_known):
     assert "gather" not in code.remarks or (is_known and width < 8)
 
 
+def test_a_choice_between_arrays_needs_no_gather():
+    source = """kernel void k(global int *a, global int *b, global int *c, global int *d, int n) {
+        int i = get_global_id(0);
+        (i % 3 ? c : d)[i] = i < n ? a[i] : b[i - n];
+    }"""
+    a, b, (c, d) = numbers(np.int32, 21), numbers(np.int32, 16), np.zeros((2, 37), np.int32)
+    remarks = run_variant(source, (37,), (37,), a, b, c, d, 21, **HOT).remarks
+    assert_array_equal(c + d, [*a, *b])
+    assert not c[::3].any() and "scatter" not in remarks
+
+
 def test_warps_of_a_flat_group_need_no_gather():
     source = """kernel void k(global int *in, global int *out, int n) {
         int lane = get_local_id(0) & 31, warp = get_local_id(0) / 32;

@@ -69,6 +69,27 @@ def test_division_by_doubles_is_exact(op, bits):
     np.testing.assert_array_equal(out, remainder if "rem" in op else (x - remainder) // y)
 
 
+@pytest.mark.parametrize("divisor", [2**16 - 1, 2**16 + 1, 10**9 + 7, -(2**61) + 1])
+@pytest.mark.parametrize("op", ["sdiv", "udiv"])
+def test_division_by_a_large_constant_is_exact(op, divisor):
+    function, position = item_function(f"""
+  %q = getelementptr i64, ptr %in, i32 %id
+  %x = load i64, ptr %q, align 8
+  %result = {op} i64 %x, {divisor}
+  %p = getelementptr i64, ptr %out, i32 %id
+  store i64 %result, ptr %p, align 8
+  ret void""")
+    machine = Machine.of(target("skylake-avx512"))
+    assert expand_division(function, analysed(function, position)[1], machine)
+    type = np.int64 if op == "sdiv" else np.uint64
+    y = np.int64(divisor).astype(type)
+    x = np.random.default_rng(0).integers(0, 2**64, 1 << 14, np.uint64).astype(type)
+    x = np.concatenate([x // y * y - type(1), x // y * y, x])
+    out = np.zeros_like(x)
+    run_tiles(function, position, Tile(8), len(out), out, x)
+    np.testing.assert_array_equal(out, (x - np.fmod(x, y)) // y)
+
+
 def hard_divisions(type, size):
     """Multiples of the divisor and their neighbours, where rounding would show, and the limits."""
     rng, limits = np.random.default_rng(1), np.iinfo(type)

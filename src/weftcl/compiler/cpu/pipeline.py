@@ -30,6 +30,7 @@ from weftcl.compiler.cpu.tune.outline_stretches import outline_stretches
 from weftcl.compiler.cpu.vectorize.calls import define_wide_functions
 from weftcl.compiler.cpu.vectorize.scalarize import scalarize
 from weftcl.compiler.cpu.vectorize.split_inductions import join_inductions, split_inductions
+from weftcl.compiler.cpu.vectorize.split_selected_arrays import split_selected_arrays
 from weftcl.compiler.cpu.versions import make_versions
 from weftcl.compiler.ir import values
 from weftcl.compiler.ir.edges import clone_function
@@ -59,6 +60,10 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         passes.run(expand_block_moves, function)
     passes.run(normalize_loops, function)
     by_id = Analyses(function, dict.fromkeys(inputs.local_ids().values(), EVERY_ITEM))
+    if not scalar and passes.optimize(
+        split_selected_arrays, function, by_id.divergence(EVERY_ITEM)
+    ):
+        passes.run(normalize_loops, function)
     passes.optimize(restore_counters, function, by_id.graph)
     splits = passes.optimize(split_inductions, function, by_id.graph, by_id.divergence(EVERY_ITEM))
     with passes.timing("choose_lanes"):

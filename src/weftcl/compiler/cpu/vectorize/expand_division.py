@@ -3,6 +3,8 @@
 The reciprocal of a uniform divisor is computed only once.
 """
 
+import functools
+
 from weftcl.compiler.analysis.affine import QUOTIENT
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import LANE
@@ -10,10 +12,20 @@ from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder, rewrite
 from weftcl.compiler.ir.types import DOUBLE, I32, I64
-from weftcl.compiler.ir.values import FALSE, Constant, Function, Instruction, Value, literal
+from weftcl.compiler.ir.values import (
+    FALSE,
+    Constant,
+    Function,
+    Instruction,
+    Value,
+    literal,
+    number_of,
+)
 
 _JUST_UNDER_ONE = "0x3FEFFFFFFFFFFFF8"
 """1 - 2^-50, which outweighs the four roundings of an estimate."""
+_LARGE_DIVISOR = 2**16
+"""From here on, a quotient has at most 48 bits, and one estimate is enough."""
 
 
 def expand_division(function: Function, divergence: Divergence, machine: Machine) -> bool:
@@ -61,20 +73,23 @@ def _short_quotient(build: Builder, dividend: Value, divisor: Value, signed: boo
     return build.cast(to_integer, product, I32)
 
 
-def _long_quotient(build: Builder, dividend: Value, divisor: Value, signed: bool) -> Value:
+def _long_quotient(
+    build: Builder, dividend: Value, divisor: Value, signed: bool, is_large: bool = False
+) -> Value:
     """An estimate is never too large, and right to 49 bits. A second one, of what the first has
     left over, leaves less than twice the divisor."""
+    is_large = is_large or abs(number_of(divisor) or 0) >= _LARGE_DIVISOR
     if signed:
         above, below = (build.pure_call("llvm.abs", I64, x, FALSE) for x in (dividend, divisor))
-        size = _long_quotient(build, above, below, signed=False)
+        size = _long_quotient(build, above, below, False, is_large)
         sign = build.binary("ashr", build.binary("xor", dividend, divisor), 63)
         return build.binary("sub", build.binary("xor", size, sign), sign)
     one = literal(DOUBLE, _JUST_UNDER_ONE)
     reciprocal = build.binary("fdiv", one, build.cast("uitofp", divisor, DOUBLE))
     estimates, rest = [], dividend
-    for _ in range(2):
+    for _ in range(1 if is_large else 2):
         product = build.binary("fmul", build.cast("uitofp", rest, DOUBLE), reciprocal)
         estimates.append(build.cast("fptoui", product, I64))
         rest = build.binary("sub", rest, build.mul(estimates[-1], divisor))
     last = build.resize(build.icmp("uge", rest, divisor), I64)
-    return build.add(build.add(estimates[0], estimates[1]), last)
+    return functools.reduce(build.add, estimates, last)

@@ -53,13 +53,15 @@ uint32_t clock_mhz() {
 void describe_vectors(Facts& facts) {
 #if defined(__x86_64__)
     constexpr unsigned SAVES_YMM = 0x06, SAVES_ZMM = 0xE6;
+    // The compiler's table of machines asks for the same features.
+    constexpr unsigned AVX512 = bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL;
     unsigned unused = 0, basic = 0, later = 0, saved = 0;
     __get_cpuid(1, &unused, &unused, &basic, &unused);
     __get_cpuid_count(7, 0, &unused, &later, &unused, &unused);
     if (basic & bit_OSXSAVE) __asm__("xgetbv" : "=a"(saved) : "c"(0) : "edx");
     bool has_avx = basic & bit_AVX && (saved & SAVES_YMM) == SAVES_YMM;
-    bool has_avx512 = later & bit_AVX512F && (saved & SAVES_ZMM) == SAVES_ZMM;
-    facts.vector_bytes = has_avx512 ? 64 : has_avx ? 32 : 16;
+    bool has_avx512 = (later & AVX512) == AVX512 && (saved & SAVES_ZMM) == SAVES_ZMM;
+    facts.vector_bytes = has_avx512 ? 64 : has_avx && later & bit_AVX2 ? 32 : 16;
     facts.has_fma = has_avx && basic & bit_FMA;
 #else
     facts.vector_bytes = 16;
