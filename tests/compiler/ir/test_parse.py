@@ -60,6 +60,27 @@ end:
     assert list(map(native(function), range(7))) == [-1, 10, -1, 10, -1, -1, 60]
 
 
+def test_a_long_switch_becomes_a_tree():
+    numbers = range(-300, 300, 3)
+    cases = "".join(f"    i32 {n}, label %case{n % 2}\n" for n in numbers)
+    function = function_of(f"""
+define i32 @f(i32 %x) {{
+entry:
+  switch i32 %x, label %end [
+{cases}  ]
+case0:
+  br label %end
+case1:
+  br label %end
+end:
+  %r = phi i32 [ -1, %entry ], [ 0, %case0 ], [ 1, %case1 ]
+  ret i32 %r
+}}
+""")
+    inputs = range(-310, 310)
+    assert list(map(native(function), inputs)) == [n % 2 if n in numbers else -1 for n in inputs]
+
+
 def test_constant_expressions_become_instructions():
     function = function_of("""
 @t = constant [4 x i32] [i32 1, i32 2, i32 3, i32 4], align 4

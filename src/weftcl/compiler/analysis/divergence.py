@@ -95,6 +95,8 @@ class Divergence:
                     self._mark_join(successor, axes)
 
     def _mark_join(self, block: Block, axes: int) -> None:
+        if not axes & ~self.joins[block]:
+            return
         self.joins[block] |= axes
         for phi in block.phis():
             if not has_one_value(phi):

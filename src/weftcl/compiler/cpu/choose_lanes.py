@@ -20,11 +20,11 @@ from weftcl.compiler.ir.values import Value
 from weftcl.protocol.kernel import Size
 
 _WORTHWHILE = 0.9
-_WORTHWHILE_IN_MEMORY = 0.5
+_CLEARLY_WORTHWHILE = 0.5
 """For lanes that mostly gather and scatter, or whose private variables outgrow the first-level
-cache. They miss the cache more often than the model knows, and take long to compile."""
+cache: they miss it more often than the model knows. Also for code that takes long to compile."""
 _MOSTLY = 0.75
-_LARGE_RIVAL_OPERATIONS = 3000
+_MANY_OPERATIONS = 3000
 _DOUBT = 4
 """How far off the model can be."""
 _TURNED = 1.3
@@ -80,11 +80,12 @@ def choose_lanes(
     frame = sum(inst.numbers[0] for inst in graph.instructions() if inst.op == "alloca")
     # A transposition needs tiles, whatever its lanes cost.
     is_scattered = model.share_apart() > _MOSTLY and not scalar.model.is_transposing
-    is_in_memory = is_scattered or frame * width > CACHE_BYTES
-    worthwhile = _WORTHWHILE_IN_MEMORY if is_in_memory else _WORTHWHILE
+    is_large = model.operations() > _MANY_OPERATIONS
+    is_costly = is_scattered or is_large or frame * width > CACHE_BYTES
+    worthwhile = _CLEARLY_WORTHWHILE if is_costly else _WORTHWHILE
     if has_short_rows or best.cycles > worthwhile * scalar.cycles:
         cause, place = _main_cause(model, has_short_rows)
-        doubt = _DOUBT if model.operations() < _LARGE_RIVAL_OPERATIONS else 1
+        doubt = 1 if is_large else _DOUBT
         # Lanes cannot beat full registers, and their code would keep a core compiling for long.
         has_rival = best.cycles < doubt * scalar.cycles and not _fills_registers(scalar.model)
         reason = f"one work-item at a time is faster: {cause}"

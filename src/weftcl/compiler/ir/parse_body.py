@@ -45,6 +45,8 @@ _VALUE_WORDS = (
 _TYPE_SUFFIX = re.compile(r"(?:\.(?:v\d+)?[ifp]\d+)+$")
 _TARGET_INTRINSICS = ("llvm.nvvm.", "llvm.x86.", "llvm.aarch64.")
 _HINTS = ("@llvm.lifetime.", "@llvm.assume", "@llvm.experimental.noalias.", "#dbg_")
+_LONGEST_CHAIN = 48
+"""The analyses of branches take time in the square of a chain's length."""
 _SWITCH = re.compile(r"^  switch .*\[\n(?:    .*\n)*  \]", re.MULTILINE)
 _NOTES = re.compile(r"(?= ; )(?: ; (?P<plan>[A-Z]\w+\([^;]*\)))?(?: ; if (?P<mask>[%\w]+))?$")
 
@@ -322,18 +324,39 @@ class _Reader:
         return Instruction(op, operands=condition, blocks=targets)
 
     def _switch(self, op: str, tokens: Tokens) -> Instruction:
-        """A switch becomes a chain of tests, one for each target. LLVM rebuilds uniform ones."""
+        """A switch becomes a tree of chains of tests. LLVM rebuilds the uniform chains."""
         selector = self._typed(tokens)
         default = self.labels[tokens.words[tokens.at + 2]]
         tokens.at += 4
-        cases = defaultdict(list)
+        cases: list[tuple[Value, Block]] = []
         while not tokens.accept("]"):
             number = self._typed(tokens)
-            cases[self.labels[tokens.words[tokens.at + 2]]].append(number)
+            if (target := self.labels[tokens.words[tokens.at + 2]]) is not default:
+                cases.append((number, target))
             tokens.at += 3
-        cases.pop(default, None)
-        source = self.block
-        for target, numbers in cases.items():
+        source, pending = self.block, [(self.block, cases)]
+        if len(cases) > _LONGEST_CHAIN:
+            cases.sort(key=lambda case: number_of(case[0]) or 0)
+        while pending:
+            self.block, cases = pending.pop()
+            if len(cases) <= _LONGEST_CHAIN:
+                self._test_in_turn(source, selector, cases)
+                self.switch_edges.setdefault((source, default), []).append(self.block)
+                self.block.instructions.append(Instruction("br", blocks=[default]))
+                continue
+            middle, halves = len(cases) // 2, [self.function.new_block() for _ in range(2)]
+            is_low = Instruction("icmp", I1, [selector, cases[middle][0]], "slt")
+            self.block.instructions += [is_low, Instruction("br", operands=[is_low], blocks=halves)]
+            pending += zip(halves, (cases[:middle], cases[middle:]), strict=True)
+        return self.block.instructions.pop()
+
+    def _test_in_turn(
+        self, source: Block, selector: Value, cases: list[tuple[Value, Block]]
+    ) -> None:
+        by_target = defaultdict(list)
+        for number, target in cases:
+            by_target[target].append(number)
+        for target, numbers in by_target.items():
             found = None
             for number in numbers:
                 test = Instruction("icmp", I1, [selector, number], "eq")
@@ -347,10 +370,8 @@ class _Reader:
             self.block.instructions.append(
                 Instruction("br", operands=[found], blocks=[target, rest])
             )
-            self.switch_edges[source, target] = [self.block]
+            self.switch_edges.setdefault((source, target), []).append(self.block)
             self.block = rest
-        self.switch_edges[source, default] = [self.block]
-        return Instruction("br", blocks=[default])
 
     def _return(self, op: str, tokens: Tokens) -> Instruction:
         has_value = tokens.peek() not in ("void", "")
