@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import pairwise
 
 from weftcl.report.doctor.finding import EXAMINE, Finding, finding
 from weftcl.report.doctor.paste import Paste
@@ -156,6 +157,21 @@ def check_build_logs(paste: Paste) -> Iterator[Finding]:
         )
 
 
+def check_empty_device_lists(paste: Paste) -> Iterator[Finding]:
+    """At Python's prompt, pyopencl gives an empty list where C gives an error."""
+    for call, result in pairwise(paste.lines):
+        if ".get_devices()" in call and result.strip() == "[]":
+            yield finding(
+                "empty-platform",
+                "note" if paste.report.devices else "error",
+                "A platform has no device. Its driver found no hardware that it serves, or may not "
+                "open it.",
+                [call, result],
+                EXAMINE,
+            )
+            return
+
+
 def check_test_failures(paste: Paste) -> Iterator[Finding]:
     """Torch's tester prints "violation val=..., condition=..." for a failed comparison."""
     _, *failures = re.split(r"violation\s+val=", "\n".join(paste.rest))
@@ -197,5 +213,6 @@ CHECKS: tuple[Callable[[Paste], Iterator[Finding]], ...] = (
     check_libraries,
     check_crash_or_cut,
     check_build_logs,
+    check_empty_device_lists,
     check_test_failures,
 )

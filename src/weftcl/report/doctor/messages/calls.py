@@ -19,7 +19,7 @@ MESSAGES = (
     ),
     Message(
         "empty-platform",
-        r"No device of requested type|Error: .*(?i:device.not.found)",
+        r"^(?!\w+_selector\().*No device of requested type|Error: .*(?i:device.not.found)",
         "The program stops, because no platform gives it a device of the type that it asks for. "
         "The driver for that device is missing, found no hardware, or may not open it.",
         beside_devices="warning",

@@ -91,6 +91,7 @@ MESSAGES = (
         r"|(?i:unknown (?:amd ?gpu|gpu|device:? ?(?:device)?id|pci id|chip)\b.*)"
         r"|NO_BINARY_FOR_GPU|NoBinaryForGpu"
         r"|Driver does not support the \w+ PCI ID|'gfx\w+' is not a recognized processor"
+        r"|\w+ not supported in kfd"
         r"|not compatible with this \w* ?GPU\b|(?i:unsupported|unknown) (?:device|platform):? 0x\w+"
         r"|NVRM: .*(?:is not supported by|supported through the NVIDIA \S+ Legacy))",
         'The driver does not know or does not support this GPU: "{line}". A new GPU needs a newer '
@@ -129,8 +130,16 @@ MESSAGES = (
         _KERNEL_LOG,
     ),
     Message(
+        "gpu-missing",
+        r"cuInit\b.*(?:no CUDA-capable device|NO_DEVICE)",
+        "NVIDIA's libraries are installed, but find no GPU. If the machine has one, its kernel "
+        "module is not loaded or CUDA_VISIBLE_DEVICES hides it; if not, remove those libraries.",
+        "nvidia-smi",
+        severity="warning",
+    ),
+    Message(
         "driver-fails",
-        r"(?P<line>amdgpu_device_initialize\b.*failed|DRM_IOCTL_I915\w* failed.*"
+        r"(?P<line>amdgpu_device_initialize\b.*failed|DRM_IOCTL_I915\w* failed.*|get chip id failed"
         r"|Abort was called at \d+ line|Failed creating base context|Kernel module may not have)",
         'The driver cannot work with the kernel module below it: "{line}". Their versions may not '
         "match, or it may be the driver for another GPU.",
