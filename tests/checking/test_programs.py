@@ -140,6 +140,11 @@ print(data.tolist())"""
     )
 
 
+def test_system_svm_is_not_offered(check):
+    script = "print(queue.device.svm_capabilities & cl.device_svm_capabilities.FINE_GRAIN_SYSTEM)"
+    assert check(script)[0].stdout == "0\n"
+
+
 @pytest.mark.parametrize(
     ("option", "kinds"), [("--check", set()), ("--check=races", {"data-race"})]
 )

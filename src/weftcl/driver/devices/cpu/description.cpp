@@ -95,8 +95,10 @@ Facts describe() {
         .sub_group_size = protocol::launch::SUB_GROUP_SIZE,
         .features = &protocol::features::CPU,
         .svm_capabilities = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
-                            CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS,
+                            CL_DEVICE_SVM_ATOMICS,
     };
+    // The checker knows no bounds for memory from malloc, and would refuse every access to it.
+    if (settings().check.empty()) facts.svm_capabilities |= CL_DEVICE_SVM_FINE_GRAIN_SYSTEM;
     describe_last_cache(facts);
     describe_vectors(facts);
     return facts;
