@@ -29,7 +29,7 @@ _recent: "dict[bytes, Executable | SpirvExecutable]" = {}
 
 
 def translate(source: Source, options: Options, features: Features, kind: Kind) -> Result:
-    text, log, files = clang.translate(source, options, features, meanwhile=_import_parser)
+    text, log, files = clang.translate(source, options, features, meanwhile=_import_rest)
     if kind != "executable":
         written = bitcode.start_writing(text).output()
         return Program(kind, written, options.denormals_are_zero), log, files
@@ -111,8 +111,9 @@ def refuse_for_gpu(kernels: Sequence[Kernel]) -> None:
         refuse_sub_group_size(kernel, CUDA)
 
 
-def _import_parser() -> None:
+def _import_rest() -> None:
     importlib.import_module("weftcl.compiler.frontend.executable")
+    importlib.import_module("weftcl.compiler.cpu")
 
 
 def _executable(text: str) -> "Executable":
@@ -144,7 +145,6 @@ def _finish(
     writing = bitcode.start_writing(executable.text)
     try:
         described = executable.describe(source, is_stored=source is None)
-        importlib.import_module("weftcl.compiler.cpu")
     except Exception:
         writing.wait()
         raise

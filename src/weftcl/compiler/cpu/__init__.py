@@ -1,10 +1,11 @@
 """The CPU: a kernel is vectorized across work-items, and becomes a shared object."""
 
+from weftcl.compiler.analysis.duration import most_instructions
 from weftcl.compiler.cpu.choose_lanes import Lanes
 from weftcl.compiler.cpu.debug import DebugLevel, debug_level
 from weftcl.compiler.cpu.debug.describe import Description
 from weftcl.compiler.cpu.debug.variables import drop_records, pin_variables
-from weftcl.compiler.cpu.emit import emit_shared_object
+from weftcl.compiler.cpu.emit import emit_shared_object, expect_module
 from weftcl.compiler.cpu.groups.group_loop import GroupLoop
 from weftcl.compiler.cpu.job import Job
 from weftcl.compiler.cpu.lowering import Lowered, lower_kernel
@@ -21,6 +22,7 @@ from weftcl.compiler.pipeline import PassRunner
 from weftcl.protocol.kernel import Code, Kernel, Size, Target, Variant
 
 _FAULT_CHARACTERS = 200
+_BRIEF_INSTRUCTIONS = 30_000
 
 
 def generate(
@@ -35,11 +37,13 @@ def generate(
     job = Job(module, kernel, target, variant, Machine.of(target), passes, level)
     lowered, fault = lower_kernel(job), ""
     if variant.effort == "least" and not variant.width:
-        # A few work-items are soon done without vectors, unless a loop keeps them for long.
+        # A few work-items are soon done without vectors, unless a loop may keep them long.
         # A strict run is there to test the passes, so it takes no such short cut.
-        is_brief = _is_loop_free(lowered) and not passes.strict
+        length = most_instructions(lowered.function, lowered.module)
+        is_brief = length <= _BRIEF_INSTRUCTIONS and not passes.strict
         scalar_code, usual_code = variant._replace(width=1), variant._replace(effort="normal")
         job = job._replace(variant=scalar_code if is_brief else usual_code)
+    expect_module(target, job.machine, job.effort)
     try:
         return _finish(job, lowered)
     except NotVectorizableError as obstacle:

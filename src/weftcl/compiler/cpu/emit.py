@@ -14,6 +14,9 @@ from weftcl.compiler.llvm.library import exported_builtins
 from weftcl.protocol.kernel import Target
 
 _WITHOUT_RUNTIME_LIBRARY = ("-expand-div-rem-bits=64", "-expand-fp-convert-bits=64")
+_WITHOUT_PEEPHOLE = ("-mllvm", "-disable-peephole")
+"""LLVM 22's peephole pass folds a masked load into its user, even one such as `vpmaddwd` that reads
+the lanes that are off, and so faults past the end of a buffer."""
 _HALF_ROUTINES = ("__extendhfsf2", "__truncsfhf2", "__truncdfhf2")
 _REPEATED_PASSES = (
     *("instcombine", "reassociate", "vector-combine", "ipsccp", "sccp", "bdce", "memcpyopt"),
@@ -59,29 +62,38 @@ def emit_shared_object(
     if machine.is_x86 and "half" in printed and re.search(r"\bhalf\b", printed):
         printed += exported_builtins(*_HALF_ROUTINES)  # LLVM may convert these by a call.
     text = printed.encode()
-    compile = ["-cc1", "-triple", target.triple, "-target-cpu", target.cpu, "-w", "-x", "ir"]
-    compile += ["-ffp-contract=off", "-mrelocation-model", "pic"]
-    compile += _optimization(effort, vectorize)
-    if (
-        machine.is_x86
-    ):  # Its time grows with the square of a block, and the processor reorders anyway.
-        compile += _for_llvm("-disable-post-ra")
+    compile = _arguments(target, machine, effort, vectorize)
     if "i128" in printed:
         compile += _for_llvm(*_WITHOUT_RUNTIME_LIBRARY)
     if observe:
         observe("optimize", toolchain.pipe([*compile, "-emit-llvm", "-o", "-", "-"], text).decode())
-    if machine.has_mask_registers:
-        if vectorize and effort.unrolls:  # Only afterwards is it known whether LLVM uses masks.
+    if machine.has_mask_registers and effort.unrolls:
+        if vectorize:  # Only afterwards is it known whether LLVM uses masks.
             text = resident.compile([*compile, "-emit-llvm"], text)
             compile.append("-disable-llvm-passes")
-        # LLVM 22's peephole pass folds a masked load into its user, even one such as `vpmaddwd`
-        # that reads the lanes that are off, and so faults past the end of a buffer.
         if b"@llvm.masked.load" in text:
-            compile += _for_llvm("-disable-peephole")
+            compile += _WITHOUT_PEEPHOLE
     if observe:
         observe("assembly", toolchain.pipe([*compile, "-S", "-o", "-", "-"], text).decode())
     object_file = resident.compile([*compile, "-emit-obj"], text)
     return link.link_fully(object_file) if description else link.link(object_file, entry)
+
+
+def expect_module(target: Target, machine: Machine, effort: Effort) -> None:
+    """A program is waiting for any but the best code, so clang starts while our passes run."""
+    if not effort.unrolls:
+        resident.start([*_arguments(target, machine, effort, vectorize=False), "-emit-obj"])
+
+
+def _arguments(target: Target, machine: Machine, effort: Effort, vectorize: bool) -> list[str]:
+    arguments = ["-cc1", "-triple", target.triple, "-target-cpu", target.cpu, "-w", "-x", "ir"]
+    arguments += ["-ffp-contract=off", "-mrelocation-model", "pic"]
+    arguments += _optimization(effort, vectorize)
+    if machine.is_x86:  # Its time grows with the square of a block, and the processor reorders.
+        arguments += _for_llvm("-disable-post-ra")
+    if machine.has_mask_registers and not effort.unrolls:
+        arguments += _WITHOUT_PEEPHOLE
+    return arguments
 
 
 def _optimization(effort: Effort, vectorize: bool) -> list[str]:
