@@ -299,7 +299,9 @@ MaybeAnswer of_extension(const Facts& facts, cl_uint name) {
             return with("cl_intel_unified_shared_memory", as_word(CONCURRENT_ATOMIC_ACCESS));
         case CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL:
             return with("cl_intel_unified_shared_memory",
-                        as_word(device.has_system_svm() ? CONCURRENT_ATOMIC_ACCESS : 0));
+                        as_word(facts.svm_capabilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM
+                                    ? CONCURRENT_ATOMIC_ACCESS
+                                    : 0));
         case CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR:
             return with("cl_khr_kernel_clock", as_word(EVERY_SCOPE));
         default: return std::nullopt;
