@@ -72,6 +72,8 @@ LINES = [
     "xp.dot(x[0], x[1].T, out=xp.empty_like(x[0, :, :4])), xp.fmax.outer(i, i)",
     "xp.clip(x, a_min=0, a_max=1), xp.tile(i, reps=2), xp.zeros(2, order='F'), xp.eye(N=2, M=3)",
     "xp.moveaxis(x, source=0, destination=1), xp.take(i, [50], mode='wrap'), xp.ndarray(0, 'int8')",
+    "xp.arange(start=1, stop=5), xp.add.reduce(x, dtype='float32'), xp.frombuffer(b'ab', 'uint8')",
+    "xp.array([x.item(7), x.item(1, 2, 3)]), x.T.flags.f_contiguous, x[0, 0, 0].is_integer()",
     "xp.nan_to_num(g, copy=False), g, setattr(i, 'shape', (8, 5)), i, xp.array([1] * i[0, 0])",
 ]
 
@@ -140,6 +142,9 @@ def test_choices_follow_their_probabilities():
     counts = xp.bincount(rng.choice(3, 9000, p=[0.2, 0, 0.8])).tolist()
     assert counts == pytest.approx([1800, 0, 7200], rel=0.08)
     assert sorted(rng.choice(xp.arange(5), 5, replace=False).tolist()) == list(range(5))
+    assert rng.choice(["a"]) == "a"
+    assert rng.integers([1, 5], [2, 6]).tolist() == [1, 5]
+    assert rng.choice(a=xp.ones((2, 3)), size=4, axis=1).shape == (2, 4)
     draws = [xp.random.seed(1) or xp.random.rand(2, 3).tolist() for _ in range(2)]
     assert draws[0] == draws[1]
 

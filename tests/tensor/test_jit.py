@@ -212,3 +212,13 @@ def test_a_small_step_follows_inputs_that_change_or_go(monkeypatch):
     memory = weakref.ref(table._value.memory)
     del table
     assert memory() is None
+
+
+def test_a_step_is_replayed_while_its_kernel_is_being_built(monkeypatch, current_device):
+    monkeypatch.setattr("weftcl.tensor._engine.interpreter.MOST_WORK", 0)
+    monkeypatch.setattr(current_device._runtime, "plans", {})
+    monkeypatch.setattr(current_device._runtime, "programs", {})
+    step, x = xp.jit(lambda x: x + 1), xp.zeros(3)
+    for _ in range(8):
+        x = step(x)
+    assert x.tolist() == [8] * 3

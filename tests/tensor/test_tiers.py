@@ -49,7 +49,8 @@ def test_blocks_and_math_functions_have_the_same_bits_in_both_tiers(monkeypatch,
 
     def compute():
         shifted = xp.roll(x, 7, 1) * 0.5
-        return xp.exp(shifted + x[0]) - shifted * shifted + xp.exp(x[:, :1, :1] - x)
+        real = xp.exp(shifted + x[0]) - shifted * shifted + xp.exp(x[:, :1, :1] - x)
+        return (real * (0.3 + 0.7j) + x) ** 2
 
     results = in_both_tiers(monkeypatch, current_device._runtime, compute)
     np.testing.assert_array_equal(*results, strict=True)
@@ -68,6 +69,10 @@ def test_small_tensors_have_numpys_very_results():
     a = np.random.default_rng(0).random((9, 7))
     x = xp.asarray(a)
     assert_same(xp.tanh(x.T) ** 1.5 @ xp.log(x), np.tanh(a.T.copy()) ** 1.5 @ np.log(a))
+    with xp.profile() as run:
+        profiled = xp.sinh(x + 1) * 2
+    assert (run.count("kernel"), run.count("build")) == (1, 0)
+    assert_same(profiled, np.sinh(a + 1) * 2)
     assert (x.T + 1).is_contiguous()
 
 

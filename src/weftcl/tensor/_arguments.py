@@ -46,8 +46,12 @@ def widened(ours: Callable[..., Any], theirs: Any) -> Callable[..., Any]:
         try:
             return ours(*arguments, **options)
         except TypeError:
-            if takes(ours, arguments, options) or not takes(theirs, arguments, options):
+            if takes(ours, arguments, options):
                 raise
+        if theirs is np.arange and not arguments:  # Its signature does not show this form.
+            return ours(options.pop("start", 0), **options)
+        if not takes(theirs, arguments, options):
+            return ours(*arguments, **options)  # raises, in Python's words
         call = _call_ufunc if isinstance(theirs, np.ufunc) else _call_function
         return call(ours, theirs, arguments, options)
 
@@ -55,9 +59,14 @@ def widened(ours: Callable[..., Any], theirs: Any) -> Callable[..., Any]:
 
 
 def takes(function: Callable[..., Any], arguments: Any, options: dict[str, Any]) -> bool:
+    return _binds(function, len(arguments), *options)
+
+
+@functools.lru_cache(maxsize=1024)
+def _binds(function: Callable[..., Any], count: int, *names: str) -> bool:
     try:
         if (known := signature(function)) is not None:
-            known.bind(*arguments, **options)
+            known.bind(*range(count), **dict.fromkeys(names))
     except TypeError:
         return False
     return True

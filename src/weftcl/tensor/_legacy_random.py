@@ -16,6 +16,8 @@ NAMES = [name for name in np.random.__all__ if hasattr(np.random.RandomState, na
 def draw(runtime: Runtime, method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
     """Call a method of one of NumPy's generators. A single number stays a Python number."""
     runtime.refuse_replay("it draws random numbers")
+    if options.get("out") is not None:
+        raise TypeError(f"{method.__name__} does not take out for tensors")
     given = {name: _on_host(each) for name, each in options.items()}
     result = method(*map(_on_host, arguments), **given)
     if not isinstance(result, np.ndarray) or result.dtype.kind not in "biufc":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from math import prod
 from typing import Any
 
@@ -89,6 +90,15 @@ def _set_component(part: Callable[[Tensor], Tensor]) -> Callable[[Tensor, Any], 
     return lambda self, value: indexing.write(part(self), ..., value)
 
 
+@dataclass(frozen=True)
+class _Flags:
+    c_contiguous: bool
+    f_contiguous: bool
+
+    def __getitem__(self, name: str) -> bool:
+        return {"C_CONTIGUOUS": self.c_contiguous, "F_CONTIGUOUS": self.f_contiguous}[name]
+
+
 class _Methods:
     """Each of these becomes a method of `Tensor`."""
 
@@ -155,6 +165,13 @@ class _Methods:
     def strides(self: Any) -> Shape:
         """In bytes, as in NumPy."""
         return tuple(stride * self.itemsize for stride in self.stride())
+
+    @property
+    def flags(self: Any) -> _Flags:
+        return _Flags(self.is_contiguous(), self.T.is_contiguous())
+
+    def is_integer(self: Any) -> bool:
+        return float(self).is_integer()
 
     def tobytes(self: Any, order: Any = "C") -> bytes:
         return bytes(self.numpy().tobytes(order))

@@ -35,7 +35,7 @@ def with_shortcut(ours: Callable[..., Any], theirs: Any) -> Callable[..., Any]:
     count = theirs.nin if is_ufunc else _OPERANDS.get(name) or _BROADCASTING.get(name)
     if count is None or name in _UNLIKE_NUMPYS:
         return ours
-    broadcasts = (is_ufunc and name != "matmul") or name in _BROADCASTING
+    broadcasts = (is_ufunc and theirs.signature is None) or name in _BROADCASTING
     has_method = name != "sort" and theirs is getattr(np, name, None)
     direct = getattr(np.ndarray, name, theirs) if has_method else theirs  # A method is faster.
 

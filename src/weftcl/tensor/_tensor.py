@@ -155,7 +155,10 @@ class Tensor(Cell):
     def tolist(self) -> Any:
         return self.numpy().tolist()
 
-    def item(self) -> Any:
+    def item(self, *index: Any) -> Any:
+        if index:
+            (key,) = index if len(index) == 1 else (index,)
+            return (self if isinstance(key, tuple) else self.reshape(-1))[key].item()
         if self._epoch is self._runtime.epoch and self._array.size == 1:
             return self._array.item()
         if type(self._value) is Scalar:

@@ -1,5 +1,6 @@
 """Random numbers: a generator that draws on the device, and NumPy's older interface."""
 
+import functools
 import math
 import operator
 from collections.abc import Callable, Sequence
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from weftcl.tensor import _layout as layout
+from weftcl.tensor._arguments import takes
 from weftcl.tensor._dtypes import DType, float32, float64, int64, uint64
 from weftcl.tensor._engine.loops import Operation
 from weftcl.tensor._engine.tiers import MOST_WORK, Tiered
@@ -83,7 +85,12 @@ class Generator:
         self, low: Any = 0.0, high: Any = 1.0, size: Any = None, dtype: Any = None
     ) -> Tensor:
         """Uniform between `low` and `high`."""
-        return _scaled(self.random(_size(size, low, high), dtype), high - low, low)
+        span = (
+            np.subtract(high, low)
+            if isinstance(high, Sequence) or isinstance(low, Sequence)
+            else high - low
+        )
+        return _scaled(self.random(_size(size, low, high), dtype), span, low)
 
     def standard_normal(self, size: Any = None, dtype: Any = None) -> Tensor:
         """Normal, with mean 0 and deviation 1."""
@@ -106,13 +113,16 @@ class Generator:
 
     def integers(
         self,
-        low: int,
-        high: int | None = None,
+        low: Any,
+        high: Any = None,
         size: Any = None,
         dtype: Any = int64,
         endpoint: bool = False,
     ) -> Tensor:
         """Uniform from `low` up to but not including `high`; or from 0 up to `low`."""
+        if np.ndim(low) or np.ndim(high):
+            drawn: Tensor = _distribution("integers")(self, low, high, size, dtype, endpoint)
+            return drawn
         start, stop = map(operator.index, (0, low) if high is None else (low, high))
         limits, stop = np.iinfo(np.dtype(dtype)), stop + endpoint
         if not limits.min <= start < stop <= limits.max + 1:
@@ -137,7 +147,7 @@ class Generator:
         """Exponential, with mean `scale`."""
         return _scaled(-log(1 - self.random(_size(size, scale), dtype)), scale, 0)
 
-    def choice(self, x: Any, size: Any = None, replace: bool = True, p: Any = None) -> Tensor:
+    def choice(self, x: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
         """Rows of `x`, or numbers below it: evenly, or with the probabilities `p`."""
         is_count = np.ndim(x) == 0
         count, shape = operator.index(x) if is_count else len(x), layout.as_shape(_size(size))
@@ -161,6 +171,8 @@ class Generator:
         else:
             totals = cumsum(p)
             indices = searchsorted(totals / totals[-1], self.random(shape), "right")
+        if not (is_count or isinstance(x, Tensor)) and np.asarray(x).dtype.kind not in "biufc":
+            return np.asarray(x)[indices.numpy()]  # such as strings
         return indices if is_count else take(asarray(x, device=self.device), indices, 0)
 
     def _floating(self, dtype: Any) -> DType:
@@ -214,8 +226,21 @@ def _distribution(name: str) -> Callable[..., Any]:
     return method
 
 
+def _with_all_arguments(ours: Callable[..., Any]) -> Callable[..., Any]:
+    """NumPy draws for the rarer forms, such as those with an `axis`."""
+    theirs = _distribution(ours.__name__)
+
+    @functools.wraps(ours)
+    def method(*arguments: Any, **options: Any) -> Any:
+        return (ours if takes(ours, arguments, options) else theirs)(*arguments, **options)
+
+    return method
+
+
 for _name in _DISTRIBUTIONS:
     setattr(Generator, _name, _distribution(_name))
+for _name in ("choice", "permutation"):
+    setattr(Generator, _name, _with_all_arguments(getattr(Generator, _name)))
 
 _state = RandomState()
 globals().update({name: getattr(_state, name) for name in LEGACY_NAMES})
@@ -225,7 +250,7 @@ __all__ += LEGACY_NAMES
 def _philox_command(runtime: Runtime, blocks: int) -> Command:
     def generate() -> tuple[Command, list[Program]]:
         program = program_for(runtime, kernel_source("philox"), "random")
-        return Launch(program, "philox", covering(runtime, blocks), [blocks]), [program]
+        return Launch(program, "philox", covering(runtime, blocks), [blocks, 0]), [program]
 
     work = blocks * _BLOCK * _WORD_WORK
     if runtime.interprets and work <= MOST_WORK:

@@ -1,6 +1,6 @@
 """Small tensors in the host's memory, which NumPy computes at once.
 
-Recording an operation and planning its kernel cost more than a few thousand elements do. So a
+Recording an operation and planning its kernel cost as much as tens of thousands of elements. So a
 tensor may keep a NumPy array over its elements. The array is current while the tensor's epoch is
 the runtime's, which ends whenever a command is submitted or memory moves.
 """
@@ -12,14 +12,13 @@ from typing import Any
 import numpy as np
 
 from weftcl.tensor._engine.evaluation import evaluate
+from weftcl.tensor._engine.expression import SMALL as SMALL
 from weftcl.tensor._engine.expression import Cell, Scalar, Selection
 from weftcl.tensor._engine.loops import Operation
 from weftcl.tensor._layout import broadcast_shapes, may_repeat_elements
 from weftcl.tensor._runtime.commands import quietly
 from weftcl.tensor._runtime.runtime import LOCK
 from weftcl.tensor._runtime.view import View
-
-SMALL = 1 << 14  # elements
 
 
 def array_of(cell: Cell) -> Any:

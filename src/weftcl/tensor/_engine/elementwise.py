@@ -11,11 +11,12 @@ from weftcl.tensor._dtypes import C_TYPES
 from weftcl.tensor._engine.body import Body, computing, dtype_of, label_of
 from weftcl.tensor._engine.coordinates import Coordinate, positions
 from weftcl.tensor._engine.expression import Loop, Node, Scalar, Step, Trace
-from weftcl.tensor._engine.interpreter import Interpreter, work_of
+from weftcl.tensor._engine.interpreter import Interpreter, as_profiled, work_of
 from weftcl.tensor._engine.loops import conversion
 from weftcl.tensor._engine.tiers import Tiered
 from weftcl.tensor._kernels import kernel_source
 from weftcl.tensor._layout import Shape, broadcast_strides, merge_axes
+from weftcl.tensor._runtime.activity import LOGS
 from weftcl.tensor._runtime.commands import COPY, FILL
 from weftcl.tensor._runtime.launch import Launch, covering
 from weftcl.tensor._runtime.program import Program, program_for
@@ -50,7 +51,7 @@ def compute(trace: Trace, kept: tuple[int, ...], outputs: list[View]) -> None:
     if 0 in views[-1].shape:
         return
     runtime = views[-1].memory.runtime
-    steps = tuple(trace.steps)
+    steps = as_profiled(runtime, trace.steps, views[-1].size) if LOGS else tuple(trace.steps)
     key: tuple[Any, ...] = (steps, kept)
     for view in views:
         key += (view.shape, view.strides)
@@ -170,16 +171,15 @@ def _launch(runtime: Runtime, body: Body, layouts: list[Layout]) -> Launch:
         coordinates.append(Coordinate(runtime, "y", axes[-2:-1], count))
         coordinates.append(Coordinate(runtime, "z", axes[:-2], count))
     geometry = [name for each in coordinates for name in each.parameters]
-    width = f"(offset{count - 1} < 0 ? 0 : x_size)" if runtime.interprets else "x_size"
     source = kernel_source(
         "each",
         preamble=body.preamble,
         parameters=", ".join(body.pointer_parameters + body.scalar_parameters + geometry),
-        inside=f"x < {width} && y < y_size" if len(axes) > 1 else f"x < {width}",
+        inside="x < width && y < y_size" if len(axes) > 1 else "x < width",
         setup=coordinates[-1].setup,
         positions=positions(coordinates),
         code=body.code,
     )
     grid = covering(runtime, *(each.size for each in coordinates))
     constants = [argument for each in coordinates for argument in each.arguments]
-    return Launch(program_for(runtime, source, body.label), "each", grid, constants)
+    return Launch(program_for(runtime, source, body.label), "each", grid, [*constants, 0])

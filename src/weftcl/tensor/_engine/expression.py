@@ -23,6 +23,8 @@ SCALAR_COST = 2
 OPERATION_COST = 1
 RESERVED_WORDS = 24  # of a kernel's arguments, for its result and its sizes
 
+SMALL = 50_000  # elements, up to which a device in the host's memory computes eagerly
+
 
 @dataclass(frozen=True, eq=False)
 class Loop:
@@ -34,7 +36,9 @@ class Loop:
     template: str  # an expression in {0}, {1}, ...; for a choice, its condition
     definitions: tuple[str, ...] = ()
     host: Callable[..., Any] | None = None  # gives the same bits from NumPy arrays
+    eager: Callable[..., Any] | None = None  # gives NumPy's bits, as for small tensors
     is_choice: bool = False  # between its last two operands
+    is_numpys: bool = False  # `host` rounds otherwise, so a kernel must not take over
     is_users: bool = False  # and so may not compile
 
 

@@ -7,12 +7,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from math import prod
 from typing import Any
 
 import numpy as np
 
-from weftcl.tensor._engine.expression import Loop, Step
+from weftcl.tensor._engine.expression import SMALL, Loop, Step
 from weftcl.tensor._engine.tiers import CALL_WORK, MOST_WORK
 from weftcl.tensor._layout import Shape, ceil_divide
 from weftcl.tensor._runtime.launch import Launch
@@ -21,6 +23,21 @@ from weftcl.tensor._runtime.view import View
 
 _BLOCK = 1 << 15  # elements, whose temporary arrays stay in the cache
 _HELPER_COST = 4  # of an operation that goes through a kernel, in exact ones
+
+
+def as_profiled(runtime: Runtime, steps: Sequence[Step], size: int) -> tuple[Step, ...]:
+    """A profile records small operations to list them. Their math functions stay NumPy's."""
+    if not runtime.interprets or size > SMALL or runtime.recorder is not None:
+        return tuple(steps)
+    return tuple(
+        (_eager_twin(head), *rest) if isinstance(head, Loop) else (head, *rest)
+        for head, *rest in steps
+    )
+
+
+@cache
+def _eager_twin(loop: Loop) -> Loop:
+    return loop if loop.host or not loop.eager else replace(loop, host=loop.eager, is_numpys=True)
 
 
 def work_of(
@@ -32,6 +49,8 @@ def work_of(
     work = (size + CALL_WORK) * max(cost, 1)
     if not runtime.interprets or work > MOST_WORK or any(loop.is_users for loop in loops):
         return None
+    if any(loop.is_numpys for loop in loops):
+        work = 1  # which never gets hot
     heads = [head for head, *_ in steps if head in ("view", "position")]
     positions = [view for head, view in zip(heads, views, strict=False) if head == "position"]
     return None if any(len(_varying_axes(each)) > 1 for each in positions) else work

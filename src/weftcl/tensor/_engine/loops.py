@@ -50,6 +50,7 @@ class Operation:
     ) -> None:
         self.name = name
         self._exact = exact
+        self.complex_host: Callable[..., Any] | None = None  # where `host` rounds otherwise
         self._host = self.eager = host or getattr(np, name, None)
         self.ufunc = rule if isinstance(rule, np.ufunc) else None
         self.loops: dict[bool, dict[tuple[type, ...], Loop]] = {False: {}, True: {}}
@@ -83,7 +84,9 @@ class Operation:
         definition = self._define(function, working, computing_dtype(result))
         definitions = (*libraries(*sources, *resolved), definition)
         host = self._host if inputs[-1].kind in self._exact else None
-        return Loop(self.name, sources, result, template, definitions, host)
+        if inputs[-1].kind == "c":
+            host = host or self.complex_host
+        return Loop(self.name, sources, result, template, definitions, host, self.eager)
 
     def _resolve(self, given: list[Any]) -> list[DType]:
         names = " and ".join(getattr(each, "__name__", str(each)) for each in given)

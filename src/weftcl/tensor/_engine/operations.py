@@ -200,6 +200,16 @@ def _complex_of(real: Any, imaginary: Any) -> Any:
     return result
 
 
+def _complex_product(a: Any, b: Any) -> Any:
+    """With the kernel's bits. NumPy's own may fuse a multiplication with an addition."""
+    dtype = np.result_type(a, b)
+    a, b = np.asarray(a, dtype), np.asarray(b, dtype)
+    return _complex_of(a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real)
+
+
+OPERATIONS["multiply"].complex_host = _complex_product
+OPERATIONS["square"].complex_host = lambda a: _complex_product(a, a)
+
 # On single numbers, an operator is ten times as fast as its ufunc.
 for _name, _function in {
     "add": operator.add,

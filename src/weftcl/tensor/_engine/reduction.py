@@ -22,12 +22,13 @@ from weftcl.tensor._engine.expression import (
     Value,
     node_of,
 )
-from weftcl.tensor._engine.interpreter import Interpreter, work_of
+from weftcl.tensor._engine.interpreter import Interpreter, as_profiled, work_of
 from weftcl.tensor._engine.operations import OPERATIONS
 from weftcl.tensor._engine.rewriting import rewritten
 from weftcl.tensor._engine.summation import Order, partial_sums
 from weftcl.tensor._engine.tiers import Tiered
 from weftcl.tensor._layout import Shape, dense_strides
+from weftcl.tensor._runtime.activity import LOGS
 from weftcl.tensor._runtime.commands import quietly
 from weftcl.tensor._runtime.launch import Launch
 from weftcl.tensor._runtime.program import Program
@@ -100,7 +101,7 @@ def _planned(
     runtime: Runtime, reduction: str, shape: Shape, axes: Shape, trace: Trace
 ) -> Command | None:
     """None if the operand must be stored first."""
-    steps = tuple(trace.steps)
+    steps = as_profiled(runtime, trace.steps, prod(shape)) if LOGS else tuple(trace.steps)
     key: tuple[Any, ...] = (reduction, shape, axes, steps)
     for view in trace.views:
         key += (view.shape, view.strides)

@@ -103,7 +103,7 @@ def plan(
     )
     constants = [argument for each in coordinates for argument in each.arguments]
     program = program_for(runtime, source, f"{body.label} {reduction}".strip())
-    launch = Launch(program, "reduce", grid, [*constants, chunks, r_chunks, r_span, s_span])
+    launch = Launch(program, "reduce", grid, [*constants, chunks, r_chunks, r_span, s_span, 0])
     return launch, Order(tuple(order), r.size, r_span, s_span, lanes if by_row else 1, chunks)
 
 
@@ -115,7 +115,7 @@ def combination(
     preamble = Body("", definitions=list(totals.definitions)).preamble
     source = kernel_source("combine", preamble=preamble, accumulator=totals.source)
     program = program_for(runtime, source, f"combine {reduction}")
-    return Launch(program, "combine", covering(runtime, outputs), [outputs, chunks])
+    return Launch(program, "combine", covering(runtime, outputs), [outputs, chunks, 0])
 
 
 def _gathers(strides: Shape) -> int:

@@ -95,6 +95,12 @@ def ascontiguousarray(x: Any, /, dtype: Any = None) -> Tensor:
     return array(x, dtype, copy=None, ndmin=1).contiguous()
 
 
+def frombuffer(buffer: Any, /, dtype: Any = float, count: int = -1, offset: int = 0) -> Tensor:
+    """The bytes as a vector. A buffer that can be written is shared, which takes a CPU device."""
+    array = np.frombuffer(buffer, dtype, count, offset)
+    return asarray(array, copy=not array.flags.writeable)
+
+
 def empty(shape: Any, dtype: Any = None, *, device: DeviceLike = None) -> Tensor:
     """A tensor whose contents are undefined."""
     runtime = get_device(device)._runtime

@@ -18,7 +18,7 @@ from weftcl.tensor._tensor import Tensor, as_tensor, from_host, holding, relaid,
 
 _PYTHON_NUMBERS = (bool, int, float, complex, Variable)
 _OPERATORS = ("abs", "negative", "sqrt", "square")  # which `abs(x)`, `-x` and `x**n` come to
-_DIRECT = {Tensor, *_PYTHON_NUMBERS}
+_DIRECT = {Tensor, *_PYTHON_NUMBERS, np.float32, np.float64, np.int64}
 
 
 class _Unary(Protocol):

@@ -122,6 +122,18 @@ def dot(x1: Any, x2: Any, /) -> Tensor:
     return matmul(left, right) if right.ndim <= 2 else tensordot(left, right, (-1, -2))
 
 
+def matvec(x1: Any, x2: Any, /) -> Tensor:
+    """Each matrix times each vector."""
+    left, right = together(x1, x2)
+    return matmul(left, right[..., None])[..., 0]
+
+
+def vecmat(x1: Any, x2: Any, /) -> Tensor:
+    """Each vector, conjugated, times each matrix."""
+    left, right = together(x1, x2)
+    return matmul((conj(left) if left.dtype.kind == "c" else left)[..., None, :], right)[..., 0, :]
+
+
 def inner(x1: Any, x2: Any, /) -> Tensor:
     """The sum of products over the last axes."""
     left, right = together(x1, x2)

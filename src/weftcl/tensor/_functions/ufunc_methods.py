@@ -30,10 +30,11 @@ def _outer(function: Callable[..., Tensor]) -> Callable[[Any, Any], Tensor]:
     return outer
 
 
-def _reduce(reduction: str) -> Callable[..., Tensor]:
-    def reduce(x: Tensor, /, axis: Axes = 0, *, keepdims: bool = False) -> Tensor:
-        result: Tensor = getattr(statistics, reduction)(asarray(x), axis, keepdims=keepdims)
-        return result
+def _reduce(reduction: str, by_numpy: Callable[..., Any]) -> Callable[..., Any]:
+    def reduce(x: Tensor, /, axis: Axes = 0, *, keepdims: bool = False, **rarer: Any) -> Any:
+        if rarer:
+            return by_numpy(x, axis, keepdims=keepdims, **rarer)
+        return getattr(statistics, reduction)(asarray(x), axis, keepdims=keepdims)
 
     return reduce
 
@@ -62,6 +63,6 @@ for _name, _function in _functions.items():
     for _method in ("reduce", "accumulate", "reduceat"):
         setattr(_function, _method, _by_numpy(_ufunc, _method))
     if _name in _REDUCTIONS:
-        _function.reduce = _reduce(_REDUCTIONS[_name])
+        _function.reduce = _reduce(_REDUCTIONS[_name], _function.reduce)
     if _REDUCTIONS.get(_name) in ("sum", "prod", "max", "min"):
         _function.accumulate = _accumulate(_REDUCTIONS[_name])

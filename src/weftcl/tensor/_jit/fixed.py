@@ -59,6 +59,7 @@ class FixedReplay:
         discard: Callable[..., None],
     ) -> None:
         self._runtime = runtime = replay.runtime
+        runtime.wait()  # for the builds
         self._copied: list[tuple[int, Any]] = []
         self._staying: list[tuple[int, weakref.ref[Memory], Block, int]] = []
         sharers = Counter(view.memory for view in inputs)

@@ -4,9 +4,9 @@ $preamble
 $accumulator
 
 kernel void combine(VIEW(const Accumulator, partials), VIEW(Result, result), Result divisor,
-                    long outputs, long chunks) {
+                    long outputs, long chunks, long idle) {
     const long output = get_global_id(0);
-    if (output >= (result_offset < 0 ? 0 : outputs)) return;
+    if (output >= (idle ? 0 : outputs)) return;
     Accumulator total = partials[output];
     for (long chunk = 1; chunk < chunks; chunk++)
         total = merge(total, partials[chunk * outputs + output]);

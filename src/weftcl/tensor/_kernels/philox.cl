@@ -1,7 +1,8 @@
 // Philox4x64-10 (Salmon et al., "Parallel Random Numbers: As Easy as 1, 2, 3").
-kernel void philox(VIEW(ulong, out), long first, ulong key0, ulong key1, long blocks) {
+kernel void philox(VIEW(ulong, out), long first, ulong key0, ulong key1, long blocks,
+                   long idle) {
     const long i = get_global_id(0);
-    if (i >= (out_offset < 0 ? 0 : blocks)) return;
+    if (i >= (idle ? 0 : blocks)) return;
     ulong a = first + i, b = 0, c = 0, d = 0;
     for (int step = 0; step < 10; step++) {
         const ulong next_a = mul_hi(0xCA5A826395121157UL, c) ^ b ^ key0;

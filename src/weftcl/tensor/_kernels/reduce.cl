@@ -29,16 +29,16 @@ typedef Result Output;
 #define OUTPUT(total) finish(total, divisor)
 #endif
 
-// The output is new, so its offset is 0, except in a rehearsal.
+// The output is new, so its offset is 0.
 #define PARAMETERS                                                                            \
     $pointers VIEW(Output, out), $scalars Result divisor, $geometry, long chunks, long r_chunks, \
-    long r_span, long s_span
+    long r_span, long s_span, long idle
 
 #if !$by_row
 // A work-item for each result: for short ranges, and where neighbouring results read neighbours.
 kernel void reduce(PARAMETERS) {
     const long x = get_global_id(0), y = get_global_id(1), chunk = get_global_id(2);
-    if (x >= (out_offset < 0 ? 0 : x_size) || y >= y_size) return;
+    if (x >= (idle ? 0 : x_size) || y >= y_size) return;
     $y_setup
     const Range range = range_of(chunk, r_chunks, r_span, r_size, s_span, s_size);
     Accumulator total = identity();
@@ -57,7 +57,7 @@ kernel void reduce(PARAMETERS) {
     local Accumulator totals[ROWS][LANES];
     const int lane = get_local_id(0), row = get_local_id(1);
     // A task is one chunk of one result. Dividing 32 bits is several times faster.
-    const uint outputs = y_size * x_size, tasks = out_offset < 0 ? 0 : outputs * chunks;
+    const uint outputs = y_size * x_size, tasks = idle ? 0 : outputs * chunks;
     const uint task = min((uint)get_global_id(1), tasks - 1), output = task / (uint)chunks;
     const long chunk = task - output * chunks, y = output / (uint)x_size, x = output - y * x_size;
     $y_setup

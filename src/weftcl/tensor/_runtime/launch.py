@@ -2,7 +2,7 @@
 
 Every kernel takes a pointer and a `long` offset for each view, then its scalars, and last the
 constants of its launch: `long` sizes and strides, and pointers to tables. A kernel that can be
-rehearsed does nothing if its last view's offset is negative.
+rehearsed ends with the constant `idle`, and does nothing if that is 1.
 """
 
 from __future__ import annotations
@@ -89,18 +89,18 @@ class Launch(Command):
         return launch
 
     def over(self, length: int) -> Launch:
-        """For a kernel whose only constant is its length."""
-        return Launch(self.program, self._name, covering(self.program.runtime, length), [length])
+        """For a kernel whose only constants are its length and `idle`."""
+        grid = covering(self.program.runtime, length)
+        return Launch(self.program, self._name, grid, [length, 0])
 
     def bound(self, views: Sequence[View], scalars: Sequence[Any]) -> tuple[Any, Grid]:
         """The kernel with its arguments set, and the grid."""
         return self._prepared(views, scalars), self._grid
 
     def rehearse(self, views: Sequence[View], scalars: Sequence[Any]) -> cl.Event:
-        output, queue = views[-1], self.program.runtime.rehearsals
-        nowhere = output.restrided(output.shape, output.strides, -1 - output.offset)
-        kernel = self.dedicated(())._prepared([*views[:-1], nowhere], scalars)
-        event = _enqueue(queue, kernel, *self._grid)
+        idle = Launch(self.program, self._name, self._grid, [*self._constants[:-1], 1])
+        queue = self.program.runtime.rehearsals
+        event = _enqueue(queue, idle.dedicated(())._prepared(views, scalars), *self._grid)
         queue.flush()
         return event
 
