@@ -83,6 +83,15 @@ def test_small_tensors_keep_the_standards_special_cases():
         xp.less(xp.asarray([1j]), 2)
 
 
+def test_a_narrowing_write_wraps_an_array_and_refuses_a_number():
+    x, large = xp.zeros(2, xp.int8), xp.full(2 * eager.SMALL, 300)
+    x[:] = large[:2]
+    assert x.tolist() == [44, 44]
+    for number in (large[0], xp.max(large)):
+        with pytest.raises(OverflowError):
+            x[0] = number
+
+
 def test_small_parts_of_a_large_tensor_keep_their_order_with_kernels():
     def program(x):
         row = x[1, :5]

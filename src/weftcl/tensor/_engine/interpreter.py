@@ -22,6 +22,7 @@ from weftcl.tensor._runtime.runtime import Runtime
 from weftcl.tensor._runtime.view import View
 
 _BLOCK = 1 << 15  # elements, whose temporary arrays stay in the cache
+_JOIN_WORK = 4 * CALL_WORK  # for cutting the views of both sides
 _HELPER_COST = 4  # of an operation that goes through a kernel, in exact ones
 
 
@@ -46,7 +47,8 @@ def work_of(
     """The work of interpreting an expression over `size` elements, or None if it must not be."""
     loops = [head for head, *_ in steps if not isinstance(head, str)]
     cost = sum(1 if loop.host or loop.is_choice else _HELPER_COST for loop in loops)
-    work = (size + CALL_WORK) * max(cost, 1)
+    joins = sum(loop.is_choice and not loop.host for loop in loops)
+    work = (size + CALL_WORK) * max(cost, 1) + joins * _JOIN_WORK
     if not runtime.interprets or work > MOST_WORK or any(loop.is_users for loop in loops):
         return None
     if any(loop.is_numpys for loop in loops):
@@ -63,13 +65,16 @@ class Interpreter:
         self._arguments: dict[int, int] = {}  # the index among the views or scalars, by place
         counts = {"scalar": 0, "view": 0}
         uses: Counter[int] = Counter()
+        self._reads: list[set[int]] = []  # the views that each step depends on
         for place, (head, *operands) in enumerate(steps):
             if isinstance(head, str):
                 group = "scalar" if head == "scalar" else "view"
                 self._arguments[place] = counts[group]
+                self._reads.append({counts[group]} if group == "view" else set())
                 counts[group] += 1
             else:
                 uses.update(operands)
+                self._reads.append(set().union(*(self._reads[each] for each in operands)))
         self._shared = {place for place, count in uses.items() if count > 1}
         # A new array with one use may be written over by that use.
         self._new = {place for place, step in enumerate(steps) if _is_ufunc(step)} - self._shared
@@ -153,7 +158,10 @@ class Interpreter:
         back = len(counter.shape) - axis
         result = np.empty(counter.shape, loop.dtype)
         for side, start, stop in zip(sides, (0, count), (count, length), strict=True):
-            parts = _narrowed(views, back, length, start, stop - start)
+            parts, read = list(views), self._reads[side]
+            cut = _narrowed([views[index] for index in read], back, length, start, stop - start)
+            for index, view in zip(read, cut, strict=True):
+                parts[index] = view
             result[(slice(None),) * axis + (slice(start, stop),)] = self.value(
                 side, parts, scalars, {}
             )

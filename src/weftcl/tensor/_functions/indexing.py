@@ -116,11 +116,14 @@ def _write_at_once(x: Tensor, items: Any, is_basic: bool, value: Any) -> bool:
     if type(value) is Tensor:
         if value._runtime is not runtime:
             return False
+        is_number = value._is_scalar
         value = value._array if value._epoch is runtime.epoch else eager.small_array(value)
         if value is None or x._epoch is not runtime.epoch:
             return False
-        if value.dtype is not array.dtype and not _converts_plainly(value.dtype, array.dtype):
-            return False
+        if value.dtype is not array.dtype:
+            if not _converts_plainly(value.dtype, array.dtype):
+                return False
+            value = value[()] if is_number else value  # A number must fit, and an array wraps.
     elif type(value) not in _NUMBERS:
         return False
     if not eager.is_free_to_write(x):
@@ -135,7 +138,8 @@ def _write_at_once(x: Tensor, items: Any, is_basic: bool, value: Any) -> bool:
 
 
 def _converts_plainly(source: DType, target: DType) -> bool:
-    return (target.kind == "f" and source.kind != "c") or bool(np.can_cast(source, target))
+    """NumPy would not saturate floats that become integers, nor refuse complex numbers."""
+    return source.kind in "biu" or target.kind == "c" or source.kind == target.kind
 
 
 def write(x: Tensor, key: Any, value: Any, /) -> None:
