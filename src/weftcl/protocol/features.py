@@ -50,6 +50,8 @@ _EXTENSIONS = (
     "cl_ext_cxx_for_opencl",
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
+    "cl_khr_command_buffer",
+    "cl_khr_command_buffer_mutable_dispatch",
     "cl_khr_depth_images",
     "cl_khr_device_uuid",
     "cl_khr_fp16",
@@ -66,6 +68,7 @@ _EXTENSIONS = (
     "cl_khr_suggested_local_work_size",
 )
 _SPIRV_EXTENSIONS = (
+    "cl_intel_spirv_subgroups",
     "cl_khr_expect_assume",
     "cl_khr_il_program",
     "cl_khr_spirv_extended_debug_info",
@@ -73,12 +76,7 @@ _SPIRV_EXTENSIONS = (
     "cl_khr_spirv_no_integer_wrap_decoration",
     "cl_khr_spirv_queries",
 )
-_CPU_EXTENSIONS = (
-    "cl_intel_spirv_subgroups",
-    "cl_intel_unified_shared_memory",
-    "cl_khr_command_buffer",
-    "cl_khr_command_buffer_mutable_dispatch",
-)
+_USM = "cl_intel_unified_shared_memory"
 _C_FEATURES = (
     "__opencl_c_3d_image_writes",
     "__opencl_c_atomic_order_acq_rel",
@@ -139,7 +137,7 @@ CPU = Features(
         *_SPIRV_EXTENSIONS,
         *_SUB_GROUP_EXTENSIONS,
         *_ARITHMETIC_EXTENSIONS,
-        *_CPU_EXTENSIONS,
+        _USM,
     ),
     (*_C_FEATURES, *_DOT_PRODUCTS, *_CLOCKS, *_FLOAT_ATOMICS),
     sub_group_sizes=(4, 8, 16, 32),
@@ -151,11 +149,13 @@ CUDA = Features(
         *_SPIRV_EXTENSIONS,
         *_SUB_GROUP_EXTENSIONS,
         *_ARITHMETIC_EXTENSIONS,
+        _USM,
         *_CUDA_EXTENSIONS,
     ),
     CPU.c_features,
     sub_group_sizes=(32,),
 )
+CUDA_WITHOUT_SVM = CUDA._replace(extensions=tuple(name for name in CUDA.extensions if name != _USM))
 
 
 def cuda_target(architecture: str) -> Target:

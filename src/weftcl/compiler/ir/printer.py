@@ -100,8 +100,8 @@ def _instruction(inst: Instruction, names: _Names) -> str:
     if op == "gep":
         base, index = operands
         if index.type is index.type.scalar and (number := number_of(index)) is not None:
-            listed = f"{base.type.text} {names[base]}, i64 {constant(I64, number * inst.numbers[0]).text}"
-            return f"getelementptr {inst.flags} i8, {listed}"
+            offset = constant(I64, number * inst.numbers[0]).text
+            return f"getelementptr {inst.flags} i8, {base.type.text} {names[base]}, i64 {offset}"
         unit = "i8" if inst.numbers[0] == 1 else f"[{inst.numbers[0]} x i8]"
         return f"getelementptr {inst.flags} {unit}, {listed}"
     if op in ops.ACCESSES:

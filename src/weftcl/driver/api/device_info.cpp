@@ -270,7 +270,9 @@ MaybeAnswer of_extension(const Facts& facts, cl_uint name) {
     constexpr cl_bitfield LOAD_STORE = 0x1'0001, ADD = 0x2'0002,
                           MIN_MAX = 0x4'0004;  // Local, global.
     constexpr cl_bitfield PACKED_AND_VECTOR = 0b11, EVERY_SCOPE = 0b111;
-    constexpr cl_bitfield CONCURRENT_ATOMIC_ACCESS = 0b1111;
+    constexpr cl_bitfield PLAIN_ACCESS = 0b0001, CONCURRENT_ATOMIC_ACCESS = 0b1111;
+    cl_bitfield unified_access =
+        facts.svm_capabilities & CL_DEVICE_SVM_ATOMICS ? CONCURRENT_ATOMIC_ACCESS : PLAIN_ACCESS;
     constexpr size_t ACCELERATIONS = 6;
     auto with = [&](std::string_view extension, Answer answer) {
         return contains(facts.features->extensions, extension) ? MaybeAnswer(answer) : std::nullopt;
@@ -296,7 +298,7 @@ MaybeAnswer of_extension(const Facts& facts, cl_uint name) {
         case CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL:
         case CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
         case CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
-            return with("cl_intel_unified_shared_memory", as_word(CONCURRENT_ATOMIC_ACCESS));
+            return with("cl_intel_unified_shared_memory", as_word(unified_access));
         case CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL:
             return with("cl_intel_unified_shared_memory",
                         as_word(facts.svm_capabilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM

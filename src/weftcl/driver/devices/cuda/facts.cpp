@@ -74,7 +74,7 @@ Facts facts_of(const Card& card) {
         .lanes = WARP_SIZE,
         .vector_bytes = 1,
         .has_fma = true,
-        .features = &protocol::features::CUDA,
+        .features = has_svm ? &protocol::features::CUDA : &protocol::features::CUDA_WITHOUT_SVM,
         .svm_capabilities =
             has_svm ? CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER : 0,
         .extra_queries = vendor_queries(context),
