@@ -156,6 +156,16 @@ SPECIALIZED = kit.one_kernel(
 )
 
 
+@pytest.mark.parametrize("storage_class", [0, 5], ids=["UniformConstant", "CrossWorkgroup"])
+def test_built_ins_in_the_storage_classes_of_older_producers(queue, storage_class):
+    declarations = f"""Decorate %sizes 11 31; %sizes_type = TypePointer {storage_class} %long3
+        %size_type = TypePointer {storage_class} %long
+        %sizes = Variable %sizes_type {storage_class}"""
+    code = """%x = AccessChain %size_type %sizes %0; %size = Load %long %x
+        %count = UConvert %int %size; %result = IAdd %int %count %i"""
+    assert run(queue, kit.one_kernel(code, declarations)) == [4, 5, 6, 7]
+
+
 def test_specialization_constants_reach_values_and_types(queue):
     assert operations.specialization_constants(SPECIALIZED) == {7: 4, 8: 1}
     assert run(queue, SPECIALIZED) == [0, 0, 0, 0]

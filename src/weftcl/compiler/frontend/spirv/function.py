@@ -7,7 +7,8 @@ from weftcl.compiler.frontend.spirv.body import Body, Operation, Output
 from weftcl.compiler.frontend.spirv.grammar import OPCODES
 from weftcl.compiler.frontend.spirv.instructions import HANDLERS, WITHOUT_RESULT
 from weftcl.compiler.frontend.spirv.instructions.work_items import built_in_value
-from weftcl.compiler.frontend.spirv.types import VOID, Type, Value
+from weftcl.compiler.frontend.spirv.types import VOID, Type, Value, pointer
+from weftcl.compiler.ir.types import PRIVATE
 
 _HINTS = frozenset({"Nop", "SelectionMerge", "LifetimeStart", "LifetimeStop", "AssumeTrueKHR"})
 _TERMINATORS = ("Branch", "BranchConditional", "Switch", "Return", "ReturnValue", "Unreachable")
@@ -96,9 +97,11 @@ class FunctionWriter(Body):
         type, decorations = self._declarations.type(type_id), self._binary.decorations[id]
         outer, self.lines = self.lines, self._prologue
         if name == "Variable":
-            value = self._allocate(id, type)
+            variable = self._allocate(id, pointer(PRIVATE, type.pointee))
             content = built_in_value(self, decorations["BuiltIn"][0], type.pointee)
-            self.do(f"store {content}, {value}")
+            self.do(f"store {content}, {variable}")
+            # Older producers give built-ins other storage classes than Input.
+            value = self.cast_pointer(variable, type)
         else:
             if name.endswith("ConstantComposite"):
                 name = "CompositeConstruct"
