@@ -100,6 +100,12 @@ def check_loader_version(report: Report) -> Iterator[Finding]:
             else "The loader (libOpenCL) is older than a platform. That matters only to programs "
             "that make the newer calls; if yours does, update the loader."
         )
+        if "only supports OpenCL 3.0," in note and "platforms support OpenCL 3.1." in note:
+            is_harmless = True
+            verdict = (
+                "The loader lacks OpenCL 3.1's one new call, which platforms also offer as "
+                "clGetKernelSuggestedLocalWorkSizeKHR. This is harmless."
+            )
         yield finding(
             "loader-version",
             "note" if is_harmless else "warning",

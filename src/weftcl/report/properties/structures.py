@@ -1,6 +1,5 @@
 """Kinds for the structures and odd spellings that a single property has."""
 
-import ctypes
 import re
 import struct
 from itertools import groupby
@@ -69,6 +68,8 @@ class NamePointers(Text):
     """Pointers to the driver's own strings, so only the process that asked can decode them."""
 
     def decode(self, data: bytes) -> str:
+        import ctypes  # It is slow to import, and reading a paste does not need it.
+
         names = map(ctypes.string_at, filter(None, unpack_array("P", data)))
         return super().decode(b" ".join(names))
 
