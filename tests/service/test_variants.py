@@ -21,7 +21,8 @@ kernel void k(global uint *out, int rounds, int step) {
 kernel void never_made(global int *out) { *out = 1; }
 kernel void b() {} kernel void c() {}
 """
-ROUNDS = 200_000
+ROUNDS = 2_000_000
+"""Enough to earn a compile on a fast processor, even if a busy machine makes compiling slow."""
 
 
 def offers_in(folder):

@@ -22,6 +22,8 @@ _LINGER_SECONDS = 15
 _GLANCE_SECONDS = 0.05
 """A cache that is deleted after the program, as a temporary one is, is missed this soon."""
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_OPEN_FILES = 1024
+"""The program may have lowered its limit, and a worker keeps a hundred pipes."""
 _KINDS = {kind.__name__: kind for kind in messages.REQUESTS}
 
 
@@ -49,6 +51,8 @@ def _leave_the_program() -> None:
         os.dup2(nowhere, stream)
     os.close(nowhere)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, _OPEN_FILES), most_files))
     for number in (_signal.SIGCHLD, _signal.SIGTERM):
         _signal.signal(number, _signal.SIG_DFL)
     _signal.signal(_signal.SIGINT, _signal.SIG_IGN)

@@ -12,7 +12,7 @@ namespace {
 constexpr size_t SLACK_BYTES = 256;
 constexpr size_t SMALLEST_MAPPING = 128 << 10;
 constexpr size_t HUGE_PAGE = 2 << 20;
-constexpr uint64_t SLOW_HUGE_PAGE_NS = 2'000'000;
+constexpr uint64_t SLOW_HUGE_PAGE_NS = 2'000'000, BETWEEN_TRIALS_NS = 20'000'000;
 constexpr size_t LARGEST_MAPPING = size_t(1) << 56;
 // Arrays that start at the same place in their pages compete for the same cache sets, and a load
 // from one seems to depend on a store to another. So each starts a step further in.
@@ -80,12 +80,19 @@ constinit Spares spares;
 
 /// A huge page is mostly several times cheaper than its small ones. But it is dearer where the
 /// kernel must compact memory for it, or where a virtual machine has returned its free huge pages
-/// to the host. The first page tells which.
+/// to the host. The first page tells which. Buffers that are made together share that answer, so
+/// that those which are never used take no memory.
 void choose_page_size(std::byte* base, size_t bytes) {
+    static std::atomic<uint64_t> next_trial_ns;
+    static std::atomic<bool> are_huge_pages_slow;
     if (madvise(base, bytes, MADV_HUGEPAGE) != 0) return;
-    uint64_t start = thread_time_ns();
-    *static_cast<volatile std::byte*>(base) = {};
-    if (thread_time_ns() - start > SLOW_HUGE_PAGE_NS) madvise(base, bytes, MADV_NOHUGEPAGE);
+    if (now_ns() >= next_trial_ns) {
+        uint64_t start = thread_time_ns();
+        *static_cast<volatile std::byte*>(base) = {};
+        are_huge_pages_slow = thread_time_ns() - start > SLOW_HUGE_PAGE_NS;
+        next_trial_ns = now_ns() + BETWEEN_TRIALS_NS;
+    }
+    if (are_huge_pages_slow) madvise(base, bytes, MADV_NOHUGEPAGE);
 }
 
 std::optional<Mapping> map_fresh(size_t bytes, size_t alignment) {
