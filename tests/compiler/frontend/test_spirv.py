@@ -166,6 +166,12 @@ def test_built_ins_in_the_storage_classes_of_older_producers(queue, storage_clas
     assert run(queue, kit.one_kernel(code, declarations)) == [4, 5, 6, 7]
 
 
+def test_an_index_that_is_a_shift_without_signed_wrap(queue):
+    code = """%at = ShiftLeftLogical %int %i %0; %place = PtrAccessChain %int_global %out %at
+        %old = Load %int %place; %result = IAdd %int %old %3"""
+    assert run(queue, kit.one_kernel(code, "Decorate %at 4469")) == [3, 3, 3, 3]
+
+
 def test_specialization_constants_reach_values_and_types(queue):
     assert operations.specialization_constants(SPECIALIZED) == {7: 4, 8: 1}
     assert run(queue, SPECIALIZED) == [0, 0, 0, 0]

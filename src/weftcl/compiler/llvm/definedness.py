@@ -30,7 +30,8 @@ _ASSUMING_METADATA = Pattern(
 _POISONOUS_INTRINSIC = Pattern(r"(@llvm\.(?:ctlz|cttz|abs)\.\w+\(.*, i1 )true\)", "i1 true)")
 _CONVERSION = Pattern(rf"= (fpto[su]i) (.*) to ({NUMERIC_TYPE})", "= fpto")
 _SHIFT = Pattern(
-    rf"\n  ({NAME} = (?:shl|lshr|ashr) )({NUMERIC_TYPE}) ({OPERAND}), ({OPERAND})({ATTACHMENTS})",
+    rf"\n  ({NAME} = (?:shl|lshr|ashr) (?:nsw )?)({NUMERIC_TYPE})"
+    rf" ({OPERAND}), ({OPERAND})({ATTACHMENTS})",
     "= shl ",
     "shr ",
 )
