@@ -48,6 +48,21 @@ def test_single_work_items_follow_each_other_in_memory_too():
     assert (code.width, code.inner_dimension) == (1, 1)
 
 
+def test_a_search_is_timed_in_both_widths_however_deep_it_lies():
+    code = generate("""kernel void k(global const int *keys, global int *out, int n) {
+        int i = get_global_id(0), key = out[i], low = 0;
+        for (int pass = 0; pass < n; pass++)
+            if (keys[pass] < key)
+                if (keys[pass * key] & 1)
+                    for (int high = n; low < high;) {
+                        int middle = (low + high) / 2;
+                        if (keys[middle] < key) low = middle + 1; else high = middle;
+                    }
+        out[i] = low;
+    }""")
+    assert {code.width, code.rival_width} == {1, 16}
+
+
 def test_a_matrix_product_is_blocked_in_registers():
     columns, rows, _ = generate(PRODUCT % (1, 0)).free_tile
     assert columns // 16 * rows >= 8 and rows > 1

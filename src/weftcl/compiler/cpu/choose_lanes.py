@@ -87,7 +87,8 @@ def choose_lanes(
         cause, place = _main_cause(model, has_short_rows)
         doubt = 1 if is_large else _DOUBT
         # Lanes cannot beat full registers, and their code would keep a core compiling for long.
-        has_rival = best.cycles < doubt * scalar.cycles and not _fills_registers(scalar.model)
+        may_win = model.chases_loads or best.cycles < doubt * scalar.cycles
+        has_rival = may_win and not _fills_registers(scalar.model)
         reason = f"one work-item at a time is faster: {cause}"
         order = scalar.dimensions if may_turn else (0, 1, 2)
         return Lanes(1, order, reason, place, rival_width=width if has_rival else 0)

@@ -11,7 +11,7 @@ from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.data_branches import depth_under_data_branches
 from weftcl.compiler.analysis.lanes import Tile
 from weftcl.compiler.cpu.cost.calls import Work
-from weftcl.compiler.cpu.cost.instructions import Pattern, Prices
+from weftcl.compiler.cpu.cost.instructions import GATHER_CYCLES, Pattern, Prices
 from weftcl.compiler.cpu.cost.pieces import Piece
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.ir.cfg import Graph, Loop
@@ -59,6 +59,14 @@ class CostModel:
     @property
     def is_transposing(self) -> bool:
         return any(piece.transposing for piece in self.pieces)
+
+    @property
+    def chases_loads(self) -> bool:
+        """Whether each iteration of a loop waits for a gather, as in a search.
+
+        Lanes overlap those waits and mispredict nothing, by an amount that depends on the data.
+        """
+        return any(piece.carried >= GATHER_CYCLES for piece in self.pieces if piece.diverges)
 
     def operations(self) -> float:
         """The size of one vector's code."""

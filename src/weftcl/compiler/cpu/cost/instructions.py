@@ -18,7 +18,7 @@ LINE_BYTES = 64
 _FREE = frozenset({"phi", "gep", "bitcast", "freeze", "addrspacecast", "br", "ret", "extractvalue"})
 _SWIZZLES = frozenset({"extractelement", "insertelement", "shufflevector"})
 _CHEAP_IF_SCALAR = frozenset({"sext", "zext", "trunc", "add", "or", "shl", "mul", "icmp"})
-_GATHER_CYCLES = 60
+GATHER_CYCLES = 60
 """Until its slowest lane arrives, which is seldom from the first-level cache."""
 _LOCKED_COST = 36
 CACHE_BYTES = 32 * 1024
@@ -120,7 +120,7 @@ class Prices:
 
     def latency(self, inst: Instruction, is_apart: bool) -> int:
         if is_apart:
-            return _GATHER_CYCLES
+            return GATHER_CYCLES
         if inst.op in _FREE or (inst.op in _SWIZZLES and self.is_wide(inst)):
             return 0
         if _is_slow(inst):
