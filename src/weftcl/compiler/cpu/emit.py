@@ -102,7 +102,12 @@ def _optimization(effort: Effort, vectorize: bool) -> list[str]:
     if not effort.unrolls:
         skipped = ",".join((*_REPEATED_PASSES, *_LOOP_PASSES))
         return ["-O1", *_for_llvm(f"-opt-disable={skipped}", "-disable-lsr")]
-    return ["-O2", "-funroll-loops", *(["-vectorize-loops", "-vectorize-slp"] if vectorize else [])]
+    if not vectorize:
+        return ["-O2", "-funroll-loops"]
+    # On Zen, LLVM makes eight copies behind a loop for the remainder. The short rows of a sparse
+    # matrix then mispredict so often that they take a fifth longer.
+    unrolling = _for_llvm("-unroll-max-count=4", "-unroll-runtime-epilog")
+    return ["-O2", "-funroll-loops", *unrolling, "-vectorize-loops", "-vectorize-slp"]
 
 
 def _for_llvm(*options: str) -> list[str]:
