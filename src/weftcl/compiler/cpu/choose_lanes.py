@@ -71,11 +71,18 @@ def choose_lanes(
             if not variant.width and (not scalars or scalars[-1].model.is_transposing):
                 scalars.append(layout.option(1, effort.scalar_interior_instructions))
     best = min(options, key=_turned_cycles)
-    model, width = best.model, best.model.width
     if not scalars:
-        return Lanes(width, best.dimensions)
-
+        return Lanes(best.model.width, best.dimensions)
     scalar = scalars[0] if scalars[-1].model.is_transposing else min(scalars, key=_turned_cycles)
+    if not may_turn:
+        scalar = scalar._replace(dimensions=(0, 1, 2))
+    return _vectors_or_scalar(best, scalar, graph, extent)
+
+
+def _vectors_or_scalar(
+    best: "_Option", scalar: "_Option", graph: Graph, extent: Size | None
+) -> Lanes:
+    model, width = best.model, best.model.width
     has_short_rows = bool(extent and extent[best.dimensions[0]] < 4)
     frame = sum(inst.numbers[0] for inst in graph.instructions() if inst.op == "alloca")
     # A transposition needs tiles, whatever its lanes cost.
@@ -86,12 +93,11 @@ def choose_lanes(
     if has_short_rows or best.cycles > worthwhile * scalar.cycles:
         cause, place = _main_cause(model, has_short_rows)
         doubt = 1 if is_large else _DOUBT
-        # Lanes cannot beat full registers, and their code would keep a core compiling for long.
         may_win = model.chases_loads or best.cycles < doubt * scalar.cycles
+        # Lanes cannot beat full registers, and their code would keep a core compiling for long.
         has_rival = may_win and not _fills_registers(scalar.model)
         reason = f"one work-item at a time is faster: {cause}"
-        order = scalar.dimensions if may_turn else (0, 1, 2)
-        return Lanes(1, order, reason, place, rival_width=width if has_rival else 0)
+        return Lanes(1, scalar.dimensions, reason, place, rival_width=width if has_rival else 0)
     has_idle_lanes = any(piece.diverges for piece in model.pieces)
     is_doubtful = has_idle_lanes or best.cycles * _DOUBT > scalar.cycles
     return Lanes(width, best.dimensions, rival_width=1 if is_doubtful else 0)
