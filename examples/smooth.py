@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pyopencl as cl
 
-POINTS, ROUNDS = 1_000_000, 3
+POINTS, ROUNDS = 1_000_000, 30
 
 
 def main(path: str, *options: str) -> None:
