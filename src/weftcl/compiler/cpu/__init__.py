@@ -39,8 +39,9 @@ def generate(
     if variant.effort == "least" and not variant.width:
         # A few work-items are soon done without vectors, unless a loop may keep them long.
         # A strict run is there to test the passes, so it takes no such short cut.
-        length = most_instructions(lowered.function, lowered.module)
-        is_brief = length <= _BRIEF_INSTRUCTIONS and not passes.strict
+        is_brief = not passes.strict and (
+            most_instructions(lowered.function, lowered.module) <= _BRIEF_INSTRUCTIONS
+        )
         scalar_code, usual_code = variant._replace(width=1), variant._replace(effort="normal")
         job = job._replace(variant=scalar_code if is_brief else usual_code)
     expect_module(target, job.machine, job.effort)

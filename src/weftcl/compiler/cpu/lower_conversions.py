@@ -3,8 +3,6 @@
 Needs: code at its final width. Until then a conversion is one instruction to the other passes.
 """
 
-from collections import Counter
-
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.ir.builder import Builder, rewrite
 from weftcl.compiler.ir.types import HALF
@@ -31,7 +29,8 @@ def lower_conversions(function: Function, machine: Machine) -> bool:
         return saturate(build, inst) if inst in slow else None
 
     rewrite(function, lower)
-    remove_dead_code(function)
+    if trips:
+        remove_dead_code(function)
     return True
 
 
@@ -39,13 +38,14 @@ def _find_round_trips(
     function: Function, conversions: set[Instruction]
 ) -> dict[Instruction, Instruction]:
     """For each cast such as `(float)(int)x`, the inner one, if nothing else uses that."""
-    uses = Counter(o for inst in function.instructions() for o in inst.operands if o in conversions)
+    users = function.users()
     return {
         inst: inner
         for inst in function.instructions()
         if inst.op in ("sitofp", "uitofp")
         and isinstance(inner := inst.operands[0], Instruction)
-        and uses[inner] == 1
+        and inner in conversions
+        and len(users[inner]) == 1
         and IS_SIGNED[inner.detail] == (inst.op == "sitofp")
         and inner.operands[0].type is inst.type
         and inst.type.scalar is not HALF
