@@ -279,5 +279,10 @@ cl_int clEnqueueMigrateMemINTEL(cl_command_queue, const void*, size_t, cl_bitfie
     const cl_event*, cl_event*);
 cl_int clEnqueueMemAdviseINTEL(cl_command_queue, const void*, size_t, cl_uint, cl_uint,
     const cl_event*, cl_event*);
+cl_int clGetCudaDeviceWEFTCL(cl_device_id, cl_int*);
+cl_int clGetCudaAddressWEFTCL(cl_command_queue, cl_mem, void**);
+cl_int clSetCudaAddressWEFTCL(cl_command_queue, cl_mem, void*);
+cl_int clEnqueueWaitForCudaWEFTCL(cl_command_queue, void*);
+cl_int clEnqueueSignalCudaWEFTCL(cl_command_queue, void*);
 """)
 """Functions that have no slot. Programs ask for them by name."""

@@ -211,6 +211,12 @@ int cuStreamCreate(Stream **stream, unsigned)
     std::thread(serve, *stream = state.streams.emplace_back(new Stream)).detach();
     return 0;
 }
+// The handle 1 is the default stream. Only events and fills take it.
+static Stream *resolved(Stream *stream)
+{
+    static Stream *const fallback = [](Stream *made) { return cuStreamCreate(&made, 0), made; }(nullptr);
+    return stream == (Stream *)1 ? fallback : stream;
+}
 int cuStreamSynchronize(Stream *stream) { ENTER; return wait_until([&] { return stream->work.empty(); }); }
 int cuStreamQuery(Stream *stream)
 {
@@ -230,6 +236,7 @@ int cuEventCreate(Mark **event, unsigned) { ENTER; return *event = new Mark, 0; 
 int cuEventRecord(Mark *event, Stream *stream)
 {
     ENTER;
+    stream = resolved(stream);
     *event = std::make_shared<Mark::element_type>();
     return stream->capture ? CAPTURE_UNSUPPORTED : enqueue(stream, [mark = *event] { *mark = Clock::now(); });
 }
@@ -247,7 +254,7 @@ int cuEventElapsedTime(float *milliseconds, Mark *start, Mark *end)
 int cuStreamWaitEvent(Stream *stream, Mark *event, unsigned)
 {
     ENTER;
-    return enqueue(stream, [mark = *event] { wait_until([&] { return mark->load() != Clock::time_point(); }); });
+    return enqueue(resolved(stream), [mark = *event] { wait_until([&] { return mark->load() != Clock::time_point(); }); });
 }
 
 int cuMemAlloc_v2(uint64_t *address, size_t size) { ENTER; return allocate(address, size, DEVICE_BIT); }
@@ -275,7 +282,7 @@ int cuMemcpy2DAsync_v2(const RowCopy *c, Stream *stream)
 }
 int cuMemsetD8Async(uint64_t address, uint8_t value, size_t count, Stream *stream) { ENTER; return fill(address, value, count, stream); }
 int cuMemsetD16Async(uint64_t address, uint16_t value, size_t count, Stream *stream) { ENTER; return fill(address, value, count, stream); }
-int cuMemsetD32Async(uint64_t address, uint32_t value, size_t count, Stream *stream) { ENTER; return fill(address, value, count, stream); }
+int cuMemsetD32Async(uint64_t address, uint32_t value, size_t count, Stream *stream) { ENTER; return fill(address, value, count, resolved(stream)); }
 
 int cuModuleLoadDataEx(ptx::Module **module, const char *text, unsigned, int *, void **values)
 try {

@@ -51,6 +51,7 @@ void mark(const Place& to, const Size& extent) {
 }
 
 void note(const Share& share) {
+    if (share.reason == LOAN_TO_CUDA) return count_as_written(*share.parts[0]);
     bool maps = share.reason == CL_COMMAND_MAP_BUFFER || share.reason == CL_COMMAND_MAP_IMAGE;
     if (!maps && share.reason != CL_COMMAND_UNMAP_MEM_OBJECT) return;
     for (const Ref<Storage>& part : share.parts) {

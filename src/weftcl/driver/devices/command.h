@@ -34,6 +34,9 @@ struct Fill {
     Size extent;
 };
 
+/// The reason of a `Share` after which other users of CUDA may read and write the GPU's copy.
+inline constexpr cl_command_type LOAN_TO_CUDA = 0;
+
 /// A map, an unmap or a migration. An unmap has the flags of its map, and both have just the part
 /// that is mapped. SVM has no parts.
 struct Share {
@@ -46,6 +49,9 @@ struct Share {
 struct Marker {
     /// It also holds back all later commands.
     bool is_barrier = false;
+    /// On a GPU: another library's CUDA stream whose work so far it follows, and one whose later
+    /// work follows it.
+    void *awaited_stream = nullptr, *signalled_stream = nullptr;
 };
 
 /// Runs code of ours on the host, on a helper thread, where it may block. The function gets 0 or

@@ -2,6 +2,7 @@
 
 #include "devices/cuda/processor.h"
 #include "devices/cuda/residence.h"
+#include "devices/cuda/transfers.h"
 #include "support/settings.h"
 
 namespace weftcl::cuda {
@@ -56,6 +57,15 @@ std::vector<Ref<Processor>> find_gpus() {
             gpus.push_back(make<Gpu>(unsigned(gpus.size()), device, name, count == 1));
     }
     return gpus;
+}
+
+int ordinal_of(Processor& gpu) { return static_cast<Gpu&>(gpu).card().context.device; }
+
+void place_at(Processor& gpu, Storage& storage, uint64_t address) {
+    Card& card = static_cast<Gpu&>(gpu).card();
+    if (is_pageable(card.context, address) || is_pageable(card.context, address + storage.size - 1))
+        fail(CL_INVALID_VALUE, "the {} bytes at address are not CUDA's memory", storage.size);
+    adopt(card, storage, address);
 }
 
 }  // namespace weftcl::cuda

@@ -55,6 +55,11 @@ void Job::issue(Lane& lane, Command& command, bool may_time) const {
         issue_fill(lane, rectangle_of(card, fill->to), fill->pattern, fill->extent);
     } else if (auto* call = std::get_if<Call>(&command)) {
         if (cl_int status = call->function(CL_COMPLETE)) fail(status, "a step on the host failed");
+    } else if (auto* marker = std::get_if<Marker>(&command)) {
+        if (auto* leader = static_cast<StreamHandle>(marker->awaited_stream))
+            lane.order(leader, lane.handle);
+        if (auto* follower = static_cast<StreamHandle>(marker->signalled_stream))
+            lane.order(lane.handle, follower);
     }
 }
 

@@ -83,6 +83,13 @@ void Lane::follow(Lane& other, Ticket ticket) {
         context.call(cu::follow_event, handle, other.fence_after(ticket)->handle, 0u);
 }
 
+void Lane::order(StreamHandle leader, StreamHandle follower) {
+    // A wait is for the recording that the event has at that moment, so one event serves all.
+    if (!handover_) context.call(cu::create_event, &handover_, UNTIMED_EVENT);
+    context.call(cu::record_event, handover_, leader);
+    context.call(cu::follow_event, follower, handover_, 0u);
+}
+
 void Lane::hold(Ref<const Counted> object) {
     Lock lock(mutex_);
     if (!held_.empty() && held_.back().second == object) {

@@ -53,6 +53,10 @@ public:
     /// Later work waits on the GPU until the other lane has passed `ticket`.
     void follow(Lane& other, Ticket ticket);
 
+    /// Later work of `follower` waits on the GPU for the work of `leader` so far. One of them is
+    /// this lane's stream, and the other is another library's. Only the lane's queue calls it.
+    void order(StreamHandle leader, StreamHandle follower);
+
     /// Keeps an object alive until the work so far has ended.
     void hold(Ref<const Counted> object);
     /// Releases what it can, if many objects are held.
@@ -85,6 +89,7 @@ private:
 
     Beacons& beacons_;
     Beacon& beacon_;
+    EventHandle handover_ = nullptr;
     std::atomic<Ticket> issued_{0}, passed_{0}, kernel_ticket_{0};
     std::atomic<bool> is_cluttered_{false}, was_last_wait_long_{false};
 

@@ -18,6 +18,7 @@ public:
     void copy_now(Copy copy) override;
     Ref<Storage> allocate_shared(uint64_t size, cl_mem_flags flags) override;
     Size choose_local_size(const Size& global_size) override;
+    Card& card() { return card_; }
 
 private:
     Card card_;

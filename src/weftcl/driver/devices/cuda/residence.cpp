@@ -28,7 +28,15 @@ public:
 
     ~Copies() override {
         if (pinned_by_) pinned_by_->context.attempt(cu::unpin, static_cast<void*>(whole_.address));
-        for (OnCard& copy : copies_) copy.card->pool.give_back(std::move(copy.block), copy.lanes);
+        for (OnCard& copy : copies_)
+            if (copy.block.chunk) copy.card->pool.give_back(std::move(copy.block), copy.lanes);
+    }
+
+    /// The block has no chunk, since it is not the pool's.
+    void adopt(Card& card, Address address) {
+        Lock lock(mutex_);
+        copies_.push_back({&card, {.address = address, .size = whole_.size}, {}});
+        runs_[0].holders = bit_of(&card);
     }
 
     Address address_on(Card& card, bool must_be_idle) {
@@ -168,7 +176,9 @@ void claim_place(Claimant who, const Place& place, const Size& extent, bool writ
 }
 
 void claim_shared(Claimant who, const Share& share, Storage& part) {
-    if (share.reason == CL_COMMAND_UNMAP_MEM_OBJECT) {
+    if (share.reason == LOAN_TO_CUDA) {
+        claim_all(who, part, {true, true});
+    } else if (share.reason == CL_COMMAND_UNMAP_MEM_OBJECT) {
         if (share.flags == CL_MAP_READ || part.is_shared_virtual) return;
         claim_all({}, part, {false, true});
         // A buffer that only serves as pinned memory never takes room on the GPU.
@@ -188,6 +198,13 @@ void claim_shared(Claimant who, const Share& share, Storage& part) {
 Address address_on(Card& card, Storage& storage, bool must_be_idle) {
     if (storage.is_shared_virtual) return reinterpret_cast<Address>(storage.address);
     return copies_of(storage).address_on(card, must_be_idle) + storage.offset;
+}
+
+void adopt(Card& card, Storage& storage, Address address) {
+    if (&storage != &storage.whole() || storage.residence.load() || storage.is_shared_virtual)
+        fail(CL_INVALID_MEM_OBJECT, "the buffer has been used, or lies in other memory");
+    storage.has_public_address = true;  // Another buffer may have the same bytes.
+    copies_of(storage).adopt(card, address);
 }
 
 void claim(Claimant who, const Command& command) {

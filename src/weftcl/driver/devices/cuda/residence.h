@@ -21,6 +21,9 @@ struct Claimant {
 /// Where a GPU's kernels find the storage. The first call allocates.
 Address address_on(Card& card, Storage& storage, bool must_be_idle = false);
 
+/// Takes another library's memory as the only copy of a storage that no command has used.
+void adopt(Card& card, Storage& storage, Address address);
+
 /// Claims all that a command reads or writes. The storages must live until it has been issued.
 void claim(Claimant claimant, const Command& command);
 

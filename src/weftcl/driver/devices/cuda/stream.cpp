@@ -28,10 +28,16 @@ GpuStream::~GpuStream() {
 }
 
 Ref<Completion> GpuStream::submit(Command&& command, Waits waits, Interest interest) {
+    // Another library's stream goes on when this returns, so its marker must not wait in the gate.
+    const auto* given = std::get_if<Marker>(&command);
+    bool is_handover = given && (given->awaited_stream || given->signalled_stream);
+    if (is_handover && has_gate_.load())
+        if (cl_int status = gate_->finish())
+            fail(CL_OUT_OF_RESOURCES, "earlier commands did not complete (status {})", status);
     Needs needs = sort(waits);
     bool is_blocking = interest == Interest::BLOCKING || interest == Interest::BLOCKING_EVENT;
-    bool awaits_gate = !options_.in_order && waits.empty() && has_gate_.load() &&
-                       std::holds_alternative<Marker>(command);
+    bool awaits_gate =
+        !options_.in_order && waits.empty() && has_gate_.load() && given && !is_handover;
     bool is_free = needs.on_host.empty() && !awaits_gate && !is_held_back();
     if (is_free && interest == Interest::BLOCKING && waits.empty() && read_at_once(command))
         return nullptr;
