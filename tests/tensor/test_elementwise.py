@@ -11,7 +11,7 @@ from tests.tensor import helpers
 from tests.tensor.helpers import assert_same, for_all, others, pair, run_as_one_kernel
 from weftcl.tensor._engine.operations import OPERATIONS
 
-NAMES = [name for name in OPERATIONS if name not in ("where", "sort_key", "sigmoid", "complex")]
+NAMES = [name for name in OPERATIONS if name not in ("where", "sigmoid", "complex")]
 ROUNDED = {
     *("sqrt", "exp", "expm1", "log", "log1p", "log2", "log10", "pow", "hypot", "logaddexp"),
     *("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "divide", "reciprocal"),

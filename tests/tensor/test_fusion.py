@@ -228,3 +228,10 @@ def test_threads_share_a_device(current_device):
         thread.join()
     assert counter.tolist() == [400] * 64
     assert totals == [1] * 400
+
+
+def test_a_test_of_one_number_needs_no_kernel(discrete_device):
+    x = xp.asarray([3.0, 4.0], device=discrete_device)
+    with xp.profile() as run:
+        assert xp.sqrt(x[0] * 3) < x[1]
+    assert run.count("kernel") == 0

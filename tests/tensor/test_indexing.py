@@ -149,3 +149,9 @@ def test_windows_and_pieces():
 def test_the_most_dimensions(mode):
     x, a = pair((2,) * 12 + (1,) * 20)
     assert_same(x.T.contiguous(), a.T)
+
+
+def test_a_long_mask_is_compacted_in_chunks(discrete_device):
+    mask = np.random.default_rng(0).random(3_000_001) < 0.3
+    x = xp.asarray(mask, device=discrete_device)
+    assert_same(xp.flatnonzero(x[1:]), np.flatnonzero(mask[1:]))

@@ -222,3 +222,14 @@ def test_a_step_is_replayed_while_its_kernel_is_being_built(monkeypatch, current
     for _ in range(8):
         x = step(x)
     assert x.tolist() == [8] * 3
+
+
+@pytest.mark.parametrize("mode", ["as it is", "as a GPU"], indirect=True)
+def test_checks_and_library_calls_are_replayed(mode):
+    step = xp.jit(lambda x, at: xp.linalg.eigvalsh(x[at]))
+    x = xp.asarray([[2.0, 0.0], [0.0, 1.0], [0.0, 5.0]])
+    for row, expected in [(1, [1, 2]), (2, [2, 5]), (-2, [1, 2])]:
+        assert step(x, xp.asarray([0, row])).tolist() == expected
+    with pytest.raises(IndexError, match="index 3 is out of bounds"):
+        step(x, xp.asarray([0, 3]))
+    assert step.refusal is None

@@ -37,7 +37,7 @@ def test_random_programs_are_replayed(examples):
         check(programs.generate(seed, 8, reads_values=False), range(12), xp.jit)
         for seed in range(count)
     ]
-    assert sum(step.refusal is None for step in steps) > count / 2
+    assert sum(step.refusal is None for step in steps) > 0.8 * count
 
 
 @pytest.mark.parametrize("mode", ["compiled", "as a GPU"], indirect=True)

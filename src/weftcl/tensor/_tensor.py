@@ -18,7 +18,7 @@ from weftcl.tensor import _layout as layout
 from weftcl.tensor._dtypes import DType, as_dtype
 from weftcl.tensor._engine import eager, elementwise, fusion, host, pending
 from weftcl.tensor._engine.evaluation import evaluate
-from weftcl.tensor._engine.expression import Cell, Scalar, Selection, Value, Window
+from weftcl.tensor._engine.expression import Cell, Node, Scalar, Selection, Value, Window
 from weftcl.tensor._layout import Shape
 from weftcl.tensor._runtime import transfer
 from weftcl.tensor._runtime.device import DeviceLike, get_device
@@ -148,6 +148,13 @@ class Tensor(Cell):
         """A copy on the host. `numpy.from_dlpack` shares memory instead, on a CPU device."""
         if self._epoch is self._runtime.epoch:
             return np.array(self._array, order="C")
+        if self._is_scalar and type(self._value) is Node:
+            with LOCK:
+                if (
+                    type(node := self._value) is Node
+                    and (known := host.number_of(node)) is not None
+                ):
+                    self._value = Scalar(node.dtype, known)
         if type(self._value) is Scalar:
             return np.array(self._value.number)
         return host.download(evaluate(self))

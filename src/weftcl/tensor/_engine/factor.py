@@ -32,8 +32,7 @@ def substitute(triangles: View, sides: View, *, has_unit_diagonal: bool) -> None
 
 def _groups(view: View, count: int, work: int) -> Grid:
     """A work-group for each matrix."""
-    largest = 1 << view.memory.runtime.largest_group.bit_length() - 1
-    size = min(largest, 32 if work <= 256 else 256)
+    size = min(view.memory.runtime.tree_group, 32 if work <= 256 else 256)
     return Grid((count * size,), (size,))
 
 

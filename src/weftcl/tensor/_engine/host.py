@@ -13,27 +13,59 @@ from numpy.typing import NDArray
 from weftcl.tensor import _layout as layout
 from weftcl.tensor._dtypes import as_dtype
 from weftcl.tensor._engine import elementwise
+from weftcl.tensor._engine.expression import Node, Trace
 from weftcl.tensor._runtime import transfer
 from weftcl.tensor._runtime.activity import report
 from weftcl.tensor._runtime.commands import HostCall, quietly
 from weftcl.tensor._runtime.memory import Memory
 from weftcl.tensor._runtime.pool import Block
-from weftcl.tensor._runtime.runtime import LOCK, Runtime
+from weftcl.tensor._runtime.runtime import LOCK, Command, Runtime
 from weftcl.tensor._runtime.view import View
 
 _CHEAP_READ = 1 << 16  # elements that cost less to read than a kernel that would skip them
 _CHEAP_COPY = 1 << 16  # bytes
+_FEW_READS = 2  # that cost less than a launch and one read
 _THREAD_WORK = 1 << 16  # elements that are worth starting a thread for
 
 
 def download(view: View) -> NDArray[Any]:
     """A new array in C order."""
-    if not view.memory.runtime.shares_host_memory:
-        start, stop = view.extent
-        if stop - start > max(_CHEAP_READ, 2 * view.size):
-            with LOCK:
-                view = elementwise.copied(view)
-    return transfer.read(view)
+    return transfer.read(view if view.memory.runtime.shares_host_memory else _compact(view))
+
+
+def _compact(view: View) -> View:
+    """The view, or a dense copy if much else lies between its elements."""
+    start, stop = view.extent
+    if stop - start <= max(_CHEAP_READ, 2 * view.size):
+        return view
+    with LOCK:
+        return elementwise.copied(view)
+
+
+def number_of(node: Node) -> Any:
+    """A single value, by reading the few that it is made from. None if it needs its kernel.
+
+    A test such as `error < limit` thus costs no launch, and no build.
+    """
+    trace = Trace(node)
+    loops = [each.loop for each in trace.nodes]
+    if (
+        trace.windows
+        or not 0 < len(trace.views) <= _FEW_READS
+        or not all(each.host for each in loops)
+    ):
+        return None
+    if any(type(view) is not View for view in trace.views):
+        return None
+    arrays, numbers = map(transfer.read, trace.views), iter(trace.scalars)
+    values: list[Any] = []
+    for head, *operands in trace.steps:
+        if isinstance(head, str):
+            values.append(next(arrays if head == "view" else numbers))
+        else:
+            result = quietly(head.host, *[values[each] for each in operands])
+            values.append(quietly(np.asarray, result, head.dtype))
+    return values[-1][()]
 
 
 def snapshot(view: View) -> NDArray[Any]:
@@ -78,7 +110,6 @@ def borrow(runtime: Runtime, array: NDArray[Any]) -> View:
     """A view of the array's own memory."""
     if array.size == 0:
         return transfer.upload(runtime, array)
-    runtime.refuse_replay("it shares memory with an array")
     shape = layout.as_shape(array.shape)
     strides = tuple(stride // array.itemsize for stride in array.strides)
     start, stop = layout.extent(shape, strides, 0)
@@ -86,9 +117,7 @@ def borrow(runtime: Runtime, array: NDArray[Any]) -> View:
         array[None], tuple(axis for axis, step in enumerate(strides, 1) if step < 0)
     )
     span = as_strided(ascending, (stop - start,), (array.itemsize,)).view(np.uint8)
-    memory = Memory(runtime, span.size, Block.over(span))
-    memory.is_borrowed = True
-    memory.expose(1)
+    memory = Memory.borrowed(runtime, Block.over(span), is_writable=span.flags.writeable)
     return View(memory, as_dtype(array.dtype), shape, strides, -start)
 
 
@@ -135,12 +164,14 @@ def compute(
     any other device, operands and results travel.
     """
     runtime = views[0].memory.runtime
-    if not runtime.shares_host_memory:
-        results = quietly(function, *map(download, views))
-        return [transfer.upload(runtime, _fitting(runtime, each)) for each in results]
     with LOCK:
-        runtime.wait()
-        start, arrays = perf_counter(), [view.array() for view in views]
+        if runtime.shares_host_memory:
+            runtime.wait()
+            arrays = [view.array() for view in views]
+        else:
+            views = list(map(_compact, views))
+            arrays = list(map(transfer.fetch, views))
+        start = perf_counter()
         results = [_fitting(runtime, each) for each in quietly(function, *arrays)]
         report("kernel", label, 0, perf_counter() - start)
         if runtime.recorder is None:
@@ -149,15 +180,44 @@ def compute(
             runtime.refuse_replay(f"the shape of {label} depends on values")
         outputs = [View.empty(runtime, as_dtype(each.dtype), each.shape) for each in results]
         for output, result in zip(outputs, results, strict=True):
-            output.array()[...] = result
+            transfer.write(output, result)
         count = len(views)
 
         def repeat(*arrays: Any) -> None:
             for output, result in zip(arrays[count:], function(*arrays[:count]), strict=True):
                 output[...] = result
 
-        runtime.recorder.submitted(HostCall(label, repeat, may_fail=True), [*views, *outputs], ())
+        command = (
+            HostCall(label, repeat, may_fail=True)
+            if runtime.shares_host_memory
+            else _ThroughHost(label, function, count)
+        )
+        runtime.recorder.submitted(command, [*views, *outputs], ())
         return outputs
+
+
+class _ThroughHost(Command):
+    """A function of copies of the first `count` views. Its results go to the others."""
+
+    may_fail = True
+
+    def __init__(self, label: str, function: Callable[..., Sequence[Any]], count: int) -> None:
+        self.label, self._function, self._count = label, function, count
+
+    def run(self, views: Sequence[View], scalars: Sequence[Any]) -> None:
+        results = quietly(self._function, *map(transfer.fetch, views[: self._count]))
+        for output, result in zip(views[self._count :], results, strict=True):
+            transfer.write(output, result)
+
+
+def attempt(label: str, function: Callable[..., None], *views: View) -> None:
+    """Call a function that may raise an error for the values. Unlike a read, it can be replayed."""
+
+    def run(*arrays: Any) -> list[Any]:
+        function(*arrays)
+        return []
+
+    compute(label, run, views)
 
 
 def _fitting(runtime: Runtime, result: Any) -> NDArray[Any]:

@@ -5,46 +5,50 @@ from math import gcd
 import numpy as np
 
 from weftcl.tensor import _layout as layout
-from weftcl.tensor._dtypes import int32, int64, uint8
+from weftcl.tensor._dtypes import int32, int64
 from weftcl.tensor._engine import elementwise, host
 from weftcl.tensor._engine.expression import Scalar
-from weftcl.tensor._engine.loops import conversion
-from weftcl.tensor._engine.scan import scan
 from weftcl.tensor._kernels import kernel_source
 from weftcl.tensor._layout import Shape
-from weftcl.tensor._runtime.launch import covering, launch
+from weftcl.tensor._runtime import transfer
+from weftcl.tensor._runtime.launch import Grid, covering, launch
 from weftcl.tensor._runtime.program import program_for
 from weftcl.tensor._runtime.view import View
 
 _MOST_CLAIMS = 2**31 - 1
+_MOST_CHUNKS = 1024  # of a mask, whose counts the host adds up
+_RUN = 8  # neighbours in a mask that one work-item takes
 
 
-def shifts_of(indices: View, size: int, stride: int) -> View | None:
-    """For dense int64 indices into an axis. None if one is out of range, which takes a wait."""
+def shifts_of(indices: View, size: int, stride: int) -> tuple[View, View]:
+    """For dense int64 indices into an axis. Also a pair: whether one is out of range, and which."""
     runtime = indices.memory.runtime
-    shifts = View.empty(runtime, int64, indices.shape)
-    if shifts.size == 0:
-        return shifts
-    out_of_range = View.empty(runtime, uint8, ())
-    elementwise.fill(out_of_range, Scalar(uint8, 0))
-    _launch("locate", [indices, shifts, out_of_range], size, stride)
-    return None if host.download(out_of_range) else shifts
+    shifts, outlier = View.empty(runtime, int64, indices.shape), View.empty(runtime, int64, (2,))
+    elementwise.fill(outlier, Scalar(int64, 0))
+    if shifts.size:
+        _launch("locate", [indices, shifts, outlier], size, stride)
+    return shifts, outlier
 
 
-def true_positions(mask: View) -> View:
-    """Where a boolean view is true, counted in C order."""
-    runtime = mask.memory.runtime
+def true_positions(mask: View, step: int = 1) -> View:
+    """Where a boolean view is true, counted in C order. Only kernels take a `step` to count by."""
+    runtime, size = mask.memory.runtime, mask.size
     if runtime.shares_host_memory:
         return host.compute(
             "nonzero", lambda array: [np.flatnonzero(array)], [mask], has_fixed_shapes=False
         )[0]
-    counts = View.empty(runtime, int64, mask.shape)
-    elementwise.apply(conversion(mask.dtype, int64), [mask], counts)
-    totals = scan("sum", counts.restrided((mask.size,), (1,)), 0)
-    count = int(host.download(totals.restrided((), (), mask.size - 1))) if mask.size else 0
-    positions = View.empty(runtime, int64, (count,))
-    if count:
-        _launch("compact", [totals, positions])
+    if size == 0:
+        return View.empty(runtime, int64, (0,))
+    group = runtime.tree_group
+    span = layout.round_up(layout.ceil_divide(size, _MOST_CHUNKS), group * _RUN)
+    chunks = layout.ceil_divide(size, span)
+    program = program_for(runtime, kernel_source("compact", group=group, run=_RUN), "nonzero")
+    grid, flags = Grid((chunks * group,), (group,)), elementwise.dense(mask)
+    counts = View.empty(runtime, int64, (chunks,))
+    launch(program, "count_true", grid, (flags, counts), size, span)
+    positions = View.empty(runtime, int64, (sum(transfer.read(counts).tolist()),))
+    if positions.size:
+        launch(program, "compact", grid, (flags, counts, positions), size, span, step)
     return positions
 
 

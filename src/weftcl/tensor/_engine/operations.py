@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from weftcl.tensor._dtypes import DType, bool_, real_dtype, uint64
+from weftcl.tensor._dtypes import DType, bool_, real_dtype
 from weftcl.tensor._engine.loops import Operation, Rule
 
 OPERATIONS: dict[str, Operation] = {}
@@ -165,18 +165,6 @@ _define(
     f="(${T}2)(a, b)",
 )
 _define("where", _choice, biufc="a ? b : c")
-
-# An integer with the same order as the value. The zeros are equal, and NaN comes last.
-_define(
-    "sort_key",
-    lambda dtype: (dtype, uint64),
-    is_exact=False,
-    bu="a",
-    i="(ulong)a ^ (1UL << 63)",
-    f="""
-    const $U bits = a == 0 ? 0 : as_$U(a), top = ($U)1 << ($BITS - 1);
-    return a != a ? ULONG_MAX : bits & top ? ~bits : bits | top;""",
-)
 
 
 def _floor_divide(a: Any, b: Any) -> Any:

@@ -66,7 +66,7 @@ def plan(
         )
     )
     lanes = 16 if runtime.is_cpu else 128 if r.size > 512 else 32
-    lanes = min(lanes, 1 << runtime.largest_group.bit_length() - 1)
+    lanes = min(lanes, runtime.tree_group)
     rows = min(lanes if runtime.is_cpu else 8, runtime.largest_group // lanes)
     span = length if is_whole else _chunk_length(runtime, outputs, length, lanes if by_row else 1)
     r_span = max(1, min(span, r.size))

@@ -11,10 +11,10 @@ from typing import Any
 
 from weftcl.tensor import _layout as layout
 from weftcl.tensor._dtypes import int64, uint64
-from weftcl.tensor._engine import elementwise, locate, writes
+from weftcl.tensor._engine import elementwise, host, locate, writes
 from weftcl.tensor._engine.fusion import copy_of
 from weftcl.tensor._engine.rewriting import positions
-from weftcl.tensor._engine.sort import add_runs, order_of
+from weftcl.tensor._engine.sort import add_runs, sort_rows
 from weftcl.tensor._functions.data_types import astype
 from weftcl.tensor._functions.elementwise import minimum
 from weftcl.tensor._functions.keys import axes_left, axes_taken, check_index, is_mask, sliced
@@ -92,8 +92,8 @@ def add(view: View, items: Sequence[Any], values: Tensor) -> None:
         return
     within = positions(runtime, (1,), 0).restrided(target.shape, target.strides)
     total = (wrap(copy_of(within, target.shape), runtime) + wrap(shifts)).reshape(-1)
-    order = order_of(view_of(astype(total - (view.extent[0] - target.offset), uint64)))
-    operands = view_of(total), order, elementwise.copied(source)
+    flat = elementwise.dense(view_of(total))
+    operands = flat, sort_rows(flat, is_indexed=True), elementwise.copied(source)
     writes.prepare_to_write(view)
     add_runs(target, *operands)
 
@@ -146,13 +146,15 @@ def _select(view: View, items: Sequence[Any]) -> _Selection:
 
 def _shifts(view: View, axis: int, indices: Tensor) -> Tensor:
     size = view.shape[axis]
-    signed = minimum(indices, size) if indices.dtype == uint64 else indices
-    dense = astype(signed, int64, copy=False).contiguous()
-    shifts = locate.shifts_of(view_of(dense), size, view.strides[axis])
-    if shifts is None:
-        values = indices.numpy()
-        check_index(int(values[(values < -size) | (values >= size)][0]), axis, size)
-    assert shifts is not None
+    signed = minimum(indices, 2**63 - 1) if indices.dtype == uint64 else indices
+    dense = view_of(astype(signed, int64, copy=False).contiguous())
+    shifts, outlier = locate.shifts_of(dense, size, view.strides[axis])
+
+    def check(found: Any) -> None:
+        if found[0]:
+            check_index(int(found[1]), axis, size)
+
+    host.attempt("check indices", check, outlier)
     return wrap(shifts)
 
 
@@ -163,11 +165,12 @@ def _mask_shifts(view: View, axis: int, mask: Tensor) -> Tensor:
             f"a boolean index of shape {mask.shape} does not match the sizes "
             f"{view.shape[covered]} from axis {axis} of the tensor"
         )
-    rest = wrap(locate.true_positions(view_of(mask)))
     outermost, *inner = layout.merge_axes(mask.shape, [view.strides[covered]]) or [(1, (0,))]
-    terms = []
+    (step,) = outermost[1]
+    if not inner:
+        return wrap(locate.true_positions(view_of(mask), step))
+    rest, terms = wrap(locate.true_positions(view_of(mask))), []
     for size, (stride,) in reversed(inner):
         terms.append(rest % size * stride)
         rest = rest // size
-    (stride,) = outermost[1]
-    return sum(terms, rest if stride == 1 else rest * stride)
+    return sum(terms, rest * step)

@@ -176,11 +176,10 @@ def write_on_host(
     operands = [view, evaluate(values), *views]
     writes.prepare_to_write(view)
 
-    def run(array: Any, values: Any, *indices: Any) -> list[Any]:
+    def run(array: Any, values: Any, *indices: Any) -> None:
         function(array, key_from(indices), values)
-        return []
 
-    host.compute(label, run, operands)
+    host.attempt(label, run, *operands)
 
 
 def take(x: Tensor, indices: Any, /, axis: int | None = None) -> Tensor:

@@ -4,10 +4,12 @@ Each halves its problem until kernels can take a block, so most of the work is i
 All take stacks of shape (batch, rows, columns).
 """
 
+from typing import Any
+
 from numpy.linalg import LinAlgError
 
 from weftcl.tensor._dtypes import bool_, int32
-from weftcl.tensor._engine import factor, writes
+from weftcl.tensor._engine import factor, host, writes
 from weftcl.tensor._functions import statistics
 from weftcl.tensor._functions.creation import arange, empty, tril, zeros
 from weftcl.tensor._functions.elementwise import conj, subtract
@@ -23,8 +25,7 @@ _BLOCK = 32
 def cholesky(matrices: Tensor) -> Tensor:
     factors, failures = matrices.clone(), zeros(len(matrices), bool_, device=matrices.device)
     _factor_symmetric(factors, failures)
-    if statistics.any(failures):
-        raise LinAlgError("Matrix is not positive definite")
+    _refuse_any(failures, "Matrix is not positive definite")
     return tril(factors)
 
 
@@ -34,8 +35,7 @@ def solve(matrices: Tensor, sides: Tensor) -> Tensor:
     table = concat([matrices, sides], 2)
     _factor_general(table, _pivots_for(table), 0, size)
     factors, solutions = table[:, :, :size], table[:, :, size:]
-    if statistics.any(diagonal(factors, 0, 1, 2) == 0):
-        raise LinAlgError("Singular matrix")
+    _refuse_any(diagonal(factors, 0, 1, 2) == 0, "Singular matrix")
     _substitute(factors, solutions, has_unit_diagonal=True)
     _substitute(factors[:, ::-1, ::-1], solutions[:, ::-1], has_unit_diagonal=False)
     return solutions.clone()
@@ -47,6 +47,14 @@ def determinant_factors(matrices: Tensor) -> tuple[Tensor, Tensor]:
     _factor_general(factors, pivots, 0, size)
     exchanges = statistics.sum(pivots != arange(size, device=matrices.device), 1)
     return 1 - 2 * (exchanges % 2), diagonal(factors, 0, 1, 2)
+
+
+def _refuse_any(faults: Tensor, message: str) -> None:
+    def check(has_fault: Any) -> None:
+        if has_fault:
+            raise LinAlgError(message)
+
+    host.attempt("check matrices", check, view_of(statistics.any(faults)))
 
 
 def _pivots_for(matrices: Tensor) -> Tensor:

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from weftcl.tensor import _layout as layout
-from weftcl.tensor._dtypes import DType, int64
+from weftcl.tensor._dtypes import DType, computing_dtype, int64
 from weftcl.tensor._engine import eager, host, host_sort
-from weftcl.tensor._engine.operations import OPERATIONS
-from weftcl.tensor._engine.sort import order_of, places_of
+from weftcl.tensor._engine.sort import places_of, sort_rows
 from weftcl.tensor._functions.data_types import astype, result_type
 from weftcl.tensor._functions.device_indexing import read_along
-from weftcl.tensor._functions.elementwise import apply, imag, real
+from weftcl.tensor._functions.elementwise import imag, real
 from weftcl.tensor._functions.indexing import take, take_along_axis
 from weftcl.tensor._functions.manipulation import flip, moveaxis
 from weftcl.tensor._functions.with_numpy import call_numpy
@@ -52,7 +51,7 @@ def argsort(
         minor = argsort(imag(rows))
         order = _reordered(minor, argsort(_reordered(real(rows), minor)))
     else:
-        order = wrap(order_of(_keys(rows)))
+        order = wrap(sort_rows(_keys(rows), is_indexed=True))
     return moveaxis(order, -1, axis)
 
 
@@ -69,10 +68,11 @@ def sort(
     rows, axis = _rows(x, axis, kind)
     if rows._runtime.shares_host_memory:
         result = _on_host("sort", host_sort.sort_rows, rows, rows.dtype)
-        result = flip(result, -1).clone() if descending else result
+    elif rows.dtype.kind == "c":
+        result = _reordered(rows, argsort(rows))
     else:
-        result = _reordered(rows, argsort(rows, descending=descending))
-    return moveaxis(result, -1, axis)
+        result = astype(wrap(sort_rows(_keys(rows), is_indexed=False)), rows.dtype, copy=False)
+    return moveaxis(flip(result, -1).clone() if descending else result, -1, axis)
 
 
 def topk(x: Tensor, k: int, /, *, axis: int = -1, largest: bool = True) -> TopK:
@@ -142,4 +142,4 @@ def _reordered(rows: Tensor, order: Tensor) -> Tensor:
 
 
 def _keys(x: Tensor) -> View:
-    return view_of(apply(OPERATIONS["sort_key"], x))
+    return view_of(astype(x, computing_dtype(x.dtype), copy=False).contiguous())

@@ -1,20 +1,17 @@
-// From indices and masks to shifts: distances in elements, for a gather or a scatter.
+// From indices to shifts: distances in elements, for a gather or a scatter.
 // The arrays that these kernels write are new, so their offsets are 0.
 
-kernel void locate(VIEW(const long, indices), VIEW(long, shifts), VIEW(uchar, out_of_range),
-                   long count, long size, long stride) {
+kernel void locate(VIEW(const long, indices), VIEW(long, shifts), VIEW(long, outlier), long count,
+                   long size, long stride) {
     const long i = get_global_id(0);
     if (i >= count) return;
     const long index = indices[indices_offset + i];
-    if (index < -size || index >= size) *out_of_range = 1;
-    else shifts[i] = (index < 0 ? index + size : index) * stride;
-}
-
-// `totals` is the running count of a mask's true elements.
-kernel void compact(VIEW(const long, totals), VIEW(long, positions), long count) {
-    const long i = get_global_id(0);
-    if (i >= count) return;
-    if (totals[i] != (i > 0 ? totals[i - 1] : 0)) positions[totals[i] - 1] = i;
+    if (index >= -size && index < size) {
+        shifts[i] = (index < 0 ? index + size : index) * stride;
+    } else {
+        outlier[0] = 1;
+        outlier[1] = index;
+    }
 }
 
 // Three rounds leave only the last of equal shifts. `claims` has a slot for each possible

@@ -3,13 +3,14 @@
 import ctypes
 import weakref
 from collections.abc import Sequence
-from ctypes import c_char_p, c_int, c_size_t, c_uint, c_void_p
+from ctypes import c_int, c_size_t, c_uint, c_void_p
 from functools import cache
 from typing import Any
 
 import pyopencl as cl
 
 from weftcl.tensor._runtime.launch import Grid
+from weftcl.tensor._runtime.opencl import check, extension_function
 from weftcl.tensor._runtime.runtime import Runtime
 
 _VERSION = 9 << 12 | 8  # 0.9.8. The extension is provisional, so another may have other signatures.
@@ -31,11 +32,8 @@ def functions_of(device: cl.Device) -> dict[str, Any] | None:
     versions = {each.name: each.version for each in device.extensions_with_version}
     if versions["cl_khr_command_buffer"] != _VERSION:
         return None
-    # This finds the very ICD loader that pyopencl is linked to.
-    find = ctypes.CDLL(cl._cl.__file__).clGetExtensionFunctionAddressForPlatform
-    find.restype, find.argtypes = _P, (_P, c_char_p)
     return {
-        name: ctypes.CFUNCTYPE(*types)(find(device.platform.int_ptr, name.encode()))
+        name: extension_function(device.platform, name, *types)
         for name, types in _SIGNATURES.items()
     }
 
@@ -50,21 +48,18 @@ class CommandBuffer:
         self._enqueue = functions["clEnqueueCommandBufferKHR"]
         status, queues = c_int(), (_P * 1)(runtime.queue.int_ptr)
         self._handle = functions["clCreateCommandBufferKHR"](1, queues, None, ctypes.byref(status))
-        _check(status.value)
+        check(status.value, "making a command buffer")
         weakref.finalize(self, functions["clReleaseCommandBufferKHR"], self._handle)
         record = functions["clCommandNDRangeKernelKHR"]
         for kernel, grid in launches:
             sizes = [each and (c_size_t * 3)(*each) for each in grid]
             work = kernel.int_ptr, len(grid.global_size), None, *sizes
-            _check(record(self._handle, None, None, *work, 0, None, None, None))
-        _check(functions["clFinalizeCommandBufferKHR"](self._handle))
+            check(
+                record(self._handle, None, None, *work, 0, None, None, None), "recording a launch"
+            )
+        check(functions["clFinalizeCommandBufferKHR"](self._handle), "finishing a command buffer")
 
     def enqueue(self) -> None:
         self._runtime.queued += 1
         if status := self._enqueue(0, None, self._handle, 0, None, None):
-            _check(status)
-
-
-def _check(status: int) -> None:
-    if status:
-        raise RuntimeError(f"a command buffer failed with OpenCL's error {status}")
+            check(status, "enqueueing a command buffer")

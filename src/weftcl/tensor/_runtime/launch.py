@@ -148,12 +148,15 @@ class Launch(Command):
         return arguments
 
     def _set_constants(self, arguments: _Arguments, first: int) -> None:
-        arguments.constants = None
+        arguments.constants, last = None, arguments.values
         for index, constant in enumerate(self._constants, first):
             if isinstance(constant, Memory):
+                last[index] = None
                 arguments.set_buffer(index, constant.block.buffer_in(constant.runtime.context))
-            else:
+            elif last[index] != constant:
+                last[index] = None
                 arguments.set_bytes(index, _pack_long(constant))
+                last[index] = constant
         arguments.constants = self._constants
 
 

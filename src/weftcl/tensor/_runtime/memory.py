@@ -12,8 +12,9 @@ from weftcl.tensor._runtime.runtime import Runtime
 class Memory:
     """What a storage and all its views refer to.
 
-    `exposures` counts the NumPy arrays that share it. Their owner may read or write at any
-    moment, so all work on exposed memory is finished before control returns to the user.
+    `exposures` counts the other libraries' arrays that share it. Their owner may read or write at
+    any moment, so all work on exposed memory is finished before control returns to the user. On a
+    GPU, it takes its place in CUDA's default stream instead.
     """
 
     __slots__ = (
@@ -23,6 +24,7 @@ class Memory:
         "has_shrunk",
         "is_borrowed",
         "is_constant",
+        "is_writable",
         "may_have_readers",
         "nbytes",
         "runtime",
@@ -39,6 +41,7 @@ class Memory:
         self.has_shrunk = False
         self.is_borrowed = False  # from an array of the user's
         self.is_constant = False  # a table that no tensor shows
+        self.is_writable = True
         self.may_have_readers = False  # among the pending expressions
         self.snapshot: Any = None  # a weak reference to the base of read-only arrays over it
         self.storage: Any = None  # weak references to the public objects, by dtype
@@ -54,13 +57,17 @@ class Memory:
             if self.is_borrowed:
                 self.expose(-1)
 
+    @classmethod
+    def borrowed(cls, runtime: Runtime, block: Block, *, is_writable: bool) -> Memory:
+        runtime.refuse_replay("it shares memory with an array")
+        memory = cls(runtime, block.capacity, block)
+        memory.is_borrowed, memory.is_writable = True, is_writable
+        memory.expose(1)
+        return memory
+
     def expose(self, change: int) -> None:
         self.exposures += change
         self.runtime.exposures += change
-
-    @property
-    def is_writable(self) -> bool:
-        return not self.is_borrowed or bool(self.block.host.flags.writeable)
 
     def leave_snapshot(self) -> None:
         """Before a write: move to a copy, if read-only arrays still show the present values."""

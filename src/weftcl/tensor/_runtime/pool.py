@@ -60,7 +60,9 @@ class Pool:
         self._idle_limit = min(_MOST_IDLE_BYTES, context.devices[0].global_mem_size // 8)
         self._idle: defaultdict[int, list[Block]] = defaultdict(list)
         self.has_grown = False
-        self.retired: list[Block] = []  # NumPy's arrays, which a queued kernel may still use
+        self.retired: list[
+            Block
+        ] = []  # other libraries' memory, which a queued kernel may still use
 
     def reuse(self, nbytes: int) -> Block | None:
         try:

@@ -15,10 +15,10 @@ import numpy as np
 import pyopencl as cl
 
 from weftcl.tensor._dtypes import SINGLE_PRECISION, DType, as_dtype
+from weftcl.tensor._runtime import cuda
 from weftcl.tensor._runtime.activity import LOGS, Kind, report
+from weftcl.tensor._runtime.cuda import OWN_PLATFORM as OWN_PLATFORM
 from weftcl.tensor._runtime.pool import Block, Pool
-
-OWN_PLATFORM = "WeftCL"
 
 # Guards pending expressions, kernel arguments and pools. The device supplies the parallelism.
 LOCK = threading.RLock()
@@ -114,6 +114,7 @@ class Runtime:
         self.is_cpu = device.kind == "cpu"
         self.has_double = bool(facts.double_fp_config)
         self.largest_group = min(256, facts.max_work_group_size)
+        self.tree_group = 1 << self.largest_group.bit_length() - 1  # the largest power of two
         self.argument_words = min(2048, facts.max_parameter_size) // 8
         self.context = cl.Context([facts])
         self.queue = self._new_queue()
@@ -159,26 +160,35 @@ class Runtime:
                 f"{self.device} was in use before this process was forked, and does not survive "
                 "that: start worker processes with multiprocessing.get_context('spawn')"
             )
+        is_shared = self.exposures and any(view.memory.exposures for view in views)
+        if is_shared and not self.shares_host_memory:
+            cuda.wait_for(self.queue)
         if not command.is_ready() or self.backlog:
             self._postpone(command, views, scalars)
         elif LOGS:
             self._run_and_report(command, views, scalars)
         else:
             command.run(views, scalars)
-        if self.queued >= _MOST_QUEUED or (
-            self.exposures and any(view.memory.exposures for view in views)
-        ):
+        if is_shared and not self.shares_host_memory:
+            self.flush()
+            cuda.signal(self.queue)
+        if self.queued >= _MOST_QUEUED or (is_shared and self.shares_host_memory):
             self.wait()
+
+    def flush(self) -> None:
+        """Return when all that was submitted has entered the queue. Call with LOCK held."""
+        while self.backlog:
+            if not self.backlog[0][0].is_ready():
+                for command, _, _ in self.backlog:  # Some may have found no room to start.
+                    command.is_ready()
+                self.backlog[0][0].wait_until_ready()
+            self._run_and_report(*self.backlog.popleft())
 
     def wait(self) -> None:
         """Return when the device has done all that was submitted."""
         with LOCK:
-            while self.backlog:
-                if not self.backlog[0][0].is_ready():
-                    for command, _, _ in self.backlog:  # Some may have found no room to start.
-                        command.is_ready()
-                    self.backlog[0][0].wait_until_ready()
-                self._run_and_report(*self.backlog.popleft())
+            if self.backlog:
+                self.flush()
             self.finish()
             if self.pool.has_grown:
                 self.pool.has_grown = False

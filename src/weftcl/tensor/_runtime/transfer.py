@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from weftcl.tensor import _layout as layout
 from weftcl.tensor._dtypes import uint8
-from weftcl.tensor._runtime.activity import report
+from weftcl.tensor._runtime import cuda, opencl
+from weftcl.tensor._runtime.activity import LOGS, report
 from weftcl.tensor._runtime.commands import COPY, FILL
 from weftcl.tensor._runtime.memory import Memory
 from weftcl.tensor._runtime.pool import Block
@@ -49,17 +50,22 @@ def constant(runtime: Runtime, array: NDArray[Any]) -> View:
 def _upload(runtime: Runtime, array: NDArray[Any]) -> View:
     dtype = runtime.checked_dtype(array.dtype)
     view = View.empty(runtime, dtype, layout.as_shape(array.shape))
-    if array.size == 0:
-        return view
-    start = perf_counter()
-    if not runtime.shares_host_memory:
-        values: Any = np.ascontiguousarray(array, dtype)
-        cl.enqueue_copy(runtime.queue, view.memory.block.buffer, values)
-    else:
-        runtime.finish()  # for the block's last user: the backlog keeps its own blocks
-        view.array()[...] = array
-    report("upload", "", array.nbytes, perf_counter() - start)
+    write(view, array)
     return view
+
+
+def write(view: View, array: Any) -> None:
+    """Fill a new, dense view. The backlog keeps its own blocks, and so need not be waited for."""
+    if view.size == 0:
+        return
+    runtime, start = view.memory.runtime, perf_counter()
+    if runtime.shares_host_memory:
+        runtime.finish()  # for the block's last user
+        view.array()[...] = array
+    else:
+        values: Any = np.ascontiguousarray(array, view.dtype)
+        cl.enqueue_copy(runtime.queue, view.memory.block.buffer, values)
+    report("upload", "", view.nbytes, perf_counter() - start)
 
 
 def adopt(runtime: Runtime, array: NDArray[Any]) -> View:
@@ -91,20 +97,30 @@ def over(runtime: Runtime, array: NDArray[Any]) -> View:
 
 
 def read(view: View) -> NDArray[Any]:
-    """A new array in C order. From a device's own memory, all of the view's extent travels."""
-    runtime, began = view.memory.runtime, perf_counter()
+    """A new array in C order, whose values `jit` must assume that the step depends on."""
     with LOCK:
-        runtime.refuse_replay("it reads a tensor's values")
+        view.memory.runtime.refuse_replay("it reads a tensor's values")
+        return fetch(view)
+
+
+def fetch(view: View) -> NDArray[Any]:
+    """From a device's own memory, all of the view's extent travels. Call with LOCK held."""
+    runtime, began = view.memory.runtime, perf_counter()
+    if runtime.shares_host_memory or view.size == 0:
         runtime.wait()
-        if runtime.shares_host_memory or view.size == 0:
-            array = view.array().copy()
-        else:
-            (start, stop), itemsize = view.extent, view.dtype.itemsize
-            data = np.empty((stop - start) * itemsize, np.uint8)
-            buffer = view.memory.block.buffer
-            cl.enqueue_copy(runtime.queue, data, buffer, src_offset=start * itemsize)
-            array = np.asarray(view.array(data, start), order="C")
-    report("download", "", array.nbytes, perf_counter() - began)
+        array = view.array().copy()
+    else:
+        runtime.flush()
+        if view.memory.exposures:
+            cuda.wait_for(runtime.queue)
+        (start, stop), itemsize = view.extent, view.dtype.itemsize
+        data = np.empty((stop - start) * itemsize, np.uint8)
+        opencl.read(runtime.queue, view.memory.block.buffer, start * itemsize, data)
+        runtime.queued = 0
+        runtime.wait()
+        array = np.asarray(view.array(data, start), order="C")
+    if LOGS:
+        report("download", "", array.nbytes, perf_counter() - began)
     return array
 
 
