@@ -4,8 +4,8 @@ from tests.fuzz.generator import effects
 from tests.fuzz.generator.digests import digest
 from tests.fuzz.generator.frame import Frame
 from tests.fuzz.generator.geometry import image_geometry, random_geometry, wide_groups
-from tests.fuzz.language.datatypes import FLOAT, INT, UINT
-from tests.fuzz.language.expressions import Logical, Variable, at, compare, constant
+from tests.fuzz.language.datatypes import FLOAT, INT, UINT, integer
+from tests.fuzz.language.expressions import Logical, Variable, at, binary, cast, compare, constant
 from tests.fuzz.language.machine import Array
 from tests.fuzz.language.meetings import Barrier
 from tests.fuzz.language.statements import Assign, Atomic, If, Jump, Loop, RaiseFlag
@@ -78,6 +78,36 @@ def _effect(frame, kept, kinds=_ANY):
         case "any atomic":
             return tuple(effects.atomic(frame.control, scope))
     return (Assign(kept, kept + frame.values.expression(UINT, scope.only_uniform(), 0)),)
+
+
+def thresholds(rng):
+    """Guards and clamps in every relation and type, on positions that may pass 0 or wrap around."""
+    uses_groups = rng.random() < 0.4
+    frame = Frame(rng, (wide_groups if uses_groups else image_geometry)(rng), uses_groups)
+    if uses_groups:
+        first, second, third = (_threshold(frame, frame.ids.local_ids) for _ in range(3))
+        return frame.kernel([first, _BARRIER, second, _BARRIER, third])
+    return frame.kernel([_threshold(frame, frame.ids.coordinates) for _ in range(frame.pick(1, 2))])
+
+
+def _threshold(frame, ids):
+    id_, bits = frame.pick(ids[0], *ids), frame.pick(32, 32, 32, 32, 64, 64, 16, 8)
+    type_, unsigned = integer(bits, frame.chance(0.5)), integer(max(bits, 32), False)
+    turn = frame.pick(0, 0, 2 ** (bits - 1))
+    shift = frame.pick(0, turn - frame.rng.randint(0, id_.most))
+    position = cast(unsigned, id_.expression)
+    position = cast(type_, position + frame.choose.number(unsigned, shift) if shift else position)
+    edge = frame.rng.randint(0, id_.most)
+    edge = frame.pick(edge, edge // 16 * 16, edge // 16 * 16, edge // 16 * 16 - 1)
+    limit = frame.choose.number(type_, edge + shift)
+    out = at(frame.buffer("out", type_), frame.me)
+    if frame.chance(0.35):
+        return Assign(out, binary(frame.pick("min", "max"), position, limit))
+    sides = frame.rng.sample([position, limit], 2)
+    return If(
+        compare(frame.pick("<", "<=", "<=", ">", ">=", ">=", "=="), *sides),
+        (Assign(out, position),),
+    )
 
 
 def leaders(rng):
