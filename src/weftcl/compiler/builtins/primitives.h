@@ -55,6 +55,11 @@ PURE bool __weft_has_fine_estimates(void);
  * A denormal x gives either a good estimate or that of a zero. */
 PURE float __weft_rsqrt_estimate(float x);
 PURE float __weft_reciprocal_estimate(float x);
+/* Only on a GPU: one instruction each, to about 22 bits, with denormals as zero. */
+PURE float __weft_exp2_estimate(float x);
+PURE float __weft_log2_estimate(float x);
+PURE float __weft_sin_estimate(float x);
+PURE float __weft_cos_estimate(float x);
 
 /* An image argument is a private pointer to this, whose `order` and `type` are constants.
  * A sampler is a pointer whose value is its CLK_* bits, a constant too. */

@@ -13,6 +13,10 @@ _ALL_LANES = constant(I32, -1)
 _ESTIMATES = {
     "__weft_rsqrt_estimate": "llvm.nvvm.rsqrt.approx.f",
     "__weft_reciprocal_estimate": "llvm.nvvm.rcp.approx.ftz.f",
+    "__weft_exp2_estimate": "llvm.nvvm.ex2.approx.ftz.f32",
+    "__weft_log2_estimate": "llvm.nvvm.lg2.approx.ftz.f",
+    "__weft_sin_estimate": "llvm.nvvm.sin.approx.ftz.f",
+    "__weft_cos_estimate": "llvm.nvvm.cos.approx.ftz.f",
 }
 
 

@@ -23,6 +23,8 @@ INLINE_1(native_rsqrt) {
 
 /* The ends of the clamp have the exponent fields of 0 and of infinity. */
 INLINE_1(native_exp2) {
+    if (__weft_is_gpu())
+        return __weft_exp2_estimate(x);
     x = at_least(at_most(x, BIAS + 1), -BIAS);
     float shifted = x + (SHIFTER + BIAS);
     float rest = x - (shifted - (SHIFTER + BIAS));
@@ -31,8 +33,17 @@ INLINE_1(native_exp2) {
 INLINE_1(native_exp) { return native_exp2(x * LOG2_E); }
 INLINE_1(native_exp10) { return native_exp2(x * LOG2_10); }
 
+/* Near 1 the estimate's error is absolute, so there the series takes over. */
+HELPER float log2_on_gpu(float x) {
+    float f = x - 1;
+    float series = f * mad(mad(f, LOG2_E / 3, -LOG2_E / 2), f, LOG2_E);
+    return fabs(f) < 0.025f ? series : __weft_log2_estimate(x);
+}
+
 /* For positive normal x. */
 INLINE_1(native_log2) {
+    if (__weft_is_gpu())
+        return log2_on_gpu(x);
     int exponent = as_int(as_word(x) - as_word(SQRT_HALF)) >> FRACTION_BITS;
     float f = as_real(as_word(x) - ((word)exponent << FRACTION_BITS)) - 1;
     return mad(native_log2_tail(f), f, (float)exponent);
@@ -41,13 +52,20 @@ INLINE_1(native_log) { return native_log2(x) * LN_2; }
 INLINE_1(native_log10) { return native_log2(x) * (1 / LOG2_10); }
 
 /* Programs raise a clamped cosine or a colour to a power, so a base of 0 must work. */
-INLINE_2(native_powr, float) { return native_exp2(y * (x == 0 ? -INF : native_log2(x))); }
+INLINE_2(native_powr, float) {
+    float exponent = __weft_is_gpu() ? __weft_log2_estimate(x) : x == 0 ? -INF : native_log2(x);
+    return native_exp2(y * exponent);
+}
 
 HELPER float native_sinpi(float x) {
     float shifted = x + SHIFTER;
     float rest = x - (shifted - SHIFTER);
     return flip_sign(rest * native_sinpi_tail(rest * rest), sign_of_parity(shifted));
 }
-INLINE_1(native_sin) { return native_sinpi(x * INVERSE_PI); }
-INLINE_1(native_cos) { return native_sinpi(mad(x, INVERSE_PI, 0.5f)); }
+INLINE_1(native_sin) {
+    return __weft_is_gpu() ? __weft_sin_estimate(x) : native_sinpi(x * INVERSE_PI);
+}
+INLINE_1(native_cos) {
+    return __weft_is_gpu() ? __weft_cos_estimate(x) : native_sinpi(mad(x, INVERSE_PI, 0.5f));
+}
 INLINE_1(native_tan) { return native_divide(native_sin(x), native_cos(x)); }

@@ -25,6 +25,10 @@ INLINE_1(__relaxed_sqrt) {
 
 INLINE_1(__relaxed_rsqrt) { return __weft_has_fine_estimates() ? native_rsqrt(x) : rsqrt(x); }
 
+/* A CPU's coarser polynomials would not meet the bounds. */
+CORE_1(__relaxed_exp2) { return __weft_is_gpu() ? native_exp2(x) : exp2(x); }
+CORE_1(__relaxed_exp) { return __weft_is_gpu() ? native_exp(x) : exp(x); }
+
 /* Huge arguments get no slow path. Their results are meaningless, but between -1 and 1. */
 HELPER float relaxed_sin_after(float x, float half_turns, float shifted) {
     float rest = residual(residual(x, half_turns, PI), half_turns, PI_REST_HIGH);
