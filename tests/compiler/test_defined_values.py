@@ -28,11 +28,13 @@ def evaluate(expressions, inputs, result="i4", a=0, b=0, before="", **how):
 
 def saturated(value, bits, is_signed):
     low, high = (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) if is_signed else (0, 2**bits - 1)
+    if bits < 32:
+        return (saturated(value, 32, True) - low) % 2**bits + low
     return 0 if value != value else int(min(max(value, low), high))
 
 
 @pytest.mark.parametrize("real", ["f2", "f4", "f8"])
-def test_conversions_saturate(real):
+def test_conversions_saturate_and_narrow_types_then_wrap(real):
     sizes = [0.9, 127.5, 128, 256, 32768, 65504, 2.0**31 - 128, 2.0**31, 2.0**32, 2.0**63, 2.0**64]
     with np.errstate(over="ignore"):
         inputs = np.array([np.nan, np.inf, -np.inf, *sizes, *np.negative(sizes)], real)

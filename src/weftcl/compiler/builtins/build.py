@@ -59,7 +59,9 @@ def _compile(source: Path, cache: Path) -> tuple[dict[str, str], list[tuple[str,
     part = cache / f"{source.stem}-{key.hexdigest()[:16]}.json"
     if not part.exists():
         text = toolchain.pipe([*arguments, "-emit-llvm"]).decode()
-        symbols = library.take_apart(definedness.define_behaviour(text), source.stem)
+        symbols = library.take_apart(
+            definedness.define_behaviour(text, is_library=True), source.stem
+        )
         _replace(part, json.dumps([symbols, read_prototypes(preprocessed.decode())]))
     symbols, prototypes = json.loads(part.read_text())
     return symbols, prototypes

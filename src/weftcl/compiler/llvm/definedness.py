@@ -29,6 +29,9 @@ _ASSUMING_METADATA = Pattern(
 )
 _POISONOUS_INTRINSIC = Pattern(r"(@llvm\.(?:ctlz|cttz|abs)\.\w+\(.*, i1 )true\)", "i1 true)")
 _CONVERSION = Pattern(rf"= (fpto[su]i) (.*) to ({NUMERIC_TYPE})", "= fpto")
+_NARROW_CONVERSION = Pattern(
+    rf"\n  ({NAME}) = fpto[su]i (.*) to (i8|i16|<\d+ x i(?:8|16)>)({ATTACHMENTS})", "= fpto"
+)
 _SHIFT = Pattern(
     rf"\n  ({NAME} = (?:shl|lshr|ashr) (?:nsw )?)({NUMERIC_TYPE})"
     rf" ({OPERAND}), ({OPERAND})({ATTACHMENTS})",
@@ -53,9 +56,10 @@ _NAME = Pattern(NAME)
 _NO_WRAP = Pattern(rf"\n  ({NAME})( = \w+) nsw ")
 
 
-def define_behaviour(text: str) -> str:
+def define_behaviour(text: str, is_library: bool = False) -> str:
+    """The library spells out which of its conversions go through an `int`."""
     return syntax.edit_code(
-        text,
+        text if is_library else syntax.edit_code(text, _convert_through_int),
         _drop_assumptions,
         _wrap_signed_values,
         _mask_shift_counts,
@@ -67,6 +71,20 @@ def define_behaviour(text: str) -> str:
 def _drop_assumptions(code: str) -> str:
     code = _ASSUMING_METADATA.sub("", _ASSUMPTIONS.sub("", code))
     return _POISONOUS_INTRINSIC.sub(r"\1false)", code)
+
+
+def _convert_through_int(code: str) -> str:
+    """A `char` or `short` gets the low bits, as on other platforms and in the hosts' own C."""
+
+    def widen(conversion: re.Match[str]) -> str:
+        result, source, type, attached = conversion.groups()
+        whole, wide = syntax.temporary(conversion, "int"), re.sub(r"i\d+", "i32", type)
+        return (
+            f"\n  {whole} = fptosi {source} to {wide}{attached}"
+            f"\n  {result} = trunc {wide} {whole} to {type}{attached}"
+        )
+
+    return _NARROW_CONVERSION.sub(widen, code)
 
 
 def _saturate_conversions(code: str) -> str:

@@ -36,10 +36,16 @@ typedef enum { RTE, RTZ, RTP, RTN } rounding;
 FOR_WIDTHS(WHOLE, float)
 FOR_WIDTHS(WHOLE, double)
 
-/* Every cast from a float saturates: see llvm/definedness.py. */
+/* Every cast from a float saturates here, and a program's own goes through an int if its type is
+ * narrower: see llvm/definedness.py. */
+#define SATURATED_FLOAT(S, T, N) \
+    HELPER T##N saturate_##T(S##N x, rounding mode) { return CAST(T, N, whole(x, mode)); }
 #define INTEGER_FROM_FLOAT(S, T, N) \
-    HELPER T##N to_##T(S##N x, rounding mode) { return CAST(T, N, whole(x, mode)); } \
-    HELPER T##N saturate_##T(S##N x, rounding mode) { return to_##T(x, mode); }
+    SATURATED_FLOAT(S, T, N) \
+    HELPER T##N to_##T(S##N x, rounding mode) { \
+        if (sizeof(T) >= sizeof(int)) return saturate_##T(x, mode); \
+        return CAST(T, N, CAST(int, N, whole(x, mode))); \
+    }
 
 #define INTEGER_FROM_HALF(T, N) \
     HELPER T##N to_##T(half##N x, rounding mode) { return to_##T(CAST(float, N, x), mode); } \
@@ -114,5 +120,5 @@ FOR_FLOATS(FOR_WIDTHS, CORRECTION)
     FOR_TYPES(FOR_WIDTHS, TO_INTEGER, T)
 
 #define FLOAT_FROM_INTEGERS(T) \
-    FOR_INTEGERS(FOR_WIDTHS, INTEGER_FROM_FLOAT, T) \
+    FOR_INTEGERS(FOR_WIDTHS, SATURATED_FLOAT, T) \
     FOR_INTEGERS(FOR_WIDTHS, FLOAT_FROM_INTEGER, T)
