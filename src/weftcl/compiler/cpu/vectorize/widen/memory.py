@@ -12,7 +12,7 @@ from weftcl.compiler.cpu.vectorize.widen.vectors import Vectors
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.plans import Gather, Lookup, Strided
 from weftcl.compiler.ir.types import I1, I32, StructType
-from weftcl.compiler.ir.values import TRUE, Instruction, Value, constant, constant_vector
+from weftcl.compiler.ir.values import TRUE, Instruction, Value, constant, constant_vector, zero
 
 _ALWAYS_SHUFFLED = 4
 """Up to this stride in elements, even one field is cheaper to shuffle out than to gather."""
@@ -101,9 +101,9 @@ class _Access:
             self.stored and has_gaps and not self.machine.has_mask_registers
         ):
             return lane_by_lane()
-        if mask is None:
-            return self._shuffled(address, plan)
-        return self._if_full(mask, lambda: self._shuffled(address, plan), lane_by_lane)
+        if mask is None or self.machine.has_mask_registers:
+            return self._shuffled(address, plan, mask)
+        return self._if_full(mask, lambda: self._shuffled(address, plan, None), lane_by_lane)
 
     def gather(self, pointers: Value, plan: Gather) -> list[Value]:
         """Where the lanes are likely to be neighbours, look, and move them as one if they are."""
@@ -176,25 +176,27 @@ class _Access:
         stored = [build.shuffle(value, order) for value in self.stored]
         return [build.shuffle(v, order) for v in self.mover.run(address, mask, stored, width)]
 
-    def _shuffled(self, address: Value, plan: Strided) -> list[Value]:
-        """Fields of an array of structs, with all lanes on."""
+    def _shuffled(self, address: Value, plan: Strided, mask: Value | None) -> list[Value]:
+        """Fields of an array of structs."""
         build, width = self.build, self.vectors.width
         step = plan.stride // self.element.size
         fields = [offset // self.element.size for offset in plan.offsets]
         count = width * step
+        # Gaps between lanes lie inside the buffer. What follows the last field may not.
+        span = count - step + fields[-1] + 1
+        is_touched = [n % step in fields if self.stored or mask else n < span for n in range(count)]
+        touched: Value | None = None
+        if mask:
+            lanes = [n // step if is_touched[n] else width for n in range(count)]
+            touched = build.shuffle(mask, lanes, zero(mask.type))
+        elif not all(is_touched) and (self.stored or self.machine.can_mask(self.element)):
+            touched = constant_vector([constant(I1, each) for each in is_touched])
         if not self.stored:
-            # Gaps between lanes lie inside the buffer. What follows the last field may not.
-            span = count - step + fields[-1] + 1
-            inside = None
-            if span < count and self.machine.can_mask(self.element):
-                inside = constant_vector([constant(I1, n < span) for n in range(count)])
-            (whole,) = self.mover.run(address, inside, [], count if inside else span)
+            (whole,) = self.mover.run(address, touched, [], count if touched else span)
             return [build.shuffle(whole, range(field, count, step)) for field in fields]
         joined = self.vectors.concatenate(self.stored)
         lanes = [
             fields.index(n % step) * width + n // step if n % step in fields else -1
             for n in range(count)
         ]
-        written = constant_vector([constant(I1, lane >= 0) for lane in lanes])
-        gaps = written if len(fields) < step else None
-        return self.mover.run(address, gaps, [build.shuffle(joined, lanes)], count)
+        return self.mover.run(address, touched, [build.shuffle(joined, lanes)], count)
