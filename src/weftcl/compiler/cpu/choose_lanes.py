@@ -22,7 +22,7 @@ from weftcl.protocol.kernel import Size
 _WORTHWHILE = 0.9
 _CLEARLY_WORTHWHILE = 0.5
 """For lanes that mostly gather and scatter, or whose private variables outgrow the first-level
-cache: they miss it more often than the model knows. Also for code that takes long to compile."""
+cache: they miss it more often than the model knows. Also for first code that is slow to compile."""
 _MOSTLY = 0.75
 _MANY_OPERATIONS = 3000
 _DOUBT = 4
@@ -76,11 +76,11 @@ def choose_lanes(
     scalar = scalars[0] if scalars[-1].model.is_transposing else min(scalars, key=_turned_cycles)
     if not may_turn:
         scalar = scalar._replace(dimensions=(0, 1, 2))
-    return _vectors_or_scalar(best, scalar, graph, extent)
+    return _vectors_or_scalar(best, scalar, graph, extent, is_awaited=not effort.unrolls)
 
 
 def _vectors_or_scalar(
-    best: "_Option", scalar: "_Option", graph: Graph, extent: Size | None
+    best: "_Option", scalar: "_Option", graph: Graph, extent: Size | None, is_awaited: bool
 ) -> Lanes:
     model, width = best.model, best.model.width
     has_short_rows = bool(extent and extent[best.dimensions[0]] < 4)
@@ -88,7 +88,7 @@ def _vectors_or_scalar(
     # A transposition needs tiles, whatever its lanes cost.
     is_scattered = model.share_apart() > _MOSTLY and not scalar.model.is_transposing
     is_large = model.operations() > _MANY_OPERATIONS
-    is_costly = is_scattered or is_large or frame * width > CACHE_BYTES
+    is_costly = is_scattered or (is_large and is_awaited) or frame * width > CACHE_BYTES
     worthwhile = _CLEARLY_WORTHWHILE if is_costly else _WORTHWHILE
     if has_short_rows or best.cycles > worthwhile * scalar.cycles:
         cause, place = _main_cause(model, has_short_rows)

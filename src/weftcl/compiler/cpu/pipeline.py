@@ -106,7 +106,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         is_free=is_free,
         callees=callees,
         zeros=_known_zeros(position, lanes, inputs, local_size if variant.zero_offset else None),
-        budget=most if total <= most and not scalar else 0,
+        growth=0 if scalar else most / total,
         may_interleave=fits_cache and not wait,
         unrolls=effort.unrolls,
     )

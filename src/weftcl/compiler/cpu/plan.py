@@ -59,8 +59,8 @@ class Setting(NamedTuple):
     callees: dict[str, Work]
     zeros: dict[Value, int]
     """The low bits of parameters that are known to be zero."""
-    budget: int
-    """The most instructions to spend on a region's interior."""
+    growth: float
+    """The most that a region's interior may have of each instruction. Below 1 there is none."""
     may_interleave: bool
     unrolls: bool
 

@@ -44,7 +44,7 @@ def make_versions(
         setting.is_exact and columns and columns % single.width == 0
     )
     interior = test = None
-    if sum(len(block.instructions) for block in region.blocks) <= setting.budget:
+    if setting.growth >= 1:
         interior, test = _interior(clone_function(region), setting, busy, passes)
         tile = interior.tile
         whole = setting.is_exact and all(
@@ -64,6 +64,7 @@ def _interior(
     region: Function, setting: Setting, guarded_axes: Container[int], passes: PassRunner
 ) -> tuple[Version, Version | None]:
     position, width, (columns, rows) = setting.position, setting.width, setting.extent
+    budget = int(setting.growth * sum(len(block.instructions) for block in region.blocks))
     facts, tile, narrow_axes = _analyses(region, setting), Tile(width), 0
     if not setting.is_free:
         narrow_axes = ROW | (COLUMN if columns and columns <= 2 * width else 0)
@@ -86,7 +87,7 @@ def _interior(
             model = CostModel(
                 facts.graph, addresses, position.row, width, setting.machine, setting.callees
             )
-            tile = model.best_tile((columns, rows), setting.budget)
+            tile = model.best_tile((columns, rows), budget)
     version = _lower(region, tile, setting, passes, setting.unrolls)
     return version, Version(test, tile, _analyses(test, setting).divergence()) if test else None
 

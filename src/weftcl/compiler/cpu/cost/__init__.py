@@ -50,11 +50,13 @@ class CostModel:
         self._can_interleave = has_vectors or not self.divergence.partial
         self._sizes = Counter(self.divergence[inst] for inst in graph.instructions())
         rare, depths = graph.rare_blocks(), depth_under_data_branches(graph, self.divergence)
-        parts: dict[Loop | None, dict[Block, int]] = {}
+        parts: dict[Loop | None, list[Block]] = {}
         for block in graph.order:
             if block not in rare:
-                parts.setdefault(graph.loop_of.get(block), {})[block] = depths[block]
-        self.pieces = [Piece(blocks, loop, self.prices, row) for loop, blocks in parts.items()]
+                parts.setdefault(graph.loop_of.get(block), []).append(block)
+        self.pieces = [
+            Piece(blocks, loop, depths, self.prices, row) for loop, blocks in parts.items()
+        ]
 
     @property
     def is_transposing(self) -> bool:

@@ -1,6 +1,7 @@
 """The cycles of a piece of a kernel: a loop without its inner loops, or the code outside of all."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 
 from weftcl.compiler.analysis.addresses import PAGE_BYTES
 from weftcl.compiler.analysis.induction import find_counters, trip_count
@@ -16,6 +17,9 @@ from weftcl.compiler.ir.values import Block, Instruction, Value
 
 _ITERATIONS = 16
 """For a loop whose trip count is not known."""
+_REFILL_ITERATIONS = 64
+"""So long a loop under a test on data, inside another, mostly refills or empties a buffer. It is
+then entered once for about as many turns as it has itself."""
 _TAKEN = 0.7
 """How often one work-item takes a side of a branch on data, for each time that a vector does."""
 _MISPREDICTION_COST = 4
@@ -31,12 +35,17 @@ _FAR_STEP_CYCLES = 30
 
 class Piece:
     def __init__(
-        self, blocks: dict[Block, int], loop: Loop | None, prices: Prices, row: Value | None
+        self,
+        blocks: list[Block],
+        loop: Loop | None,
+        depths: Mapping[Block, int],
+        prices: Prices,
+        row: Value | None,
     ) -> None:
-        """`blocks` has each one's depth under branches on data."""
+        """`depths` says how deep each block lies under branches on data."""
         self.loop, self.prices, self.addresses = loop, prices, prices.addresses
         self.width, self.machine, self.divergence = prices.width, prices.machine, prices.divergence
-        self.weight = self._weight()
+        self.weight = self._weight(depths)
         self.diverges = bool(loop and self._diverges(loop))
         self.patterns: dict[Instruction, Pattern] = {}
         self.far_steps = 0
@@ -48,14 +57,14 @@ class Piece:
         self.row_bytes: list[int] = []
         """What a vector writes of one row of a buffer, for each store that has such rows."""
         self.costs: dict[Instruction, float] = {}
-        for block, depth in blocks.items():
-            self._price(block, depth, row)
+        for block in blocks:
+            self._price(block, depths[block], row)
         self.work: defaultdict[int, float] = defaultdict(float)
         """Operations, by the axes along which they differ."""
         for inst, cost in self.costs.items():
             self.work[self.divergence[inst] & (COLUMN | ROW)] += cost
 
-        usual = (block for block, depth in blocks.items() if self.width > 1 or depth < 2)
+        usual = (block for block in blocks if self.width > 1 or depths[block] < 2)
         code = [inst for block in usual for inst in block.instructions]
         latencies = {i: prices.latency(i, self.patterns.get(i) is Pattern.APART) for i in code}
         self.path = longest_path(latencies, None)
@@ -106,11 +115,13 @@ class Piece:
             idle += 0.15 * (tile.columns - 1) + 0.1 * (tile.rows - 1)
         return float(self.weight * idle * cycles)
 
-    def _weight(self) -> float:
+    def _weight(self, depths: Mapping[Block, int]) -> float:
         weight, idle, loop = 1.0, 1.0, self.loop
         while loop:
             trips = trip_count(loop, self.addresses.affine)
-            weight *= trips or _ITERATIONS
+            is_conditional = loop.parent and depths[loop.header] > depths[loop.parent.header]
+            if not (is_conditional and (trips or 0) >= _REFILL_ITERATIONS):
+                weight *= trips or _ITERATIONS
             if self.width > 1 and not trips and self._diverges(loop):
                 idle = _IDLE_LANES
             loop = loop.parent
