@@ -34,7 +34,7 @@ class Run:
 
     def __init__(self, folder, target=CPU, **code):
         mode = Mode("when_hot", None, False, False)
-        hello = Hello("v", 0, 2, 2**33, target, mode, (bytes(folder),), 2**24, 0, b"", b"", b"")
+        hello = Hello("v", 0, 2, 2**33, mode, (bytes(folder),), 2**24, 0, b"", b"", b"")
         self.session, self.code = Session(hello), Code(b"", "k", 8, **code)
         self.subject = Subject(digest(b""), "k", target)
         program = Program("executable", b"", kernels=(KERNEL,))

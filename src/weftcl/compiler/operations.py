@@ -31,8 +31,7 @@ _recent: "dict[bytes, Executable | SpirvExecutable]" = {}
 def translate(source: Source, options: Options, features: Features, kind: Kind) -> Result:
     text, log, files = clang.translate(source, options, features, meanwhile=_import_rest)
     if kind != "executable":
-        written = bitcode.start_writing(text).output()
-        return Program(kind, written, options.denormals_are_zero), log, files
+        return Program(kind, bitcode.write(text), options.denormals_are_zero), log, files
     program = _finish(text, options.denormals_are_zero, source, clang.takes_ptx(features))
     return program, log, files
 
@@ -53,7 +52,7 @@ def link(inputs: Sequence[bytes], kind: Kind, denormals_are_zero: bool) -> Resul
 def import_spir(data: bytes) -> Result:
     from weftcl.compiler.llvm.spir import modernize
 
-    return Program("intermediate", bitcode.start_writing(modernize(data)).output()), "", ()
+    return Program("intermediate", bitcode.write(modernize(data))), "", ()
 
 
 def import_spirv(data: bytes, constants: Sequence[tuple[int, bytes]] = ()) -> Result:
@@ -102,6 +101,19 @@ def generate(
     return code._replace(check_sites=check_sites)
 
 
+def expect_source() -> None:
+    """Have the tool that ends a translation get ready."""
+    bitcode.expect_writing()
+
+
+def expect_kernels(target: Target) -> None:
+    """Have the tools that a first kernel needs get ready, while the program prepares its launch."""
+    from weftcl.compiler.llvm.prepare import expect_kernel
+
+    if not is_cuda(target):
+        expect_kernel(target.triple)
+
+
 def refuse_for_gpu(kernels: Sequence[Kernel]) -> None:
     from weftcl.compiler.cuda import refuse_private_memory
     from weftcl.compiler.frontend.refusals import refuse_sub_group_size
@@ -142,13 +154,8 @@ def _finish(
     executable = _executable(text).made_runnable()
     if not takes_ptx:
         refuse_assembly(executable.text, source)
-    writing = bitcode.start_writing(executable.text)
-    try:
-        described = executable.describe(source, is_stored=source is None)
-    except Exception:
-        writing.wait()
-        raise
-    program = Program("executable", writing.output(), denormals_are_zero, *described)
+    described = executable.describe(source, is_stored=source is None)
+    program = Program("executable", bitcode.write(executable.text), denormals_are_zero, *described)
     _remember(program.bitcode, executable)
     return program
 

@@ -55,7 +55,6 @@ class Hello(NamedTuple):
     process: int
     cores: int
     memory_bytes: int
-    host: Target
     mode: Mode
     cache_folders: tuple[bytes, ...]
     """The one that is written, which may be empty, and then those that are only read."""

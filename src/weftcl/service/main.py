@@ -72,7 +72,6 @@ class _Service:
             self._handle(message)
         if not arrived and self._driver.is_open:  # The program has yet to ask, so be ready for it.
             self._pool.warm_up()
-            self._requests.resolve_early(session.hello.host)
         self._pool.dispatch()
         if not session.cache.read(session.hello.command_key):
             session.cache.write(session.hello.command_key, True)

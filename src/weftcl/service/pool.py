@@ -31,19 +31,16 @@ class Job:
         finish: Callable[[Outcome], None],
         program: bytes = b"",
         has_company: bool = False,
-        is_errand: bool = False,
     ) -> None:
         """`call` names a module of this package, a function, and its arguments.
 
         A worker that has met `program` is preferred. `has_company` says that like jobs will follow.
-        An errand needs little of the compiler, so a worker that is forked for one is not kept.
         """
         self.call = call
         self.priority = priority
         self.finish = finish
         self.program = program
         self.has_company = has_company
-        self.is_errand = is_errand
         self.submitted = monotonic()
 
 
@@ -57,7 +54,6 @@ class Worker:
         self.started = 0.0
         self.pid = 0
         self.programs: list[bytes] = list(parent.programs) if parent else []
-        self.is_temporary = False
         passed = theirs.fileno(), their_lifeline
         with suppress(OSError):  # The worker's socket then closes, and its job fails.
             if parent:
@@ -156,8 +152,6 @@ class Pool:
                 self._demote(worker)
             elif job := worker.job:
                 worker.job = None
-                if worker.is_temporary:
-                    self._remove(worker)
                 job.finish(loads(message))
                 worker.programs = [*worker.programs[-3:], job.program]
         if not worker.link.is_open and worker in self.workers:
@@ -200,7 +194,6 @@ class Pool:
                 self.workers.append(Worker(worker))  # A busy worker cannot be forked.
         else:
             worker = Worker(None)
-            worker.is_temporary = job.is_errand
             self.workers.append(worker)
         worker.job, worker.started = job, monotonic()
         worker.link.send(dumps(job.call))

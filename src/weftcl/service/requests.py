@@ -6,7 +6,7 @@ from importlib import import_module
 
 from weftcl.protocol import messages
 from weftcl.protocol.encoding import DIGEST_BYTES
-from weftcl.protocol.kernel import Kernel, Target, Variant
+from weftcl.protocol.kernel import Kernel, Variant
 from weftcl.protocol.messages import Advice, Built, Refusal, Subject
 from weftcl.service import policy, stored
 from weftcl.service.pool import AWAITED, SIBLING, Job
@@ -45,7 +45,6 @@ class Requests:
         self._session = session
         self._programs: dict[bytes, _Adopted] = {}
         self._released: list[Tuner] = []
-        self._resolved: set[Target] = set()
 
     def handle(self, request: object, answer: Answer) -> None:
         match request:
@@ -73,17 +72,6 @@ class Requests:
                 self.has_memories = True
                 answer(_consult(topic, payload))
 
-    def resolve_early(self, target: Target) -> None:
-        """On another core, and into the cache, where the first kernel will find the answer."""
-        session = self._session
-        if target not in self._resolved and session.can_store and session.hello.cores > 1:
-            self._resolved.add(target)
-            if target.cpu == "native" and not session.cache.read(
-                session.cache.key("target", target)
-            ):
-                call = "steps", "resolve", (session.cache, target)
-                session.pool.submit(Job(call, AWAITED, lambda outcome: None, is_errand=True))
-
     def prepare_next_run(self) -> None:
         tuners = [tuner for each in self._programs.values() for tuner in each.tuners.values()]
         for tuner in _hottest_first([*tuners, *self._released]):
@@ -106,7 +94,6 @@ class Requests:
             dump(request, os.fsdecode(session.hello.dump_folder))
         job = Job(("steps", "build", (session.cache, request)), AWAITED, finish)
         session.pool.submit(job)
-        self.resolve_early(step.target)
 
     def _foresee_siblings(self, subject: Subject) -> None:
         """Many programs make each kernel object just before its launch, in the source's order."""

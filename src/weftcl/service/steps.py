@@ -1,12 +1,12 @@
 """What a worker does for a build, and for a kernel that needs code."""
 
-import functools
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from weftcl.compiler import operations
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.llvm import processor
+from weftcl.compiler.llvm import processor, toolchain
 from weftcl.protocol.encoding import DIGEST_BYTES, file_state, rebuild
 from weftcl.protocol.features import features_of, is_cuda
 from weftcl.protocol.kernel import Code, Kernel, Target, Variant
@@ -20,27 +20,29 @@ from weftcl.service.errors import InvalidBinary, InvalidOptions
 
 _BITCODE_MAGICS = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 
+_resolved: dict[Target, Target] = {}
+
 
 def build(cache: Cache, request: Build) -> tuple[Built, bool]:
     """The result, and whether it was made here, as opposed to found."""
-    with suppress(OSError):  # Relative includes are then not found, and clang says so.
-        os.chdir(request.working_folder)
     try:
-        with cache.claim(request.key):
+        with (
+            _ready_tools(cache, request.step),
+            _in_folder(request.working_folder),
+            cache.claim(request.key),
+        ):
             found = _find(cache, request.key)
             return found or _make(cache, request), not found
     except InvalidOptions as error:
         return Built("options", str(error)), False
     except InvalidBinary as error:
         return Built("binary", str(error)), False
-    finally:
-        os.chdir("/")
 
 
 def generate(
     cache: Cache, key: bytes, program: Program, kernel: Kernel, target: Target, variant: Variant
 ) -> tuple[Code, bool]:
-    resolved = resolve(cache, target)
+    resolved = _resolve(cache, target)
     with cache.claim(key):
         if fields := cache.read(key):
             return rebuild(Code, fields), False
@@ -51,18 +53,50 @@ def generate(
         return code, True
 
 
-@functools.cache
-def resolve(cache: Cache, target: Target) -> Target:
+def _resolve(cache: Cache, target: Target) -> Target:
     """The processor as LLVM names it. Asking takes a run of clang, so the answer is kept."""
-    if is_cuda(target):
-        return target
-    key = cache.key("target", target)
-    with cache.claim(key):
-        if fields := cache.read(key):
-            return Target(*fields)
-        resolved = processor.resolve(as_seen_by_program(target))
-        cache.write(key, resolved)
-        return resolved
+    return _known(cache, target) or _learn(cache, target, processor.ask(as_seen_by_program(target)))
+
+
+@contextmanager
+def _in_folder(folder: bytes) -> Iterator[None]:
+    with suppress(OSError):  # Relative includes are then not found, and clang says so.
+        os.chdir(folder)
+    try:
+        yield
+    finally:
+        os.chdir("/")
+
+
+@contextmanager
+def _ready_tools(cache: Cache, step: Step) -> Iterator[None]:
+    """Start, on another core, what the build and its first kernel will need.
+
+    Some tools stay, so they must not be started in the program's folder.
+    """
+    target = step.target
+    question = None if _known(cache, target) else processor.ask(as_seen_by_program(target))
+    try:
+        if step.text:
+            operations.expect_source()
+        yield
+        operations.expect_kernels(target)
+    finally:
+        if question:
+            with suppress(BuildError):  # A launch will ask again, and report it.
+                _learn(cache, target, question)
+
+
+def _known(cache: Cache, target: Target) -> Target | None:
+    if target not in _resolved and (fields := cache.read(cache.key("target", target))):
+        _resolved[target] = Target(*fields)
+    return target if is_cuda(target) else _resolved.get(target)
+
+
+def _learn(cache: Cache, target: Target, question: toolchain.Job) -> Target:
+    _resolved[target] = processor.read_answer(as_seen_by_program(target), question.wait())
+    cache.write(cache.key("target", target), _resolved[target])
+    return _resolved[target]
 
 
 def _find(cache: Cache, key: bytes) -> Built | None:

@@ -136,7 +136,7 @@ def test_warps_of_a_flat_group_need_no_gather():
         out[warp * n + (lane ^ 16)] = in[warp] + (lane < 16 ? in[lane] : 0);
     }"""
     data, out = numbers(np.int32, 16), np.zeros((4, 40), np.int32)
-    remarks = run_variant(source, (128,), (128,), data, out, 40, width=16).remarks
+    remarks = run_variant(source, (128,), (128,), data, out, 40, width=16, effort="most").remarks
     assert_array_equal(out[:, :32], data[:4, None] + np.concatenate([0 * data, data]))
     assert not {"gather", "scatter", "masked"} & {*remarks.split()}
 

@@ -1,10 +1,10 @@
 """The CPU: a kernel is vectorized across work-items, and becomes a shared object."""
 
+from typing import TYPE_CHECKING
+
 from weftcl.compiler.analysis.duration import most_instructions
 from weftcl.compiler.cpu.choose_lanes import Lanes
 from weftcl.compiler.cpu.debug import DebugLevel, debug_level
-from weftcl.compiler.cpu.debug.describe import Description
-from weftcl.compiler.cpu.debug.variables import drop_records, pin_variables
 from weftcl.compiler.cpu.emit import emit_shared_object, expect_module
 from weftcl.compiler.cpu.groups.group_loop import GroupLoop
 from weftcl.compiler.cpu.job import Job
@@ -21,6 +21,9 @@ from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.pipeline import PassRunner
 from weftcl.protocol.kernel import Code, Kernel, Size, Target, Variant
 
+if TYPE_CHECKING:
+    from weftcl.compiler.cpu.debug.describe import Description
+
 _FAULT_CHARACTERS = 200
 _BRIEF_INSTRUCTIONS = 30_000
 
@@ -29,11 +32,14 @@ def generate(
     module: Module, kernel: Kernel, target: Target, variant: Variant, passes: PassRunner
 ) -> Code:
     level = debug_level(module.text)
-    if level is DebugLevel.VARIABLES:
-        module = module._replace(text=pin_variables(module.text))
-        variant = variant._replace(width=1, effort="least")
-    elif level is DebugLevel.ARGUMENTS:
-        module = module._replace(text=drop_records(module.text))
+    if level >= DebugLevel.ARGUMENTS:
+        # Few programs are debugged, and every first kernel would wait for these imports.
+        from weftcl.compiler.cpu.debug.variables import drop_records, pin_variables
+
+        keeps_variables = level is DebugLevel.VARIABLES
+        edit = pin_variables if keeps_variables else drop_records
+        module = module._replace(text=edit(module.text))
+        variant = variant._replace(width=1, effort="least") if keeps_variables else variant
     job = Job(module, kernel, target, variant, Machine.of(target), passes, level)
     lowered, fault = lower_kernel(job), ""
     if variant.effort == "least" and not variant.width:
@@ -94,9 +100,11 @@ def _finish(job: Job, lowered: Lowered, scalar: Lanes | None = None) -> Code:
     return description.complete(code) if description else code
 
 
-def _describe(job: Job, module: values.Module, plan: Plan, loop: GroupLoop) -> Description | None:
+def _describe(job: Job, module: values.Module, plan: Plan, loop: GroupLoop) -> "Description | None":
     if job.debug_level is DebugLevel.NONE:
         return None
+    from weftcl.compiler.cpu.debug.describe import Description
+
     description = Description(module, job.debug_level)
     if job.debug_level is DebugLevel.VARIABLES:
         description.describe_variables(is_scalar=plan.lanes.width == 1)

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from weftcl.compiler.cpu.debug.describe import Description
 from weftcl.compiler.cpu.effort import Effort
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.ir.printer import print_module
@@ -11,7 +11,12 @@ from weftcl.compiler.ir.values import Module
 from weftcl.compiler.llvm import link, resident, toolchain
 from weftcl.compiler.llvm.arithmetic import FLUSHING
 from weftcl.compiler.llvm.library import exported_builtins
+from weftcl.compiler.llvm.optimizer import skipping
+from weftcl.compiler.llvm.toolchain import for_llvm
 from weftcl.protocol.kernel import Target
+
+if TYPE_CHECKING:
+    from weftcl.compiler.cpu.debug.describe import Description
 
 _WITHOUT_RUNTIME_LIBRARY = ("-expand-div-rem-bits=64", "-expand-fp-convert-bits=64")
 _WITHOUT_PEEPHOLE = ("-mllvm", "-disable-peephole")
@@ -39,7 +44,7 @@ def emit_shared_object(
     effort: Effort,
     vectorize: bool,
     observe: Callable[[str, str], None] | None,
-    description: Description | None,
+    description: "Description | None",
     flushes_denormals: bool = False,
 ) -> bytes:
     """`vectorize` lets LLVM fill vectors from the loops and statements of one work-item."""
@@ -64,7 +69,7 @@ def emit_shared_object(
     text = printed.encode()
     compile = _arguments(target, machine, effort, vectorize)
     if "i128" in printed:
-        compile += _for_llvm(*_WITHOUT_RUNTIME_LIBRARY)
+        compile += for_llvm(*_WITHOUT_RUNTIME_LIBRARY)
     if observe:
         observe("optimize", toolchain.pipe([*compile, "-emit-llvm", "-o", "-", "-"], text).decode())
     if machine.has_mask_registers and effort.unrolls:
@@ -90,7 +95,7 @@ def _arguments(target: Target, machine: Machine, effort: Effort, vectorize: bool
     arguments += ["-ffp-contract=off", "-mrelocation-model", "pic"]
     arguments += _optimization(effort, vectorize)
     if machine.is_x86:  # Its time grows with the square of a block, and the processor reorders.
-        arguments += _for_llvm("-disable-post-ra")
+        arguments += for_llvm("-disable-post-ra")
     if machine.has_mask_registers and not effort.unrolls:
         arguments += _WITHOUT_PEEPHOLE
     return arguments
@@ -100,15 +105,10 @@ def _optimization(effort: Effort, vectorize: bool) -> list[str]:
     if not effort.optimizes:
         return ["-O0"]
     if not effort.unrolls:
-        skipped = ",".join((*_REPEATED_PASSES, *_LOOP_PASSES))
-        return ["-O1", *_for_llvm(f"-opt-disable={skipped}", "-disable-lsr")]
+        return ["-O1", *for_llvm(skipping(_REPEATED_PASSES + _LOOP_PASSES), "-disable-lsr")]
     if not vectorize:
         return ["-O2", "-funroll-loops"]
     # On Zen, LLVM makes eight copies behind a loop for the remainder. The short rows of a sparse
     # matrix then mispredict so often that they take a fifth longer.
-    unrolling = _for_llvm("-unroll-max-count=4", "-unroll-runtime-epilog")
+    unrolling = for_llvm("-unroll-max-count=4", "-unroll-runtime-epilog")
     return ["-O2", "-funroll-loops", *unrolling, "-vectorize-loops", "-vectorize-slp"]
-
-
-def _for_llvm(*options: str) -> list[str]:
-    return [word for option in options for word in ("-mllvm", option)]

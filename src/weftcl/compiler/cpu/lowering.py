@@ -5,7 +5,6 @@ from typing import NamedTuple
 from weftcl.compiler.analysis.calls import callee_stack_bytes, callees_first
 from weftcl.compiler.analysis.foreign_pointers import has_foreign_pointers
 from weftcl.compiler.cpu.debug import DebugLevel
-from weftcl.compiler.cpu.debug.variables import declare_in_each_region
 from weftcl.compiler.cpu.groups.align_variables import align_variables
 from weftcl.compiler.cpu.groups.bind_ids import Inputs, bind_ids
 from weftcl.compiler.cpu.groups.dissolve_groups import dissolve_groups
@@ -59,6 +58,8 @@ def lower_kernel(job: Job) -> Lowered:
         if not job.machine.is_x86:
             passes.run(order_atomics, each)
     if job.debug_level is DebugLevel.VARIABLES:
+        from weftcl.compiler.cpu.debug.variables import declare_in_each_region
+
         passes.run(declare_in_each_region, function)
     printf_calls = passes.run(lower_printf, function)
     passes.run(place_variables, function, module)

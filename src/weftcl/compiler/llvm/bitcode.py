@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.llvm import toolchain
+from weftcl.compiler.llvm import resident, toolchain
 
 SPIR = ("-cc1", "-triple", "spir64-unknown-unknown", "-disable-llvm-passes")
-_CONVERT = (*SPIR, "-x", "ir", "-w", "-o", "-", "-")
+_READ_IR = (*SPIR, "-x", "ir", "-w")
+_WRITE = (*_READ_IR, "-emit-llvm-bc")
 
 
-def start_writing(text: str) -> toolchain.Job:
-    """The job's output is the bitcode."""
-    return toolchain.Job([*_CONVERT, "-emit-llvm-bc"], text.encode())
+def expect_writing() -> None:
+    resident.start(_WRITE)
+
+
+def write(text: str) -> bytes:
+    return resident.compile(_WRITE, text.encode())
 
 
 def read(inputs: Sequence[bytes]) -> str:
@@ -29,7 +33,7 @@ def _link(inputs: Sequence[bytes], form: str) -> bytes:
     with ExitStack() as stack:
         paths = [stack.enter_context(toolchain.memory_file(other)) for other in others]
         links = [word for path in paths for word in ("-mlink-bitcode-file", path)]
-        done = toolchain.run([*_CONVERT, form, *links], first)
+        done = toolchain.run([*_READ_IR, form, *links, "-o", "-", "-"], first)
     if done.returncode != 0:
         raise BuildError(done.stderr.decode(errors="replace") or "error: the bitcode is malformed")
     return done.stdout

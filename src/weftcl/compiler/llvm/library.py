@@ -4,7 +4,7 @@ LLVM's own linker pays for every function of a file, used or not, and the librar
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from weftcl.compiler import builtins
 from weftcl.compiler.llvm import optimizer
@@ -24,26 +24,34 @@ _OPTIONAL = Pattern(r" +; preds = .*|, !llvm\.loop !\d+|(?<= )(?:dso_local|inter
 _STRING_ATTRIBUTE = Pattern(r' "[^"]*"(?:="[^"]*")?')
 
 
-def link_builtins(text: str) -> str:
-    """Add the library's definitions of the functions that a module declares."""
+def link_builtins(text: str, primitives: Mapping[str, str] = {}) -> str:
+    """Add the library's definitions of the functions that a module declares.
+
+    `primitives` has those of the functions that the library leaves to its user.
+    """
     defined = set(_DEFINED.findall(text))
-    declared = set(_DECLARATION.findall(text))
-    found = _closure(filter(builtins.defines, sorted(declared)), defined)
+    declared = sorted(set(_DECLARATION.findall(text)))
+    wanted = (symbol for symbol in declared if symbol in primitives or builtins.defines(symbol))
+    found = _closure(wanted, defined, primitives)
     text = _DECLARATION.sub(lambda line: "" if line[1] in found else line[0], text)
     return "\n".join([text, *map(_internal, found.values()), ""])
 
 
 def exported_builtins(*symbols: str) -> str:
     """Definitions that stay, for functions that only LLVM's code generator will call."""
-    return "\n".join(["", *_closure(symbols, set()).values(), ""])
+    return "\n".join(["", *_closure(symbols, set(), {}).values(), ""])
 
 
-def _closure(symbols: Iterable[str], known: set[str]) -> dict[str, str]:
+def _closure(
+    symbols: Iterable[str], known: set[str], primitives: Mapping[str, str]
+) -> dict[str, str]:
     found: dict[str, str] = {}
     pending = list(symbols)
     while pending:
         symbol = pending.pop()
-        if symbol not in found and symbol not in known and not symbol.startswith("llvm."):
+        if symbol in primitives:
+            found[symbol] = primitives[symbol]
+        elif symbol not in found and symbol not in known and not symbol.startswith("llvm."):
             found[symbol] = builtins.entry(symbol)
             pending += _SYMBOL.findall(found[symbol])
     return found

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 
 from weftcl.compiler.ir import values
 from weftcl.compiler.ir.parse import parse
-from weftcl.compiler.llvm import aliasing, optimizer
+from weftcl.compiler.llvm import aliasing, optimizer, resident
 from weftcl.compiler.llvm.arithmetic import (
     FLOAT_TYPES,
     flush_denormals,
@@ -29,26 +29,38 @@ _UNWANTED_ATTRIBUTES = re.compile(r' (?:noinline|optnone|"[\w-]*-fp-math"="true"
 _BEFORE_ATTRIBUTES = re.compile(r"^define (?!.* noinline ).*\)(?: \w*unnamed_addr)?", re.MULTILINE)
 """Only the checking mode's own functions have `noinline` outside a group of attributes."""
 
+_EXPORTED = re.compile(
+    r'\n(define |@(?:[-\w$.]+|"[^"]*") = )'
+    rf"(?!internal |private |external |appending |void @{ENTRY})"
+    r"(?:(?:weak|linkonce)(?:_odr)? |common |dso_local |hidden |protected )*"
+)
+
 _UNSWITCHED_INSTRUCTIONS = 12
 """The most that unswitching may copy. Lanes that disagree run both copies of the loop."""
+_UNROLLED_INSTRUCTIONS = {"least": 0, "normal": 300, "most": 500}
 _TIDY = "instcombine<no-verify-fixpoint>,simplifycfg"
 # No jump threading or widening of counters: they hide what the vectorizer looks for.
 # Loops are rotated before they are inlined, since each rotation takes a walk over its function.
-_INLINING = (
-    f"internalize<preserve-gv={ENTRY}>,globaldce,forceattrs,forceattrs,"
-    f"cgscc(inline,function(lower-expect,sroa,early-cse,{_TIDY},loop(loop-rotate))),globaldce"
-)
-_LEAST_PASSES = (
-    f"{_INLINING},function(sroa,loop-mssa(licm),early-cse<memssa>,adce,simplifycfg),globaldce"
-)
-"""Without unrolling, since all later work grows with the code."""
 _PASSES = (
-    f"{_INLINING},function("
-    f"loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>),{_TIDY},"
+    f"internalize<preserve-gv={ENTRY}>,globaldce,forceattrs,forceattrs,"
+    f"cgscc(inline,function(lower-expect,sroa,early-cse,{_TIDY},loop(loop-rotate))),globaldce,"
+    f"function(loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>),{_TIDY},"
     "loop(loop-deletion,loop-unroll-full),"
     f"sroa,early-cse<memssa>,{_TIDY},loop(loop-unroll-full),sroa,"
     f"gvn<no-pre>,correlated-propagation,{_TIDY},loop-mssa(licm),dse,adce,{_TIDY}"
     "),globaldce"
+)
+_OTHER_USUAL_PASSES = (
+    *("inferattrs", "ipsccp", "called-value-propagation", "globalopt", "mem2reg"),
+    *("function-attrs", "jump-threading", "aggressive-instcombine", "libcalls-shrinkwrap"),
+    *("tailcallelim", "reassociate", "constraint-elimination", "loop-instsimplify", "indvars"),
+    *("loop-simplifycfg", "loop-idiom", "vector-combine", "mldst-motion", "sccp", "bdce"),
+    *("memcpyopt", "deadargelim"),
+)
+"""Without these, clang's pipeline is nearly the list above."""
+_AS_IN_OUR_LIST = (
+    *("-enable-pre=false", "-hoist-common-insts=false", "-sink-common-insts=false"),
+    *("-switch-range-to-icmp=false", "-enable-nontrivial-unswitch"),
 )
 
 
@@ -67,24 +79,16 @@ def prepare(
     """
     text = guard_divisions(force_inlining(strip_spir(module.text)))
     is_shared = aliasing.synchronizes(text)
-    pieces = [
-        aliasing.mark_sharing(text) if is_shared else text,
-        entry_function(text, kernel, variant, is_shared),
-        work_item_primitives(kernel, variant),
-    ]
-    for name, answer in answers.items():
-        pieces.append(f"define {answer.split()[0]} @{name}() alwaysinline {{ ret {answer} }}")
-    unroll_limit = 500 if variant.effort == "most" else 300
-    prepared = optimizer.run_passes(
-        _settle_rounding(link_builtins("\n".join(pieces)), answers, module.denormals_are_zero),
-        target.triple,
-        _LEAST_PASSES if variant.effort == "least" else _PASSES,
-        "-inline-threshold=100000000",
-        f"-unswitch-threshold={_UNSWITCHED_INSTRUCTIONS}",
-        f"-unroll-threshold={unroll_limit}",
-        *(f"-force-remove-attribute={name}:alwaysinline" for name in outlined),
-        *(f"-force-attribute={name}:noinline" for name in outlined),
+    primitives = work_item_primitives(kernel, variant) | {
+        name: f"define {answer.split()[0]} @{name}() alwaysinline {{ ret {answer} }}"
+        for name, answer in answers.items()
+    }
+    entry = entry_function(text, kernel, variant, is_shared)
+    linked = link_builtins(
+        f"{aliasing.mark_sharing(text) if is_shared else text}\n{entry}", primitives
     )
+    settled = _settle_rounding(linked, answers, module.denormals_are_zero)
+    prepared = _optimize(settled, target.triple, variant.effort, outlined)
     if (variant.integers or variant.global_size) and has_folded_nan(text, prepared):
         unknowing = variant._replace(integers=(), global_size=None)
         return prepare(module, kernel, target, unknowing, answers, outlined)
@@ -92,6 +96,37 @@ def prepare(
     if is_shared:
         aliasing.remove_marks(parsed)
     return parsed
+
+
+def expect_kernel(triple: str) -> None:
+    resident.start(_quick_arguments(triple, "normal"))
+
+
+def _optimize(text: str, triple: str, effort: str, outlined: Sequence[str]) -> str:
+    if effort != "most" and not outlined:
+        # A program is waiting, and the kernel is small enough for the linker's start to matter.
+        internal = _EXPORTED.sub(r"\n\1internal ", text)
+        return resident.compile(_quick_arguments(triple, effort), internal.encode()).decode()
+    return optimizer.run_passes(
+        text,
+        triple,
+        _PASSES,
+        *_limits(effort),
+        *(f"-force-remove-attribute={name}:alwaysinline" for name in outlined),
+        *(f"-force-attribute={name}:noinline" for name in outlined),
+    )
+
+
+def _quick_arguments(triple: str, effort: str) -> list[str]:
+    return optimizer.usual_passes(triple, _OTHER_USUAL_PASSES, *_AS_IN_OUR_LIST, *_limits(effort))
+
+
+def _limits(effort: str) -> tuple[str, ...]:
+    return (
+        "-inline-threshold=100000000",
+        f"-unswitch-threshold={_UNSWITCHED_INSTRUCTIONS}",
+        f"-unroll-threshold={_UNROLLED_INSTRUCTIONS[effort]}",
+    )
 
 
 def _settle_rounding(text: str, answers: Mapping[str, str], flushes: bool) -> str:

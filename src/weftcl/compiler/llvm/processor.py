@@ -10,11 +10,16 @@ from weftcl.protocol.kernel import Target
 
 def resolve(target: Target) -> Target:
     """Replace "native" by a name, and list every feature as "+name" or "-name"."""
-    if is_cuda(target):
-        return target
+    return target if is_cuda(target) else read_answer(target, ask(target).wait())
+
+
+def ask(target: Target) -> toolchain.Job:
     option = "-march" if target.triple.startswith("x86_64") else "-mcpu"
     arguments = ["clang", f"--target={target.triple}", f"{option}={target.cpu}"]
-    done = toolchain.run([*arguments, "-S", "-emit-llvm", "-xc", "-o-", "-"], b"void f(void) {}")
+    return toolchain.Job([*arguments, "-S", "-emit-llvm", "-xc", "-o-", "-"], b"void f(void) {}")
+
+
+def read_answer(target: Target, done: toolchain.Outcome) -> Target:
     attributes = dict(re.findall(r'"target-(cpu|features)"="([^"]*)"', done.stdout.decode()))
     if done.returncode != 0 or not attributes:
         reason = done.stderr.decode(errors="replace").strip()

@@ -74,31 +74,32 @@ store i32 {order}, ptr {slot}.order
 store i32 {type}, ptr {slot}.type"""
 
 
-def work_item_primitives(kernel: Kernel, variant: Variant) -> str:
+def work_item_primitives(kernel: Kernel, variant: Variant) -> dict[str, str]:
+    """The definitions, by their symbols."""
+    return {f"__weft_{query}": _primitive(query, kernel, variant) for query in QUERIES}
+
+
+def _primitive(query: str, kernel: Kernel, variant: Variant) -> str:
     index_type = "i64" if variant.large else "i32"
     widen = "bitcast" if variant.large else "zext nneg"
-    lines = []
-    for query in QUERIES:
-        body = []
-        for dim in range(3):
-            low, end = _range(query, dim, kernel, variant)
-            name = f"@weft.{query}.{dim}"
-            lines.append(
-                f"declare range({index_type} {low}, {end}) {index_type} {name}() {_CONSTANT}"
-            )
-            source = (
-                f"add {index_type} {low}, 0" if end == low + 1 else f"call {index_type} {name}()"
-            )
-            body.append(f"%d{dim} = {source}\n%is{dim} = icmp eq i32 %dim, {dim}")
-        lines += [
-            f"define i64 @__weft_{query}(i32 %dim) alwaysinline {{",
-            *body,
-            f"%later = select i1 %is1, {index_type} %d1, {index_type} %d2",
-            f"%chosen = select i1 %is0, {index_type} %d0, {index_type} %later",
-            f"%wide = {widen} {index_type} %chosen to i64",
-            "ret i64 %wide\n}",
-        ]
-    return "\n".join(lines)
+    declarations, body = [], []
+    for dim in range(3):
+        low, end = _range(query, dim, kernel, variant)
+        name = f"@weft.{query}.{dim}"
+        declarations.append(
+            f"declare range({index_type} {low}, {end}) {index_type} {name}() {_CONSTANT}"
+        )
+        source = f"add {index_type} {low}, 0" if end == low + 1 else f"call {index_type} {name}()"
+        body.append(f"%d{dim} = {source}\n%is{dim} = icmp eq i32 %dim, {dim}")
+    lines = [
+        f"define i64 @__weft_{query}(i32 %dim) alwaysinline {{",
+        *body,
+        f"%later = select i1 %is1, {index_type} %d1, {index_type} %d2",
+        f"%chosen = select i1 %is0, {index_type} %d0, {index_type} %later",
+        f"%wide = {widen} {index_type} %chosen to i64",
+        "ret i64 %wide\n}",
+    ]
+    return "\n".join([*lines, *declarations])
 
 
 def _range(query: str, dim: int, kernel: Kernel, variant: Variant) -> tuple[int, int]:

@@ -15,7 +15,7 @@ from weftcl.compiler.llvm import toolchain
 
 _MODULES = 16
 """For one process. LLVM keeps the types and constants of all that it has read."""
-_MAX_IDLE = 5
+_MAX_IDLE = 7
 _MAX_KEPT_BYTES = 2**20
 """After a larger module, clang's memory is worth more than the time of a start."""
 _CHUNK_BYTES = 2**18

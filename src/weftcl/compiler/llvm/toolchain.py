@@ -6,7 +6,6 @@ caller with no thread to feed their pipes.
 
 import functools
 import os
-import site
 import sys
 from _signal import SIGKILL  # type: ignore[import-not-found]
 from collections.abc import Callable, Iterator, Sequence
@@ -39,8 +38,15 @@ def zig() -> str:
 def _package_folders() -> Iterator[str]:
     yield from sys.path
     if sys.flags.no_site:  # The compiler process starts without, to save time.
+        import site
+
         site.main()
         yield from sys.path
+
+
+def for_llvm(*options: str) -> list[str]:
+    """LLVM's own options, as arguments of clang."""
+    return [word for option in options for word in ("-mllvm", option)]
 
 
 def _open_memory(content: bytes = b"", inheritable: bool = False) -> BinaryIO:

@@ -34,7 +34,6 @@ protocol::Hello make_hello() {
             .process = uint64_t(getpid()),
             .cores = usable_cores(),
             .memory_bytes = usable_memory(),
-            .host = host_target(),
             .mode = mode(),
             .cache_folders = cache::folders(),
             .cache_bytes = settings().cache_mib << 20,
