@@ -14,6 +14,10 @@ from weftcl.tensor._runtime import transfer
 from weftcl.tensor._runtime.launch import Constant
 from weftcl.tensor._runtime.runtime import Runtime
 
+_UNCACHED = 1 << 19  # elements
+_SHORT_ROW = 256
+_BYTES_AHEAD = 3072
+
 
 class Coordinate:
     """A variable of the kernel that runs along some axes, given as (size, operands' strides)."""
@@ -69,3 +73,21 @@ def positions(coordinates: Sequence[Coordinate]) -> str:
         total = " + ".join([f"offset{operand}", *filter(None, terms)])
         statements.append(f"const long i{operand} = {total};")
     return "\n    ".join(statements)
+
+
+def prefetches(runtime: Runtime, lane: str, axes: Sequence[tuple[int, Shape]], inputs: int) -> str:
+    """Statements that fetch ahead in the inputs whose short rows follow each other in memory.
+
+    A CPU's own prefetcher loses track at the end of each row, which can cost a factor of three.
+    `axes` has the row's last.
+    """
+    is_large = prod(size for size, _ in axes) >= _UNCACHED
+    if not (runtime.is_own_cpu and is_large and len(axes) > 1 and axes[-1][0] <= _SHORT_ROW):
+        return ""
+    (_, downs), (length, alongs) = axes[-2:]
+    return "".join(
+        f"\n    if ({lane} % (64 / sizeof *p{n}) == 0)"
+        f" __builtin_prefetch((const void *)((size_t)(p{n} + i{n}) + {_BYTES_AHEAD}));"
+        for n in range(inputs)
+        if alongs[n] == 1 and downs[n] == length
+    )

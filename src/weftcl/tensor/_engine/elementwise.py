@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from weftcl.tensor._dtypes import C_TYPES
 from weftcl.tensor._engine.body import Body, computing, dtype_of, label_of
-from weftcl.tensor._engine.coordinates import Coordinate, positions
+from weftcl.tensor._engine.coordinates import Coordinate, positions, prefetches
 from weftcl.tensor._engine.expression import Loop, Node, Scalar, Step, Trace
 from weftcl.tensor._engine.interpreter import Interpreter, as_profiled, work_of
 from weftcl.tensor._engine.loops import conversion
@@ -177,7 +177,7 @@ def _launch(runtime: Runtime, body: Body, layouts: list[Layout]) -> Launch:
         parameters=", ".join(body.pointer_parameters + body.scalar_parameters + geometry),
         inside="x < width && y < y_size" if len(axes) > 1 else "x < width",
         setup=coordinates[-1].setup,
-        positions=positions(coordinates),
+        positions=positions(coordinates) + prefetches(runtime, "x", axes, count - 1),
         code=body.code,
     )
     grid = covering(runtime, *(each.size for each in coordinates))

@@ -6,7 +6,7 @@ from math import isqrt
 from weftcl.tensor._dtypes import DType
 from weftcl.tensor._engine.accumulators import accumulator
 from weftcl.tensor._engine.body import Body, computing, dtype_of
-from weftcl.tensor._engine.coordinates import Coordinate, positions
+from weftcl.tensor._engine.coordinates import Coordinate, positions, prefetches
 from weftcl.tensor._engine.elementwise import Layout
 from weftcl.tensor._engine.expression import Step
 from weftcl.tensor._engine.summation import Order
@@ -83,6 +83,7 @@ def plan(
     totals = accumulator(reduction, dtype_of(steps[-1]))
     body = computing(steps, [len(steps) - 1])
     body.definitions += totals.definitions
+    ahead = prefetches(runtime, "lane", kept + reduced, len(strides)) if by_row else ""
     source = kernel_source(
         "reduce",
         preamble=body.preamble,
@@ -98,7 +99,7 @@ def plan(
         geometry=", ".join(name for each in coordinates for name in each.parameters),
         y_setup=y.setup,
         s_setup=s.setup,
-        code=f"{positions(coordinates)}\n    {body.code}",
+        code=f"{positions(coordinates)}{ahead}\n    {body.code}",
         value=f"v{len(steps) - 1}",
     )
     constants = [argument for each in coordinates for argument in each.arguments]

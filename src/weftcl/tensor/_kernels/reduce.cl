@@ -66,12 +66,17 @@ kernel void reduce(PARAMETERS) {
     Accumulator total = identity();
     for (long s = range.s_start; s < range.s_stop; s++) {
         $s_setup
-        for (long first = range.r_start; first < r_stop; first += LANES) {
+        long first = range.r_start;
+        for (; first + LANES <= r_stop; first += LANES) {
             const long r = first + lane;
-            if (r < r_stop) {
-                $code
-                total = include(total, $value, s * r_size + r);
-            }
+            $code
+            total = include(total, $value, s * r_size + r);
+        }
+        // The rest is apart, so that the loop needs no mask.
+        if (lane < (int)max(r_stop - first, 0L)) {
+            const long r = first + lane;
+            $code
+            total = include(total, $value, s * r_size + r);
         }
     }
     totals[row][lane] = total;

@@ -112,6 +112,7 @@ class Runtime:
         facts = device.cl_device
         self.device = device
         self.is_cpu = device.kind == "cpu"
+        self.is_own_cpu = self.is_cpu and device.platform == OWN_PLATFORM
         self.has_double = bool(facts.double_fp_config)
         self.largest_group = min(256, facts.max_work_group_size)
         self.tree_group = 1 << self.largest_group.bit_length() - 1  # the largest power of two
@@ -300,8 +301,7 @@ def _before_fork() -> None:
 
 def _in_forked_child() -> None:
     for runtime in RUNTIMES:
-        is_own_cpu = runtime.is_cpu and runtime.device.platform == OWN_PLATFORM
-        runtime._is_stranded = not is_own_cpu
+        runtime._is_stranded = not runtime.is_own_cpu
     LOCK.release()
 
 
