@@ -7,7 +7,7 @@ import weftcl.tensor as xp
 from tests.tensor import programs
 from weftcl.tensor import _shortcuts
 from weftcl.tensor._engine import eager
-from weftcl.tensor._functions import operators
+from weftcl.tensor._functions import direct, operators
 
 
 def check(source, seeds, wrapper=lambda program: program):
@@ -25,7 +25,7 @@ def check(source, seeds, wrapper=lambda program: program):
 @pytest.mark.parametrize("small", [0, 12, eager.SMALL])
 def test_random_programs(examples, monkeypatch, small):
     """With a low limit, eager and recorded work meet in the same memory."""
-    for module in (eager, operators, _shortcuts):
+    for module in (eager, direct, operators, _shortcuts):
         monkeypatch.setattr(module, "SMALL", small)
     for seed in range(examples(60)):
         check(programs.generate(seed), [5 * seed + 2])

@@ -153,7 +153,7 @@ class _Methods:
             storage.resize_(offset + prod(sizes))
         return self.set_(storage, offset, sizes)
 
-    T = property(manipulation.transpose)
+    T = property(manipulation.reversed_axes)
     mT = property(manipulation.matrix_transpose)
     real = property(elementwise.real, _set_component(elementwise.real))
     imag = property(elementwise.imag, _set_component(elementwise.imag))
@@ -197,7 +197,7 @@ class _Methods:
     choose = with_numpy.FUNCTIONS["choose"]
 
     def reshape(self: Any, *shape: Any, order: str = "C", copy: bool | None = None) -> Tensor:
-        return manipulation.reshape(self, _sizes(shape), order, copy=copy)
+        return manipulation.reshape(self, shape[0] if len(shape) == 1 else shape, order, copy=copy)
 
     def transpose(self: Any, *axes: Any) -> Tensor:
         return manipulation.transpose(self, None if axes in ((), (None,)) else _sizes(axes))
@@ -254,9 +254,6 @@ class _Methods:
 
     def __contains__(self: Any, value: Any) -> bool:
         return bool(statistics.any(self == value))
-
-    def __matmul__(self: Any, other: Any) -> Any:
-        return products.matmul(self, other) if operators.is_operand(other) else NotImplemented
 
     def __rmatmul__(self: Any, other: Any) -> Any:
         return products.matmul(other, self) if operators.is_operand(other) else NotImplemented

@@ -11,55 +11,88 @@ import numpy as np
 
 from weftcl.tensor._dtypes import C_TYPES
 from weftcl.tensor._engine.eager import SMALL, small_array
+from weftcl.tensor._functions import direct
 from weftcl.tensor._layout import MOST_DIMENSIONS
 from weftcl.tensor._runtime.commands import QUIET
 from weftcl.tensor._runtime.device import get_device
 from weftcl.tensor._tensor import Tensor, owning
 
+_TRANSFORMS = ("fft", "ifft", "irfft", "rfft")
 # For real numbers these mean what ours do, and give new arrays. Each has its count of operands.
 _OPERANDS = {
     **dict.fromkeys(("all", "any", "argmax", "argmin", "max", "mean", "min", "prod", "sum"), 1),
     **dict.fromkeys(("cumprod", "cumsum", "diff", "median", "nanmean", "norm", "pad", "std"), 1),
     **dict.fromkeys(("cholesky", "det", "inv", "sort", "trace", "tril", "triu"), 1),
-    **dict.fromkeys(("count_nonzero", "nansum", "rfft", "var"), 1),
+    **dict.fromkeys(("count_nonzero", "nansum", "var", *_TRANSFORMS), 1),
     **dict.fromkeys(("dot", "solve", "vdot"), 2),
 }
 # These broadcast, so small operands may give a result that is better left pending.
-_BROADCASTING = {"outer": 2, "isclose": 2, "einsum": 4}
+_BROADCASTING = {"outer": 2, "isclose": 2, "einsum": 4, "where": 3}
 _UNLIKE_NUMPYS = ("floor_divide", "power", "vecdot")
+_NUMBERS = {dtype.type for dtype in C_TYPES}
 _PLAIN = {int, float, bool, str, tuple, type(None), np.float32, np.float64, np.int64}
 
 
 def with_shortcut(ours: Callable[..., Any], theirs: Any) -> Callable[..., Any]:
-    name, is_ufunc = theirs.__name__, isinstance(theirs, np.ufunc)
-    count = theirs.nin if is_ufunc else _OPERANDS.get(name) or _BROADCASTING.get(name)
-    if count is None or name in _UNLIKE_NUMPYS:
+    name = theirs.__name__
+    if name in _UNLIKE_NUMPYS:
         return ours
-    broadcasts = (is_ufunc and theirs.signature is None) or name in _BROADCASTING
-    has_method = name != "sort" and theirs is getattr(np, name, None)
-    direct = getattr(np.ndarray, name, theirs) if has_method else theirs  # A method is faster.
+    if isinstance(theirs, np.ufunc):
+        return _for_ufunc(ours, theirs) if theirs.nout == 1 else ours
+    if name in _OPERANDS or name in _BROADCASTING:
+        return _for_function(ours, theirs)
+    return ours
+
+
+def _for_ufunc(ours: Callable[..., Any], ufunc: np.ufunc) -> Callable[..., Any]:
+    rarer = _for_function(ours, ufunc)
+    one = direct.unary(ufunc, rarer)
+    two = direct.binary(ufunc, rarer, needs_reals=True, broadcasts=ufunc.signature is None)
+    count = ufunc.nin
 
     @functools.wraps(ours)
     def function(*arguments: Any, **options: Any) -> Any:
+        if options or len(arguments) != count or type(arguments[0]) is not Tensor:
+            return rarer(*arguments, **options)
+        return one(*arguments) if count == 1 else two(*arguments)
+
+    return function
+
+
+def _for_function(ours: Callable[..., Any], theirs: Any) -> Callable[..., Any]:
+    name, is_ufunc = theirs.__name__, isinstance(theirs, np.ufunc)
+    count = theirs.nin if is_ufunc else _OPERANDS.get(name) or _BROADCASTING[name]
+    broadcasts = (is_ufunc and theirs.signature is None) or name in _BROADCASTING
+    barred = None if name in _TRANSFORMS else "c"
+    has_method = name != "sort" and theirs is getattr(np, name, None)
+    numpys = getattr(np.ndarray, name, theirs) if has_method else theirs  # A method is faster.
+
+    @functools.wraps(ours)
+    def function(*arguments: Any, **options: Any) -> Any:
+        values: list[Any] = []
         runtime, size = None, 1
-        values = list(arguments)
-        for place, value in enumerate(arguments):
-            if type(value) is not Tensor:
-                if type(value) not in _PLAIN or (type(value) is tuple and place < count):
+        for value in arguments:
+            if type(value) is Tensor:
+                if len(values) >= count or (runtime and runtime is not value._runtime):
                     break
-                continue
-            if place >= count or (runtime and runtime is not value._runtime):
+                runtime = value._runtime
+                array = value._array if value._epoch is runtime.epoch else small_array(value)
+                if array is None or array.dtype.kind == barred or not 0 < array.size <= SMALL:
+                    break
+                values.append(array)
+                size *= array.size
+            elif type(value) in _PLAIN and (type(value) is not tuple or len(values) >= count):
+                values.append(value)
+            else:
                 break
-            runtime, array = value._runtime, small_array(value)
-            if array is None or array.dtype.kind == "c" or not array.size:
-                break
-            values[place], size = array, size * array.size
         else:
-            is_plain = not options or _PLAIN.issuperset(map(type, options.values()))
-            if is_plain and "out" not in options and not (broadcasts and size > SMALL):
-                runtime = runtime or get_device()._runtime
+            is_plain = not options or (
+                "out" not in options and _PLAIN.issuperset(map(type, options.values()))
+            )
+            is_small = not broadcasts or size <= SMALL or _has_one_shape(name, values)
+            if is_plain and is_small and (runtime or (runtime := get_device()._runtime).is_eager):
                 try:
-                    result = runtime.is_eager and QUIET.copy().run(direct, *values, **options)
+                    result = QUIET.copy().run(numpys, *values, **options)
                 except Exception:  # Ours either knows more arguments, or says what is wrong.
                     result = None
                 if _is_new(result, values):
@@ -69,8 +102,12 @@ def with_shortcut(ours: Callable[..., Any], theirs: Any) -> Callable[..., Any]:
     return function
 
 
+def _has_one_shape(name: str, values: list[Any]) -> bool:
+    return name == "where" and len({each.shape for each in values if type(each) is np.ndarray}) == 1
+
+
 def _is_new(result: Any, operands: list[Any]) -> bool:
     if type(result) is not np.ndarray:
-        return isinstance(result, np.generic) and result.dtype in C_TYPES
+        return type(result) in _NUMBERS
     is_own = result.base is None and result is not operands[0] and result.flags.c_contiguous
-    return is_own and 0 < result.ndim <= MOST_DIMENSIONS and result.dtype in C_TYPES
+    return is_own and 0 < result.ndim <= MOST_DIMENSIONS and result.dtype.type in _NUMBERS

@@ -18,7 +18,7 @@ from weftcl.tensor import _layout as layout
 from weftcl.tensor._dtypes import DType, as_dtype
 from weftcl.tensor._engine import eager, elementwise, fusion, host, pending
 from weftcl.tensor._engine.evaluation import evaluate
-from weftcl.tensor._engine.expression import Cell, Node, Scalar, Selection, Value, Window
+from weftcl.tensor._engine.expression import Anchor, Cell, Node, Scalar, Selection, Value, Window
 from weftcl.tensor._layout import Shape
 from weftcl.tensor._runtime import transfer
 from weftcl.tensor._runtime.device import DeviceLike, get_device
@@ -27,6 +27,7 @@ from weftcl.tensor._runtime.view import View
 
 _Method: TypeAlias = Callable[..., "Tensor"]
 _new = object.__new__
+_CHEAP_COPY = 1 << 13  # elements
 
 
 class Tensor(Cell):
@@ -175,9 +176,9 @@ class Tensor(Cell):
         return self.numpy().item()
 
     def __len__(self) -> int:
-        if not self.shape:
+        if not (shape := self.shape):
             raise TypeError("a tensor of 0 dimensions has no length")
-        return self.shape[0]
+        return shape[0]
 
     def __iter__(self) -> Iterator[Tensor]:
         return map(self.__getitem__, range(len(self)))
@@ -209,8 +210,8 @@ class Tensor(Cell):
         return complex(self._number())
 
     def __index__(self) -> int:
-        if self._epoch is self._runtime.epoch and isinstance(self._array, np.integer):
-            return int(self._array)
+        if isinstance(self._array, np.integer):
+            return self._array.__index__()
         if self.dtype.kind not in "iu":
             raise TypeError(f"a tensor of {self.dtype} cannot be used as an integer")
         return int(self)
@@ -253,6 +254,10 @@ class Tensor(Cell):
         if copy or (copy is None and self._is_scalar):
             return np.asarray(self.numpy(), dtype)
         if copy is None:  # Read-only, since a write to it could not arrive.
+            if self._epoch is self._runtime.epoch and self._array.size <= _CHEAP_COPY:
+                array = np.array(self._array, dtype, order="C")
+                array.flags.writeable = False
+                return array
             return np.asarray(host.snapshot(evaluate(self)), dtype)
         if not self._runtime.shares_host_memory:
             raise ValueError(f"cannot avoid a copy: {self.device} has memory of its own")
@@ -275,14 +280,14 @@ def wrap(
     return result
 
 
-def holding(array: Any, source: Cell, anchor: Any = None) -> Tensor:
+def holding(array: Any, source: Cell, shared: Anchor | None = None) -> Tensor:
     """A tensor from NumPy's eager work on `source`: a number, a new array or an anchored view."""
     result = _new(Tensor)
     result._runtime, result._epoch = source._runtime, source._epoch
-    result._held, result._anchor = None, anchor
+    result._held, result._anchor = None, shared
     if type(array) is np.ndarray:
         result._is_scalar = False
-        if anchor is None and array.ndim > 1 and not array.flags.c_contiguous:
+        if shared is None and array.ndim > 1 and not array.flags.c_contiguous:
             array = array.copy()
     else:
         result._is_scalar = True
@@ -305,8 +310,16 @@ def viewable(x: Tensor) -> Any:
     if type(array) is not np.ndarray or x._is_scalar:
         return None
     if x._anchor is None:
-        x._derive_value()
+        anchor(x)
     return array
+
+
+def anchor(x: Tensor) -> Anchor:
+    """For a tensor whose array is about to get a view."""
+    with LOCK:
+        shared: Anchor = x._anchor or Anchor(x._array)
+        x._anchor = shared
+    return shared
 
 
 def as_result(x: Tensor) -> Tensor:

@@ -16,13 +16,14 @@ from weftcl.tensor._engine.tiers import MOST_WORK, Tiered
 from weftcl.tensor._functions import statistics
 from weftcl.tensor._functions.creation import asarray
 from weftcl.tensor._functions.data_types import astype
-from weftcl.tensor._functions.elementwise import apply, cos, less, log, sqrt
+from weftcl.tensor._functions.elementwise import apply, less
 from weftcl.tensor._functions.indexing import take
 from weftcl.tensor._functions.scans import cumsum
 from weftcl.tensor._functions.sorting import argsort, searchsorted
 from weftcl.tensor._kernels import kernel_source
 from weftcl.tensor._legacy_random import NAMES as LEGACY_NAMES
 from weftcl.tensor._legacy_random import RandomState, draw
+from weftcl.tensor._runtime.commands import quietly
 from weftcl.tensor._runtime.device import DeviceLike, get_device
 from weftcl.tensor._runtime.launch import Launch, covering
 from weftcl.tensor._runtime.program import Program, program_for
@@ -77,9 +78,7 @@ class Generator:
 
     def random(self, size: Any = None, dtype: Any = None) -> Tensor:
         """Uniform in [0, 1)."""
-        wanted = self._floating(dtype)
-        digits = np.finfo(wanted).nmant + 1
-        return astype(self._words(size) >> 64 - digits, wanted) * 2.0**-digits
+        return self._tensor(self._fractions(size, dtype))
 
     def uniform(
         self, low: Any = 0.0, high: Any = 1.0, size: Any = None, dtype: Any = None
@@ -90,20 +89,20 @@ class Generator:
             if isinstance(high, Sequence) or isinstance(low, Sequence)
             else high - low
         )
-        return _scaled(self.random(_size(size, low, high), dtype), span, low)
+        return self._scaled(self._fractions(_size(size, low, high), dtype), span, low)
 
     def standard_normal(self, size: Any = None, dtype: Any = None) -> Tensor:
         """Normal, with mean 0 and deviation 1."""
-        radius = sqrt(-2 * log(1 - self.random(size, dtype)))
-        return radius * cos(2 * math.pi * self.random(size, dtype))
+        return self._tensor(self._normals(size, dtype))
 
     def normal(
         self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None, dtype: Any = None
     ) -> Tensor:
         """Normal, with mean `loc` and deviation `scale`."""
-        if not isinstance(scale, Tensor) and np.any(np.less(scale, 0)):
+        is_number = isinstance(scale, int | float)
+        if scale < 0 if is_number else not isinstance(scale, Tensor) and np.less(scale, 0).any():
             raise ValueError(f"the scale cannot be negative: {scale}")
-        return _scaled(self.standard_normal(_size(size, loc, scale), dtype), scale, loc)
+        return self._scaled(self._normals(_size(size, loc, scale), dtype), scale, loc)
 
     def bernoulli(self, p: Any = 0.5, size: Any = None) -> Tensor:
         """True with probability `p`."""
@@ -120,21 +119,27 @@ class Generator:
         endpoint: bool = False,
     ) -> Tensor:
         """Uniform from `low` up to but not including `high`; or from 0 up to `low`."""
-        if np.ndim(low) or np.ndim(high):
+        if _shape(low) or _shape(high):
             drawn: Tensor = _distribution("integers")(self, low, high, size, dtype, endpoint)
             return drawn
         start, stop = map(operator.index, (0, low) if high is None else (low, high))
-        limits, stop = np.iinfo(np.dtype(dtype)), stop + endpoint
-        if not limits.min <= start < stop <= limits.max + 1:
-            raise ValueError(f"cannot draw {limits.dtype} values from the range [{start}, {stop})")
-        steps = apply(_SCALE, self._words(size), self._words(size), (stop - start) % 2**64)
+        limits, stop = _limits(np.dtype(dtype)), stop + endpoint
+        if not limits.start <= start < stop <= limits.stop:
+            raise ValueError(
+                f"cannot draw {np.dtype(dtype)} values from the range [{start}, {stop})"
+            )
+        first, second, span = self._words(size), self._words(size), stop - start
+        if type(first) is np.uint64:
+            number = start + ((int(first) << 64 | int(second)) * span >> 128)
+            return self._tensor(np.dtype(dtype).type(number))
+        steps = apply(_SCALE, self._tensor(first), self._tensor(second), span % 2**64)
         return astype(steps + start % 2**64, dtype, copy=False)
 
     def permutation(self, x: Any) -> Tensor:
         """The numbers below `x`, or the rows of the tensor `x`, in random order."""
         if np.ndim(x):
             return asarray(x, device=self.device)[self.permutation(len(x))]
-        return argsort(self._words(operator.index(x)))
+        return argsort(self._tensor(self._words(operator.index(x))))
 
     def shuffle(self, x: Any) -> None:
         """Put the rows of `x` in random order, in place."""
@@ -145,7 +150,7 @@ class Generator:
 
     def exponential(self, scale: Any = 1.0, size: Any = None, dtype: Any = None) -> Tensor:
         """Exponential, with mean `scale`."""
-        return _scaled(-log(1 - self.random(_size(size, scale), dtype)), scale, 0)
+        return self._scaled(-np.log(1 - self._fractions(_size(size, scale), dtype)), scale, 0)
 
     def choice(self, x: Any, size: Any = None, replace: bool = True, p: Any = None) -> Any:
         """Rows of `x`, or numbers below it: evenly, or with the probabilities `p`."""
@@ -175,6 +180,24 @@ class Generator:
             return np.asarray(x)[indices.numpy()]  # such as strings
         return indices if is_count else take(asarray(x, device=self.device), indices, 0)
 
+    def _fractions(self, size: Any, dtype: Any) -> Any:
+        wanted = self._floating(dtype)
+        digits = 53 if wanted is float64 else 24
+        return (self._words(size) >> 64 - digits).astype(wanted) * 2.0**-digits
+
+    def _normals(self, size: Any, dtype: Any) -> Any:
+        radius = np.sqrt(-2 * np.log(1 - self._fractions(size, dtype)))
+        return radius * np.cos(2 * math.pi * self._fractions(size, dtype))
+
+    def _scaled(self, values: Any, scale: Any, shift: Any) -> Tensor:
+        if type(values) is not Tensor and {type(scale), type(shift)} <= {int, float}:
+            return self._tensor(quietly(lambda: values * scale + shift))
+        drawn = self._tensor(values)
+        return astype(drawn * scale + shift, drawn.dtype, copy=False)
+
+    def _tensor(self, values: Any) -> Tensor:
+        return values if type(values) is Tensor else owning(values, self.device._runtime)
+
     def _floating(self, dtype: Any) -> DType:
         runtime = self.device._runtime
         wanted = runtime.nearest_dtype(float64) if dtype is None else runtime.checked_dtype(dtype)
@@ -193,12 +216,13 @@ class Generator:
             self._counter += blocks
         return words[start:]
 
-    def _words(self, size: Any) -> Tensor:
-        runtime, shape = self.device._runtime, layout.as_shape(() if size is None else size)
+    def _words(self, size: Any) -> Any:
+        """A few come as NumPy's array or number, on which the formulas above cost less."""
+        runtime, shape = self.device._runtime, () if size is None else layout.as_shape(size)
         blocks = layout.ceil_divide(math.prod(shape), _BLOCK)
         if blocks <= _AHEAD and runtime.is_eager:
-            drawn = self._drawn_ahead(blocks)[: math.prod(shape)]
-            return owning(drawn.reshape(shape).copy()[()], runtime)
+            drawn = self._drawn_ahead(blocks)
+            return drawn[: math.prod(shape)].reshape(shape).copy() if shape else drawn[0]
         words = View.empty(runtime, uint64, (blocks * _BLOCK,))
         if blocks:
             with LOCK:
@@ -268,9 +292,14 @@ def _raw(counter: int, key: list[Any], count: int) -> Any:
     return np.random.Philox(counter=counter - 1, key=np.array(key)).random_raw(count)
 
 
-def _scaled(values: Tensor, scale: Any, shift: Any) -> Tensor:
-    return astype(values * scale + shift, values.dtype, copy=False)
+@functools.cache
+def _limits(dtype: DType) -> range:
+    return range(np.iinfo(dtype).min, np.iinfo(dtype).max + 1)
+
+
+def _shape(value: Any) -> layout.Shape:
+    return () if value is None or type(value) in (int, float) else np.shape(value)
 
 
 def _size(size: Any, *parameters: Any) -> Any:
-    return layout.broadcast_shapes(*map(np.shape, parameters)) if size is None else size
+    return layout.broadcast_shapes(*map(_shape, parameters)) if size is None else size

@@ -13,7 +13,7 @@ import numpy as np
 
 from weftcl.tensor._engine.evaluation import evaluate
 from weftcl.tensor._engine.expression import SMALL as SMALL
-from weftcl.tensor._engine.expression import Cell, Scalar, Selection
+from weftcl.tensor._engine.expression import Anchor, Cell, Scalar, Selection
 from weftcl.tensor._engine.loops import Operation
 from weftcl.tensor._layout import broadcast_shapes, may_repeat_elements
 from weftcl.tensor._runtime.commands import quietly
@@ -29,9 +29,9 @@ def array_of(cell: Cell) -> Any:
     with LOCK:
         if not runtime.is_eager:
             return None
-        if cell._array is None or (cell._anchor and _has_moved(*cell._anchor)):
+        if cell._array is None or _has_moved(cell._anchor):
             _attach(cell)
-        if cell._anchor and (runtime.queued or runtime.backlog):
+        if (runtime.queued or runtime.backlog) and cell._anchor and cell._anchor.memory:
             runtime.wait()
         cell._epoch = runtime.epoch
         return cell._array
@@ -74,8 +74,8 @@ def is_free_to_write(cell: Cell) -> bool:
     """Whether nothing else awaits the present values of a current array. Call with LOCK held."""
     if cell._anchor is None:
         return type(cell._array) is np.ndarray
-    memory = cell._anchor[0]
-    return not memory.may_have_readers and memory.snapshot is None
+    memory = cell._anchor.memory
+    return memory is None or not (memory.may_have_readers or memory.snapshot)
 
 
 def computed(operation: Operation, operands: Sequence[Any]) -> tuple[Cell, Any] | None:
@@ -119,8 +119,9 @@ def _known_shape(cell: Cell) -> Any:
     return None if type(known) is Selection else known.shape
 
 
-def _has_moved(memory: Any, block: Any) -> bool:
-    return memory.block is not block or memory.has_shrunk
+def _has_moved(anchor: Any) -> bool:
+    memory = anchor and anchor.memory
+    return memory is not None and (memory.block is not anchor.block or memory.has_shrunk)
 
 
 def _attach(cell: Cell) -> None:
@@ -131,4 +132,4 @@ def _attach(cell: Cell) -> None:
     array = view.array()
     if may_repeat_elements(view.shape, view.strides) or not view.memory.is_writable:
         array.flags.writeable = False
-    cell._array, cell._anchor = array, (view.memory, view.memory.block)
+    cell._array, cell._anchor = array, Anchor(None, view.memory)

@@ -108,6 +108,17 @@ class Selection:
         self.dtype = whole.dtype
 
 
+class Anchor:
+    """What an array and its views share. Their memory is made only when a command needs it."""
+
+    __slots__ = ("array", "block", "memory")
+
+    def __init__(self, array: Any, memory: Any = None) -> None:
+        self.array = array  # the dense whole, if there is no memory yet
+        self.memory = memory
+        self.block = memory and memory.block  # that the arrays lie in, even if the memory moves
+
+
 class Cell:
     """What the engine knows of a tensor: it holds either elements or the way to compute them.
 
@@ -129,7 +140,7 @@ class Cell:
     _age: int  # of a pending value, in sweeps
     _is_scalar: bool  # whether NumPy would have given a number, and not an array
     _array: Any  # over the elements, or a NumPy number, or None
-    _anchor: Any  # the array's (memory, block), or None while it has its elements to itself
+    _anchor: Any  # the array's Anchor, or None while it has its elements to itself
     _epoch: object  # in which the array is current
 
     @property
@@ -148,13 +159,17 @@ class Cell:
             array = self._array
             if self._held is not None:
                 return
-            if self._anchor is not None:
-                self._held = View.behind(array, *self._anchor)
-            elif type(array) is np.ndarray:
-                view = transfer.over(self._runtime, array)
-                self._held, self._anchor = view, (view.memory, view.memory.block)
-            else:
+            if type(array) is not np.ndarray:
                 self._held = Scalar(array.dtype, array)
+                return
+            anchor = self._anchor = self._anchor or Anchor(array)
+            if anchor.memory is None:
+                whole = transfer.over(self._runtime, anchor.array)
+                anchor.memory, anchor.block = whole.memory, whole.memory.block
+                if array is anchor.array:
+                    self._held = whole
+                    return
+            self._held = View.behind(array, anchor.memory, anchor.block)
 
 
 def settled(value: Any) -> Any:

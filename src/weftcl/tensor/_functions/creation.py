@@ -46,7 +46,7 @@ def asarray(
             result._is_scalar = False
         return result
     if copy is not False and (inner := _first_tensor(obj)) is not None:
-        if device is dtype is None and all(type(each) is Tensor for each in obj):
+        if device is dtype is None and set(map(type, obj)) == {Tensor}:
             return stack(obj)
         place = inner.device if device is None else device
         return stack([asarray(each, dtype, device=place) for each in obj])
@@ -63,12 +63,12 @@ def asarray(
 
 def _first_tensor(obj: Any, depth: int = 0) -> Tensor | None:
     """In a short list, or in a list that begins with one: those are joined on the device."""
-    if not isinstance(obj, list | tuple) or not 0 < len(obj) <= _FEW_TENSORS:
+    if not isinstance(obj, (list, tuple)) or not 0 < len(obj) <= _FEW_TENSORS:
         return None
-    found = next((each for each in obj if isinstance(each, Tensor)), None)
-    if found is None and depth < layout.MOST_DIMENSIONS:
-        return _first_tensor(obj[0], depth + 1)
-    return found
+    for each in obj:
+        if type(each) is Tensor:
+            return each
+    return _first_tensor(obj[0], depth + 1) if depth < layout.MOST_DIMENSIONS else None
 
 
 def array(

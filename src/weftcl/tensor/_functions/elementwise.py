@@ -17,7 +17,6 @@ from weftcl.tensor._runtime.runtime import LOCK
 from weftcl.tensor._tensor import Tensor, as_tensor, from_host, holding, relaid, together
 
 _PYTHON_NUMBERS = (bool, int, float, complex, Variable)
-_OPERATORS = ("abs", "negative", "sqrt", "square")  # which `abs(x)`, `-x` and `x**n` come to
 _DIRECT = {Tensor, *_PYTHON_NUMBERS, np.float32, np.float64, np.int64}
 
 
@@ -83,10 +82,6 @@ def _unary(name: str) -> _Unary:
     def function(x: Any, /, *, out: Tensor | None = None) -> Tensor:
         if type(x) is not Tensor or out is not None:
             return apply(operation, x, out=out)
-        array = x._array
-        is_at_hand = x._epoch is x._runtime.epoch and array.size <= eager.SMALL
-        if is_at_hand and name in _OPERATORS and array.dtype.kind == "f":
-            return holding(quietly(operation.ufunc, array), x)  # type: ignore[arg-type]
         return _applied(operation, (x,), None)
 
     _name(function, name)
@@ -215,6 +210,9 @@ def where(condition: Any, x1: Any, x2: Any, /, *, out: Tensor | None = None) -> 
 def clip(x: Any, /, min: Any = None, max: Any = None, *, out: Tensor | None = None) -> Tensor:
     """`x` limited to a range. A bound of None is no bound."""
     x = result = as_tensor(x)
+    is_plain = out is None and x.dtype.kind == "f" and {type(min), type(max)} <= {int, float}
+    if is_plain and (array := eager.small_array(x)) is not None:
+        return holding(quietly(array.clip, min, max), x)
     limits = np.iinfo(x.dtype) if x.dtype.kind in "iu" else None
     if min is not None and not (limits and min.__class__ is int and min < limits.min):
         result = maximum(result, min)

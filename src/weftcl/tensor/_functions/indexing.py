@@ -1,5 +1,6 @@
 """`x[key]` and `x[key] = value`, by NumPy's rules."""
 
+import contextlib
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from weftcl.tensor import _layout as layout
-from weftcl.tensor._dtypes import DType, bool_, int64, uint64
+from weftcl.tensor._dtypes import DType, bool_, float64, int64, uint64
 from weftcl.tensor._engine import eager, fusion, host, writes
 from weftcl.tensor._engine.evaluation import evaluate
 from weftcl.tensor._engine.expression import Scalar
@@ -21,6 +22,7 @@ from weftcl.tensor._runtime.view import View
 from weftcl.tensor._tensor import (
     Tensor,
     along,
+    anchor,
     from_host,
     holding,
     layout_of,
@@ -33,33 +35,64 @@ from weftcl.tensor._tensor import (
 _BASIC = {int, slice, type(None), type(...)}
 _PLAIN_WRITE = 1 << 17  # elements, which one core copies sooner than several could start
 _NUMBERS = {bool, int, float, np.float64, np.int64}
+_new, _Array = object.__new__, np.ndarray
 
 
 def read(x: Tensor, key: Any, /) -> Tensor:
-    if x._epoch is x._runtime.epoch and x._anchor is not None and not x._is_scalar:
-        # Loops over elements and rows spend their time here, so this avoids further calls.
-        for item in key if type(key) is tuple else (key,):
-            if type(item) not in _BASIC and not _is_known_integer(item):
-                break
-        else:
+    """Loops over elements and rows spend their time here, so the commonest keys make no call."""
+    if x._epoch is (epoch := x._runtime.epoch) and not x._is_scalar:
+        plain = key
+        is_basic: bool | None = True
+        if type(key) is tuple:
+            for item in key:
+                if type(item) not in _BASIC:
+                    plain, is_basic = _current_key(key, epoch)
+                    break
+        elif type(key) not in _BASIC:
+            plain, is_basic = _current_key((key,), epoch)
+        if is_basic is not None:
             try:
-                part = x._array[key]
+                part = x._array[plain] if is_basic else _taken(x._array, plain)
             except IndexError:
-                pass
-            else:
-                return holding(part, x, x._anchor if type(part) is np.ndarray else None)
+                return _read(x, *parts_of(x, key))
+            result = _new(Tensor)
+            result._runtime, result._epoch, result._array = x._runtime, epoch, part
+            result._held = None
+            if type(part) is not _Array:
+                result._is_scalar, result._anchor = True, None
+                return result
+            result._is_scalar, result._anchor = (
+                False,
+                (x._anchor or anchor(x)) if is_basic else None,
+            )
+            if part.ndim <= layout.MOST_DIMENSIONS:
+                return result
     return _read(x, *parts_of(x, key))
 
 
-def _is_known_integer(item: Any) -> bool:
-    """NumPy takes a tensor that is one integer through `__index__`."""
-    number = item._array if type(item) is Tensor else item
-    return isinstance(number, np.signedinteger)
+def _current_key(items: tuple[Any, ...], epoch: object) -> tuple[Any, bool | None]:
+    """NumPy's key, and whether it selects a view. None if a part is not at hand, or is unusual."""
+    key, is_basic = [], True
+    for item in items:
+        part = item._array if type(item) is Tensor else item
+        if type(part) is _Array:
+            is_stale = part is not item and item._epoch is not epoch
+            if is_stale or part.dtype.kind not in "bi" or not part.ndim or part.size > eager.SMALL:
+                return None, None
+            is_basic = False
+        elif type(item) not in _BASIC and not isinstance(part, np.signedinteger):
+            return None, None
+        key.append(part)
+    return tuple(key), is_basic
 
 
 def _read(x: Tensor, items: Any, is_basic: bool) -> Tensor:
-    if (found := _read_at_once(x, items, is_basic)) is not None:
-        return found
+    if (key := _key_at_hand(x, items, is_basic, may_wait=not is_basic)) is not None:
+        with contextlib.suppress(IndexError):  # It is raised below, in our own words.
+            array = viewable(x) if is_basic else x._array
+            part = None if array is None else array[key] if is_basic else _taken(array, key)
+            if part is not None and part.ndim <= layout.MOST_DIMENSIONS:
+                return holding(part, x, x._anchor if is_basic and type(part) is _Array else None)
     if is_basic:
         if len(items) == x.ndim and all(type(item) is int for item in items):
             return _element(x, items)
@@ -80,61 +113,50 @@ def _read(x: Tensor, items: Any, is_basic: bool) -> Tensor:
         return wrap(result)
 
 
-def _read_at_once(x: Tensor, items: Any, is_basic: bool) -> Tensor | None:
-    """None also for a bad key, which the general path explains."""
-    key = tuple(items) if is_basic else _small_key(items)
-    array = None if key is None else viewable(x) if is_basic else eager.array_of(x)
-    if array is None:
+def _key_at_hand(x: Tensor, items: Any, is_basic: bool, *, may_wait: bool) -> Any:
+    """NumPy's key, once `x` and its small index tensors are all current. None if they cannot be."""
+    if not is_basic and any(
+        eager.small_array(each) is None for each in items if type(each) is Tensor
+    ):
         return None
-    try:
-        part = array[key] if is_basic else _taken(array, key)
-    except IndexError:
+    if (eager.array_of if may_wait else eager.array_at_hand)(x) is None:
         return None
-    if part.ndim > layout.MOST_DIMENSIONS:
-        return None
-    return holding(part, x, x._anchor if is_basic and type(part) is np.ndarray else None)
+    return tuple(items) if is_basic else _current_key(items, x._runtime.epoch)[0]
 
 
-def _small_key(items: Sequence[Any]) -> Any:
-    """NumPy's key, if all the index tensors are small."""
-    key = []
-    for item in items:
-        array = eager.small_array(item) if type(item) is Tensor else item
-        if type(item) is Tensor and (array is None or array.dtype == uint64):
-            return None
-        key.append(array)
-    return tuple(key)
-
-
-def _write_at_once(x: Tensor, items: Any, is_basic: bool, value: Any) -> bool:
-    """Whether it could. NumPy refuses a key or a value before it writes. Call with LOCK held."""
-    runtime = x._runtime
-    key = tuple(items) if is_basic else _small_key(items)
-    if key is None or (x._epoch is not runtime.epoch and eager.array_at_hand(x) is None):
-        return False
-    array = x._array
+def _write_at_once(x: Tensor, key: Any, value: Any) -> bool:
+    """Whether NumPy could. It refuses a key or a value before it writes."""
+    array, epoch = x._array, x._runtime.epoch
     if type(value) is Tensor:
-        if value._runtime is not runtime:
+        if value._epoch is not epoch:
             return False
-        is_number = value._is_scalar
-        value = value._array if value._epoch is runtime.epoch else eager.small_array(value)
-        if value is None or x._epoch is not runtime.epoch:
-            return False
-        if value.dtype is not array.dtype:
+        is_number, value = value._is_scalar, value._array
+        if not (is_plain := value.dtype is array.dtype):
             if not _converts_plainly(value.dtype, array.dtype):
                 return False
             value = value[()] if is_number else value  # A number must fit, and an array wraps.
-    elif type(value) not in _NUMBERS:
+    elif type(value) in _NUMBERS:
+        is_plain = array.dtype is float64
+    else:
         return False
-    if not eager.is_free_to_write(x):
-        return False
-    try:
-        if array.size > _PLAIN_WRITE and is_basic and array[key].size > _PLAIN_WRITE:
+    with LOCK:
+        if x._epoch is not x._runtime.epoch or not eager.is_free_to_write(x):
             return False
-        QUIET.copy().run(array.__setitem__, key, value)
-    except (IndexError, TypeError, ValueError, OverflowError):
-        return False
+        try:
+            if array.size > _PLAIN_WRITE and _is_long(array, key):
+                return False
+            if is_plain:  # Only a conversion can warn.
+                array[key] = value
+            else:
+                QUIET.copy().run(array.__setitem__, key, value)
+        except (IndexError, TypeError, ValueError, OverflowError):
+            return False
     return True
+
+
+def _is_long(array: Any, key: Any) -> bool:
+    is_basic = type(key) is not tuple or _Array not in map(type, key)
+    return is_basic and bool(array[key].size > _PLAIN_WRITE)
 
 
 def _converts_plainly(source: DType, target: DType) -> bool:
@@ -143,9 +165,18 @@ def _converts_plainly(source: DType, target: DType) -> bool:
 
 
 def write(x: Tensor, key: Any, value: Any, /) -> None:
+    if x._epoch is (epoch := x._runtime.epoch):
+        plain = key
+        for item in key if type(key) is tuple else (key,):
+            if type(item) not in _BASIC:
+                plain = _current_key(key if type(key) is tuple else (key,), epoch)[0]
+                break
+        if plain is not None and _write_at_once(x, plain, value):
+            return
     items, is_basic = parts_of(x, key)
-    with LOCK:
-        if _write_at_once(x, items, is_basic, value):
+    if x._runtime.is_eager and (type(value) is not Tensor or eager.small_array(value) is not None):
+        plain = _key_at_hand(x, items, is_basic, may_wait=False)
+        if plain is not None and _write_at_once(x, plain, value):
             return
     source = source_for(x, value)
     with LOCK:
@@ -297,7 +328,7 @@ def _element(x: Tensor, indices: Sequence[int]) -> Tensor:
 def _item(x: Tensor, item: Any) -> Any:
     if type(item) in _BASIC:
         return item
-    if _is_known_integer(item):
+    if isinstance(item._array if type(item) is Tensor else item, np.signedinteger):
         return operator.index(item)
     if (
         type(item) is Tensor

@@ -1,6 +1,6 @@
 """Joining and splitting tensors. A join of a few is pending, like an element-wise result."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -21,6 +21,8 @@ _SMALL = 1 << 12
 
 def concat(arrays: Sequence[Tensor], /, axis: int | None = 0, *, dtype: Any = None) -> Tensor:
     """The tensors joined along an axis, or flattened and joined."""
+    if dtype is None and (joined := _at_once(np.concatenate, arrays, axis)) is not None:
+        return joined
     tensors = _parts(arrays, dtype)
     if axis is None:
         return concat([each.reshape(-1) for each in tensors])
@@ -38,11 +40,28 @@ concatenate = concat
 
 def stack(arrays: Sequence[Tensor], /, axis: int = 0, *, dtype: Any = None) -> Tensor:
     """Tensors of one shape joined along a new axis."""
+    if dtype is None and axis == 0 and (joined := _at_once(np.array, arrays)) is not None:
+        return joined
     tensors = _parts(arrays, dtype)
     shapes = list(dict.fromkeys(each.shape for each in tensors))
     if len(shapes) > 1:
         raise ValueError(f"cannot stack tensors of shapes {shapes[0]} and {shapes[1]}")
     return _joined(tensors, layout.as_axis(axis, len(shapes[0]) + 1), is_new_axis=True)
+
+
+def _at_once(join: Callable[..., Any], parts: Any, *options: Any) -> Tensor | None:
+    """NumPy's result for tensors that are small and current, unless it refuses them."""
+    if type(parts) not in (list, tuple) or not parts or type(first := parts[0]) is not Tensor:
+        return None
+    epoch = first._runtime.epoch
+    arrays = [x._array for x in parts if type(x) is Tensor and x._epoch is epoch]
+    if len(arrays) < len(parts) or max([each.size for each in arrays]) > eager.SMALL:
+        return None
+    try:
+        result = join(arrays, *options)
+    except (TypeError, ValueError):
+        return None
+    return holding(result, first) if result.ndim <= layout.MOST_DIMENSIONS else None
 
 
 def _parts(arrays: Sequence[Tensor], dtype: Any) -> list[Tensor]:
@@ -56,8 +75,6 @@ def _joined(tensors: list[Tensor], axis: int, *, is_new_axis: bool) -> Tensor:
     first, dtypes = tensors[0], {each.dtype for each in tensors}
     runtime = first._runtime
     if first.ndim < layout.MOST_DIMENSIONS and (arrays := eager.small_arrays(tensors)):
-        if is_new_axis and axis == 0 and len(dtypes) == 1:
-            return holding(np.array(arrays), first)
         return holding((np.stack if is_new_axis else np.concatenate)(arrays, axis), first)
     dtype = first.dtype if len(dtypes) == 1 else runtime.nearest_dtype(result_type(*dtypes))
     lengths = [1 if is_new_axis else each.shape[axis] for each in tensors]

@@ -1,6 +1,5 @@
 """Rearranging tensors. Where strides can express the result, it is a view."""
 
-import contextlib
 import operator
 from collections.abc import Sequence
 from math import prod
@@ -55,6 +54,11 @@ def permute_dims(x: Tensor, /, axes: Sequence[int] | None = None) -> Tensor:
 
 
 transpose = permute_dims
+
+
+def reversed_axes(x: Tensor) -> Tensor:
+    """A view with the axes in reverse order."""
+    return permute_dims(x) if (array := viewable(x)) is None else holding(array.T, x, x._anchor)
 
 
 def moveaxis(x: Tensor, source: Axes, destination: Axes, /) -> Tensor:
@@ -144,9 +148,11 @@ def reshape(x: Tensor, /, shape: Any, order: str = "C", *, copy: bool | None = N
             raise ValueError(f"order must be 'C' or 'F', not {order!r}")
         return transpose(reshape(transpose(x), asked[::-1], copy=copy))
     array = None if copy or len(asked) > layout.MOST_DIMENSIONS else viewable(x)
-    if array is not None and array.flags.c_contiguous and min(asked, default=0) >= -1:
-        with contextlib.suppress(ValueError):  # It is raised below, in our own words.
+    if array is not None and array.flags.c_contiguous and (not asked or min(asked) >= -1):
+        try:
             return holding(array.reshape(asked), x, x._anchor)
+        except ValueError:  # It is raised below, in our own words.
+            pass
     view = layout_of(x)
     known = prod(size for size in asked if size != -1)
     sizes = tuple(view.size // known if size == -1 and known else size for size in asked)

@@ -1,19 +1,18 @@
-"""The tensor's operators. Loops over small tensors spend their time here, so each call counts."""
+"""The tensor's operators."""
 
 import numbers
 from collections.abc import Callable, Sequence
-from math import prod
 from typing import Any
 
 import numpy as np
 
 from weftcl.tensor._engine.eager import SMALL, is_free_to_write
 from weftcl.tensor._engine.operations import OPERATIONS
-from weftcl.tensor._functions import creation, elementwise
-from weftcl.tensor._layout import broadcast_shapes
+from weftcl.tensor._functions import creation, direct, elementwise, products
+from weftcl.tensor._functions.direct import REAL_NUMBERS, REFUSALS
 from weftcl.tensor._runtime.commands import QUIET
 from weftcl.tensor._runtime.runtime import LOCK
-from weftcl.tensor._tensor import Tensor, holding
+from weftcl.tensor._tensor import Tensor
 
 _ARITHMETIC = {
     "add": "add",
@@ -39,10 +38,7 @@ _COMPARISONS = {
 }
 _UNARY = {"abs": "abs", "invert": "bitwise_invert", "neg": "negative", "pos": "positive"}
 _ORDERINGS = ("less", "less_equal", "greater", "greater_equal")
-_REAL_NUMBERS = {int, float, bool, np.float64, np.float32, np.int64}
 _ARRAY_LIKE = (Tensor, numbers.Number, np.generic, np.ndarray)
-# NumPy raises these before it writes. The general path then raises them in our own words.
-_REFUSALS = (TypeError, ValueError, OverflowError)
 
 
 def special_methods() -> dict[str, Callable[..., Any]]:
@@ -51,7 +47,9 @@ def special_methods() -> dict[str, Callable[..., Any]]:
         methods[f"__{short}__"] = _binary(name)
         methods[f"__r{short}__"] = _binary(name, is_reflected=True)
         methods[f"__i{short}__"] = _augmented(name, methods[f"__{short}__"])
-    return methods | {f"__{short}__": getattr(elementwise, name) for short, name in _UNARY.items()}
+    for short, name in _UNARY.items():
+        methods[f"__{short}__"] = direct.unary(getattr(np, name), getattr(elementwise, name))
+    return methods | {"__matmul__": direct.binary(np.matmul, _matmul, broadcasts=False)}
 
 
 def is_operand(other: Any) -> bool:
@@ -64,59 +62,52 @@ def is_operand(other: Any) -> bool:
     return hasattr(other, "__array__") and not overrides
 
 
+def _matmul(self: Tensor, other: Any) -> Any:
+    return products.matmul(self, other) if is_operand(other) else NotImplemented
+
+
 def _binary(name: str, *, is_reflected: bool = False) -> Callable[..., Any]:
-    function, needs_reals = getattr(elementwise, name), name in _ORDERINGS
-    direct: Any = OPERATIONS[name].eager
+    function = getattr(elementwise, name)
 
     def general(self: Tensor, other: Any) -> Any:
         if name == "multiply" and self._is_scalar and isinstance(other, list | tuple):
             return NotImplemented  # As with NumPy's numbers, `[0] * count` repeats the list.
-        if type(other) is Tensor or type(other) in _REAL_NUMBERS or is_operand(other):
+        if type(other) is Tensor or type(other) in REAL_NUMBERS or is_operand(other):
             return function(other, self) if is_reflected else function(self, other)
         if name in ("equal", "not_equal") and (other is None or isinstance(other, str | bytes)):
             return creation.full_like(self, name != "equal", dtype=bool)
         return NotImplemented
 
-    def operator(self: Tensor, other: Any) -> Any:
-        epoch, a = self._runtime.epoch, self._array
-        if self._epoch is not epoch or a.size > SMALL or (needs_reals and a.dtype.kind == "c"):
-            return general(self, other)
-        if type(other) is Tensor and other._epoch is epoch:
-            b = other._array
-            if needs_reals and b.dtype.kind == "c":
-                return general(self, other)
-            if a.size * b.size > SMALL and prod(broadcast_shapes(a.shape, b.shape)) > SMALL:
-                return general(self, other)
-        elif type(other) in _REAL_NUMBERS:
-            b = other
-        else:
-            return general(self, other)
-        try:
-            run = QUIET.copy().run
-            return holding(run(direct, b, a) if is_reflected else run(direct, a, b), self)
-        except _REFUSALS:
-            pass
-        return general(self, other)
+    numpys: Any = OPERATIONS[name].eager
+    if name == "pow":
+        return direct.binary(_power, general, needs_reals=True) if not is_reflected else general
+    swapped = (lambda a, b: numpys(b, a)) if is_reflected else numpys
+    return direct.binary(swapped, general, needs_reals=name in _ORDERINGS)
 
-    return general if name == "pow" else operator  # Its function has cases of its own.
+
+def _power(a: Any, b: Any) -> Any:
+    """None for the exponents that `pow` has cases of its own for, but for the commonest."""
+    if a.dtype.kind != "f" or type(b) not in (int, float):
+        return None
+    return a * a if b == 2 else None if b in (-1, 0.5, 3, 4) else np.power(a, b)
 
 
 def _augmented(name: str, plain: Callable[..., Any]) -> Callable[..., Any]:
     """As in NumPy, `total += 1` makes a new number, and writes over an array."""
     function = getattr(elementwise, name)
-    direct = None if name in ("pow", "floor_divide") else OPERATIONS[name].ufunc
+    ufunc = None if name in ("pow", "floor_divide") else OPERATIONS[name].ufunc
 
     def operator(self: Tensor, other: Any) -> Any:
         if self._is_scalar:
             return plain(self, other)
         with LOCK:
             epoch, a = self._runtime.epoch, self._array
-            if self._epoch is epoch and direct and a.size <= SMALL and is_free_to_write(self):
+            if self._epoch is epoch and ufunc and a.size <= SMALL and is_free_to_write(self):
                 is_tensor = type(other) is Tensor and other._epoch is epoch
-                if is_tensor or type(other) in _REAL_NUMBERS:
+                if is_tensor or type(other) in REAL_NUMBERS:
                     try:
-                        QUIET.copy().run(direct, a, other._array if is_tensor else other, a)
-                    except _REFUSALS:
+                        QUIET.copy().run(ufunc, a, other._array if is_tensor else other, a)
+                    except REFUSALS:
                         pass
                     else:
                         return self

@@ -2,12 +2,14 @@
 
 import operator
 from collections.abc import Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from weftcl.tensor import _layout as layout
 from weftcl.tensor._dtypes import int64
+from weftcl.tensor._engine.eager import SMALL, small_array
 from weftcl.tensor._functions import statistics
 from weftcl.tensor._functions.creation import arange
 from weftcl.tensor._functions.data_types import astype
@@ -15,13 +17,15 @@ from weftcl.tensor._functions.manipulation import broadcast_to, expand_dims, res
 from weftcl.tensor._functions.scans import cumulative_sum
 from weftcl.tensor._functions.sorting import searchsorted
 from weftcl.tensor._functions.with_numpy import call_numpy
-from weftcl.tensor._tensor import Tensor, along, as_tensor, together, view_of, wrap
+from weftcl.tensor._tensor import Tensor, along, as_tensor, holding, together, view_of, wrap
 
 
 def tile(x: Tensor, repetitions: Sequence[int], /) -> Tensor:
     """Copies of `x` side by side, so many along each axis."""
     x, counts = as_tensor(x), layout.as_shape(repetitions)
     ndim = max(x.ndim, len(counts))
+    if 0 < ndim <= 4 and x.size * prod(counts) <= SMALL and (array := small_array(x)) is not None:
+        return holding(np.tile(array, counts), x)
     counts = (1,) * (ndim - len(counts)) + counts
     view = view_of(x.reshape((1,) * (ndim - x.ndim) + x.shape))
     shape: list[int] = []
