@@ -123,3 +123,16 @@ def test_small_views_follow_memory_that_moves():
     assert x.storage()[4] == 50
     with pytest.raises(IndexError):
         tail + 1
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_complex_sizes_are_accurate_and_the_same_in_both_tiers(monkeypatch, current_device, dtype):
+    limits, rng = np.finfo(dtype), np.random.default_rng(0)
+    powers = rng.integers(limits.minexp - limits.nmant, limits.maxexp, (60_000, 1))
+    parts = np.ldexp(rng.uniform(-0.7, 0.7, (60_000, 2)), powers).astype(dtype)
+    parts[:4] = [[np.inf, np.nan], [np.nan, 1], [0, 0], [5, 12]]
+    a = parts.view(np.result_type(dtype, 1j))
+    x = xp.asarray(a)
+    results = in_both_tiers(monkeypatch, current_device._runtime, lambda: abs(x))
+    np.testing.assert_array_equal(*results, strict=True)
+    np.testing.assert_allclose(results[0], abs(a), 3 * limits.eps, limits.smallest_subnormal)

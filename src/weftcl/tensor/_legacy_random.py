@@ -18,7 +18,7 @@ def draw(runtime: Runtime, method: Callable[..., Any], *arguments: Any, **option
     runtime.refuse_replay("it draws random numbers")
     if options.get("out") is not None:
         raise TypeError(f"{method.__name__} does not take out for tensors")
-    given = {name: _on_host(each) for name, each in options.items()}
+    given = options and {name: _on_host(each) for name, each in options.items()}
     result = method(*map(_on_host, arguments), **given)
     if not isinstance(result, np.ndarray) or result.dtype.kind not in "biufc":
         return result

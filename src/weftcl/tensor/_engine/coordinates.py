@@ -9,7 +9,7 @@ from math import prod
 
 import numpy as np
 
-from weftcl.tensor._layout import Shape
+from weftcl.tensor._layout import Shape, is_dense
 from weftcl.tensor._runtime import transfer
 from weftcl.tensor._runtime.launch import Constant
 from weftcl.tensor._runtime.runtime import Runtime
@@ -36,16 +36,44 @@ class Coordinate:
         self.arguments: list[Constant] = [self.size]
         self.setup = ""  # statements to run once the variable is set
         self.terms: list[str] = []  # what it adds to each operand's position
-        if len(axes) > 1:
+        if len(axes) > 1 and innermost:
+            self._divide(name, axes)
+        elif len(axes) > 1:
             self._look_up_in_table(runtime, name, axes)
-            return
-        for operand, stride in enumerate(axes[0][1] if axes else (0,) * operands):
+        else:
+            self._step(name, axes[0][1] if axes else (0,) * operands, innermost)
+
+    def _step(self, name: str, strides: Shape, innermost: bool) -> None:
+        for operand, stride in enumerate(strides):
             if innermost and stride in (0, 1):
                 self.terms.append(name if stride else "")
             else:
                 self.parameters.append(f"long {name}_stride{operand}")
                 self.arguments.append(stride)
                 self.terms.append(f"{name} * {name}_stride{operand}")
+
+    def _divide(self, name: str, axes: Sequence[tuple[int, Shape]]) -> None:
+        """Split a variable of 32 bits over a few axes, for the operands that are not dense."""
+        sizes, rest, digits = tuple(size for size, _ in axes), f"(uint){name}", []
+        for axis in range(len(axes) - 1, 0, -1):
+            self.parameters.append(f"long {name}_size{axis}")
+            self.arguments.append(sizes[axis])
+            self.setup += f"const uint {name}_rest{axis} = {rest} / (uint){name}_size{axis}; "
+            digits.append(f"({rest} - {name}_rest{axis} * (uint){name}_size{axis})")
+            rest = f"{name}_rest{axis}"
+        for operand, strides in enumerate(zip(*(each for _, each in axes), strict=True)):
+            if is_dense(sizes, strides):
+                self.terms.append(name)
+                continue
+            products = []
+            for axis, (digit, stride) in enumerate(
+                zip([rest, *digits[::-1]], strides, strict=True)
+            ):
+                if stride:
+                    self.parameters.append(f"long {name}_stride{operand}_{axis}")
+                    self.arguments.append(stride)
+                    products.append(f"{digit} * {name}_stride{operand}_{axis}")
+            self.terms.append(" + ".join(products))
 
     def _look_up_in_table(
         self, runtime: Runtime, name: str, axes: Sequence[tuple[int, Shape]]

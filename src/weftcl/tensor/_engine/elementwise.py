@@ -10,7 +10,15 @@ from typing import Any, NamedTuple
 from weftcl.tensor._dtypes import C_TYPES
 from weftcl.tensor._engine.body import Body, computing, dtype_of, label_of
 from weftcl.tensor._engine.coordinates import Coordinate, positions, prefetches
-from weftcl.tensor._engine.expression import Loop, Node, Scalar, Step, Trace
+from weftcl.tensor._engine.expression import (
+    RESERVED_WORDS,
+    VIEW_COST,
+    Loop,
+    Node,
+    Scalar,
+    Step,
+    Trace,
+)
 from weftcl.tensor._engine.interpreter import Interpreter, as_profiled, work_of
 from weftcl.tensor._engine.loops import conversion
 from weftcl.tensor._engine.tiers import Tiered
@@ -25,6 +33,7 @@ from weftcl.tensor._runtime.view import View
 
 # Moving elements needs only their size, so a few kernels serve all the dtypes.
 _TYPE_OF_SIZE = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong", 16: "ulong2"}
+_SHORT_ROW, _WIDE = 12, 64
 _MOVES = {
     "gather": "p2[i2] = p1[i1 + p0[i0]];",
     "scatter": "if (p0[i0] != LONG_MIN) p2[i2 + p0[i0]] = p1[i1];",
@@ -123,8 +132,9 @@ def _plan(
     work = work_of(runtime, steps, views, views[-1].size)
     if work is not None:
         interpreter, label = interpreter_for(runtime, steps), label_of(steps)
-        interpret = partial(interpreter.store, kept)
-        return Tiered(runtime, label, (steps, kept), work, interpret, generate, interpreter.helpers)
+        interpret, bind = partial(interpreter.store, kept), partial(interpreter.storing, kept)
+        facts = runtime, label, (steps, kept), work
+        return Tiered(*facts, interpret, generate, interpreter.helpers, bind)
     launch, _ = generate()
     if any(isinstance(head, Loop) and head.is_users for head, *_ in steps):
         launch.wait_until_ready()
@@ -156,6 +166,19 @@ def _storing(steps: Sequence[Step], kept: Sequence[int]) -> Body:
     return body
 
 
+def _axes_across(runtime: Runtime, axes: list[tuple[int, Shape]], body: Body) -> int:
+    """How many of the last axes share dimension 0, so that short rows fill a CPU's vectors."""
+    across, width = 1, axes[-1][0]
+    if not runtime.is_cpu or width > _SHORT_ROW:
+        return 1
+    # Each further axis takes a stride for every operand, and a size.
+    words = len(body.scalars) + RESERVED_WORDS + len(body.pointers) * (VIEW_COST - 1)
+    most = 1 + (runtime.argument_words - words) // (len(body.pointers) + 1)
+    while across < min(len(axes), most) and width < _WIDE and width * axes[-1 - across][0] < 2**31:
+        across, width = across + 1, width * axes[-1 - across][0]
+    return across
+
+
 def _launch(runtime: Runtime, body: Body, layouts: list[Layout]) -> Launch:
     target, count = layouts[-1], len(layouts)
     # Walk in the order of the target's memory, so that neighbouring work-items write neighbours.
@@ -166,18 +189,20 @@ def _launch(runtime: Runtime, body: Body, layouts: list[Layout]) -> Launch:
         [tuple(each[axis] for axis in order) for each in strides],
     ) or [(1, (1,) * count)]
 
-    coordinates = [Coordinate(runtime, "x", axes[-1:], count, innermost=True)]
-    if len(axes) > 1:
-        coordinates.append(Coordinate(runtime, "y", axes[-2:-1], count))
-        coordinates.append(Coordinate(runtime, "z", axes[:-2], count))
+    across = _axes_across(runtime, axes, body)
+    coordinates = [Coordinate(runtime, "x", axes[-across:], count, innermost=True)]
+    if outer := axes[:-across]:
+        coordinates.append(Coordinate(runtime, "y", outer[-1:], count))
+        coordinates.append(Coordinate(runtime, "z", outer[:-1], count))
     geometry = [name for each in coordinates for name in each.parameters]
     source = kernel_source(
         "each",
         preamble=body.preamble,
         parameters=", ".join(body.pointer_parameters + body.scalar_parameters + geometry),
-        inside="x < width && y < y_size" if len(axes) > 1 else "x < width",
-        setup=coordinates[-1].setup,
-        positions=positions(coordinates) + prefetches(runtime, "x", axes, count - 1),
+        inside="x < width && y < y_size" if outer else "x < width",
+        setup="".join(each.setup for each in coordinates),
+        positions=positions(coordinates)
+        + prefetches(runtime, "x", axes, (count - 1) * (across == 1)),
         code=body.code,
     )
     grid = covering(runtime, *(each.size for each in coordinates))

@@ -6,20 +6,22 @@ NumPy runs the exact operations. Each other one, such as `exp`, is left to a ker
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from math import prod
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from weftcl.tensor._engine.expression import SMALL, Loop, Step
 from weftcl.tensor._engine.tiers import CALL_WORK, MOST_WORK
-from weftcl.tensor._layout import Shape, ceil_divide
+from weftcl.tensor._layout import Shape, ceil_divide, replaced
 from weftcl.tensor._runtime.launch import Launch
 from weftcl.tensor._runtime.runtime import Runtime
 from weftcl.tensor._runtime.view import View
+
+Thunk: TypeAlias = Callable[[], Any]
 
 _BLOCK = 1 << 15  # elements, whose temporary arrays stay in the cache
 _JOIN_WORK = 4 * CALL_WORK  # for cutting the views of both sides
@@ -81,91 +83,153 @@ class Interpreter:
 
     def store(self, kept: Sequence[int], views: Sequence[View], scalars: Sequence[Any]) -> None:
         """Write the steps `kept`, and then the last step, to the last views."""
-        loop, *operands = last = self._steps[-1]
         for block in _blocks(views, views[-1].shape):
-            known: dict[int, Any] = {}
-            for place, view in zip(kept, block[-1 - len(kept) :], strict=False):
-                known[place] = self.value(place, block, scalars, known)
-                view.array()[...] = known[place]
-                known[place] = view.array()
-            if _is_ufunc(last):
-                values = [self.value(each, block, scalars, known) for each in operands]
-                loop.host(*values, out=block[-1].array(), casting="unsafe")
+            self.storing(kept, block, scalars)()
+
+    def storing(self, kept: Sequence[int], views: Sequence[View], scalars: Sequence[Any]) -> Thunk:
+        """`store` in one block, as a function that can be called while the memory stays."""
+        scope, actions = _Scope(views, scalars, views[-1].shape, {}), []
+        for place, view in zip((*kept, len(self._steps) - 1), views[-1 - len(kept) :], strict=True):
+            out, (loop, *operands) = view.array(), self._steps[place]
+            if _is_ufunc(self._steps[place]) and place not in scope.known:
+                sources = [self._thunk(each, scope) for each in operands]
+                actions.append(_applying(partial(loop.host, out=out, casting="unsafe"), sources))
             else:
-                block[-1].array()[...] = self.value(len(self._steps) - 1, block, scalars, known)
+                actions.append(
+                    _applying(partial(out.__setitem__, ...), [self._thunk(place, scope)])
+                )
+            scope.known[place] = _constant(out)
+        return actions[0] if len(actions) == 1 else lambda: [action() for action in actions]
 
     def whole(self, shape: Shape, views: Sequence[View], scalars: Sequence[Any]) -> tuple[Any, Any]:
         """The last step's values in this shape, and what keeps their memory alive."""
         last = self._steps[-1]
         if isinstance(last[0], str) or prod(shape) <= _BLOCK:
-            values = self.value(len(self._steps) - 1, views, scalars, {})
-            return values if values.shape == shape else np.broadcast_to(values, shape), None
+            thunk = self._thunk(len(self._steps) - 1, _Scope(views, scalars, shape, {}))
+            values = thunk()
+            return values if values.shape == shape else np.broadcast_to(values, shape), thunk
         result = View.empty(views[-1].memory.runtime, last[0].dtype, shape)
         self.store((), [*views[:-1], result], scalars)
         return result.array(), result
 
-    def value(
-        self, place: int, views: Sequence[View], scalars: Sequence[Any], known: dict[int, Any]
-    ) -> Any:
-        if place in known:
-            return known[place]
+    def _thunk(self, place: int, scope: _Scope) -> Thunk:
+        """A step's value. Thunks must be called in the order in which they were made."""
+        if place in scope.known:
+            return scope.known[place]
         head, *operands = step = self._steps[place]
-        if head == "view":
-            result = views[self._arguments[place]].array()
-        elif head == "scalar":
-            result = scalars[self._arguments[place]]
-        elif head == "position":
-            result = _positions(views[self._arguments[place]])
-        elif head.host is None and head.is_choice:
-            result = self._joined(step, views, scalars)
+        if isinstance(head, str):
+            leaf = (scope.scalars if head == "scalar" else scope.views)[self._arguments[place]]
+            value = (
+                leaf if head == "scalar" else leaf.array() if head == "view" else _positions(leaf)
+            )
+            thunk = scope.known[place] = _constant(value)
+            return thunk
+        if head.host is None and head.is_choice:
+            thunk = self._joined(step, scope)
         else:
-            values = [self.value(each, views, scalars, known) for each in operands]
-            if head.host is None:
-                result = _launched(self._kernels[head], head, values)
-            elif type(head.host) is np.ufunc:
-                result = head.host(*values, out=self._spare(step, values, views[-1].shape, known))
-            else:
-                result = head.host(*values)
-            if result.dtype != head.dtype:
-                result = result.astype(head.dtype)
-        if place in self._shared:
-            known[place] = result
-        return result
+            sources = [self._thunk(each, scope) for each in operands]
+            thunk = _applying(self._function(step, scope), sources)
+        if place not in self._shared:
+            return thunk
+        cell = [None]
+        scope.known[place] = lambda: cell[0]
 
-    def _spare(self, step: Step, values: list[Any], shape: Shape, known: dict[int, Any]) -> Any:
-        """An operand that can take the result, if there is one."""
-        for place, value in zip(step[1:], values, strict=True):
-            is_free = place in self._new and place not in known and value.dtype == step[0].dtype
-            if (
-                is_free
-                and value.shape == shape != ()
-                and all(each.shape in (shape, ()) for each in values)
-            ):
-                return value
-        return None
+        def remembered() -> Any:
+            cell[0] = thunk()
+            return cell[0]
 
-    def _joined(self, step: Step, views: Sequence[View], scalars: Sequence[Any]) -> Any:
+        return remembered
+
+    def _function(self, step: Step, scope: _Scope) -> Callable[..., Any]:
+        loop, *operands = step
+        if loop.host is None:
+            return _Helper(self._kernels[loop], loop)
+        host, dtype, shape = loop.host, loop.dtype, scope.shape
+        spares = [
+            index
+            for index, place in enumerate(operands)
+            if place in self._new and place not in scope.known
+            if self._steps[place][0].dtype == dtype and type(host) is np.ufunc and shape
+        ]
+
+        def function(*values: Any) -> Any:
+            for index in spares:
+                if values[index].shape == shape:
+                    return host(*values, out=values[index])
+            result = host(*values)
+            return result if result.dtype is dtype else result.astype(dtype)
+
+        return function
+
+    def _joined(self, step: Step, scope: _Scope) -> Thunk:
         """Each side's views reach out of bounds, so they are first cut to that side's part."""
         loop, position, bound, *sides = step
-        counter = views[self._arguments[position]]
-        is_first = _positions(counter).reshape(-1) < scalars[self._arguments[bound]]
+        counter = scope.views[self._arguments[position]]
+        is_first = _positions(counter).reshape(-1) < scope.scalars[self._arguments[bound]]
         count, length = int(np.count_nonzero(is_first)), is_first.size
         if count in (0, length):
-            return self.value(sides[count == 0], views, scalars, {})
+            return self._thunk(sides[count == 0], scope._replace(known={}))
         if not is_first[0]:
             sides, count = sides[::-1], length - count
         (axis,) = _varying_axes(counter)
         back = len(counter.shape) - axis
-        result = np.empty(counter.shape, loop.dtype)
+        result, parts = np.empty(counter.shape, loop.dtype), []
         for side, start, stop in zip(sides, (0, count), (count, length), strict=True):
-            parts, read = list(views), self._reads[side]
+            views, read = list(scope.views), self._reads[side]
             cut = _narrowed([views[index] for index in read], back, length, start, stop - start)
             for index, view in zip(read, cut, strict=True):
-                parts[index] = view
-            result[(slice(None),) * axis + (slice(start, stop),)] = self.value(
-                side, parts, scalars, {}
-            )
-        return result
+                views[index] = view
+            part = result[(slice(None),) * axis + (slice(start, stop),)]
+            shape = replaced(scope.shape, len(scope.shape) - back, stop - start)
+            parts.append((part, self._thunk(side, _Scope(views, scope.scalars, shape, {}))))
+
+        def joined() -> Any:
+            for part, thunk in parts:
+                part[...] = thunk()
+            return result
+
+        return joined
+
+
+class _Scope(NamedTuple):
+    """What the steps are bound to. All values broadcast to `shape`."""
+
+    views: Sequence[View]
+    scalars: Sequence[Any]
+    shape: Shape
+    known: dict[int, Thunk]
+
+
+class _Helper:
+    """Runs an operation's own kernel on arrays, which have the same shapes in each call."""
+
+    def __init__(self, kernel: Launch, loop: Loop) -> None:
+        self._kernel, self._dtypes = kernel, (*loop.sources, loop.dtype)
+        self._views: list[View] = []
+
+    def __call__(self, *values: Any) -> Any:
+        runtime = self._kernel.program.runtime
+        if not self._views:
+            shape = np.broadcast(*values).shape
+            self._views = [View.empty(runtime, dtype, shape) for dtype in self._dtypes]
+            self._arrays = [view.array() for view in self._views]
+            self._kernel = self._kernel.over(prod(shape))
+        for array, value in zip(self._arrays, values, strict=False):
+            array[...] = value
+        self._kernel.run(self._views, ())
+        runtime.finish()
+        return self._arrays[-1]
+
+
+def _constant(value: Any) -> Thunk:
+    return lambda: value
+
+
+def _applying(function: Callable[..., Any], sources: Sequence[Thunk]) -> Thunk:
+    if len(sources) == 2:  # The commonest case makes no list.
+        first, second = sources
+        return lambda: function(first(), second())
+    return lambda: function(*[source() for source in sources])
 
 
 def _varying_axes(view: View) -> list[int]:
@@ -205,13 +269,3 @@ def _narrowed(views: Sequence[View], back: int, length: int, start: int, size: i
         else view
         for view in views
     ]
-
-
-def _launched(kernel: Launch, loop: Loop, values: list[Any]) -> Any:
-    runtime, shape = kernel.program.runtime, np.broadcast(*values).shape
-    views = [View.empty(runtime, dtype, shape) for dtype in (*loop.sources, loop.dtype)]
-    for view, value in zip(views, values, strict=False):
-        view.array()[...] = value
-    kernel.over(prod(shape)).run(views, ())
-    runtime.finish()
-    return views[-1].array().copy()

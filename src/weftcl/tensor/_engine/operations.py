@@ -51,7 +51,7 @@ _define("multiply", b="a & b", iu="($U)a * ($U)b", f="a * b", c="${T}_multiply(a
 _define("square", iu="($U)a * ($U)a", f="a * a", c="${T}_multiply(a, a)")
 _define("negative", iu="-($U)a", fc="-a")
 _define("positive", iufc="a")
-_define("abs", bu="a", i="a < 0 ? -($U)a : ($U)a", f="fabs(a)", c="hypot(a.x, a.y)")
+_define("abs", bu="a", i="a < 0 ? -($U)a : ($U)a", f="fabs(a)", c="${T}_abs(a)")
 _define("divide", f="a / b", c="${T}_divide(a, b)")
 _define(
     "reciprocal",
@@ -195,6 +195,19 @@ def _complex_product(a: Any, b: Any) -> Any:
     return _complex_of(a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real)
 
 
+def _complex_size(a: Any) -> Any:
+    """With the bits of `abs` in complex.cl."""
+    x, y, real = abs(a.real), abs(a.imag), a.real.dtype.type
+    large, reach = np.fmax(x, y), real(2) ** (50 if real is np.float32 else 500)
+    shrink = real(2) ** (-100 if real is np.float32 else -600)
+    if np.all((large <= reach) & ((large >= 1 / reach) | (large == 0))):
+        return np.sqrt(x * x + y * y)
+    scale = np.where(large > reach, shrink, np.where(large < 1 / reach, 1 / shrink, 1))
+    x, y = x * scale, y * scale
+    return np.where(np.isinf(large), large, np.sqrt(x * x + y * y) / scale)
+
+
+OPERATIONS["abs"].complex_host = _complex_size
 OPERATIONS["multiply"].complex_host = _complex_product
 OPERATIONS["square"].complex_host = lambda a: _complex_product(a, a)
 

@@ -30,7 +30,10 @@ class _Heat:
 
 
 class Tiered(Command):
-    """`generate` gives the kernel's command and its programs. `interpret` needs `helpers`."""
+    """`generate` gives the kernel's command and its programs. `interpret` needs `helpers`.
+
+    `bind` prepares what `interpret` does, for views and scalars that never change.
+    """
 
     def __init__(
         self,
@@ -41,6 +44,7 @@ class Tiered(Command):
         interpret: Callable[[Sequence[View], Sequence[Any]], None],
         generate: Callable[[], tuple[Command, Sequence[Program]]],
         helpers: Sequence[Command] = (),
+        bind: Callable[[Sequence[View], Sequence[Any]], Callable[[], Any]] | None = None,
     ) -> None:
         self.label = label
         self._runtime = runtime
@@ -48,6 +52,7 @@ class Tiered(Command):
         self._heat = runtime.plans.get(expression) or runtime.remember(expression, _Heat())
         self._work = work
         self._interpret = interpret
+        self._bind = bind
         self._generate = generate
         self._helpers = helpers
         self.compiled: Command | None = None
@@ -76,7 +81,13 @@ class Tiered(Command):
             return command.dedicated(changing), programs
 
         facts = self._runtime, self.label, self._expression, self._work
-        return Tiered(*facts, self._interpret, generate, self._helpers)
+        return Tiered(*facts, self._interpret, generate, self._helpers, self._bind)
+
+    def fix(self, views: Sequence[View], scalars: Sequence[Any]) -> None:
+        """Learn that every run will be on these."""
+        if self._bind is not None:
+            action = self._bind(views, scalars)
+            self._interpret, self._bind = lambda views, scalars: action(), None
 
     def _promoted(self, views: Sequence[View], scalars: Sequence[Any]) -> Command | None:
         """Take the next step towards the kernel, and give it if a launch would not wait."""

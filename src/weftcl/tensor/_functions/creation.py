@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from weftcl.tensor import _layout as layout
-from weftcl.tensor._dtypes import float64
+from weftcl.tensor._dtypes import float64, int64
 from weftcl.tensor._engine import eager, fusion, host, rewriting
 from weftcl.tensor._engine.variable import plain
 from weftcl.tensor._functions.data_types import astype
@@ -214,6 +214,9 @@ def adopted(runtime: Runtime, array: NDArray[Any], *, is_typed: bool) -> Tensor:
     """From a new array. Where the user has named no dtype, the device's nearest will do."""
     dtype = array.dtype if is_typed else runtime.nearest_dtype(array.dtype)
     if array.size <= eager.SMALL:
+        is_own = array.base is None and array.flags.c_contiguous and 0 < array.ndim <= 2
+        if is_own and dtype in (float64, int64) and runtime.is_eager:
+            return owning(array, runtime)
         return from_host(array, runtime, runtime.checked_dtype(dtype))
     return wrap(transfer.adopt(runtime, array.astype(dtype, copy=False)))
 

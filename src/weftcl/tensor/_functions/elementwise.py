@@ -222,7 +222,7 @@ def clip(x: Any, /, min: Any = None, max: Any = None, *, out: Tensor | None = No
         result = astype(result, x.dtype, copy=False)
     if out is None:
         return x.clone() if result is x else result
-    return apply(conversion(result.dtype, result.dtype), result, out=out)
+    return logical_or(result, False, out=out) if result.dtype == bool else positive(result, out=out)
 
 
 def addcmul(x: Any, a: Any, b: Any, /, *, value: Any = 1, out: Tensor | None = None) -> Tensor:

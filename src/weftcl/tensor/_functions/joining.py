@@ -165,11 +165,12 @@ def _is_count(value: Any) -> bool:
 def roll(x: Tensor, /, shift: int | Sequence[int], axis: Axes = None) -> Tensor:
     """Elements moved along axes, coming back in at the start."""
     x = as_tensor(x)
-    if type(shift) is int and x.ndim and (array := eager.small_array(x)) is not None:
-        return holding(np.roll(array, shift, axis), x)
+    shifts = layout.as_integers(shift)
+    if x.ndim and (array := eager.small_array(x)) is not None:
+        return holding(np.roll(array, shifts, axis), x)
     if axis is None:
         return roll(x, shift, 0) if x.ndim == 1 else roll(x.reshape(-1), shift, 0).reshape(x.shape)
-    shifts, axes = layout.as_integers(shift), layout.as_integers(axis)
+    axes = layout.as_integers(axis)
     (count,) = layout.broadcast_shapes((len(shifts),), (len(axes),))
     totals = [0] * x.ndim
     for step in range(count):

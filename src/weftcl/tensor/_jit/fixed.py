@@ -151,6 +151,8 @@ class FixedReplay:
         if isinstance(command, HostCall):
             return command.bound(views)
         if not formulas:
+            if isinstance(command, Tiered):
+                command.fix(views, scalars)
             return partial(command.run, views, scalars)
 
         computed = self._computed

@@ -19,6 +19,17 @@ static inline $T ${T}_divide($T a, $T b) {
 
 static inline $R ${T}_larger_part($T z) { return fmax(fabs(z.x), fabs(z.y)); }
 
+// Unlike hypot, it has only exact operations, so NumPy can stand in for it. Scaling by a power of
+// two keeps the squares in range.
+static inline $R ${T}_abs($T z) {
+    const $R reach = ldexp(($R)1, ${L}_MAX_EXP > 128 ? 500 : 50), large = ${T}_larger_part(z);
+    const $R shrink = ldexp(($R)1, ${L}_MAX_EXP > 128 ? -600 : -100);
+    const $R scale = large > reach ? shrink : large < 1 / reach ? 1 / shrink : 1;
+    const $R back = large > reach ? 1 / shrink : large < 1 / reach ? shrink : 1;
+    const $R x = z.x * scale, y = z.y * scale;
+    return isinf(large) ? large : sqrt(x * x + y * y) * back;
+}
+
 // Whether 1 is lost beside z * z.
 static inline bool ${T}_is_huge($T z) { return ${T}_larger_part(z) > 1 / ${L}_EPSILON; }
 
