@@ -87,7 +87,9 @@ def generate(
     )
     _remember(program, executable)
     module = executable.module_for(kernel.name, denormals_are_zero)
-    if not is_cuda(target):
+    if is_cuda(target):
+        refusals.refuse_wide_atomics(module.text)
+    else:
         refusals.refuse_assembly(module.text)
     backend = importlib.import_module(f"weftcl.compiler.{'cuda' if is_cuda(target) else 'cpu'}")
     check_sites = ""
@@ -149,11 +151,13 @@ def _spirv_as_bitcode(data: bytes) -> bytes:
 def _finish(
     text: str, denormals_are_zero: bool, source: Source | None = None, takes_ptx: bool = True
 ) -> Program:
-    from weftcl.compiler.frontend.refusals import refuse_assembly
+    from weftcl.compiler.frontend.refusals import refuse_assembly, refuse_wide_atomics
 
     executable = _executable(text).made_runnable()
     if not takes_ptx:
         refuse_assembly(executable.text, source)
+    elif source:
+        refuse_wide_atomics(executable.text, source)
     described = executable.describe(source, is_stored=source is None)
     program = Program("executable", bitcode.write(executable.text), denormals_are_zero, *described)
     _remember(program.bitcode, executable)

@@ -76,6 +76,26 @@ def test_it_builds_and_is_right(queue, kind):
     assert results(queue, before, expression) == list(map(expected, range(8)))
 
 
+def test_atomic_cmpxchg_takes_64_bits_as_well(queue):
+    source = """kernel void k(global ulong *wide, global uint *narrow) {
+        wide[1] = atomic_cmpxchg(wide, 1UL << 40, 1UL << 41);
+        narrow[1] = atomic_cmpxchg(narrow, 1, 2);
+    }"""
+    wide, narrow = np.uint64([2**40, 0]), np.uint32([1, 0])
+    run_kernel(queue, source, 1, None, wide, narrow)
+    assert (wide.tolist(), narrow.tolist()) == ([2**41, 2**40], [2, 1])
+
+
+def test_an_inline_kernel_in_a_header_is_found(context, tmp_path):
+    import pyopencl as cl
+
+    header, source = "inline kernel void inner() {}", '#include "k.h"\nkernel void outer() {}'
+    embedded = cl.Program(context, source).compile(headers=[("k.h", cl.Program(context, header))])
+    (tmp_path / "k.h").write_text(header)
+    for program in cl.link_program(context, [embedded]), build(context, source, f"-I{tmp_path}"):
+        assert {kernel.function_name for kernel in program.all_kernels()} == {"inner", "outer"}
+
+
 def test_units_that_share_an_inline_function_link(context, queue):
     import pyopencl as cl
 

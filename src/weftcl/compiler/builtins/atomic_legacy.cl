@@ -25,6 +25,12 @@
         return expected; \
     }
 
+/* The specification has only `atom_cmpxchg` for 64 bits, but programs written on GPUs use this. */
+#define WIDE_CMPXCHG(T, space) \
+    BUILTIN T atomic_cmpxchg(volatile space T *p, T expected, T x) { \
+        return atom_cmpxchg(p, expected, x); \
+    }
+
 #define IN_SPACE(space) \
     ATOMICS(atomic, int, space) \
     ATOMICS(atomic, uint, space) \
@@ -32,6 +38,8 @@
     ATOMICS(atom, uint, space) \
     ATOMICS(atom, long, space) \
     ATOMICS(atom, ulong, space) \
+    WIDE_CMPXCHG(long, space) \
+    WIDE_CMPXCHG(ulong, space) \
     BUILTIN float atomic_xchg(volatile space float *p, float x) { \
         return as_float(atomic_xchg((volatile space int *)p, as_int(x))); \
     }

@@ -81,8 +81,9 @@ def translate(
         invocation, done = _mend_failure(invocation, done, features)
         if done.returncode >= 0:
             invocation, done = restore_hidden_builtins(invocation, done)
-        text = "" if done.returncode else define_inline_functions(invocation, done.stdout.decode())
-        included = includes.read_listing(listing)
+        included, text = includes.read_listing(listing), done.stdout.decode()
+        if done.returncode == 0:
+            text = define_inline_functions(invocation, text, includes.contents(source, included))
     log = done.stderr[:_LOG_BYTES].decode(errors="replace")
     if done.returncode < 0:
         log += f"internal compiler error: clang was ended by signal {-done.returncode}\n"

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
 
 from weftcl.compiler.builtins import SOURCES
 from weftcl.compiler.llvm import toolchain
@@ -41,6 +41,14 @@ def read_listing(path: str) -> set[str]:
         lines = listing.read().splitlines()
     paths = {os.fsdecode(re.sub(rb"\\(.)", rb"\1", line)) for line in lines}
     return {path for path in paths if os.path.dirname(path) != SOURCES}
+
+
+def contents(source: Source, included: set[str]) -> Iterator[bytes]:
+    """Of the embedded headers, and of the included files that are still there."""
+    yield from (text for _, text in source.headers)
+    for path in filter(os.path.isfile, included):
+        with suppress(OSError), open(path, "rb") as file:
+            yield file.read()
 
 
 def states(source: Source, options: Options, included: set[str], since: int) -> FileStates | None:

@@ -6,6 +6,8 @@ GNU C's older rule always writes it. That is kept for a second run, as it makes 
 """
 
 import re
+from collections.abc import Iterable
+from itertools import chain
 
 from weftcl.compiler import builtins
 from weftcl.compiler.frontend.invocation import Invocation
@@ -14,11 +16,12 @@ from weftcl.compiler.llvm.symbols import function_symbols, make_weak
 _INLINE_KERNEL = re.compile(rb"inline_*\s+_*kernel\b|kernel\s+(?:void\s+)?_*inline")
 
 
-def define_inline_functions(invocation: Invocation, text: str) -> str:
-    """`text` is what the invocation gave."""
+def define_inline_functions(invocation: Invocation, text: str, headers: Iterable[bytes]) -> str:
+    """`text` is what the invocation gave, and `headers` are what it included."""
     first = function_symbols(text)
     lacks_function = not all(map(builtins.is_provided, first.declared))
-    if first.kernels and not lacks_function and not _INLINE_KERNEL.search(invocation.source):
+    sources = chain([invocation.source], headers)
+    if first.kernels and not lacks_function and not any(map(_has_inline_kernel, sources)):
         return text
     again = invocation.with_arguments("-fgnu89-inline").run()
     if again.returncode:
@@ -30,3 +33,8 @@ def define_inline_functions(invocation: Invocation, text: str) -> str:
         return text
     # Each unit that includes such a function now defines it.
     return make_weak(complete, second.defined - first.defined)
+
+
+def _has_inline_kernel(source: bytes) -> bool:
+    """Headers can have megabytes, in which a plain search is much the faster."""
+    return b"kernel" in source and bool(_INLINE_KERNEL.search(source))

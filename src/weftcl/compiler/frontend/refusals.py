@@ -1,6 +1,6 @@
 """Refuse, with a place in the source, what clang accepts but no device can run."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from weftcl.compiler.errors import BuildError
 from weftcl.compiler.llvm.outline import Outline, is_defined, unescape
 from weftcl.compiler.llvm.own_code import find_assembly
 from weftcl.compiler.llvm.symbols import source_name
-from weftcl.compiler.llvm.unsupported import find_unsupported
+from weftcl.compiler.llvm.unsupported import find_unsupported, find_wide_atomic
 from weftcl.protocol.features import CPU, MAX_PRIVATE_BYTES, Features
 from weftcl.protocol.kernel import Kernel
 from weftcl.protocol.program import Source
@@ -62,12 +62,23 @@ def refuse_sub_group_size(kernel: Kernel, features: Features) -> None:
 
 def refuse_assembly(text: str, source: Source | None = None) -> None:
     """For a device that does not take PTX."""
-    if find_assembly(text) is None:
+    _refuse_on_device(text, source, find_assembly, "inline assembly")
+
+
+def refuse_wide_atomics(text: str, source: Source | None = None) -> None:
+    """For a GPU."""
+    _refuse_on_device(text, source, find_wide_atomic, "an atomic operation on 128 bits")
+
+
+def _refuse_on_device(
+    text: str, source: Source | None, find: Callable[[str], int | None], construct: str
+) -> None:
+    if find(text) is None:
         return
     outline = Outline(text)
     for symbol, function in outline.functions.items():
-        if (position := find_assembly(function.source)) is not None:
-            message = "inline assembly is not supported on this device"
+        if (position := find(function.source)) is not None:
+            message = f"{construct} is not supported on this device"
             obstacle = Obstacle(symbol, outline.place_at(symbol, position), message)
             raise BuildError(_diagnostic(outline, obstacle, source))
 

@@ -32,6 +32,7 @@ _INTRINSICS = {
     *("experimental.noalias.scope.decl", "arithmetic.fence", "readcyclecounter"),
 }
 _INTRINSIC_FAMILY = Pattern(r"\.sat$|\.with\.overflow$|^vector\.reduce\.")
+_WIDE_ATOMIC = Pattern(r" (?:atomicrmw|cmpxchg|load atomic|store atomic)\b.*? i128\b", " i128")
 
 
 def find_unsupported(outline: Outline, symbol: str) -> Iterator[tuple[int, str]]:
@@ -52,3 +53,9 @@ def find_unsupported(outline: Outline, symbol: str) -> Iterator[tuple[int, str]]
                 yield found.start(), "the address of a function"
         elif used not in outline.module.globals and used in outline.references:
             yield body.index(used), "an alias"
+
+
+def find_wide_atomic(body: str) -> int | None:
+    """Where a function has an atomic operation on 128 bits, which only a CPU can run."""
+    found = _WIDE_ATOMIC.search(body)
+    return found.start() if found else None
