@@ -8,6 +8,7 @@ It fails on a crash, a hang, an internal error (on stderr), or memory that keeps
 
 import argparse
 import collections
+import ctypes
 import faulthandler
 import os
 import random
@@ -24,6 +25,7 @@ import numpy as np
 from tests.driver import raw
 from weftcl.driver.build import library, toolchains
 from weftcl.opencl import ChannelOrder, ChannelType, MemType
+from weftcl.opencl.vendor import CommandBufferValue
 
 THREADS, SLOTS = 8, 6
 HANG_SECONDS = 300
@@ -51,8 +53,13 @@ RELEASE = {
     "kernel": "Kernel",
     "event": "Event",
     "sampler": "Sampler",
+    "commands": "CommandBufferKHR",
 }
 WAIT = "waits event_out"
+RECORD = "commands zero zero"
+SYNC = "zero zero zero"
+USM_BYTES = 4096
+MUTABLE = [CommandBufferValue.FLAGS_KHR, CommandBufferValue.MUTABLE_KHR, 0]
 # The name of a call, the kind of object that it makes, and what to draw for its arguments.
 CALLS = [
     ("clCreateCommandQueue", "queue", "context device two_bits"),
@@ -87,6 +94,19 @@ CALLS = [
     ("clGetEventProfilingInfo", None, "event query"),
     ("clGetKernelWorkGroupInfo", None, "kernel device query"),
     ("clGetCommandQueueInfo", None, "queue query"),
+    ("clCreateCommandBufferKHR", "commands", "one queues is_mutable"),
+    ("clCommandNDRangeKernelKHR", None, f"{RECORD} kernel range {SYNC} launch_out"),
+    ("clCommandCopyBufferKHR", None, f"{RECORD} buffer buffer size size size {SYNC} zero"),
+    ("clCommandFillBufferKHR", None, f"{RECORD} buffer host four size size {SYNC} zero"),
+    ("clCommandSVMMemFillKHR", None, f"{RECORD} usm host four usm_size {SYNC} zero"),
+    ("clFinalizeCommandBufferKHR", None, "commands"),
+    ("clUpdateMutableCommandsKHR", None, "update"),
+    *[("clEnqueueCommandBufferKHR", None, f"one queues commands {WAIT}")] * 2,
+    ("clSetKernelArgMemPointerINTEL", None, "kernel zero usm"),
+    ("clEnqueueMemcpyINTEL", None, f"queue bit usm usm usm_size {WAIT}"),
+    ("clEnqueueMemFillINTEL", None, f"queue usm host four usm_size {WAIT}"),
+    ("clEnqueueSVMMap", None, f"queue bit two_bits usm usm_size {WAIT}"),
+    ("clGetMemAllocInfoINTEL", None, "context usm query"),
     *[(f"clRelease{RELEASE[kind]}", None, kind) for kind in ("buffer", "image", "event")],
 ]
 
@@ -99,19 +119,29 @@ class World:
         self.slots = {kind: [0] * SLOTS for kind in RELEASE}
         self.host = np.zeros(2**21, np.uint8)
         self.callback = raw.callback(lambda *_: None, 3)
+        self.launches = [(0, 0)] * SLOTS
+        # These are never freed: a stale pointer would be taken for memory of the program's.
+        self.usm = [
+            np.ctypeslib.as_array((ctypes.c_uint8 * USM_BYTES).from_address(self.allocate()))
+            for _ in range(SLOTS)
+        ]
+
+    def allocate(self):
+        return raw.call("clSharedMemAllocINTEL", self.context, self.device, None, USM_BYTES, 0)
 
 
 class Caller:
     def __init__(self, world, seed):
         self.world, self.rng = world, random.Random(seed)
         self.statuses = collections.Counter()
-        self.event = raw.words(0)
+        self.event, self.launch = raw.words(0), raw.words(0)
+        self.config, self.argument = np.zeros(9, np.uint64), np.zeros(3, np.uint64)
 
     def step(self):
         name, made, recipe = self.rng.choice(CALLS)
-        self.event[0] = 0
+        self.event[0] = self.launch[0] = 0
         arguments = [value for word in recipe.split() for value in self.draw(word)]
-        kinds = raw.SIGNATURES[name][1]
+        kinds = raw.signature_of(name)[1]
         if self.rng.random() < 0.25:
             index = self.rng.randrange(len(arguments))
             arguments[index] = self.spoil(kinds[index], arguments[index])
@@ -123,8 +153,12 @@ class Caller:
             self.keep(made, result)
         if self.event[0]:
             self.keep("event", self.event[0])
+        if self.launch[0]:
+            self.world.launches[self.rng.randrange(SLOTS)] = arguments[0], self.launch[0]
         if self.rng.random() < 0.02:
             self.hold_up_a_queue()
+        if self.rng.random() < 0.01:
+            self.free_what_is_in_use()
 
     def keep(self, kind, handle):
         slots, index = self.world.slots[kind], self.rng.randrange(SLOTS)
@@ -141,6 +175,26 @@ class Caller:
         raw.attempt("clSetUserEventStatus", gate, self.rng.choice([0, 0, -1]))
         for _ in range(9):
             raw.attempt("clReleaseEvent", gate)
+
+    def free_what_is_in_use(self):
+        """No other thread learns of the pointer."""
+        pointer, (queue,) = self.world.allocate(), self.draw("queue")
+        fill = pointer, self.world.host, 4, USM_BYTES, 0, None, None
+        raw.attempt("clEnqueueMemFillINTEL", queue, *fill)
+        _, commands = raw.attempt("clCreateCommandBufferKHR", 1, [queue], None)
+        raw.attempt("clCommandSVMMemFillKHR", commands, None, None, *fill, None)
+        raw.attempt("clFinalizeCommandBufferKHR", commands)
+        raw.attempt("clEnqueueCommandBufferKHR", 0, None, commands, 0, None, None)
+        free = self.rng.choice(["clMemFreeINTEL", "clMemBlockingFreeINTEL"])
+        raw.call(free, self.world.context, pointer)
+        raw.attempt("clReleaseCommandBufferKHR", commands)
+
+    def draw_update(self):
+        """A new value for the integer argument of a recorded launch."""
+        commands, launch = self.rng.choice(self.world.launches)
+        self.argument[:] = 1, 4, self.config[1:].ctypes.data  # The value is the count, 1.
+        self.config[:4] = launch, 1, 0, self.argument.ctypes.data
+        return [commands, 1, [0], [self.config]]
 
     def spoil(self, kind, value):
         if kind in "zb":
@@ -163,10 +217,11 @@ class Caller:
             local = rng.choice([None, [1, 1], [4, 2], [3, 5]])
             return [rng.choice([1, 2]), None, [4 * rng.randrange(40), 2 * rng.randrange(9)], local]
         if word == "query":
-            first = rng.choice([0x1090, 0x1100, 0x1110, 0x11B0, 0x11D0, 0x1280])
+            first = rng.choice([0x1090, 0x1100, 0x1110, 0x11B0, 0x11D0, 0x1280, 0x4195])
             return [first + rng.randrange(10), 64, raw.words(*[0] * 8), None]
         return {
             "zero": lambda: [0],
+            "one": lambda: [1],
             "four": lambda: [4],
             "bit": lambda: [rng.randrange(2)],
             "two_bits": lambda: [rng.randrange(4)],
@@ -185,6 +240,12 @@ class Caller:
             "xyz": lambda: [[rng.randrange(n) for n in (8, 3, 2)]],
             "region": lambda: [[1 + rng.randrange(n) for n in (8, 3, 2)]],
             "pitches": lambda: rng.choice([[0] * 4, [16, 128] * 2]),
+            "queues": lambda: [self.draw("queue")],
+            "is_mutable": lambda: [rng.choice([None, MUTABLE])],
+            "launch_out": lambda: [rng.choice([None, self.launch])],
+            "update": self.draw_update,
+            "usm": lambda: [rng.choice(world.usm)[4 * rng.randrange(USM_BYTES // 4) :]],
+            "usm_size": lambda: [4 * rng.randrange(USM_BYTES // 8)],
             "event_out": lambda: [rng.choice([None, self.event])],
         }[word]()
 

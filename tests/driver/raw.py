@@ -1,13 +1,15 @@
 """The C API as it is, for the calls that pyopencl would refuse or cannot make."""
 
 import ctypes
+import functools
 from pathlib import Path
 
 import numpy as np
 
 import weftcl
 from weftcl.opencl import DeviceType, Status
-from weftcl.opencl.functions import FUNCTIONS
+from weftcl.opencl.functions import FUNCTIONS, signature
+from weftcl.opencl.prototypes import EXTENSIONS
 
 LIBRARY = Path(weftcl.__file__).parent / "_built" / "libweftcl.so"
 _TYPES = {
@@ -21,10 +23,20 @@ _TYPES = {
 }
 _library = ctypes.CDLL(str(LIBRARY))
 SIGNATURES = {name: s for name, s in FUNCTIONS.items() if s and not name.endswith("KHR")}
-_FUNCTIONS = {
-    name: ctypes.CFUNCTYPE(_TYPES[result], *(_TYPES[kind] for kind in parameters))((name, _library))
-    for name, (result, parameters) in SIGNATURES.items()
-}
+
+
+@functools.cache
+def signature_of(name):
+    return SIGNATURES.get(name) or signature(EXTENSIONS[name])
+
+
+@functools.cache
+def _function(name):
+    result, parameters = signature_of(name)
+    kind = ctypes.CFUNCTYPE(_TYPES[result], *(_TYPES[letter] for letter in parameters))
+    if name in SIGNATURES:
+        return kind((name, _library))
+    return kind(call("clGetExtensionFunctionAddress", name.encode()))
 
 
 def words(*values):
@@ -42,12 +54,12 @@ def _convert(value):
 def attempt(name, *arguments):
     """The status, and the pointer if the function returns one. A list is an array of words."""
     converted = [_convert(argument) for argument in arguments]
-    result, parameters = SIGNATURES[name]
+    result, parameters = signature_of(name)
     if not parameters.endswith("e"):
-        returned = _FUNCTIONS[name](*converted)
+        returned = _function(name)(*converted)
         return (returned, None) if result == "i" else (0, returned)
     status = ctypes.c_int32(1)
-    returned = _FUNCTIONS[name](*converted, ctypes.addressof(status))
+    returned = _function(name)(*converted, ctypes.addressof(status))
     return status.value, returned
 
 

@@ -231,6 +231,26 @@ def test_in_a_forked_child_a_half_written_buffer_is_refused_until_it_is_overwrit
     assert outcome.value == {7}
 
 
+def map_svm_after_a_fork():
+    queue = support.open_queue()
+    other, gate = cl.CommandQueue(queue.context), cl.UserEvent(queue.context)
+    pointer = raw.call("clSVMAlloc", queue.context, 0, 64, 4096)
+    raw.call("clEnqueueSVMMemFill", queue, pointer, [1], 8, 64, 1, [gate], None)
+    if os.fork() == 0:
+        mapping = "clEnqueueSVMMap", other, True, cl.map_flags.READ, pointer, 64, 0, None, None
+        before = raw.status_of(*mapping)
+        raw.attempt("clEnqueueSVMMemFill", other, pointer, [2], 8, 64, 0, None, None)
+        print(before, raw.status_of(*mapping), flush=True)
+        os._exit(0)
+    os.wait()
+    gate.set_status(cl.command_execution_status.COMPLETE)
+
+
+def test_in_a_forked_child_half_written_svm_cannot_be_mapped_until_it_is_overwritten():
+    outcome = support.run_in_child(map_svm_after_a_fork).check()
+    assert outcome.stdout.split() == ["OUT_OF_RESOURCES", "SUCCESS"]
+
+
 def count_platforms():
     return [platform.name for platform in cl.get_platforms()].count("WeftCL")
 

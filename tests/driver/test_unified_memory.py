@@ -9,6 +9,7 @@ import pytest
 
 from tests.compiler.frontend import spirv_kit
 from tests.driver import raw
+from tests.driver.test_command_buffers import Commands
 from tests.support import build
 from weftcl.opencl import Status
 from weftcl.opencl.programs import KernelExecInfo
@@ -80,6 +81,18 @@ def test_a_free_waits_for_a_copy_and_spares_what_a_kernel_may_reach(context, que
     assert intel("MemBlockingFree", context, hidden) == 0
     threading.Timer(0.05, gate.set_status, [0]).start()
     assert intel("MemBlockingFree", context, out) == 0
+    assert result[0] == 7
+
+
+def test_a_free_waits_for_replays_but_not_for_their_command_buffer_to_go(context, queue):
+    (pointer, _), result = allocate(context, 4), np.zeros(1, np.int32)
+    commands, gate = Commands(queue), cl.UserEvent(context)
+    assert commands.record("SVMMemFill", pointer, raw.words(7), 4, 4) == 0
+    assert commands.record("SVMMemcpy", result.ctypes.data, pointer, 4) == 0
+    assert commands.finalize() == 0
+    commands.enqueue(queue, after=gate)
+    threading.Timer(0.02, gate.set_status, [0]).start()
+    assert intel("MemBlockingFree", context, pointer) == 0
     assert result[0] == 7
 
 

@@ -4,6 +4,7 @@
 #include "api/buffers.h"
 #include "api/regions.h"
 #include "core/limits.h"
+#include "devices/host/lost_writes.h"
 
 namespace weftcl::api {
 
@@ -36,6 +37,7 @@ Ref<Storage> allocate_shared(const Context& context, cl_mem_flags flags, uint64_
     for (const Ref<Device>& device : context.devices)
         if (device->facts().svm_capabilities) allocator = device->processor.get();
     Ref<Storage> whole = allocator->allocate_shared(size + alignment - ALIGNMENT, flags);
+    whole->padding = whole->size - size;
     uint64_t gap = -reinterpret_cast<uintptr_t>(whole->address) % alignment;
     return whole->part(gap, size, flags);
 }
@@ -111,9 +113,10 @@ void clEnqueueSVMMemFill(cl_command_queue handle, void* pointer, const void* pat
 void clEnqueueSVMMap(cl_command_queue handle, cl_bool blocking, cl_bitfield flags, void* pointer,
                      size_t size, cl_uint count, const cl_event* waits, cl_event* event) {
     Ref<Queue> queue = find_svm_queue(handle);
-    place_of(*queue, pointer, size, "svm_ptr");
+    Place place = place_of(*queue, pointer, size, "svm_ptr");
     if (!size) fail(CL_INVALID_VALUE, "size is 0");
     check_map_flags(flags);
+    if (place.storage) host::refuse_lost_map(*place.storage, size, flags);
     enqueue(*queue, CL_COMMAND_SVM_MAP, Share{CL_COMMAND_SVM_MAP, flags}, {count, waits, event},
             blocking);
 }

@@ -82,7 +82,11 @@ void* clSharedMemAllocINTEL(cl_context context, cl_device_id device,
 
 void clMemFreeINTEL(cl_context context, void* pointer) { take_unified(context, pointer); }
 
+/// The storage goes with the last command that names it, unless a command buffer, a buffer or the
+/// parent's side of a fork holds it as well. So a long wait also ends once the queues have caught
+/// up.
 void clMemBlockingFreeINTEL(cl_context context, void* pointer) {
+    constexpr uint64_t PATIENCE_NS = 2'000'000;
     struct Ending {
         Mutex mutex;
         Condition changed;
@@ -97,8 +101,15 @@ void clMemBlockingFreeINTEL(cl_context context, void* pointer) {
         ending->changed.notify_all();
     };
     storage = nullptr;
-    Lock lock(ending->mutex);
-    while (!ending->has_come) ending->changed.wait(ending->mutex);
+    auto comes = [&] {
+        Lock lock(ending->mutex);
+        if (!ending->has_come) ending->changed.wait(ending->mutex, PATIENCE_NS);
+        return ending->has_come;
+    };
+    if (comes()) return;
+    for (const Ref<Completion>& marker : find<Context>(context)->streams.mark_all())
+        while (marker->status() > CL_COMPLETE)
+            if (comes()) return;
 }
 
 void clGetMemAllocInfoINTEL(cl_context context, const void* pointer, cl_uint name, size_t room,

@@ -3,6 +3,7 @@
 
 #include "core/device.h"
 #include "core/device_addresses.h"
+#include "core/open_streams.h"
 #include "core/shared_memory.h"
 
 namespace weftcl {
@@ -40,6 +41,7 @@ public:
     const uint64_t max_allocation_bytes;
     SharedMemory shared;
     DeviceAddresses addressed;
+    OpenStreams streams;
     Destructors<cl_context> destructors;
 
 private:

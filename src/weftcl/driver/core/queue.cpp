@@ -27,7 +27,9 @@ Queue::Queue(Ref<Context> context, Ref<Device> device, cl_bitfield flags, Proper
       device(std::move(device)),
       flags(flags),
       properties(std::move(properties)),
-      stream(open_stream(*this->context, *this->device->processor, flags)) {}
+      stream(open_stream(*this->context, *this->device->processor, flags)) {
+    this->context->streams.add(stream);
+}
 
 void Queue::await_callbacks() const {
     if (callbacks_owed) host::await_callbacks([this] { return callbacks_owed == 0; });

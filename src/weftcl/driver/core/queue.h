@@ -14,6 +14,7 @@ public:
     /// Like `model`, with its commands going elsewhere.
     Queue(const Queue& model, Ref<Stream> stream)
         : InContext(model.context), device(model.device), flags(0), stream(std::move(stream)) {}
+    ~Queue() override { context->streams.remove(stream); }
 
     bool is_timed() const { return flags & CL_QUEUE_PROFILING_ENABLE; }
     /// After a wait: programs expect the callbacks of what they waited for to have run.

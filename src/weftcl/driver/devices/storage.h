@@ -32,6 +32,8 @@ public:
     /// From the start of `whole()`.
     const uint64_t offset;
     const cl_mem_flags flags;
+    /// How many bytes of a whole allocation only serve to align the rest.
+    uint64_t padding = 0;
     /// Kernels see it at its host address, so memory may hold pointers to it.
     bool is_shared_virtual = false;
     /// The program can ask where kernels see it, so memory may hold pointers to it as well.

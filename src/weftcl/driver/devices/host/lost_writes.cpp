@@ -15,7 +15,11 @@ bool is_from_this_process(uint64_t writes) { return (writes & ~WRITE_COUNT) == n
 enum class Use { READS, WRITES, OVERWRITES };
 
 Use use_by_writing(Storage& storage, uint64_t bytes) {
-    return bytes == storage.whole().size ? Use::OVERWRITES : Use::WRITES;
+    return bytes == storage.whole().size - storage.whole().padding ? Use::OVERWRITES : Use::WRITES;
+}
+
+Use use_by_mapping(Storage& storage, uint64_t bytes, cl_bitfield flags) {
+    return flags & CL_MAP_WRITE_INVALIDATE_REGION ? use_by_writing(storage, bytes) : Use::READS;
 }
 
 /// Calls `visit` with each allocation that the command uses. What it reads comes first.
@@ -38,26 +42,30 @@ template <class Visit> void for_each_use(const Command& command, Visit visit) {
         written(fill->to, fill->extent);
     } else if (const auto* map = std::get_if<Share>(&command)) {
         if (map->reason != CL_COMMAND_MAP_BUFFER && map->reason != CL_COMMAND_MAP_IMAGE) return;
-        bool discards = map->flags & CL_MAP_WRITE_INVALIDATE_REGION;
         for (const Ref<Storage>& part : map->parts)
-            visit(part->whole(), discards ? use_by_writing(*part, part->size) : Use::READS);
+            visit(part->whole(), use_by_mapping(*part, part->size, map->flags));
     }
+}
+
+void refuse_if_lost(Storage& storage, Use use) {
+    uint64_t writes = storage.queued_writes;
+    if (!(writes & WRITE_COUNT) || is_from_this_process(writes)) return;
+    if (use != Use::OVERWRITES)
+        fail(
+            CL_OUT_OF_RESOURCES,
+            "a memory object lost its contents, because the process forked while a command that "
+            "could write it was queued; call clFinish before the fork, or write or fill all of it");
+    storage.queued_writes.compare_exchange_strong(writes, no_writes());
 }
 
 }  // namespace
 
 void refuse_lost_memory(const Command& command) {
-    if (!is_forked_child()) return;
-    for_each_use(command, [](Storage& storage, Use use) {
-        uint64_t writes = storage.queued_writes;
-        if (!(writes & WRITE_COUNT) || is_from_this_process(writes)) return;
-        if (use != Use::OVERWRITES)
-            fail(CL_OUT_OF_RESOURCES,
-                 "a memory object lost its contents, because the process forked while a command "
-                 "that could write it was queued; call clFinish before the fork, or write or fill "
-                 "all of it");
-        storage.queued_writes.compare_exchange_strong(writes, no_writes());
-    });
+    if (is_forked_child()) for_each_use(command, refuse_if_lost);
+}
+
+void refuse_lost_map(Storage& shared, uint64_t bytes, cl_bitfield flags) {
+    if (is_forked_child()) refuse_if_lost(shared.whole(), use_by_mapping(shared, bytes, flags));
 }
 
 void begin_writes(const Command& command) {
