@@ -31,6 +31,13 @@ def test_only_hides_the_others():
     assert weftcl_run("--only", "--", sys.executable, "-c", LIST_PLATFORMS).stdout == "WeftCL\n"
 
 
+def test_only_lets_sycl_take_any_device_unless_the_user_has_a_list(monkeypatch):
+    monkeypatch.delenv("SYCL_DEVICE_ALLOWLIST", raising=False)
+    assert run.environment(only=True)["SYCL_DEVICE_ALLOWLIST"] == ""
+    monkeypatch.setenv("SYCL_DEVICE_ALLOWLIST", "DeviceType:gpu")
+    assert run.environment(only=True)["SYCL_DEVICE_ALLOWLIST"] == "DeviceType:gpu"
+
+
 def test_other_platforms_stay_and_ours_is_there_once(tmp_path, monkeypatch):
     (tmp_path / "gpu.icd").write_text("libgpu.so\n")
     assert main(["register", "--dir", str(tmp_path)]) == 0

@@ -110,6 +110,8 @@ def environment(only: bool) -> dict[str, str]:
     variables["OCL_ICD_VENDORS"] = f"{folder}/"  # The CUDA toolkit's loader needs the slash.
     if only:
         variables.pop("OCL_ICD_FILENAMES", None)
+        # The sycl.conf that comes with Intel's compiler lists only Intel's CPU runtime.
+        variables.setdefault("SYCL_DEVICE_ALLOWLIST", "")
     if not _has_loader():
         search = filter(None, [variables.get("LD_LIBRARY_PATH"), str(folder)])
         variables["LD_LIBRARY_PATH"] = os.pathsep.join(search)

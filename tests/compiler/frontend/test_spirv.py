@@ -211,6 +211,18 @@ def test_either_order_of_bytes_and_padding(queue):
     assert run(queue, swapped.tobytes()) == [0, 3, 6, 9]
 
 
+def test_what_dpcpp_writes_beyond_the_specifications(queue):
+    declarations = """Capability 6146; Capability 5886; Capability 5888
+        %debug = ExtInstImport NonSemantic.Shader.DebugInfo.200; %file = String k.cpp
+        %row = TypeArray %int %3; %row_local = TypePointer 4 %row
+        %any = Undef %int; %unset = ConstantComposite %row %any %any %any
+        %int_local = TypePointer 4 %int; %shared = Variable %row_local 4 %unset"""
+    code = """%line = ExtInst %void %debug 103 %file %2 %2 %1 %3
+        %first = AccessChain %int_local %shared %0; Store %first %3
+        LoopControlINTEL 1; Branch %next; %next = Label; %result = Load %int %first"""
+    assert run(queue, kit.one_kernel(code, declarations)) == [3, 3, 3, 3]
+
+
 def test_remarks_name_the_line():
     code = "Line %file 12 3; %x = IMul %int %i %i; %p = PtrAccessChain %int_global %out %x"
     module = kit.one_kernel(f"{code}; %result = Load %int %p; NoLine", "%file = String 'my k.cl'")

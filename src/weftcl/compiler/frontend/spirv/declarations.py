@@ -177,6 +177,8 @@ class Declarations:
         parts = [self.value(id) for id in ids]
         if None in parts:
             return None
+        if parts and all(part and part.text == "undef" for part in parts):
+            return Value(type, "undef")
         if sum(len(part.text) for part in parts if part) > _MAX_CONSTANT_TEXT:
             raise Malformed("it is too large")
         if type.kind == "struct" and "CPacked" in self.binary.decorations[type.id]:

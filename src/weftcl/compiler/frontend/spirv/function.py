@@ -10,7 +10,9 @@ from weftcl.compiler.frontend.spirv.instructions.work_items import built_in_valu
 from weftcl.compiler.frontend.spirv.types import VOID, Type, Value, pointer
 from weftcl.compiler.ir.types import PRIVATE
 
-_HINTS = frozenset({"Nop", "SelectionMerge", "LifetimeStart", "LifetimeStop", "AssumeTrueKHR"})
+_HINTS = frozenset(
+    {"Nop", "SelectionMerge", "LoopControlINTEL", "LifetimeStart", "LifetimeStop", "AssumeTrueKHR"}
+)
 _TERMINATORS = ("Branch", "BranchConditional", "Switch", "Return", "ReturnValue", "Unreachable")
 _LOOP_HINTS = {1: "unroll.enable", 2: "unroll.disable"}
 _DEBUG_SETS = ("NonSemantic.", "OpenCL.DebugInfo.", "SPIRV.debug", "DebugInfo")
@@ -260,7 +262,9 @@ class FunctionWriter(Body):
             raise Malformed(f"the instruction set {set!r} is not supported")
         if set.startswith(_SHADER_DEBUG_SET) and number == _DEBUG_LINE:
             source, line, _, column, _ = operands
-            file = self._binary.read(self._binary.definitions[source]).operands[4]
+            file = source  # DPC++ gives the file's name in place of a DebugSource.
+            if source not in self._binary.strings:
+                file = self._binary.read(self._binary.definitions[source]).operands[4]
             numbers = (self._declarations.number(id) % 2**32 for id in (line, column))
             self._locate(self._binary.strings[file], *numbers)
 

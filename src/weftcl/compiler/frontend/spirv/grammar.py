@@ -77,6 +77,7 @@ OPCODES = numbered(
             SubgroupImageBlockReadINTEL SubgroupImageBlockWriteINTEL""",
         5614: "AtomicFMinEXT AtomicFMaxEXT",
         5630: "AssumeTrueKHR ExpectKHR DecorateString MemberDecorateString",
+        5887: "LoopControlINTEL",
         5911: "AliasDomainDeclINTEL AliasScopeDeclINTEL AliasScopeListDeclINTEL",
         6035: "AtomicFAddEXT",
         6401: """GroupIMulKHR GroupFMulKHR GroupBitwiseAndKHR GroupBitwiseOrKHR GroupBitwiseXorKHR
@@ -137,5 +138,23 @@ REFUSED_CAPABILITIES = numbered(
     }
 )
 """The likely ones, so that an error can name them."""
-HINT_CAPABILITIES = numbered({6114: "DebugInfoModuleINTEL", 6441: "CacheControlsINTEL"})
-"""These add nothing but debug information and decorations that change no result."""
+HINT_CAPABILITIES = numbered(
+    {
+        5824: "FPGAMemoryAttributesINTEL",
+        5886: "UnstructuredLoopControlsINTEL",
+        5888: "FPGALoopControlsINTEL",
+        5892: "KernelAttributesINTEL",
+        5897: "FPGAKernelAttributesINTEL",
+        5939: "RuntimeAlignedAttributeINTEL",
+        6114: "DebugInfoModuleINTEL",
+        6146: "GlobalVariableDecorationsINTEL",
+        6187: "GlobalVariableHostAccessINTEL",
+        6189: "GlobalVariableFPGADecorationsINTEL",
+        6441: "CacheControlsINTEL",
+        6460: "RegisterLimitsINTEL",
+    }
+)
+"""These add nothing but debug information, and hints that change no result.
+
+DPC++ uses them whatever the device offers, for `device_global` and for attributes on loops.
+"""
