@@ -136,3 +136,24 @@ def test_complex_sizes_are_accurate_and_the_same_in_both_tiers(monkeypatch, curr
     results = in_both_tiers(monkeypatch, current_device._runtime, lambda: abs(x))
     np.testing.assert_array_equal(*results, strict=True)
     np.testing.assert_allclose(results[0], abs(a), 3 * limits.eps, limits.smallest_subnormal)
+
+
+def test_views_taken_before_there_is_memory_share_it_later():
+    def program(x):
+        whole = x + 1
+        row, column = whole[1], whole.T[2]
+        waiting = row[:, None] * x[:1, :1].repeat(eager.SMALL, 1)
+        column += 5
+        whole *= waiting[:, -1]
+        return waiting, row, column, whole
+
+    x, a = pair((3, 4))
+    for actual, expected in zip(program(x), program(a), strict=True):
+        assert_same(actual, expected)
+
+
+@pytest.mark.parametrize("shape", [(2100, 250), (180_000, 3)])
+def test_short_rows_in_kernels(mode, shape):
+    """The first are prefetched, and the second share their vectors with the next rows."""
+    x, a = pair(shape)
+    assert_same(x - xp.max(x + x, 1, keepdims=True), a - np.max(a + a, 1, keepdims=True))

@@ -333,13 +333,12 @@ def from_host(obj: Any, runtime: Runtime, dtype: DType | None = None) -> Tensor:
     if isinstance(obj, np.ndarray) and type(obj) is not np.ndarray and np.ma.is_masked(obj):
         raise TypeError("a tensor has no mask: fill the masked array's gaps first")
     array = np.asarray(obj, dtype)
-    if dtype is None and not hasattr(obj, "dtype"):
+    if not runtime.has_double and dtype is None and not hasattr(obj, "dtype"):
         array = array.astype(runtime.nearest_dtype(array.dtype), copy=False)
     if array.size <= eager.SMALL and runtime.is_eager:
-        shape = layout.as_shape(array.shape) if array.ndim > 2 else array.shape
-        own = np.empty(shape, as_dtype(array.dtype))
-        own[...] = array
-        return owning(own, runtime)
+        if array.ndim > layout.MOST_DIMENSIONS:
+            layout.as_shape(array.shape)  # raises
+        return owning(array.astype(as_dtype(array.dtype), "C"), runtime)
     return wrap(transfer.upload(runtime, array))
 
 

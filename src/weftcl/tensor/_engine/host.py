@@ -30,11 +30,13 @@ _THREAD_WORK = 1 << 16  # elements that are worth starting a thread for
 
 def download(view: View) -> NDArray[Any]:
     """A new array in C order."""
-    return transfer.read(view if view.memory.runtime.shares_host_memory else _compact(view))
+    return transfer.read(_compact(view))
 
 
 def _compact(view: View) -> View:
-    """The view, or a dense copy if much else lies between its elements."""
+    """The view, or a dense copy if much else would travel with its elements."""
+    if view.memory.runtime.shares_host_memory:
+        return view
     start, stop = view.extent
     if stop - start <= max(_CHEAP_READ, 2 * view.size):
         return view
@@ -165,13 +167,8 @@ def compute(
     """
     runtime = views[0].memory.runtime
     with LOCK:
-        if runtime.shares_host_memory:
-            runtime.wait()
-            arrays = [view.array() for view in views]
-        else:
-            views = list(map(_compact, views))
-            arrays = list(map(transfer.fetch, views))
-        start = perf_counter()
+        views = list(map(_compact, views))
+        arrays, start = _arrays_of(views), perf_counter()
         results = [_fitting(runtime, each) for each in quietly(function, *arrays)]
         report("kernel", label, 0, perf_counter() - start)
         if runtime.recorder is None:
@@ -181,23 +178,12 @@ def compute(
         outputs = [View.empty(runtime, as_dtype(each.dtype), each.shape) for each in results]
         for output, result in zip(outputs, results, strict=True):
             transfer.write(output, result)
-        count = len(views)
-
-        def repeat(*arrays: Any) -> None:
-            for output, result in zip(arrays[count:], function(*arrays[:count]), strict=True):
-                output[...] = result
-
-        command = (
-            HostCall(label, repeat, may_fail=True)
-            if runtime.shares_host_memory
-            else _ThroughHost(label, function, count)
-        )
-        runtime.recorder.submitted(command, [*views, *outputs], ())
+        runtime.recorder.submitted(_Computation(label, function, len(views)), views + outputs, ())
         return outputs
 
 
-class _ThroughHost(Command):
-    """A function of copies of the first `count` views. Its results go to the others."""
+class _Computation(Command):
+    """`compute` in a replay: the function of the first `count` views goes to the others."""
 
     may_fail = True
 
@@ -205,9 +191,17 @@ class _ThroughHost(Command):
         self.label, self._function, self._count = label, function, count
 
     def run(self, views: Sequence[View], scalars: Sequence[Any]) -> None:
-        results = quietly(self._function, *map(transfer.fetch, views[: self._count]))
+        results = quietly(self._function, *_arrays_of(views[: self._count]))
         for output, result in zip(views[self._count :], results, strict=True):
             transfer.write(output, result)
+
+
+def _arrays_of(views: Sequence[View]) -> list[NDArray[Any]]:
+    runtime = views[0].memory.runtime
+    if not runtime.shares_host_memory:
+        return list(map(transfer.fetch, views))
+    runtime.wait()
+    return [view.array() for view in views]
 
 
 def attempt(label: str, function: Callable[..., None], *views: View) -> None:

@@ -35,6 +35,8 @@ def asarray(
     Host data is copied, unless `copy=False` asks to share an array's memory with a CPU device.
     """
     if isinstance(obj, Tensor):
+        if dtype is device is None and not (copy or obj._is_scalar):
+            return obj
         is_copied = bool(copy) or (copy is None and obj._is_scalar)
         result = astype(obj, obj.dtype if dtype is None else dtype, copy=is_copied, device=device)
         if result is not obj:

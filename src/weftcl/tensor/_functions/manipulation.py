@@ -58,7 +58,9 @@ transpose = permute_dims
 
 def reversed_axes(x: Tensor) -> Tensor:
     """A view with the axes in reverse order."""
-    return permute_dims(x) if (array := viewable(x)) is None else holding(array.T, x, x._anchor)
+    if (array := viewable(x)) is not None:
+        return holding(array.T, x, x._anchor)
+    return x if x._is_scalar else permute_dims(x)
 
 
 def moveaxis(x: Tensor, source: Axes, destination: Axes, /) -> Tensor:

@@ -33,6 +33,7 @@ _OTHERS = (
     *("loadtxt", "mask_indices", "poly", "polyadd", "polyder", "polydiv", "polyint", "polymul"),
     *("polysub", "real_if_close", "tri", "tril_indices_from", "triu_indices_from"),
 )
+_CONTAINERS = (list, tuple, dict)
 _READERS = ("fromfile", "fromiter", "genfromtxt", "loadtxt")
 
 
@@ -86,11 +87,11 @@ def _on_device(value: Any, runtime: Runtime) -> Tensor:
 
 
 def _mapped(change: Callable[[Any], Any], value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _mapped(change, each) for name, each in value.items()}
-    if not isinstance(value, list | tuple):
+    if not isinstance(value, _CONTAINERS):
         return change(value)
-    items = [_mapped(change, each) for each in value]
+    if isinstance(value, dict):
+        return value and {name: _mapped(change, each) for name, each in value.items()}
+    items = [_mapped(change, x) if isinstance(x, _CONTAINERS) else change(x) for x in value]
     return value._make(items) if hasattr(value, "_make") else type(value)(items)
 
 

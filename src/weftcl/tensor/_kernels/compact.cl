@@ -18,7 +18,8 @@ kernel void count_true(VIEW(const uchar, mask), VIEW(long, counts), long size, l
     local long sums[GROUP];
     const long start = get_group_id(0) * span, stop = min(start + span, size);
     long count = 0;
-    for (long i = start + get_local_id(0); i < stop; i += GROUP) count += mask[mask_offset + i] != 0;
+    for (long i = start + get_local_id(0); i < stop; i += GROUP)
+        count += mask[mask_offset + i] != 0;
     scan(sums, count);
     if (get_local_id(0) == 0) counts[get_group_id(0)] = sums[GROUP - 1];
 }
@@ -35,7 +36,8 @@ kernel void compact(VIEW(const uchar, mask), VIEW(const long, counts), VIEW(long
     for (long tile = start; tile < stop; tile += GROUP * RUN) {
         const long first = tile + item * RUN;
         uint bits = 0;
-        for (int i = 0; i < RUN; i++) bits |= (first + i < stop && mask[mask_offset + first + i]) << i;
+        for (int i = 0; i < RUN; i++)
+            bits |= (first + i < stop && mask[mask_offset + first + i]) << i;
         scan(sums, popcount(bits));
         long place = done + sums[item] - popcount(bits);
         for (int i = 0; i < RUN; i++)

@@ -11,20 +11,20 @@ typedef $T T;
 static inline int before(T a, T b) { return !(b <= a) & (a == a); }
 
 // How many of the first `count` results of a merge come from its left run ("merge path").
-#define DEFINE_SPLIT(name, Index, space)                                              \
+#define DEFINE_SPLIT(name, Index, space)                                                    \
     static inline Index name(space const T *left, Index lefts, Index rights, Index count) { \
-        Index low = max((Index)0, count - rights), high = min(count, lefts);          \
-        while (low < high) {                                                          \
-            const Index probe = (low + high) / 2;                                     \
-            if (before(left[lefts + count - probe - 1], left[probe])) high = probe;   \
-            else low = probe + 1;                                                     \
-        }                                                                             \
-        return low;                                                                   \
+        Index low = max((Index)0, count - rights), high = min(count, lefts);                \
+        while (low < high) {                                                                \
+            const Index probe = (low + high) / 2;                                           \
+            if (before(left[lefts + count - probe - 1], left[probe])) high = probe;         \
+            else low = probe + 1;                                                           \
+        }                                                                                   \
+        return low;                                                                         \
     }
 DEFINE_SPLIT(split_tile, int, local)
 DEFINE_SPLIT(split_runs, long, global)
 
-// Merges [start, middle) and [middle, stop) in place. This work-item makes RUN results from `first`.
+// Merges [start, middle) and [middle, stop) in place. A work-item makes RUN results from `first`.
 static inline void merge(local T *keys, local int *origins, int start, int middle, int stop,
                          int first) {
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -35,10 +35,10 @@ static inline void merge(local T *keys, local int *origins, int start, int middl
     int right = middle + count - (left - start);
 #pragma unroll
     for (int i = 0; i < RUN; i++) {
-        const T a = keys[min(left, TILE - 1)], b = keys[min(right, TILE - 1)];
+        const T a = keys[min(left, stop - 1)], b = keys[min(right, stop - 1)];
         const int from_right = (left >= middle) | ((right < stop) & before(b, a));
         own[i] = from_right ? b : a;
-        if (INDEXED) own_origins[i] = origins[min(from_right ? right : left, TILE - 1)];
+        if (INDEXED) own_origins[i] = origins[min(from_right ? right : left, stop - 1)];
         left += !from_right;
         right += from_right;
     }
@@ -63,11 +63,13 @@ kernel void sort_short(VIEW(const T, in), VIEW(T, out), VIEW(long, order), long 
 }
 
 // A smaller work-group takes a row that is shorter than a tile.
-kernel void sort_tiles(VIEW(const T, in), VIEW(T, out), VIEW(long, order), long length, long tiles) {
+kernel void sort_tiles(VIEW(const T, in), VIEW(T, out), VIEW(long, order), long length,
+                       long tiles) {
     local T keys[TILE];
     local int origins[INDEXED ? TILE : 1];
     const int item = get_local_id(0), items = get_local_size(0), first = item * RUN;
-    const long tile = get_group_id(0) % tiles * TILE, base = get_group_id(0) / tiles * length + tile;
+    const long tile = get_group_id(0) % tiles * TILE;
+    const long base = get_group_id(0) / tiles * length + tile;
     const int size = min((long)TILE, length - tile);
     for (int i = item; i < size; i += items) keys[i] = in[in_offset + base + i];
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -89,7 +91,8 @@ kernel void sort_tiles(VIEW(const T, in), VIEW(T, out), VIEW(long, order), long 
     }
 
     for (int team = 1; team * RUN < size; team *= 2) {
-        const int start = min((item & -(2 * team)) * RUN, size), middle = min(start + team * RUN, size);
+        const int start = min((item & -(2 * team)) * RUN, size);
+        const int middle = min(start + team * RUN, size);
         merge(keys, origins, start, middle, min(middle + team * RUN, size), first);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -116,7 +119,8 @@ kernel void merge_runs(VIEW(const T, in), VIEW(const long, in_order), VIEW(T, ou
     barrier(CLK_LOCAL_MEM_FENCE);
 
     const int middle = splits[1] - splits[0];
-    const long left = row + start + splits[0], right = row + start + lefts + done - splits[0] - middle;
+    const long left = row + start + splits[0];
+    const long right = row + start + lefts + done - splits[0] - middle;
 #pragma unroll
     for (int step = 0; step < RUN; step++) {
         const int i = min(step * items + item, size - 1);
@@ -127,8 +131,9 @@ kernel void merge_runs(VIEW(const T, in), VIEW(const long, in_order), VIEW(T, ou
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int i = item; i < size; i += items) {
         out[row + start + done + i] = keys[i];
-        if (INDEXED)
-            order[row + start + done + i] = in_order[(origins[i] < middle ? left : right) + origins[i]];
+        if (!INDEXED) continue;
+        const int origin = origins[i];
+        order[row + start + done + i] = in_order[(origin < middle ? left : right) + origin];
     }
 }
 
@@ -141,7 +146,8 @@ kernel void search(VIEW(const T, sorted), VIEW(const T, keys), VIEW(long, places
     long low = 0, high = length;
     while (low < high) {
         const long probe = (low + high) / 2;
-        if (after_equals ? !before(key, sorted[probe]) : before(sorted[probe], key)) low = probe + 1;
+        const T other = sorted[probe];
+        if (after_equals ? !before(key, other) : before(other, key)) low = probe + 1;
         else high = probe;
     }
     places[i] = low;

@@ -24,9 +24,8 @@ def quietly(function: Callable[..., Any], *arguments: Any) -> Any:
 class HostCall(Command):
     """A function of arrays over the views. It writes its results."""
 
-    def __init__(self, label: str, function: Callable[..., Any], *, may_fail: bool = False) -> None:
+    def __init__(self, label: str, function: Callable[..., Any]) -> None:
         self.label = label
-        self.may_fail = may_fail
         self._function = function
 
     def run(self, views: Sequence[View], scalars: Sequence[Any]) -> None:

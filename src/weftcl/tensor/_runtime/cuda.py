@@ -7,9 +7,8 @@ from typing import Any
 
 import pyopencl as cl
 
-from weftcl.tensor._runtime.opencl import check, extension_function
+from weftcl.tensor._runtime.opencl import OWN_PLATFORM, check, extension_function
 
-OWN_PLATFORM = "WeftCL"
 DEFAULT_STREAM = 1  # CU_STREAM_LEGACY, which CuPy and PyTorch use unless they are told otherwise
 
 

@@ -9,7 +9,8 @@ from typing import TypeAlias
 
 import pyopencl as cl
 
-from weftcl.tensor._runtime.runtime import ENTERED, LOCK, OWN_PLATFORM, Device
+from weftcl.tensor._runtime.opencl import OWN_PLATFORM
+from weftcl.tensor._runtime.runtime import ENTERED, LOCK, Device
 
 _default: Device | None = None
 

@@ -7,6 +7,8 @@ from typing import Any
 import pyopencl as cl
 from numpy.typing import NDArray
 
+OWN_PLATFORM = "WeftCL"
+
 _P = c_void_p
 _LOADER = ctypes.CDLL(cl._cl.__file__)  # This finds the very ICD loader that pyopencl is linked to.
 _find = ctypes.CFUNCTYPE(_P, _P, c_char_p)(("clGetExtensionFunctionAddressForPlatform", _LOADER))

@@ -17,7 +17,7 @@ import pyopencl as cl
 from weftcl.tensor._dtypes import SINGLE_PRECISION, DType, as_dtype
 from weftcl.tensor._runtime import cuda
 from weftcl.tensor._runtime.activity import LOGS, Kind, report
-from weftcl.tensor._runtime.cuda import OWN_PLATFORM as OWN_PLATFORM
+from weftcl.tensor._runtime.opencl import OWN_PLATFORM
 from weftcl.tensor._runtime.pool import Block, Pool
 
 # Guards pending expressions, kernel arguments and pools. The device supplies the parallelism.

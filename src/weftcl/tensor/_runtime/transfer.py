@@ -65,7 +65,8 @@ def write(view: View, array: Any) -> None:
     else:
         values: Any = np.ascontiguousarray(array, view.dtype)
         cl.enqueue_copy(runtime.queue, view.memory.block.buffer, values)
-    report("upload", "", view.nbytes, perf_counter() - start)
+    if LOGS:
+        report("upload", "", view.nbytes, perf_counter() - start)
 
 
 def adopt(runtime: Runtime, array: NDArray[Any]) -> View:
