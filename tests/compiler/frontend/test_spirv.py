@@ -11,6 +11,7 @@ from tests.compiler.support import target
 from tests.support import build, launch
 from weftcl.compiler import operations
 from weftcl.compiler.errors import BuildError
+from weftcl.compiler.pipeline import PassRunner
 from weftcl.protocol.program import general_variant
 
 PRELUDE = """
@@ -267,3 +268,20 @@ def test_a_large_module_is_read_kernel_by_kernel(queue):
     launch(queue, built.good, 1, None)
     launch(queue, built.k, 1, None, out)
     assert out[0] == 1
+
+
+def test_a_store_that_was_moved_behind_a_branch_is_no_scatter(queue):
+    module = kit.from_source("""kernel void k(global int *x, global const int *y, int n) {
+        int i = get_global_id(0);
+        if (y[i] & 1) x[i + n] = y[i + 1] / n; else x[i + 3 * n] = y[i + 2] % n; }""")
+    program, stages = kit.executable(module), {}
+    (kernel,) = program.kernels
+    passes = PassRunner(observe=stages.__setitem__, strict=True)
+    variant = general_variant(kernel, 8)
+    code = operations.generate(program.bitcode, False, kernel, target(), variant, passes)
+    assert "split_joined_stores" in stages
+    assert "scatter" not in code.remarks
+    x, y = np.zeros((4, 40), np.int32), np.arange(42, dtype=np.int32) ** 3 // 7
+    launch(queue, kit.program(queue.context, module).k, 40, None, x, y, np.int32(40))
+    assert x[1].tolist() == np.where(y[:40] & 1, y[1:41] // 40, 0).tolist()
+    assert x[3].tolist() == np.where(y[:40] & 1, 0, y[2:] % 40).tolist()

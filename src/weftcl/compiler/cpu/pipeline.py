@@ -39,6 +39,7 @@ from weftcl.compiler.lower.expand_block_moves import expand_block_moves
 from weftcl.compiler.lower.normalize_loops import normalize_loops
 from weftcl.compiler.lower.restore_counters import restore_counters
 from weftcl.compiler.lower.simplify import remove_dead_code
+from weftcl.compiler.lower.split_joined_stores import split_joined_stores
 from weftcl.protocol.kernel import Size
 
 _MAX_STACK_VARIABLES = 2048
@@ -62,6 +63,10 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
     by_id = Analyses(function, dict.fromkeys(inputs.local_ids().values(), EVERY_ITEM))
     if not scalar and passes.optimize(
         split_selected_arrays, function, by_id.divergence(EVERY_ITEM)
+    ):
+        passes.run(normalize_loops, function)
+    if not scalar and passes.optimize(
+        split_joined_stores, function, by_id.graph, by_id.divergence(EVERY_ITEM)
     ):
         passes.run(normalize_loops, function)
     passes.optimize(restore_counters, function, by_id.graph)

@@ -79,6 +79,15 @@ def work_item_primitives(kernel: Kernel, variant: Variant) -> dict[str, str]:
     return {f"__weft_{query}": _primitive(query, kernel, variant) for query in QUERIES}
 
 
+def largest_answers(kernel: Kernel, variant: Variant) -> dict[str, int]:
+    """The most that each of the calls which those leave can return."""
+    return {
+        f"weft.{query}.{dim}": _range(query, dim, kernel, variant)[1] - 1
+        for query in QUERIES
+        for dim in range(3)
+    }
+
+
 def _primitive(query: str, kernel: Kernel, variant: Variant) -> str:
     index_type = "i64" if variant.large else "i32"
     widen = "bitcast" if variant.large else "zext nneg"

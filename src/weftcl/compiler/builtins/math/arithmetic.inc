@@ -6,11 +6,20 @@ INLINE_3(mad) {
     return x * y + z;
 }
 
-INLINE_3(fma) {
+BUILTIN real fma(real x, real y, real z) {
     if (__weft_has_fma())
         return __builtin_elementwise_fma(x, y, z);
     return CORE(software_fma)(x, y, z);
 }
+
+/* It stays one operation. LLVM would sort separate ones by element, which needs more registers. */
+#define VECTOR_FMA(T, N) \
+    BUILTIN T##N fma(T##N x, T##N y, T##N z) { \
+        if (__weft_has_fma()) \
+            return __builtin_elementwise_fma(x, y, z); \
+        return (T##N)(ELEMENTS(N, CALL_3, fma)); \
+    }
+FOR_VECTOR_WIDTHS(VECTOR_FMA, real)
 
 INLINE_1(sqrt) { return __builtin_elementwise_sqrt(x); }
 

@@ -28,6 +28,7 @@ _SIMPLE = {
 }
 _BRACKETS = {"vector": ("<", ">"), "array": ("[", "]"), "struct": ("{", "}")}
 _LINKAGES = {"": "internal ", "Export": "", "LinkOnceODR": "weak_odr ", "Import": "external "}
+_WORD_BYTES = 4
 _MAX_DEPTH = 100
 _MAX_TYPE_BYTES = 2**48
 _MAX_CONSTANT_TEXT = 2**26
@@ -201,7 +202,10 @@ class Declarations:
             raise Malformed("a variable outside functions must be global, local or constant")
         content = type if linkage == _LINKAGES["Import"] else value
         kind = f"addrspace({space}) {'constant' if is_constant else 'global'}"
-        return f"{symbol} = {linkage}{kind} {content}, align {self.alignment(id, type)}"
+        alignment = self.alignment(id, type)
+        if is_constant and initializer:  # A `memset` arrives as a copy from an array of bytes.
+            alignment = max(alignment, _WORD_BYTES)
+        return f"{symbol} = {linkage}{kind} {content}, align {alignment}"
 
 
 def address_space(storage_class: int) -> int:
