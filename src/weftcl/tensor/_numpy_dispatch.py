@@ -10,6 +10,7 @@ import numpy as np
 
 from weftcl.tensor._arguments import delivered, takes
 from weftcl.tensor._functions import with_numpy
+from weftcl.tensor._functions.direct import REAL_NUMBERS
 from weftcl.tensor._tensor import Tensor, view_of
 
 # Functions with one of our names that mean something else, or that make arrays from nothing.
@@ -36,15 +37,18 @@ _ASK_ONLY_FOR_ATTRIBUTES = (
 _ASK_ONLY_FOR_ADDRESSES = (np.shares_memory, np.may_share_memory)
 _WRITERS = (np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask)
 _PLAIN = (Tensor, np.ndarray, np.generic, int, float, complex, list, tuple, range, slice)
+_COMMON = {Tensor, *REAL_NUMBERS}
 _NO_CHOICE = {"out": None, "subok": True, "where": True, "casting": "same_kind"}
 
 
 def call_ufunc(x: Tensor, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+    ours: Any = _namesakes().get(ufunc)
+    if ours and method == "__call__" and not options and _COMMON.issuperset(map(type, inputs)):
+        return ours(*inputs)  # as for a NumPy number times a tensor
     outputs = options.get("out", ())
     operands = (inputs[0], *inputs[2:]) if method == "at" else inputs
     if not all(isinstance(each, _PLAIN) for each in (*operands, *outputs)):
         return NotImplemented
-    ours: Any = _namesakes().get(ufunc)
     if method == "at" and isinstance(inputs[0], Tensor):  # NumPy's writes even to read-only arrays
         return ours.at(*inputs) if hasattr(ours, "at") else NotImplemented
     is_ours = len(outputs) <= 1 and all(isinstance(each, Tensor) for each in outputs)

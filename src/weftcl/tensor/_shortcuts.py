@@ -48,13 +48,17 @@ def _for_ufunc(ours: Callable[..., Any], ufunc: np.ufunc) -> Callable[..., Any]:
     rarer = _for_function(ours, ufunc)
     one = direct.unary(ufunc, rarer)
     two = direct.binary(ufunc, rarer, needs_reals=True, broadcasts=ufunc.signature is None)
+    reflected = direct.binary(lambda a, b: ufunc(b, a), lambda x, y: rarer(y, x), needs_reals=True)
     count = ufunc.nin
 
     @functools.wraps(ours)
     def function(*arguments: Any, **options: Any) -> Any:
-        if options or len(arguments) != count or type(arguments[0]) is not Tensor:
-            return rarer(*arguments, **options)
-        return one(*arguments) if count == 1 else two(*arguments)
+        if not options and len(arguments) == count:
+            if type(arguments[0]) is Tensor:
+                return one(*arguments) if count == 1 else two(*arguments)
+            if type(arguments[-1]) is Tensor:
+                return reflected(*arguments[::-1])
+        return rarer(*arguments, **options)
 
     return function
 

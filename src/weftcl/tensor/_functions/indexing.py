@@ -35,6 +35,9 @@ from weftcl.tensor._tensor import (
 _BASIC = {int, slice, type(None), type(...)}
 _PLAIN_WRITE = 1 << 17  # elements, which one core copies sooner than several could start
 _NUMBERS = {bool, int, float, np.float64, np.int64}
+# NumPy would let a huge uint64 wrap around to a negative index.
+_INTEGERS = {np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, np.uint32}
+_PLAIN_INDICES = {bool_, *map(np.dtype, _INTEGERS)}
 _new, _Array = object.__new__, np.ndarray
 
 
@@ -77,10 +80,15 @@ def _current_key(items: tuple[Any, ...], epoch: object) -> tuple[Any, bool | Non
         part = item._array if type(item) is Tensor else item
         if type(part) is _Array:
             is_stale = part is not item and item._epoch is not epoch
-            if is_stale or part.dtype.kind not in "bi" or not part.ndim or part.size > eager.SMALL:
+            if (
+                is_stale
+                or part.dtype not in _PLAIN_INDICES
+                or not part.ndim
+                or part.size > eager.SMALL
+            ):
                 return None, None
             is_basic = False
-        elif type(item) not in _BASIC and not isinstance(part, np.signedinteger):
+        elif type(item) not in _BASIC and type(part) not in _INTEGERS:
             return None, None
         key.append(part)
     return tuple(key), is_basic
@@ -328,12 +336,12 @@ def _element(x: Tensor, indices: Sequence[int]) -> Tensor:
 def _item(x: Tensor, item: Any) -> Any:
     if type(item) in _BASIC:
         return item
-    if isinstance(item._array if type(item) is Tensor else item, np.signedinteger):
+    if type(item._array if type(item) is Tensor else item) in _INTEGERS:
         return operator.index(item)
     if (
         type(item) is Tensor
         and item._runtime is x._runtime
-        and item.dtype.kind in "bi"
+        and item.dtype in _PLAIN_INDICES
         and item.ndim
     ):
         return item

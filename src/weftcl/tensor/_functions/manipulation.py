@@ -120,6 +120,8 @@ def squeeze(x: Tensor, /, axis: Axes = None) -> Tensor:
 def flip(x: Tensor, /, axis: Axes = None) -> Tensor:
     """A view in reverse order along these axes."""
     x = as_tensor(x)
+    if axis is None and x.ndim == 1:
+        return x[::-1]
     flipped = layout.as_axes(axis, x.ndim)
     return x[(*(slice(None, None, -1 if each in flipped else 1) for each in range(x.ndim)), ...)]
 

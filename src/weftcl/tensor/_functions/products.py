@@ -31,7 +31,7 @@ def matmul(x1: Any, x2: Any, /) -> Tensor:
     left, right = (x1, x2) if type(x1) is type(x2) is Tensor else together(x1, x2)
     if left._runtime is not right._runtime:
         fusion.common_runtime(left, right)
-    _product_shape(left.shape, right.shape)
+    shape = _product_shape(left.shape, right.shape)
     if arrays := eager.small_arrays((left, right)):
         return holding(quietly(np.matmul, *arrays), left)
     dtype = left.dtype
@@ -43,7 +43,7 @@ def matmul(x1: Any, x2: Any, /) -> Tensor:
         product = matmul(left.reshape(-1, left.shape[-1]), right)
         product = product.reshape(*left.shape[:-1], right.shape[-1])
     elif left._runtime.shares_host_memory and dtype.kind in "fc":
-        product = _by_blas(left, right)
+        product = _by_blas(left, right, shape)
     elif right.ndim == 1:
         product = _summed(left * right, -1)
     elif left.ndim == 1:
@@ -61,9 +61,14 @@ def _product_shape(left: Shape, right: Shape) -> Shape:
     return batch + left[-2:-1] + (right[-1:] if len(right) > 1 else ())
 
 
-def _by_blas(left: Tensor, right: Tensor) -> Tensor:
-    runtime, first, second = left._runtime, _for_blas(left), _for_blas(right)
-    shape = _product_shape(first.shape, second.shape)
+def _by_blas(left: Tensor, right: Tensor, shape: Shape) -> Tensor:
+    runtime, (left, right) = left._runtime, map(_for_blas, (left, right))
+    if len(shape) <= 2 and math.prod(shape) <= eager.SMALL:
+        # A small result stays an array. No command is made, so small tensors stay current.
+        a, b = eager.array_of(left), eager.array_of(right)
+        if a is not None and b is not None:
+            return holding(quietly(np.matmul, a, b), right)
+    first, second = view_of(left), view_of(right)
     result, batch, threads = View.empty(runtime, first.dtype, shape), shape[:-2], 1
     if batch and min(len(first.shape), len(second.shape)) > 1:
         work = result.size * first.shape[-1]
@@ -81,12 +86,12 @@ def _by_blas(left: Tensor, right: Tensor) -> Tensor:
     return wrap(result)
 
 
-def _for_blas(x: Tensor) -> View:
+def _for_blas(x: Tensor) -> Tensor:
     """BLAS needs rows or columns that are dense, or NumPy falls back on a slow loop."""
-    view = view_of(x)
-    steps = view.strides[-2:]
-    is_fit = (1 in steps and min(steps) > 0) or len(steps) == 1 or min(view.shape[-2:]) <= 1
-    return view if is_fit else view_of(x.clone())
+    if x.ndim == 1 or min(x.shape[-2:]) <= 1:
+        return x
+    steps = x.stride()[-2:]
+    return x if 1 in steps and min(steps) > 0 else x.clone()
 
 
 def _by_kernels(left: Tensor, right: Tensor) -> Tensor:
