@@ -233,3 +233,16 @@ def test_checks_and_library_calls_are_replayed(mode):
     with pytest.raises(IndexError, match="index 3 is out of bounds"):
         step(x, xp.asarray([0, 3]))
     assert step.refusal is None
+
+
+def test_brief_chains_and_kernels_take_turns_with_products():
+    def step(a, x):
+        y = a @ (x * 0.5 + 1)
+        return xp.exp(-abs(y - x @ y)) - x
+
+    a, x = xp.asarray(np.eye(40) / 9), xp.linspace(0, 1, 40)
+    replayed, y = xp.jit(step), x
+    for _ in range(8):
+        x, y = step(a, x), replayed(a, y)
+    np.testing.assert_allclose(y, x, atol=1e-12)
+    assert replayed.refusal is None

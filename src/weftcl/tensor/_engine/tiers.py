@@ -6,6 +6,7 @@ only a few times. Both tiers give the same bits, so no result depends on when th
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -52,7 +53,7 @@ class Tiered(Command):
         self._heat = runtime.plans.get(expression) or runtime.remember(expression, _Heat())
         self._work = work
         self._interpret = interpret
-        self._bind = bind
+        self.bind = bind
         self._generate = generate
         self._helpers = helpers
         self.compiled: Command | None = None
@@ -81,13 +82,18 @@ class Tiered(Command):
             return command.dedicated(changing), programs
 
         facts = self._runtime, self.label, self._expression, self._work
-        return Tiered(*facts, self._interpret, generate, self._helpers, self._bind)
+        return Tiered(*facts, self._interpret, generate, self._helpers, self.bind)
 
     def fix(self, views: Sequence[View], scalars: Sequence[Any]) -> None:
         """Learn that every run will be on these."""
-        if self._bind is not None:
-            action = self._bind(views, scalars)
-            self._interpret, self._bind = lambda views, scalars: action(), None
+        if self.bind is not None:
+            action = self.bind(views, scalars)
+            self._interpret, self.bind = lambda views, scalars: action(), None
+
+    @property
+    def plain_work(self) -> float:
+        """That of one run, if `bind` can prepare it and it needs no kernel. Else infinity."""
+        return self._work if self.bind and not self._helpers else math.inf
 
     def _promoted(self, views: Sequence[View], scalars: Sequence[Any]) -> Command | None:
         """Take the next step towards the kernel, and give it if a launch would not wait."""

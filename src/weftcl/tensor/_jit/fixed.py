@@ -4,22 +4,23 @@ Small inputs are copied in, and results are copied out. So no argument of a kern
 again, and a run of launches becomes one command buffer.
 """
 
+import math
 import weakref
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from weftcl.tensor._dtypes import uint8
 from weftcl.tensor._engine.eager import array_of
 from weftcl.tensor._engine.evaluation import evaluate
-from weftcl.tensor._engine.tiers import Tiered
+from weftcl.tensor._engine.tiers import CALL_WORK, Tiered
 from weftcl.tensor._engine.writes import prepare_to_write
 from weftcl.tensor._jit.recording import Place, Replay
 from weftcl.tensor._layout import is_dense
 from weftcl.tensor._runtime.command_buffer import CommandBuffer, functions_of
-from weftcl.tensor._runtime.commands import HostCall
+from weftcl.tensor._runtime.commands import HostCall, quietly
 from weftcl.tensor._runtime.launch import Launch
 from weftcl.tensor._runtime.memory import Memory
 from weftcl.tensor._runtime.pool import Block
@@ -29,6 +30,14 @@ from weftcl.tensor._tensor import Tensor, owning
 
 _SMALL_BYTES = 1 << 16  # which are copied sooner than a kernel is given other memory
 _MOST_BYTES = 1 << 22
+_BRIEF_WORK = 16 * CALL_WORK
+
+
+class _Stage(NamedTuple):
+    command: Any  # or a function that is bound to the views
+    views: list[View]
+    scalars: list[Any]
+    formulas: list[tuple[int, int]]
 
 
 def can_be_fixed(replay: Replay) -> bool:
@@ -87,11 +96,13 @@ class FixedReplay:
         results = zip(replay.outputs, are_scalars, strict=True)
         self._results = [(table[index].array(), is_scalar) for index, is_scalar in results]
         self._computed: list[Any] = []
-        self._stages = [
-            (command.dedicated(()), [table[index] for index in operands], list(scalars), formulas)
-            for _, _, command, operands, scalars, formulas, _ in replay.stages
-            if command is not None
-        ]
+        self._stages = _with_host_work_bound(
+            [
+                _Stage(command.dedicated(()), [table[n] for n in operands], list(scalars), formulas)
+                for _, _, command, operands, scalars, formulas, _ in replay.stages
+                if command is not None
+            ]
+        )
         self._bind()
 
     def run(self, inputs: Sequence[Tensor], computed: Sequence[Any]) -> list[Tensor] | None:
@@ -115,8 +126,7 @@ class FixedReplay:
             self._bind()
         self._computed[:] = computed
         try:
-            for action in self._actions:
-                action()
+            quietly(self._act)
         finally:
             runtime.finish()
             for slot, array in self._returned:
@@ -126,20 +136,31 @@ class FixedReplay:
             for array, is_scalar in self._results
         ]
 
+    def _act(self) -> None:
+        for action in self._actions:
+            action()
+
     def _bind(self) -> None:
         """Make the actions from the best commands that there are now."""
         self._queue = self._runtime.queue
-        stages: list[Any] = [
-            (command.compiled or command if isinstance(command, Tiered) else command, *rest)
-            for command, *rest in self._stages
+        stages = [
+            stage._replace(command=getattr(stage.command, "compiled", None) or stage.command)
+            for stage in self._stages
         ]
-        self._interpreted = [command for command, *_ in stages if isinstance(command, Tiered)]
+        self._interpreted = [each.command for each in stages if isinstance(each.command, Tiered)]
         self._actions: list[Callable[[], Any]] = []
         has_buffers = functions_of(self._runtime.device.cl_device) is not None
-        for is_batch, group in groupby(
-            stages, lambda stage: has_buffers and type(stage[0]) is Launch and not stage[3]
-        ):
-            if is_batch:
+
+        def kind_of(stage: _Stage) -> str:
+            if not isinstance(stage.command, Command):
+                return "bound"
+            is_batched = has_buffers and type(stage.command) is Launch and not stage.formulas
+            return "batched" if is_batched else "other"
+
+        for kind, group in groupby(stages, kind_of):
+            if kind == "bound":
+                self._actions += [self._runtime.finish, *(stage.command for stage in group)]
+            elif kind == "batched":
                 launches = [command.bound(views, scalars) for command, views, scalars, _ in group]
                 self._actions.append(CommandBuffer(self._runtime, launches).enqueue)
             else:
@@ -148,8 +169,6 @@ class FixedReplay:
     def _action(
         self, command: Command, views: list[View], scalars: list[Any], formulas: Any
     ) -> Callable[[], Any]:
-        if isinstance(command, HostCall):
-            return command.bound(views)
         if not formulas:
             if isinstance(command, Tiered):
                 command.fix(views, scalars)
@@ -163,3 +182,27 @@ class FixedReplay:
             command.run(views, scalars)
 
         return action
+
+
+def _with_host_work_bound(stages: list[_Stage]) -> list[_Stage]:
+    """Library calls become plain functions, and so do brief chains between them.
+
+    Kernels there would wake the device's threads, which then take the cores from BLAS's.
+    """
+
+    def work_of(stage: _Stage) -> float:
+        is_plain = isinstance(stage.command, Tiered) and not stage.formulas
+        return stage.command.plain_work if is_plain else math.inf
+
+    runs = [list(run) for _, run in groupby(stages, lambda each: type(each.command) is HostCall)]
+    result = []
+    for run in runs:
+        is_brief = len(runs) > 1 and sum(map(work_of, run)) <= _BRIEF_WORK
+        is_bound = is_brief or type(run[0].command) is HostCall
+        result += [
+            stage._replace(command=stage.command.bind(stage.views, stage.scalars))
+            if is_bound
+            else stage
+            for stage in run
+        ]
+    return result

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextvars import Context
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -32,15 +33,9 @@ class HostCall(Command):
         views[0].memory.runtime.finish()
         quietly(self._function, *[view.array() for view in views])
 
-    def bound(self, views: Sequence[View]) -> Callable[[], None]:
-        """`run` for views whose memory stays where it is."""
-        finish, arrays = views[0].memory.runtime.finish, [view.array() for view in views]
-
-        def run() -> None:
-            finish()
-            quietly(self._function, *arrays)
-
-        return run
+    def bind(self, views: Sequence[View], scalars: Sequence[Any]) -> Callable[[], Any]:
+        """The bare call, for views whose memory stays where it is."""
+        return partial(self._function, *[view.array() for view in views])
 
 
 class _Fill(Command):
