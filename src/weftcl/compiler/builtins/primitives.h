@@ -43,6 +43,7 @@ PURE uint __weft_address_space(const generic void *pointer);
 PURE bool __weft_has_fma(void);
 PURE bool __weft_is_gpu(void);
 PURE bool __weft_has_dot_products(void);
+PURE bool __weft_has_ldexp(void);
 
 /* Only if the target has them: dot products of two words' bytes, each word's signed or unsigned. */
 PURE int __weft_dot_uu(uint x, uint y);

@@ -83,10 +83,13 @@ def _prepare(job: Job) -> tuple[Module, dict[str, str]]:
     """Also return the flags for calls of the functions that were kept out of line."""
     source, kernel, machine, effort = job.source, job.kernel, job.machine, job.effort
     lanes = sub_group_lanes(kernel, job.variant)
+    # LLVM would fold it without flushing the result.
+    has_ldexp = machine.has_mask_registers and not source.denormals_are_zero
     answers = {
         "__weft_has_fma": f"i1 {str(machine.has_fma).lower()}",
         "__weft_has_fine_estimates": f"i1 {str(machine.has_mask_registers).lower()}",
         "__weft_has_dot_products": f"i1 {str(machine.has_dot_products).lower()}",
+        "__weft_has_ldexp": f"i1 {str(has_ldexp).lower()}",
         "__weft_is_gpu": "i1 false",
         "__weft_sub_group_size": f"i32 {lanes}",
     }

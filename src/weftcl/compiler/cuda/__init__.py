@@ -38,6 +38,7 @@ _ANSWERS = {
     "__weft_has_fma": "i1 true",
     "__weft_has_fine_estimates": "i1 false",
     "__weft_has_dot_products": "i1 false",
+    "__weft_has_ldexp": "i1 false",
     "__weft_is_gpu": "i1 true",
     "__weft_sub_group_size": f"i32 {grid.WARP_SIZE}",
 }

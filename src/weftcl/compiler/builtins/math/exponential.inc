@@ -9,6 +9,8 @@
 
 /* x * 2^n, rounded once. */
 HELPER real scale(real x, real shifted) {
+    if (__weft_has_ldexp())
+        return __builtin_elementwise_ldexp(x, (int)(as_word(shifted) - as_word(EXPONENT_SHIFTER)));
     word first = as_word(shifted) >> 1 << FRACTION_BITS;
     word second = (as_word(shifted) << FRACTION_BITS) - first;
     return x * as_real(first) * as_real(second);
