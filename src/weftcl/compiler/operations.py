@@ -153,13 +153,17 @@ def _finish(
 ) -> Program:
     from weftcl.compiler.frontend.refusals import refuse_assembly, refuse_wide_atomics
 
-    executable = _executable(text).made_runnable()
+    executable = _executable(text)
+    written = bitcode.write(executable.text, meanwhile=executable.is_runnable)
+    if not executable.is_runnable():
+        executable = executable.simplified()
+        written = bitcode.write(executable.text)
     if not takes_ptx:
         refuse_assembly(executable.text, source)
     elif source:
         refuse_wide_atomics(executable.text, source)
     described = executable.describe(source, is_stored=source is None)
-    program = Program("executable", bitcode.write(executable.text), denormals_are_zero, *described)
+    program = Program("executable", written, denormals_are_zero, *described)
     _remember(program.bitcode, executable)
     return program
 

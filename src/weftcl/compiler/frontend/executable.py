@@ -22,10 +22,11 @@ class Executable:
         self._layout = variables.Layout(self._outline)
         self._kernel_texts: dict[str, str] = {}
 
-    def made_runnable(self) -> "Executable":
-        """This program, or a simplified one if it has something that no device can run."""
-        if not self._obstacles:
-            return self
+    def is_runnable(self) -> bool:
+        return not self._obstacles
+
+    def simplified(self) -> "Executable":
+        """What no device can run may not outlast this."""
         return Executable(simplify_program(self.text))
 
     @functools.cached_property

@@ -8,17 +8,19 @@ from weftcl.compiler.ir.tokens import Tokens
 from weftcl.compiler.ir.types import Type, pointer
 from weftcl.compiler.ir.values import Function, Global, Module, Parameter
 
-_FUNCTION = re.compile(r"^(define .*) \{\n((?:.*\n)*?)\}$|^(declare .*)", re.MULTILINE)
-_TYPE = re.compile(r'^(%(?:"[^"]*"|\S+)) = type (.*)', re.MULTILINE)
-_GLOBAL = re.compile(r"^@.*", re.MULTILINE)
-_ATTRIBUTES = re.compile(r"^attributes (#\d+) = \{(.*)\}", re.MULTILINE)
-_METADATA = re.compile(r"^!(\d+) = (.*)", re.MULTILINE)
+# A pattern that starts with a newline is found five times as fast as one that starts with `^`.
+_FUNCTION = re.compile(r"\n(?:(define .*) \{\n((?:.*\n)*?)\}$|(declare .*))", re.MULTILINE)
+_TYPE = re.compile(r'\n(%(?:"[^"]*"|\S+)) = type (.*)')
+_GLOBAL = re.compile(r"\n(@.*)")
+_ATTRIBUTES = re.compile(r"\nattributes (#\d+) = \{(.*)\}")
+_METADATA = re.compile(r"\n!(\d+) = (.*)")
 _ATTACHMENT = re.compile(r" !([\w.]+) !(\d+)")
 _GLOBAL_TAIL = re.compile(r"(?:, align (\d+))?(?:, ![\w.]+ !\d+)*(?: #\d+)?$")
 
 
 def parse(text: str, bodies: Container[str] | None = None) -> Module:
     """Parse a module. If `bodies` is given, other functions get their `source` but no blocks."""
+    text = f"\n{text}"
     module = Module(metadata={int(number): node for number, node in _METADATA.findall(text)})
     spelled = dict(_TYPE.findall(text))
     module.type_definitions = [f"{name} = type {body}" for name, body in spelled.items()]

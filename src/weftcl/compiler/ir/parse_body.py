@@ -47,7 +47,7 @@ _TARGET_INTRINSICS = ("llvm.nvvm.", "llvm.x86.", "llvm.aarch64.")
 _HINTS = ("@llvm.lifetime.", "@llvm.assume", "@llvm.experimental.noalias.", "#dbg_")
 _LONGEST_CHAIN = 48
 """The analyses of branches take time in the square of a chain's length."""
-_SWITCH = re.compile(r"^  switch .*\[\n(?:    .*\n)*  \]", re.MULTILINE)
+_SWITCH = re.compile(r"  switch .*\[\n(?:    .*\n)*  \]")
 _NOTES = re.compile(r"(?= ; )(?: ; (?P<plan>[A-Z]\w+\([^;]*\)))?(?: ; if (?P<mask>[%\w]+))?$")
 
 

@@ -8,16 +8,16 @@ such pointers still cannot overlap, so values do stay in registers from one barr
 import re
 
 from weftcl.compiler.ir.values import Module
+from weftcl.compiler.llvm.pattern import Pattern
 
 _ESCAPE, _HANDOVER = "weft.escape", "weft.handover"
 _SYNCHRONIZATION = re.compile(
-    r"^declare .*(?:barrier|fence|atom|work_group_|sub_group_|wait_group)"
-    r"|^  (?:%\S+ = )?(?:atomicrmw|cmpxchg|load atomic|store atomic) ",
-    re.MULTILINE,
+    r"\n(?:declare .*(?:barrier|fence|atom|work_group_|sub_group_|wait_group)"
+    r"|  (?:%\S+ = )?(?:atomicrmw|cmpxchg|load atomic|store atomic) )"
 )
-_SIGNATURE = re.compile(r"^define .*", re.MULTILINE)
-_ATOMIC = re.compile(
-    r"^  (%\S+) = (?:.*call .*@_Z\d+atom|atomicrmw|cmpxchg|load atomic).*", re.MULTILINE
+_SIGNATURE = Pattern(r"\ndefine .*")
+_ATOMIC = Pattern(
+    r"\n  (%\S+) = (?:.*call .*@_Z\d+atom|atomicrmw|cmpxchg|load atomic).*", "atom", "cmpxchg"
 )
 
 

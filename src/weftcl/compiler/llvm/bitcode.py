@@ -1,6 +1,6 @@
 """Convert between LLVM's text, which the passes read, and its bitcode, which later LLVMs read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
 from weftcl.compiler.errors import BuildError
@@ -15,8 +15,8 @@ def expect_writing() -> None:
     resident.start(_WRITE)
 
 
-def write(text: str) -> bytes:
-    return resident.compile(_WRITE, text.encode())
+def write(text: str, meanwhile: Callable[[], object] = lambda: None) -> bytes:
+    return resident.compile(_WRITE, text.encode(), meanwhile)
 
 
 def read(inputs: Sequence[bytes]) -> str:

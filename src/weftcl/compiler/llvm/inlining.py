@@ -13,7 +13,7 @@ _CALL = re.compile(rf"call [^@\n]*({SYMBOL})\(")
 _WORK = re.compile(r"\n  (?!store |ret |br label|\S+ = (?:load|alloca) |.*@llvm\.lifetime| )")
 """An instruction that is likely to outlive the promotion of variables to registers."""
 _NEEDS_KERNEL = re.compile(r"barrier|work_group_|sub_group_|wait_group|printf|image|sampler")
-_ASKS_ADDRESS_SPACE = re.compile(r"to_global|to_local|to_private|get_fence")
+_ASK_ADDRESS_SPACE = ("to_global", "to_local", "to_private", "get_fence")
 _PLAIN_NAME = re.compile(r"@[\w.]+")
 _BUILTIN_SIZE = 4
 _LEAST_SIZE = 24
@@ -24,7 +24,7 @@ _MAX_FUNCTION_SIZE = 6000
 
 def choose_callees(text: str, kernel: str, growth: int) -> list[str]:
     """`growth` is the most instructions that copies of functions may add."""
-    if text.count("\ndefine ") <= 2 or _ASKS_ADDRESS_SPACE.search(text):
+    if text.count("\ndefine ") <= 2 or any(name in text for name in _ASK_ADDRESS_SPACE):
         return []
     tree = _CallTree(Outline(text), kernel)
     kept: set[str] = set()

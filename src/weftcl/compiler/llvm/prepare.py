@@ -6,7 +6,7 @@ comes out as calls such as `weft.local_id.0`, which return i32, or i64 in a larg
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 
 from weftcl.compiler.ir import values
 from weftcl.compiler.ir.parse import parse
@@ -20,15 +20,17 @@ from weftcl.compiler.llvm.arithmetic import (
 from weftcl.compiler.llvm.division import guard_divisions
 from weftcl.compiler.llvm.library import link_builtins
 from weftcl.compiler.llvm.module import Module
+from weftcl.compiler.llvm.pattern import Pattern
 from weftcl.compiler.llvm.promises import ENTRY, entry_function, work_item_primitives
 from weftcl.compiler.llvm.retarget import strip_spir
 from weftcl.protocol.kernel import Kernel, Target, Variant
 
-_ATTRIBUTE_GROUP = re.compile(r"^attributes #.*", re.MULTILINE)
-_UNWANTED_ATTRIBUTES = re.compile(r' (?:noinline|optnone|"[\w-]*-fp-math"="true")')
-_BEFORE_ATTRIBUTES = re.compile(r"^define (?!.* noinline ).*\)(?: \w*unnamed_addr)?", re.MULTILINE)
+_ATTRIBUTE_GROUP = re.compile(r"\nattributes #.*")
+_UNWANTED_ATTRIBUTES = re.compile(r' (?:noinline|alwaysinline|optnone|"[\w-]*-fp-math"="true")')
+_BEFORE_ATTRIBUTES = re.compile(r"\ndefine (?!.* noinline ).*\)(?: \w*unnamed_addr)?")
 """Only the checking mode's own functions have `noinline` outside a group of attributes."""
 
+_HEADER = Pattern(r"\ndefine [^@\n]*@([\w.]+)\(.*")
 _EXPORTED = re.compile(
     r'\n(define |@(?:[-\w$.]+|"[^"]*") = )'
     rf"(?!internal |private |external |appending |void @{ENTRY})"
@@ -42,8 +44,7 @@ _TIDY = "instcombine<no-verify-fixpoint>,simplifycfg"
 # No jump threading or widening of counters: they hide what the vectorizer looks for.
 # Loops are rotated before they are inlined, since each rotation takes a walk over its function.
 _PASSES = (
-    f"internalize<preserve-gv={ENTRY}>,globaldce,forceattrs,forceattrs,"
-    f"cgscc(inline,function(lower-expect,sroa,early-cse,{_TIDY},loop(loop-rotate))),globaldce,"
+    f"globaldce,cgscc(inline,function(lower-expect,sroa,early-cse,{_TIDY},loop(loop-rotate))),globaldce,"
     f"function(loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>),{_TIDY},"
     "loop(loop-deletion,loop-unroll-full),"
     f"sroa,early-cse<memssa>,{_TIDY},loop(loop-unroll-full),sroa,"
@@ -57,7 +58,7 @@ _OTHER_USUAL_PASSES = (
     *("loop-simplifycfg", "loop-idiom", "vector-combine", "mldst-motion", "sccp", "bdce"),
     *("memcpyopt", "deadargelim"),
 )
-"""Without these, clang's pipeline is nearly the list above."""
+"""Without these, clang's own pipeline is nearly the list above, and spares a start of the linker."""
 _AS_IN_OUR_LIST = (
     *("-enable-pre=false", "-hoist-common-insts=false", "-sink-common-insts=false"),
     *("-switch-range-to-icmp=false", "-enable-nontrivial-unswitch"),
@@ -70,7 +71,7 @@ def prepare(
     target: Target,
     variant: Variant,
     answers: Mapping[str, str],
-    outlined: Sequence[str] = (),
+    outlined: Collection[str] = (),
 ) -> values.Module:
     """The module in which `ENTRY` is the kernel, with all but `noinline` builtins inlined.
 
@@ -88,7 +89,7 @@ def prepare(
         f"{aliasing.mark_sharing(text) if is_shared else text}\n{entry}", primitives
     )
     settled = _settle_rounding(linked, answers, module.denormals_are_zero)
-    prepared = _optimize(settled, target.triple, variant.effort, outlined)
+    prepared = _optimize(_keep_out_of_line(settled, outlined), target.triple, variant.effort)
     if (variant.integers or variant.global_size) and has_folded_nan(text, prepared):
         unknowing = variant._replace(integers=(), global_size=None)
         return prepare(module, kernel, target, unknowing, answers, outlined)
@@ -102,19 +103,20 @@ def expect_kernel(triple: str) -> None:
     resident.start(_quick_arguments(triple, "normal"))
 
 
-def _optimize(text: str, triple: str, effort: str, outlined: Sequence[str]) -> str:
-    if effort != "most" and not outlined:
-        # A program is waiting, and the kernel is small enough for the linker's start to matter.
-        internal = _EXPORTED.sub(r"\n\1internal ", text)
-        return resident.compile(_quick_arguments(triple, effort), internal.encode()).decode()
-    return optimizer.run_passes(
-        text,
-        triple,
-        _PASSES,
-        *_limits(effort),
-        *(f"-force-remove-attribute={name}:alwaysinline" for name in outlined),
-        *(f"-force-attribute={name}:noinline" for name in outlined),
-    )
+def _optimize(text: str, triple: str, effort: str) -> str:
+    internal = _EXPORTED.sub(r"\n\1internal ", text)
+    if effort == "most":
+        return optimizer.run_passes(internal, triple, _PASSES, *_limits(effort))
+    return resident.compile(_quick_arguments(triple, effort), internal.encode()).decode()
+
+
+def _keep_out_of_line(text: str, names: Collection[str]) -> str:
+    def mark(header: re.Match[str]) -> str:
+        if header[1] not in names:
+            return header[0]
+        return _BEFORE_ATTRIBUTES.sub(r"\g<0> noinline", header[0].replace(" alwaysinline", ""))
+
+    return _HEADER.sub(mark, text) if names else text
 
 
 def _quick_arguments(triple: str, effort: str) -> list[str]:

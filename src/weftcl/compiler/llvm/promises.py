@@ -24,9 +24,8 @@ def entry_function(text: str, kernel: Kernel, variant: Variant, is_shared: bool)
     Images, and structs passed by value, are pointers to their slots in the launch block.
     `is_shared` says that work-items may see each other's writes.
     """
-    header = re.search(rf'^define [^@]*(@"?{re.escape(kernel.name)}"?)\(.*', text, re.MULTILINE)
-    symbol, signature = (header[1], header[0]) if header else _escaped_header(text, kernel.name)
-    types = "\n".join(re.findall(r"^%.* = type .*", text, re.MULTILINE))
+    symbol, signature = _find_header(text, kernel.name)
+    types = "\n".join(re.findall(r"\n(%.* = type .*)", text))
     (callee,) = parse(f"{types}\n{signature}\n}}\n").functions.values()
     integers, samplers = dict(variant.integers), dict(variant.samplers)
     formats = {index: (order, type) for index, order, type in variant.image_formats}
@@ -57,11 +56,15 @@ def entry_function(text: str, kernel: Kernel, variant: Variant, is_shared: bool)
     return f"define void @{ENTRY}({', '.join(declared)}) convergent {{\n" + "\n".join(body) + "\n}"
 
 
-def _escaped_header(text: str, name: str) -> tuple[str, str]:
-    """LLVM writes the bytes of a name beyond ASCII in hexadecimal."""
+def _find_header(text: str, name: str) -> tuple[str, str]:
+    """LLVM quotes some names, and writes their bytes beyond ASCII in hexadecimal."""
     spelled = "".join(chr(byte) if byte < 128 else f"\\{byte:02X}" for byte in name.encode())
-    symbol = f'@"{spelled}"'
-    return symbol, next(h for h in re.findall(r"^define .*", text, re.MULTILINE) if symbol in h)
+    return next(
+        (symbol, header)
+        for header in re.findall(r"\n(define .*)", text)
+        for symbol in (f"@{name}", f'@"{name}"', f'@"{spelled}"')
+        if header.startswith(f"{symbol}(", header.index("@"))
+    )
 
 
 def _image_with_format(slot: str, order: int, type: int) -> str:

@@ -49,7 +49,7 @@ def find_unsupported(outline: Outline, symbol: str) -> Iterator[tuple[int, str]]
             if intrinsic[1] not in _INTRINSICS and not _INTRINSIC_FAMILY.search(intrinsic[1]):
                 yield body.index(used), f"the builtin behind 'llvm.{intrinsic[1]}'"
         elif used in outline.functions:
-            if found := re.search(rf"{re.escape(used)}(?![-\w$.(])", body):
+            if body.count(f"{used}(") < body.count(used) and (found := _find_address(used, body)):
                 yield found.start(), "the address of a function"
         elif used not in outline.module.globals and used in outline.references:
             yield body.index(used), "an alias"
@@ -59,3 +59,8 @@ def find_wide_atomic(body: str) -> int | None:
     """Where a function has an atomic operation on 128 bits, which only a CPU can run."""
     found = _WIDE_ATOMIC.search(body)
     return found.start() if found else None
+
+
+def _find_address(function: str, body: str) -> re.Match[str] | None:
+    """Compiling this takes longer than counting, which rules out most functions."""
+    return re.search(rf"{re.escape(function)}(?![-\w$.(])", body)
