@@ -219,3 +219,33 @@ def test_a_long_scalar_chain_is_interleaved_in_the_first_build():
         x[get_global_id(0)] = v;
     }}""")
     assert code.width == 1 and code.free_tile[0] > 1
+
+
+def test_a_loop_that_refills_a_buffer_does_not_outweigh_the_math():
+    code = generate(
+        """kernel void k(global uint *states, global float *out) {
+        global uint *mine = states + get_global_id(0) * 513;
+        float value = 1;
+        for (int step = 0; step < 250; step++) {
+            if (mine[512] >= 512) {
+                for (int i = 0; i < 511; i++) mine[i] = mine[i + 1] ^ mine[i] >> 1;
+                mine[512] = 0;
+            }
+            value *= exp(log(value + step) / exp(mine[mine[512]++] * 1e-10f));
+        }
+        out[get_global_id(0)] = value;
+    }""",
+        "skylake-avx512",
+    )
+    assert code.width == 16
+
+
+def test_a_switch_of_many_cases_stays_scalar():
+    cases = "".join(f"case {n}: a = a * {n}.5f + x[i + {n}]; break;" for n in range(150))
+    code = generate(f"""kernel void k(global int *op, global float *x) {{
+        int i = get_global_id(0);
+        float a = x[i];
+        switch (op[i]) {{ {cases} }}
+        x[i] = a;
+    }}""")
+    assert (code.width, code.rival_width) == (1, 0) and "different ways" in code.remarks

@@ -25,6 +25,8 @@ _CLEARLY_WORTHWHILE = 0.5
 cache: they miss it more often than the model knows. Also for first code that is slow to compile."""
 _MOSTLY = 0.75
 _MANY_OPERATIONS = 3000
+_MANY_WAYS = 128
+"""Lanes seldom agree in a `switch` of more cases, whose masks take LLVM quadratic time."""
 _DOUBT = 4
 """How far off the model can be."""
 _TURNED = 1.3
@@ -83,6 +85,8 @@ def _vectors_or_scalar(
     best: "_Option", scalar: "_Option", graph: Graph, extent: Size | None, is_awaited: bool
 ) -> Lanes:
     model, width = best.model, best.model.width
+    if any(len(graph.predecessors[join]) > _MANY_WAYS for join in model.divergence.joins):
+        return Lanes(1, scalar.dimensions, "its work-items go too many different ways")
     has_short_rows = bool(extent and extent[best.dimensions[0]] < 4)
     frame = sum(inst.numbers[0] for inst in graph.instructions() if inst.op == "alloca")
     # A transposition needs tiles, whatever its lanes cost.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from weftcl.compiler.cpu.effort import Effort
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.ir.printer import print_module
-from weftcl.compiler.ir.values import Module
+from weftcl.compiler.ir.values import Function, Module
 from weftcl.compiler.llvm import link, resident, toolchain
 from weftcl.compiler.llvm.arithmetic import FLUSHING
 from weftcl.compiler.llvm.library import exported_builtins
@@ -22,6 +22,8 @@ _WITHOUT_RUNTIME_LIBRARY = ("-expand-div-rem-bits=64", "-expand-fp-convert-bits=
 _WITHOUT_PEEPHOLE = ("-mllvm", "-disable-peephole")
 """LLVM 22's peephole pass folds a masked load into its user, even one such as `vpmaddwd` that reads
 the lanes that are off, and so faults past the end of a buffer."""
+_VAST_JOIN = 512
+"""With more edges into one block, good register allocation takes too long for a waiting program."""
 _HALF_ROUTINES = ("__extendhfsf2", "__truncsfhf2", "__truncdfhf2")
 _REPEATED_PASSES = (
     *("instcombine", "reassociate", "vector-combine", "ipsccp", "sccp", "bdce", "memcpyopt"),
@@ -48,6 +50,8 @@ def emit_shared_object(
     flushes_denormals: bool = False,
 ) -> bytes:
     """`vectorize` lets LLVM fill vectors from the loops and statements of one work-item."""
+    if not effort.unrolls and any(map(_has_vast_join, module.functions.values())):
+        effort = effort._replace(optimizes=False)
     features = list(target.features)
     if machine.is_x86 and vectorize:
         features += ["+prefer-no-gather", "+prefer-no-scatter"]  # LLVM rates them too cheap.
@@ -88,6 +92,10 @@ def expect_module(target: Target, machine: Machine, effort: Effort) -> None:
     """A program is waiting for any but the best code, so clang starts while our passes run."""
     if not effort.unrolls:
         resident.start([*_arguments(target, machine, effort, vectorize=False), "-emit-obj"])
+
+
+def _has_vast_join(function: Function) -> bool:
+    return any(len(block.instructions[0].blocks) > _VAST_JOIN for block in function.blocks)
 
 
 def _arguments(target: Target, machine: Machine, effort: Effort, vectorize: bool) -> list[str]:

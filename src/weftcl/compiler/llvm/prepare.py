@@ -142,4 +142,5 @@ def _settle_rounding(text: str, answers: Mapping[str, str], flushes: bool) -> st
 def force_inlining(text: str) -> str:
     """A high threshold is not enough: LLVM has others, as for calls that it takes to be rare."""
     text = _BEFORE_ATTRIBUTES.sub(r"\g<0> alwaysinline", text)
-    return _ATTRIBUTE_GROUP.sub(lambda group: _UNWANTED_ATTRIBUTES.sub("", group[0]), text)
+    # A group may not be left empty.
+    return _ATTRIBUTE_GROUP.sub(lambda group: _UNWANTED_ATTRIBUTES.sub(" nounwind", group[0]), text)
