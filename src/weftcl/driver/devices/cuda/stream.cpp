@@ -39,8 +39,9 @@ Ref<Completion> GpuStream::submit(Command&& command, Waits waits, Interest inter
     bool awaits_gate =
         !options_.in_order && waits.empty() && has_gate_.load() && given && !is_handover;
     bool is_free = needs.on_host.empty() && !awaits_gate && !is_held_back();
-    if (is_free && interest == Interest::BLOCKING && waits.empty() && read_at_once(command))
-        return nullptr;
+    bool needs_times = interest == Interest::BLOCKING_EVENT && options_.timed;
+    if (is_free && is_blocking && !needs_times && waits.empty() && read_at_once(command))
+        return interest == Interest::BLOCKING ? nullptr : make<Issued>(lane_, false);
 
     Job job(card_, command);
     if (job.is_on_host) {
