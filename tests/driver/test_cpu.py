@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests import support
 from tests.driver import internals, raw
 from weftcl.opencl import DeviceInfo
 
@@ -87,3 +88,13 @@ def test_every_core_query_has_an_answer():
         and raw.status_of("clGetDeviceInfo", device, code, 0, None, size) != "SUCCESS"
     ]
     assert unanswered == []
+
+
+def native_floats():
+    return support.open_queue().device.native_vector_width_float
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="names processors of x86")
+@pytest.mark.parametrize(("cpu", "width"), [("x86-64", 4), ("haswell", 8), ("znver4", 16)])
+def test_native_widths_are_those_of_the_processor_that_code_is_made_for(cpu, width):
+    assert support.call_in_child(native_floats, env={"WEFTCL_CPU": cpu}) == width

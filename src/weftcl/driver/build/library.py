@@ -16,7 +16,7 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from weftcl.driver.build import constants, entry_points, messages
+from weftcl.driver.build import constants, entry_points, messages, processors
 from weftcl.driver.build.toolchains import Toolchain
 
 DRIVER = Path(__file__).parents[1]
@@ -35,6 +35,7 @@ def generate(scratch: Path) -> None:
         "opencl.h": constants.opencl_header(),
         "layouts.h": constants.layouts_header(),
         "messages.h": messages.header(),
+        "processors.h": processors.header(),
         "functions.h": entry_points.header(),
         "entry_points.cpp": entry_points.source(),
         "versions.map": entry_points.version_script(),

@@ -6,6 +6,7 @@
 #include <cpuid.h>
 #endif
 
+#include "generated/processors.h"
 #include "support/machine.h"
 #include "support/settings.h"
 #include "support/text.h"
@@ -63,6 +64,11 @@ void describe_vectors(Facts& facts) {
     bool has_avx512 = (later & AVX512) == AVX512 && (saved & SAVES_ZMM) == SAVES_ZMM;
     facts.vector_bytes = has_avx512 ? 64 : has_avx && later & bit_AVX2 ? 32 : 16;
     facts.has_fma = has_avx && basic & bit_FMA;
+    for (const Model& model : X86_MODELS)
+        if (model.name == settings().cpu) {
+            facts.vector_bytes = model.vector_bytes;
+            facts.has_fma = model.has_fma;
+        }
 #else
     facts.vector_bytes = 16;
     facts.has_fma = true;
