@@ -249,3 +249,13 @@ def test_a_switch_of_many_cases_stays_scalar():
         x[i] = a;
     }}""")
     assert (code.width, code.rival_width) == (1, 0) and "different ways" in code.remarks
+
+
+@pytest.mark.parametrize(("rows", "is_prefetched"), [(16, False), (4096, True)])
+def test_only_a_stencil_that_outgrows_the_caches_is_prefetched(rows, is_prefetched):
+    source = """kernel void k(global float *y, global const float *x) {
+        int i = get_global_id(1) * 256 + get_global_id(0);
+        y[i] = x[i] + x[i + 256] + x[i + 65536];
+    }"""
+    code = stage(source, "widen", global_size=(256, rows, 1), effort="most")
+    assert ("prefetch" in code) == is_prefetched

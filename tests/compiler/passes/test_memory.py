@@ -200,7 +200,7 @@ end:
     split_inductions(function, *analysed(function, position))
     lower(function, position)
     addresses = Addresses(analysed(function, position)[1], position.lane)
-    prefetch(function, Graph(function), addresses, Tile(8), None)
+    prefetch(function, Graph(function), addresses, Tile(8), None, False)
     assert count(function, "prefetch") == prefetches
 
 

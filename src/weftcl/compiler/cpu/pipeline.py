@@ -4,6 +4,7 @@
 """
 
 import copy
+import math
 
 from weftcl.compiler.analysis.affine import trailing_zeros
 from weftcl.compiler.analysis.cached import Analyses
@@ -43,6 +44,7 @@ from weftcl.compiler.lower.split_joined_stores import split_joined_stores
 from weftcl.protocol.kernel import Size
 
 _MAX_STACK_VARIABLES = 2048
+_UNCACHED_ITEMS = 2**19
 _MAX_INTERLEAVED_BYTES = 8192
 """With more private memory than this, several vectors would crowd the first-level cache."""
 
@@ -72,6 +74,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
     passes.optimize(restore_counters, function, by_id.graph)
     splits = passes.optimize(split_inductions, function, by_id.graph, by_id.divergence(EVERY_ITEM))
     with passes.timing("choose_lanes"):
+        is_flat = not (barriers or by_id.graph.loops)
         wait = find_wait(job, lowered, by_id.graph)
         callees = count_work(function, lowered.module)
         lanes = (
@@ -100,6 +103,8 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
     total = sum(1 for region in regions.regions for _ in region.function.instructions())
     usual_extent = extent or (None if is_free else _usual_group(inputs))
     fits_cache = barriers or layout.item_bytes * lanes.width <= _MAX_INTERLEAVED_BYTES
+    is_vast = math.prod(variant.global_size or ()) >= _UNCACHED_ITEMS
+    is_one_run = is_flat and len(inputs.working_ids()) < 2
     setting = Setting(
         position=position,
         remaining=Parameter(inputs.index_type),
@@ -112,6 +117,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         callees=callees,
         zeros=_known_zeros(position, lanes, inputs, local_size if variant.zero_offset else None),
         growth=0 if scalar else most / total,
+        has_broken_streams=is_vast and not is_one_run,
         may_interleave=fits_cache and not wait,
         unrolls=effort.unrolls,
     )

@@ -61,6 +61,8 @@ class Setting(NamedTuple):
     """The low bits of parameters that are known to be zero."""
     growth: float
     """The most that a region's interior may have of each instruction. Below 1 there is none."""
+    has_broken_streams: bool
+    """Whether its arrays outgrow the caches, and rows, loops or barriers cut up the walk through them."""
     may_interleave: bool
     unrolls: bool
 

@@ -113,7 +113,15 @@ def _lower(
         passes.run(linearize, region, facts.graph, facts.divergence(axes), axes)
         passes.run(plan_accesses, region, facts.addresses(), tile, setting.machine)
         passes.optimize(keep_element_order, region, facts.divergence(), tile.width)
-        passes.optimize(prefetch, region, facts.graph, facts.addresses(), tile, setting.extent[0])
+        passes.optimize(
+            prefetch,
+            region,
+            facts.graph,
+            facts.addresses(),
+            tile,
+            setting.extent[0],
+            setting.has_broken_streams,
+        )
     return Version(region, tile, facts.divergence())
 
 

@@ -1,21 +1,27 @@
 """Prefetch what the hardware cannot foresee, since its prefetchers stop at the edge of a page.
 
-That is a loop with long steps, such as a grid-stride loop, and the rows that a narrow group writes.
+That is a loop with long steps, such as a grid-stride loop, the rows that a narrow group writes, and
+large arrays that are walked in short pieces.
 Needs: planned accesses.
 """
 
+import functools
+import operator
+
 from weftcl.compiler.analysis.addresses import PAGE_BYTES, Addresses
 from weftcl.compiler.analysis.divergence import Divergence
-from weftcl.compiler.analysis.lanes import ROW, Tile
+from weftcl.compiler.analysis.lanes import COLUMN, ROW, Tile
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder, rewrite
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.plans import Strided
-from weftcl.compiler.ir.types import LOCAL, PRIVATE, space_of
+from weftcl.compiler.ir.types import GLOBAL, LOCAL, PRIVATE, space_of
 from weftcl.compiler.ir.values import Function, Instruction
 
 _INSTRUCTIONS_AHEAD = 600
 """About as many as run while memory answers."""
+_STREAM_AHEAD_BYTES = 2048
+_DENSE_STRIDE = 16
 _LINE_BYTES = 64
 _SHORT_ROW_BYTES = 128
 
@@ -24,12 +30,19 @@ _Offsets = dict[Instruction, list[int]]
 
 
 def prefetch(
-    function: Function, graph: Graph, addresses: Addresses, tile: Tile, columns: int | None
+    function: Function,
+    graph: Graph,
+    addresses: Addresses,
+    tile: Tile,
+    columns: int | None,
+    has_broken_streams: bool,
 ) -> bool:
     """`columns` counts the work-items in a group's row. Return whether anything changed."""
     offsets = _later_iterations(graph, addresses, tile)
     if columns and tile.rows > 1:
         offsets = _short_rows(function, addresses.divergence, tile, columns) | offsets
+    if has_broken_streams:
+        offsets = _streams(function, addresses, tile) | offsets
 
     def expand(build: Builder, inst: Instruction) -> None:
         for offset in offsets.get(inst, ()):
@@ -47,12 +60,31 @@ def _later_iterations(graph: Graph, addresses: Addresses, tile: Tile) -> _Offset
         iterations = min(8, 1 + _INSTRUCTIONS_AHEAD // (len(code) * tile.vectors))
         seen = []
         for inst in code:
-            if isinstance(inst.plan, Strided) and 0 < inst.plan.stride <= 16:
+            if isinstance(inst.plan, Strided) and 0 < inst.plan.stride <= _DENSE_STRIDE:
                 step = addresses.step(loop, inst)
                 if abs(step) >= PAGE_BYTES and addresses.of(inst) not in seen:
                     lines = range(0, inst.plan.stride * tile.width, _LINE_BYTES)
                     offsets[inst] = [iterations * step + line for line in lines]
                     seen.append(addresses.of(inst))
+    return offsets
+
+
+def _streams(function: Function, addresses: Addresses, tile: Tile) -> _Offsets:
+    """What the rows or columns of work-items share is in the cache already."""
+    axes = {
+        inst: addresses.divergence[ops.address(inst)] & (COLUMN | ROW)
+        for inst in function.instructions()
+        if inst.plan and space_of(ops.address(inst).type) == GLOBAL
+    }
+    offsets, seen, every_axis = {}, [], functools.reduce(operator.or_, axes.values(), 0)
+    for inst in (inst for inst in axes if axes[inst] == every_axis):
+        if isinstance(inst.plan, Strided) and 0 < inst.plan.stride <= _DENSE_STRIDE:
+            root, total = addresses.of(inst)
+            stream = root, total.terms, round(total.offset / _STREAM_AHEAD_BYTES)
+            if stream not in seen:
+                lines = range(0, inst.plan.stride * tile.width, _LINE_BYTES)
+                offsets[inst] = [_STREAM_AHEAD_BYTES + line for line in lines]
+                seen.append(stream)
     return offsets
 
 
