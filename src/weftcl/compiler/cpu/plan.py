@@ -62,7 +62,7 @@ class Setting(NamedTuple):
     growth: float
     """The most that a region's interior may have of each instruction. Below 1 there is none."""
     has_broken_streams: bool
-    """Whether its arrays outgrow the caches, and rows, loops or barriers cut up the walk through them."""
+    """Whether rows, loops or barriers cut up a walk through arrays that outgrow the caches."""
     may_interleave: bool
     unrolls: bool
 

@@ -58,7 +58,7 @@ _OTHER_USUAL_PASSES = (
     *("loop-simplifycfg", "loop-idiom", "vector-combine", "mldst-motion", "sccp", "bdce"),
     *("memcpyopt", "deadargelim"),
 )
-"""Without these, clang's own pipeline is nearly the list above, and spares a start of the linker."""
+"""Without these, clang's pipeline is nearly the list above, and needs no start of the linker."""
 _AS_IN_OUR_LIST = (
     *("-enable-pre=false", "-hoist-common-insts=false", "-sink-common-insts=false"),
     *("-switch-range-to-icmp=false", "-enable-nontrivial-unswitch"),
