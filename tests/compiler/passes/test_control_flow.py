@@ -15,6 +15,7 @@ from tests.compiler.support import (
 )
 from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.lanes import COLUMN, LANE, Tile
+from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.tune.peel_full_iterations import peel_full_iterations
 from weftcl.compiler.cpu.vectorize.assume_interior import assume_interior
 from weftcl.compiler.cpu.vectorize.mask_tail import mask_tail
@@ -166,7 +167,10 @@ def test_join_inductions_brings_back_the_counter_that_was_split():
 def test_full_iterations_run_without_masks(n):
     function, position = make(GRID_STRIDE)
     split_inductions(function, *analysed(function, position))
-    assert peel_full_iterations(function, *analysed(function, position), LANE | COLUMN)
+    graph, divergence = analysed(function, position)
+    facts = graph, Addresses(divergence, position.lane), LANE | COLUMN
+    assert not peel_full_iterations(function, *facts, Machine(512, 32, has_mask_registers=True))
+    assert peel_full_iterations(function, *facts, Machine(256, 16))
     assert by_tiles(function, position, n) == [DATA[item:n:32].sum() for item in range(32)]
     assert sorted(inst.masked for inst in function.instructions() if inst.op == "load") == [
         False,

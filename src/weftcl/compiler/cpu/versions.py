@@ -105,7 +105,7 @@ def _lower(
         ):
             passes.run(normalize_loops, region)
         if peel and passes.optimize(
-            peel_full_iterations, region, facts.graph, facts.divergence(axes), axes
+            peel_full_iterations, region, facts.graph, facts.addresses(axes), axes, setting.machine
         ):
             passes.run(normalize_loops, region)
         if tile.width > 1:

@@ -6,8 +6,10 @@ more to do go on in the original.
 Needs: normal loops. Leaves: loops that are no longer normal.
 """
 
-from weftcl.compiler.analysis.divergence import Divergence
+from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.early import early_costs
+from weftcl.compiler.cpu.machines import Machine
+from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph, Loop
 from weftcl.compiler.ir.edges import add_incoming, clone_blocks, retarget, take_incoming
@@ -18,20 +20,37 @@ _MAX_INSTRUCTIONS = 400
 
 
 def peel_full_iterations(
-    function: Function, graph: Graph, divergence: Divergence, axes: int
+    function: Function, graph: Graph, addresses: Addresses, axes: int, machine: Machine
 ) -> bool:
     """Return whether anything changed."""
+    divergence = addresses.divergence
     on_ids = early_costs(graph.instructions(), 64, lambda value: not divergence[value])
     chosen = []
     for loop in graph.loops:
         branch = loop.latches[0].terminator
         size = sum(len(block.instructions) for block in loop.blocks)
         varies_by_id = divergence[branch] & axes and branch.operands[0] in on_ids
-        if varies_by_id and loop.is_innermost and size <= _MAX_INSTRUCTIONS:
+        if (
+            varies_by_id
+            and loop.is_innermost
+            and size <= _MAX_INSTRUCTIONS
+            and _masks_cost(loop, addresses, machine)
+        ):
             chosen.append(loop)
     for loop in chosen:
         _peel(function, graph, loop, axes)
     return bool(chosen)
+
+
+def _masks_cost(loop: Loop, addresses: Addresses, machine: Machine) -> bool:
+    """With mask registers they are free for arithmetic and for contiguous accesses."""
+    return not machine.has_mask_registers or any(
+        addresses.stride(inst) not in (0, ops.accessed_value(inst).type.size)
+        if ops.is_plain_access(inst)
+        else ops.has_effect(inst)
+        for block in loop.blocks
+        for inst in block.instructions[:-1]
+    )
 
 
 def _peel(function: Function, graph: Graph, loop: Loop, axes: int) -> None:

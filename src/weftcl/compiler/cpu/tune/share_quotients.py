@@ -8,6 +8,7 @@ Needs: normal loops. Leaves: loops that are no longer normal.
 from typing import Literal
 
 from weftcl.compiler.analysis.addresses import Addresses
+from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import LANE
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
@@ -32,7 +33,7 @@ def share_quotients(
     function: Function, graph: Graph, addresses: Addresses, width: int, axes: int
 ) -> int | Literal[False]:
     """Return the shortest row that is known, the width if none is, or False for no change."""
-    indices = _feeding_addresses(graph)
+    indices = _feeding_addresses(graph, addresses.divergence)
     for block in sorted(graph.order, key=graph.depth, reverse=True):
         divisors = {
             inst: divisor
@@ -49,13 +50,16 @@ def share_quotients(
     return False
 
 
-def _feeding_addresses(graph: Graph) -> set[Value]:
+def _feeding_addresses(graph: Graph, divergence: Divergence) -> set[Value]:
+    """Behind a choice that differs between lanes, an address would gain nothing."""
     rare = graph.rare_blocks()
     usual = (inst for block in graph.order if block not in rare for inst in block.instructions)
     pending = [ops.address(inst) for inst in usual if ops.is_plain_access(inst)]
     found = set(pending)
     for value in pending:
-        if isinstance(value, Instruction) and value.op != "load":
+        if not isinstance(value, Instruction) or value.op == "load":
+            continue
+        if value.op != "select" or not divergence[value.operands[0]] & LANE:
             fresh = [operand for operand in value.operands if operand not in found]
             found.update(fresh)
             pending += fresh
