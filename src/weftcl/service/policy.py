@@ -40,7 +40,7 @@ _EXPECTED_SEQUEL = 3
 """A kernel is expected to go on for this many times as long as it has run."""
 _COMPILE_PER_RUN = 50
 """The most nanoseconds of compiling, after the program's end, that one of running is worth."""
-_MARGIN = 5
+_MARGIN = 20
 """A later process reports at this many times what the first found too little. Else noise alone
 would make some third or fourth run compile."""
 _LONG_RUN_COMPILES = 20
