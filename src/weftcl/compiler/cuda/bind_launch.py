@@ -25,6 +25,7 @@ from weftcl.protocol import grid, launch
 from weftcl.protocol.kernel import Kernel, Size, Variant
 
 _ARENA_ALIGN = 128
+_WIDE_LOAD_BYTES = 16
 _ARENA = Global(
     pointer(LOCAL),
     "@weft_arena",
@@ -52,7 +53,8 @@ def bind_arguments(
         parameter = function.parameters[index]
         if argument.kind == "local":
             offset = function.parameters[index] = Parameter(I64)
-            places[parameter] = start if is_first_local else build.gep(start, offset)
+            aligned = build.binary("and", offset, -_WIDE_LOAD_BYTES)  # It is, but LLVM must know.
+            places[parameter] = start if is_first_local else build.gep(start, aligned)
             is_first_local = False
         elif argument.kind in ("global", "constant"):
             promises = "noalias readonly" if index in read_only else parameter.attributes
@@ -157,7 +159,10 @@ def _move_variables_to_arena(build: Builder, module: Module, places: dict[Value,
     offsets, end = {}, 0
     for variable in module.globals.values():
         if space_of(variable.type) == LOCAL:
-            offsets[variable] = round_up(end, variable.align or 1)
+            variable.align = max(variable.align, _WIDE_LOAD_BYTES)
+            head = variable.definition.rpartition(", align ")[0]
+            variable.definition = f"{head}, align {variable.align}"
+            offsets[variable] = round_up(end, variable.align)
             end = offsets[variable] + variable.value_type.size
     if end + _ARENA_ALIGN * len(offsets) <= _STATIC_SHARED_BYTES:
         return 0

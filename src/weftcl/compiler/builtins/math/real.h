@@ -62,7 +62,11 @@ typedef UNSIGNED_OF(real) word;
 /* Unlike fmin and fmax, these keep a NaN in x, and are one instruction on x86. */
 HELPER real at_most(real x, real limit) { return x > limit ? limit : x; }
 HELPER real at_least(real x, real limit) { return x < limit ? limit : x; }
-HELPER real within(real x, real limit) { return at_least(at_most(x, limit), -limit); }
+HELPER real within(real x, real limit) {
+    if (__weft_is_gpu() && sizeof(real) == sizeof(float)) /* One instruction each, and NaN stays. */
+        return __builtin_elementwise_maximum(__builtin_elementwise_minimum(x, limit), -limit);
+    return at_least(at_most(x, limit), -limit);
+}
 
 HELPER word sign_of(real x) { return as_word(x) & SIGN_MASK; }
 HELPER real flip_sign(real x, word sign) { return as_real(as_word(x) ^ sign); }
