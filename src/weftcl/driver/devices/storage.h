@@ -26,6 +26,7 @@ public:
 
     /// The allocation that this is a part of, or else this.
     Storage& whole() { return *whole_; }
+    void populate(std::byte* start, uint64_t bytes) { whole_->allocation_.populate(start, bytes); }
 
     std::byte* const address;
     const uint64_t size;

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "support/sync.h"
 
@@ -12,6 +13,8 @@ namespace {
 constexpr size_t SLACK_BYTES = 256;
 constexpr size_t SMALLEST_MAPPING = 128 << 10;
 constexpr size_t HUGE_PAGE = 2 << 20;
+// MADV_POPULATE_WRITE, which old headers lack. Before Linux 5.14 it fails, and pages come by faults.
+constexpr int POPULATE_WRITE = 23;
 constexpr uint64_t SLOW_HUGE_PAGE_NS = 2'000'000, BETWEEN_TRIALS_NS = 20'000'000;
 constexpr size_t LARGEST_MAPPING = size_t(1) << 56;
 // Arrays that start at the same place in their pages compete for the same cache sets, and a load
@@ -28,6 +31,7 @@ uint64_t thread_time_ns() {
 struct Mapping {
     std::byte *data, *base;
     size_t bytes;
+    bool is_fresh = false;
 };
 
 /// Programs free and allocate the same sizes in a loop, and fresh pages cost more than most
@@ -105,7 +109,7 @@ std::optional<Mapping> map_fresh(size_t bytes, size_t alignment) {
     if (before) munmap(wide, before);
     munmap(base + bytes, alignment - before);
     if (alignment == HUGE_PAGE) choose_page_size(base, bytes);
-    return Mapping{base + made++ % STAGGER_COUNT * STAGGER_STEP, base, bytes};
+    return Mapping{base + made++ % STAGGER_COUNT * STAGGER_STEP, base, bytes, true};
 }
 
 std::optional<Mapping> map(size_t bytes) {
@@ -129,6 +133,23 @@ Allocation::Allocation(size_t bytes) {
         data_ = mapping->data;
         base_ = mapping->base;
         mapped_bytes_ = mapping->bytes;
+        if (mapping->is_fresh) fresh_bytes_ = int64_t(bytes);
+    }
+}
+
+void Allocation::populate(std::byte* start, size_t bytes) {
+    std::atomic_ref fresh(fresh_bytes_);
+    if (fresh.load(std::memory_order_relaxed) <= 0) return;
+    fresh.fetch_sub(int64_t(bytes), std::memory_order_relaxed);
+    size_t first = start - base_, end = first + bytes;
+    for (first -= first % size_t(getpagesize()); first < end;) {
+        size_t next = std::min(round_up(first + 1, HUGE_PAGE), end);
+        uint64_t started = thread_time_ns();
+        madvise(base_ + first, next - first, POPULATE_WRITE);
+        // The system hands out its cheap huge pages first, so they can run out after the trial.
+        if (thread_time_ns() - started > SLOW_HUGE_PAGE_NS)
+            madvise(base_, mapped_bytes_, MADV_NOHUGEPAGE);
+        first = next;
     }
 }
 
