@@ -259,3 +259,14 @@ def test_only_a_stencil_that_outgrows_the_caches_is_prefetched(rows, is_prefetch
     }"""
     code = stage(source, "widen", global_size=(256, rows, 1), effort="most")
     assert ("prefetch" in code) == is_prefetched
+
+
+@pytest.mark.parametrize(("step", "stays_scalar"), [(1, False), (2, False), (1024, True)])
+def test_a_sum_down_a_column_is_not_left_to_llvms_vectorizer(step, stays_scalar):
+    source = f"""kernel void k(global int *y, global const int *x, int n) {{
+        int sum = 0;
+        for (int i = 0; i < n; i++) sum += x[i * {step} + get_global_id(0)];
+        y[get_global_id(0)] = sum;
+    }}"""
+    text = stage(source, "keep_column_walks_scalar", width=1, effort="most")
+    assert bool(text) == stays_scalar

@@ -8,6 +8,7 @@ from weftcl.compiler.analysis.clipping import find_busy_items
 from weftcl.compiler.analysis.lanes import COLUMN, LANE, ROW, Tile
 from weftcl.compiler.cpu.cost import CostModel
 from weftcl.compiler.cpu.plan import Setting, Version, Versions
+from weftcl.compiler.cpu.tune.keep_column_walks_scalar import keep_column_walks_scalar
 from weftcl.compiler.cpu.tune.keep_element_order import keep_element_order
 from weftcl.compiler.cpu.tune.peel_full_iterations import peel_full_iterations
 from weftcl.compiler.cpu.tune.prefetch import prefetch
@@ -122,6 +123,8 @@ def _lower(
             setting.extent[0],
             setting.has_broken_streams,
         )
+    if setting.width == 1 and setting.unrolls:
+        passes.optimize(keep_column_walks_scalar, region, facts.graph, facts.addresses())
     return Version(region, tile, facts.divergence())
 
 

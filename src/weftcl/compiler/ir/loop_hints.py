@@ -1,14 +1,19 @@
-"""What LLVM is told about unrolling a loop. A hint is the `detail` of the branch in its latch."""
+"""What LLVM is told about a loop. A hint is the `detail` of the branch in its latch."""
 
 _FIRST_NODE = 2**31
 """Beyond the numbers of debug information."""
-_KINDS = ("llvm.loop.unroll.full", "llvm.loop.unroll.disable", "llvm.loop.unroll.runtime.disable")
+_KINDS = (
+    '!"llvm.loop.unroll.full"',
+    '!"llvm.loop.unroll.disable"',
+    '!"llvm.loop.vectorize.enable", i1 false',
+    '!"llvm.loop.unroll.runtime.disable"',
+)
 _NODES = {
-    f"!llvm.loop !{node}": f'!{node} = distinct !{{!{node}, !{{!"{kind}"}}}}'
+    f"!llvm.loop !{node}": f"!{node} = distinct !{{!{node}, !{{{kind}}}}}"
     for node, kind in enumerate(_KINDS, _FIRST_NODE)
 }
 
-UNROLL_FULLY, KEEP_ROLLED, NO_REMAINDER = _NODES
+UNROLL_FULLY, KEEP_ROLLED, KEEP_SCALAR, NO_REMAINDER = _NODES
 """The last allows unrolling only where the number of iterations is known."""
 
 
