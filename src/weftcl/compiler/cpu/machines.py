@@ -21,6 +21,8 @@ class Machine(NamedTuple):
     operations_per_cycle: int = 2
     reorder_window: int = 80
     """The operations among which a core finds independent work."""
+    integer_latency: int = 1
+    """The cycles that the simplest vector instruction takes."""
     gather_cost: float = 1.5
     """For each lane."""
     scatter_cost: float = 2.5
@@ -44,7 +46,8 @@ class Machine(NamedTuple):
             machine = _ZEN_AVX2 if is_zen else _AVX2
         else:
             machine = _SSE
-        return machine._replace(has_fma="+fma" in features)
+        latency = 2 if target.cpu == "znver5" else 1
+        return machine._replace(has_fma="+fma" in features, integer_latency=latency)
 
     @property
     def natural_width(self) -> int:

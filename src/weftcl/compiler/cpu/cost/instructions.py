@@ -129,9 +129,13 @@ class Prices:
             return 6
         if inst.op == "mul":
             return 8
-        if inst.detail == "llvm.fshl" and self.registers(inst):  # Only AVX-512 can rotate.
-            return 1 if self.machine.has_mask_registers else 2
-        return 4 if isinstance(inst.type.scalar, FloatType) or inst.op == "fcmp" else 1
+        if isinstance(inst.type.scalar, FloatType) or inst.op == "fcmp":
+            return 4
+        if not self.registers(inst):
+            return 1
+        # Only AVX-512 can rotate.
+        steps = 2 if inst.detail == "llvm.fshl" and not self.machine.has_mask_registers else 1
+        return steps * self.machine.integer_latency
 
     def _atomic_cost(self, atomic: Instruction) -> float:
         one = 2 if space_of(ops.address(atomic).type) == LOCAL else _LOCKED_COST
