@@ -6,7 +6,7 @@ Needs: the ids as calls.
 """
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from weftcl.compiler.ir.cfg import reverse_postorder
 from weftcl.compiler.ir.types import I32, I64
@@ -14,7 +14,12 @@ from weftcl.compiler.ir.values import Function, Instruction, Value, constant, nu
 from weftcl.compiler.lower.simplify import remove_dead_code
 
 _LIMIT = 2**31
-_BOUND_OF = {"add": operator.add, "or": operator.add, "mul": operator.mul, "and": min}
+_BOUND_OF: dict[str, Callable[[int, int], int]] = {
+    "add": operator.add,
+    "or": operator.add,
+    "mul": operator.mul,
+    "and": min,
+}
 """From bounds on operands that are not negative."""
 
 
@@ -81,7 +86,7 @@ class _Narrowing:
         if not bounds or min(bounds) < 0:
             return -1
         if inst.op in _BOUND_OF:
-            return int(_BOUND_OF[inst.op](*bounds))
+            return _BOUND_OF[inst.op](*bounds)
         if (count := _small_shift(inst)) is not None:
             return bounds[0] << count
         is_resized = inst.op in ("zext", "sext", "trunc") and inst.operands[0].type in (I32, I64)

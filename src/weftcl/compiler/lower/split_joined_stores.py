@@ -81,4 +81,4 @@ def _copy_into_sides(function: Function, block: Block, code: list[Instruction]) 
             if inst in results:
                 add_incoming(results[inst], twin, side)
     block.instructions[len(phis) : len(phis) + len(code)] = results.values()
-    function.replace({**results})
+    function.replace(dict[Value, Value](results.items()))
