@@ -13,7 +13,7 @@ namespace {
 constexpr size_t SLACK_BYTES = 256;
 constexpr size_t SMALLEST_MAPPING = 128 << 10;
 constexpr size_t HUGE_PAGE = 2 << 20;
-// MADV_POPULATE_WRITE, which old headers lack. Before Linux 5.14 it fails, and pages come by faults.
+// MADV_POPULATE_WRITE, which old headers lack. Before Linux 5.14 it fails, which does no harm.
 constexpr int POPULATE_WRITE = 23;
 constexpr uint64_t SLOW_HUGE_PAGE_NS = 2'000'000, BETWEEN_TRIALS_NS = 20'000'000;
 constexpr size_t LARGEST_MAPPING = size_t(1) << 56;
