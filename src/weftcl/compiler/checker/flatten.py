@@ -12,7 +12,6 @@ from weftcl.compiler.llvm.library import link_builtins
 from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.llvm.outline import Outline, replace_symbols
 from weftcl.compiler.llvm.prepare import force_inlining
-from weftcl.compiler.llvm.promises import QUERIES
 from weftcl.compiler.llvm.retarget import NEUTRAL_TRIPLE, strip_spir
 from weftcl.protocol.features import is_cuda
 from weftcl.protocol.kernel import Kernel, Target
@@ -41,9 +40,6 @@ _ADDRESS_PART = re.compile(r"  (%\S+) = alloca (i\d+|ptr[^,]*), align")
 _VARIABLE = re.compile(r"^  %\S+ = alloca (?:.*!weft\.name !(\d+))?", re.MULTILINE)
 _LABEL = re.compile(r'!\{!"(\w+) (\d+)"')
 _SCALAR_BYTES = {"i8": 1, "i16": 2, "half": 2, "i32": 4, "float": 4, "i64": 8, "double": 8}
-_DEFINED_BY_PREPARE = {
-    f"__weft_{name}" for name in (*QUERIES, "has_fma", "is_gpu", "sub_group_size")
-}
 
 
 class Flattened:
@@ -96,7 +92,7 @@ class Flattened:
 
         def declare(printed: re.Match[str]) -> str:
             name = printed[1]
-            if name in _DEFINED_BY_PREPARE or name in runtime.NAMES:
+            if name in runtime.NAMES:
                 return ""
             return re.sub(r" !dbg !\d+", "", original.get(name, printed[0]).replace(_LATER, ""))
 
