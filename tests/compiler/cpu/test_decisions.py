@@ -270,3 +270,17 @@ def test_a_sum_down_a_column_is_not_left_to_llvms_vectorizer(step, stays_scalar)
     }}"""
     text = stage(source, "keep_column_walks_scalar", width=1, effort="most")
     assert bool(text) == stays_scalar
+
+
+@pytest.mark.parametrize(("items", "rival_width"), [(1024, 32), (48, 16)])
+def test_the_rival_of_a_scalar_search_overlaps_two_gathers(items, rival_width):
+    source = """kernel void k(global const int *keys, global int *out, int n) {
+        int i = get_global_id(0), key = out[i], low = 0;
+        for (int high = n; low < high;) {
+            int middle = (low + high) / 2;
+            if (keys[middle] < key) low = middle + 1; else high = middle;
+        }
+        for (int k = 0; k < n; k++) atomic_add(out + keys[low + k], key);
+    }"""
+    code = generate(source, global_size=(items, 1, 1))
+    assert (code.width, code.rival_width) == (1, rival_width)

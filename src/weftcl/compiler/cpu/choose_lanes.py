@@ -101,10 +101,17 @@ def _vectors_or_scalar(
         # Lanes cannot beat full registers, and their code would keep a core compiling for long.
         has_rival = may_win and not _fills_registers(scalar.model)
         reason = f"one work-item at a time is faster: {cause}"
-        return Lanes(1, scalar.dimensions, reason, place, rival_width=width if has_rival else 0)
+        rival_width = _width_to_overlap_loads(best, extent) if has_rival else 0
+        return Lanes(1, scalar.dimensions, reason, place, rival_width)
     has_idle_lanes = any(piece.diverges for piece in model.pieces)
     is_doubtful = has_idle_lanes or best.cycles * _DOUBT > scalar.cycles
     return Lanes(width, best.dimensions, rival_width=1 if is_doubtful else 0)
+
+
+def _width_to_overlap_loads(option: "_Option", extent: Size | None) -> int:
+    """While one register of a search waits for its gather, a second one can start its own."""
+    width, columns = option.model.width, extent[option.dimensions[0]] if extent else 0
+    return 2 * width if option.model.chases_loads and columns % (2 * width) == 0 else width
 
 
 def _turned_cycles(option: "_Option") -> float:
