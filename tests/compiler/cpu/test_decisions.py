@@ -275,7 +275,7 @@ def test_a_sum_down_a_column_is_not_left_to_llvms_vectorizer(step, stays_scalar)
 @pytest.mark.parametrize(("items", "rival_width"), [(1024, 32), (48, 16)])
 def test_the_rival_of_a_scalar_search_overlaps_two_gathers(items, rival_width):
     source = """kernel void k(global const int *keys, global int *out, int n) {
-        int i = get_global_id(0), key = out[i], low = 0;
+        int i = get_global_id(0), key = out[i], low = keys[i];
         for (int high = n; low < high;) {
             int middle = (low + high) / 2;
             if (keys[middle] < key) low = middle + 1; else high = middle;
