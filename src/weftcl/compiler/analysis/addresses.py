@@ -124,7 +124,9 @@ class Addresses:
         op, candidates = value.op, value.operands
         constant = number_of(candidates[-1]) if candidates else None
         if op in ("udiv", "sdiv") or value.detail == QUOTIENT:
-            return 0
+            # The middle of a search is as scattered as its ends.
+            is_slight = constant is not None and constant < 16
+            return None if is_slight and self._guess_value(candidates[0], depth) is None else 0
         if op in ("lshr", "ashr"):
             is_steady = (constant or 0) >= 4 and self._guess_value(candidates[0], depth) in (0, 1)
             return 0 if is_steady else None

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from weftcl.compiler.cpu.effort import Effort
 from weftcl.compiler.cpu.machines import Machine
+from weftcl.compiler.cpu.masked_stores import keep_truncations_apart
 from weftcl.compiler.ir.printer import print_module
 from weftcl.compiler.ir.values import Function, Module
 from weftcl.compiler.llvm import link, resident, toolchain
@@ -82,6 +83,8 @@ def emit_shared_object(
             compile.append("-disable-llvm-passes")
         if b"@llvm.masked.load" in text:
             compile += _WITHOUT_PEEPHOLE
+    if machine.has_mask_registers:
+        text = keep_truncations_apart(text)
     if observe:
         observe("assembly", toolchain.pipe([*compile, "-S", "-o", "-", "-"], text).decode())
     object_file = resident.compile([*compile, "-emit-obj"], text)

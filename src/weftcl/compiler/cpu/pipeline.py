@@ -33,6 +33,7 @@ from weftcl.compiler.cpu.vectorize.scalarize import scalarize
 from weftcl.compiler.cpu.vectorize.split_inductions import join_inductions, split_inductions
 from weftcl.compiler.cpu.vectorize.split_selected_arrays import split_selected_arrays
 from weftcl.compiler.cpu.versions import make_versions
+from weftcl.compiler.cpu.wrapping_indices import keep_wrapping_loops_scalar
 from weftcl.compiler.ir import values
 from weftcl.compiler.ir.edges import clone_function
 from weftcl.compiler.ir.values import Parameter, Value
@@ -153,6 +154,8 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
         passes.optimize(unlock_local_atomics, each)
         passes.run(lower_estimates, each, job.machine)
         passes.run(lower_conversions, each, job.machine)
+        if width == 1 and job.effort.unrolls:
+            passes.run(keep_wrapping_loops_scalar, each)
     if job.effort.outlines:
         passes.optimize(outline_stretches, loop.body, module)
     return module, loop
