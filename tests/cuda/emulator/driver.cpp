@@ -19,7 +19,7 @@
 
 namespace {
 
-enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NOT_INITIALIZED = 3, INVALID_CONTEXT = 201 };
+enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_CONTEXT = 201 };
 enum { INVALID_PTX = 218, NOT_FOUND = 500, NOT_READY = 600, CAPTURE_UNSUPPORTED = 900 };
 constexpr uint64_t DEVICE_BIT = 1ul << 54, MEMORY_BYTES = 1ul << 30, MOST_SHARED_BYTES = 227 << 10;
 
@@ -53,7 +53,7 @@ int setting(const char *name, int otherwise) { return getenv(name) ? atoi(getenv
 int refusal(const char *call)
 {
     if (getpid() != state.process)
-        return NOT_INITIALIZED;
+        abort();  // The real driver may hang here.
     std::lock_guard lock(state.mutex);
     state.calls[call]++;
     return contexts.empty() ? INVALID_CONTEXT : state.fault.load();
@@ -194,7 +194,7 @@ int cuDeviceGetAttribute(int *value, int attribute, int device)
 int cuDevicePrimaryCtxRetain(void **context, int device)
 {
     if (getpid() != state.process)
-        return NOT_INITIALIZED;
+        abort();  // The real driver may hang here.
     std::lock_guard lock(state.mutex);
     state.calls[__func__]++;
     return *context = (void *)intptr_t(device), setting("EMULATOR_CONTEXT", 0);

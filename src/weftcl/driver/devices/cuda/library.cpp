@@ -2,21 +2,26 @@
 
 #include <dlfcn.h>
 
+#include "support/sync.h"
+
 namespace weftcl::cuda {
 namespace {
 
-constexpr Result NOT_INITIALIZED = 3;
 /// After one of these CUDA refuses all further work in the process.
 constexpr Result FAULTS[] = {700, 702, 710, 714, 715, 716, 717, 718, 719};
 
 void* library;
+int32_t loading_generation;
 
 }  // namespace
 
 bool load_library() {
+    loading_generation = fork_generation();
     library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
     return library != nullptr;
 }
+
+bool is_library_inherited() { return loading_generation != fork_generation(); }
 
 void* find_function(const char* name) { return dlsym(library, name); }
 

@@ -15,7 +15,7 @@ using ContextHandle = struct CUctx_st*;
 using GraphHandle = struct CUgraph_st*;
 using ExecutableHandle = struct CUgraphExec_st*;
 
-inline constexpr Result OUT_OF_MEMORY = 2, NOT_READY = 600;
+inline constexpr Result OUT_OF_MEMORY = 2, NOT_INITIALIZED = 3, NOT_READY = 600;
 
 /// The values of CUdevice_attribute.
 enum class Attribute : int {
@@ -92,10 +92,14 @@ private:
 bool load_library();
 /// Null if the library lacks it.
 void* find_function(const char* name);
+/// Whether this is a fork of the process that loaded it. Another thread may then have held one of
+/// its locks, so that a call would never return.
+bool is_library_inherited();
 
 template <class... Parameters>
 Result Function<Parameters...>::operator()(Parameters... arguments) const {
     constexpr Result NOT_FOUND = 500;
+    if (is_library_inherited()) return NOT_INITIALIZED;
     void* address = address_.load(std::memory_order_relaxed);
     if (!address) address_.store(address = find_function(name), std::memory_order_relaxed);
     return address ? reinterpret_cast<Result (*)(Parameters...)>(address)(arguments...) : NOT_FOUND;
