@@ -20,7 +20,7 @@ def find_spin_wait(graph: Graph, informers: Container[str] = ()) -> Instruction 
     `informers` names the functions for which `informs_caller` holds. Needs normal loops.
     """
     for loop in graph.loops:
-        inside = [inst for block in loop.blocks for inst in block.instructions]
+        inside = list(loop.instructions())
         reads = [inst for inst in inside if _sees_other_items(inst)]
         calls = [inst for inst in inside if inst.op == "call" and inst.detail in informers]
         if not reads and not calls:

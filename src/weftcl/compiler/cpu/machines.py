@@ -8,6 +8,8 @@ from typing import NamedTuple
 from weftcl.compiler.ir.types import Type
 from weftcl.protocol.kernel import Target
 
+LINE_BYTES = 64
+
 
 class Machine(NamedTuple):
     register_bits: int

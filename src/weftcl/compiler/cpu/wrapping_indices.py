@@ -23,7 +23,7 @@ def keep_wrapping_loops_scalar(function: Function) -> None:
 
 def _has_wrapping_address(loop: Loop) -> bool:
     moving, wrapping = set[Value](loop.header.phis()), set[Value]()
-    for inst in (inst for block in loop.blocks for inst in block.instructions):
+    for inst in loop.instructions():
         if inst.op in ops.ACCESSES:
             if ops.address(inst) in wrapping:
                 return True

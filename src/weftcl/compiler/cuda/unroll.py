@@ -18,7 +18,7 @@ def unroll(function: Function) -> None:
     for loop in graph.loops:
         if not loop.is_innermost:
             continue
-        if any(_indexes_small_array(inst) for block in loop.blocks for inst in block.instructions):
+        if any(_indexes_small_array(inst) for inst in loop.instructions()):
             for latch in loop.latches:
                 latch.terminator.detail = UNROLL_FULLY
         elif len(loop.blocks) == 1 and len(graph.predecessors[loop.header]) == 2:

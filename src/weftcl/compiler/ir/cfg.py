@@ -32,6 +32,10 @@ class Loop:
         self.blocks: list[Block] = []
         """In the graph's order, with those of inner loops."""
 
+    def instructions(self) -> Iterator[Instruction]:
+        for block in self.blocks:
+            yield from block.instructions
+
 
 class Graph:
     """A snapshot of a function's reachable blocks.

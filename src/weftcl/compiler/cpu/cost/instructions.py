@@ -6,7 +6,7 @@ from enum import Enum, auto
 from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.lanes import LANE
 from weftcl.compiler.cpu.cost.calls import Work
-from weftcl.compiler.cpu.machines import Machine
+from weftcl.compiler.cpu.machines import LINE_BYTES, Machine
 from weftcl.compiler.cpu.vectorize.choose_plan import choose_plan
 from weftcl.compiler.cpu.vectorize.widen.transpose import PIECE_BYTES
 from weftcl.compiler.ir import ops
@@ -14,7 +14,6 @@ from weftcl.compiler.ir.plans import Lookup
 from weftcl.compiler.ir.types import I1, LOCAL, FloatType, VectorType, space_of
 from weftcl.compiler.ir.values import Constant, Instruction, Value
 
-LINE_BYTES = 64
 _FREE = frozenset({"phi", "gep", "bitcast", "freeze", "addrspacecast", "br", "ret", "extractvalue"})
 _SWIZZLES = frozenset({"extractelement", "insertelement", "shufflevector"})
 _CHEAP_IF_SCALAR = frozenset({"sext", "zext", "trunc", "add", "or", "shl", "mul", "icmp"})

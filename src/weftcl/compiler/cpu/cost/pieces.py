@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from weftcl.compiler.analysis.addresses import PAGE_BYTES
 from weftcl.compiler.analysis.induction import find_counters, trip_count
 from weftcl.compiler.analysis.lanes import COLUMN, ROW, Tile
-from weftcl.compiler.cpu.cost.instructions import LINE_BYTES, Pattern, Prices
+from weftcl.compiler.cpu.cost.instructions import Pattern, Prices
 from weftcl.compiler.cpu.cost.pressure import lasting_registers, longest_path, peak_registers
+from weftcl.compiler.cpu.machines import LINE_BYTES
 from weftcl.compiler.cpu.tune.unroll_rows import row_copies
 from weftcl.compiler.cpu.vectorize.group_accesses import group_accesses
 from weftcl.compiler.ir import ops

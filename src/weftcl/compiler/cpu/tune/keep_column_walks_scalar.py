@@ -6,12 +6,12 @@ Needs: scalar code with normalized loops.
 """
 
 from weftcl.compiler.analysis.addresses import Addresses
+from weftcl.compiler.cpu.machines import LINE_BYTES
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.loop_hints import KEEP_SCALAR
 from weftcl.compiler.ir.values import Function
 
-_LINE_BYTES = 64
 _INSTRUCTIONS_THAT_REPAY = 16
 """For each access to a column. With more arithmetic than this, vectors may still win."""
 
@@ -20,9 +20,9 @@ def keep_column_walks_scalar(function: Function, graph: Graph, addresses: Addres
     """Return whether anything changed."""
     changed = False
     for loop in (loop for loop in graph.loops if loop.is_innermost):
-        code = [inst for block in loop.blocks for inst in block.instructions]
+        code = list(loop.instructions())
         accesses = filter(ops.is_plain_access, code)
-        walks = sum(abs(addresses.step(loop, access)) >= _LINE_BYTES for access in accesses)
+        walks = sum(abs(addresses.step(loop, access)) >= LINE_BYTES for access in accesses)
         if len(code) <= walks * _INSTRUCTIONS_THAT_REPAY:
             for latch in loop.latches:
                 latch.terminator.detail = KEEP_SCALAR

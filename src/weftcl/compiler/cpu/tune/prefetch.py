@@ -11,6 +11,7 @@ import operator
 from weftcl.compiler.analysis.addresses import PAGE_BYTES, Addresses
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import COLUMN, ROW, Tile
+from weftcl.compiler.cpu.machines import LINE_BYTES
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder, rewrite
 from weftcl.compiler.ir.cfg import Graph
@@ -22,7 +23,6 @@ _INSTRUCTIONS_AHEAD = 600
 """About as many as run while memory answers."""
 _STREAM_AHEAD_BYTES = 2048
 _DENSE_STRIDE = 16
-_LINE_BYTES = 64
 _SHORT_ROW_BYTES = 128
 
 _Offsets = dict[Instruction, list[int]]
@@ -56,14 +56,14 @@ def prefetch(
 def _later_iterations(graph: Graph, addresses: Addresses, tile: Tile) -> _Offsets:
     offsets = {}
     for loop in (loop for loop in graph.loops if loop.is_innermost):
-        code = [inst for block in loop.blocks for inst in block.instructions]
+        code = list(loop.instructions())
         iterations = min(8, 1 + _INSTRUCTIONS_AHEAD // (len(code) * tile.vectors))
         seen = []
         for inst in code:
             if isinstance(inst.plan, Strided) and 0 < inst.plan.stride <= _DENSE_STRIDE:
                 step = addresses.step(loop, inst)
                 if abs(step) >= PAGE_BYTES and addresses.of(inst) not in seen:
-                    lines = range(0, inst.plan.stride * tile.width, _LINE_BYTES)
+                    lines = range(0, inst.plan.stride * tile.width, LINE_BYTES)
                     offsets[inst] = [iterations * step + line for line in lines]
                     seen.append(addresses.of(inst))
     return offsets
@@ -82,7 +82,7 @@ def _streams(function: Function, addresses: Addresses, tile: Tile) -> _Offsets:
             root, total = addresses.of(inst)
             stream = root, total.terms, round(total.offset / _STREAM_AHEAD_BYTES)
             if stream not in seen:
-                lines = range(0, inst.plan.stride * tile.width, _LINE_BYTES)
+                lines = range(0, inst.plan.stride * tile.width, LINE_BYTES)
                 offsets[inst] = [_STREAM_AHEAD_BYTES + line for line in lines]
                 seen.append(stream)
     return offsets
