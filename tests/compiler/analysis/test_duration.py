@@ -14,6 +14,8 @@ from weftcl.compiler.pipeline import PassRunner
         ("int j = i; j < 900; j += 64", True),
         ("int j = 0; j <= (v & 7); j++", True),
         ("int j = n; j > 0; j >>= 1", True),
+        ("int j = 0; j < min(n, 20); j++", True),
+        ("int j = 0; j < popcount(n) * 3; j++", True),
         ("int j = 0; j < 1000000; j++", False),
         ("int j = 0; j < n; j++", False),
         ("int j = n; j > 0; j--", False),

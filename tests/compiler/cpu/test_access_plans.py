@@ -175,3 +175,32 @@ def test_a_guard_that_a_loop_does_not_change_leaves_it():
     }"""
     assert generate(source, disjoint=True).width == 1
     assert "x float>" in stage(source, "optimize", disjoint=True)
+
+
+@pytest.mark.parametrize("cpu", [None, "haswell"])
+@pytest.mark.parametrize("space", ["constant", "local"])
+@pytest.mark.parametrize("type", ["uchar", "short", "int"])
+@pytest.mark.parametrize(
+    ("index", "row"),
+    [
+        ("row * 16 + (v & 15)", 5),
+        ("row * 16 + (v & 31)", 18),  # The range ends behind the table.
+        ("row * 16 + 15 - (v & 31)", 0),  # It starts before the table.
+        ("row + v % 11 * 2", 277),
+    ],
+)
+def test_lanes_pick_from_the_part_of_a_table_that_their_range_allows(cpu, space, type, index, row):
+    table = np.random.default_rng(1).integers(0, 127, 301)
+    source = f"""constant {type} constant_table[] = {{{", ".join(map(str, table))}}};
+    kernel void k(global uint *x, int row) {{
+        local {type} local_table[301];
+        for (int n = get_local_id(0); n < 301; n += 16) local_table[n] = constant_table[n];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        uint i = get_global_id(0), v = x[i];
+        if (v != 3) x[i] = {space}_table[{index}];
+    }}"""
+    v = np.arange(32, dtype=np.int32) % 13
+    expected = np.where(v != 3, table[eval(index, {"row": row, "v": v})], 3)
+    code = run_variant(source, (32,), (16,), v, row, cpu=cpu, local_size=(16, 1, 1), **HOT)
+    assert_array_equal(v, expected)
+    assert "k.cl:7: gather" not in code.remarks

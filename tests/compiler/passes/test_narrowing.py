@@ -1,6 +1,7 @@
 import pytest
 
 from tests.compiler.support import function_of, native
+from weftcl.compiler.analysis.ranges import Range
 from weftcl.compiler.ir.types import I32
 from weftcl.compiler.lower.narrow_indices import narrow_indices
 
@@ -26,7 +27,7 @@ define i32 @f(i32 %given) {{
 def test_a_comparison_is_narrowed_only_if_its_operands_fit(shift, offset, fits):
     function = function_of(TEXT.format(shift=shift, offset=offset))
     call = next(function.instructions())
-    narrow_indices(function, {"id": 256})
+    narrow_indices(function, {"id": Range(0, 256)})
     (comparison,) = (inst for inst in function.instructions() if inst.op == "icmp")
     assert (comparison.operands[0].type is I32) == fits
 

@@ -9,6 +9,7 @@ from weftcl.compiler.analysis.affine import QUOTIENT, ZERO, Affine, Sum, trailin
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.induction import find_counters
 from weftcl.compiler.analysis.lanes import LANE
+from weftcl.compiler.analysis.ranges import Range, Ranges
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Loop
 from weftcl.compiler.ir.types import GENERIC, GLOBAL, LOCAL, PRIVATE, space_of
@@ -35,11 +36,18 @@ def address_steps(address: Value) -> tuple[Value, list[tuple[Value, int]]]:
     return address, steps
 
 
+def variable_bytes(root: Value) -> int:
+    """The size of a variable of the program or in local memory. It is 0 for any other root."""
+    if isinstance(root, Global):
+        return root.value_type.size
+    return root.variable_bytes if isinstance(root, Parameter) else 0
+
+
 class Addresses:
     def __init__(self, divergence: Divergence, lane: Value, bits: int = 32) -> None:
         """Offsets are exact modulo 2**bits, so every allocation must be below half of that."""
         self.divergence, self.lane, self.bits = divergence, lane, bits
-        self.affine = Affine()
+        self.affine, self.ranges = Affine(), Ranges()
         self._addresses: dict[Value, Address] = {}
         self._steps: dict[Loop, dict[Value, int]] = {}
 
@@ -68,6 +76,15 @@ class Addresses:
                 return None
         return total.terms.get(self.lane, 0)
 
+    def spread(self, access: Instruction, width: int) -> tuple[Sum, Range]:
+        """The bytes from the root that all of `width` lanes share, and what each can add."""
+        terms, offset = self.of(access).bytes
+        own = {term: f for term, f in terms.items() if self.divergence[term] & LANE}
+        shared = {term: f for term, f in terms.items() if term not in own}
+        by_lane = Range.around((0, own.pop(self.lane, 0) * (width - 1)))
+        low, high = self.ranges.of_sum(Sum(own))
+        return Sum(shared, offset), Range(low + by_lane.low, high + by_lane.high)
+
     def likely_stride(self, access: Instruction) -> int | None:
         """The bytes that tend to lie between lanes: inside the bounds of a clamp, for instance."""
         return self._guess_sum(self.of(access).bytes, 0)
@@ -95,11 +112,11 @@ class Addresses:
         (root, ours), (other_root, theirs) = self.of(first), self.of(second)
         if root is not other_root:
             return not _are_separate(root, other_root)
-        if ours.terms != theirs.terms:
-            return True
-        distance = signed(theirs.offset - ours.offset, self.bits)
-        return (
-            -ops.accessed_value(second).type.size < distance < ops.accessed_value(first).type.size
+        terms, offset = theirs.plus(ours, -1)
+        distance = self.ranges.of_sum(Sum(terms, signed(offset, self.bits)))
+        return not distance.lies_in(Range.of_width(self.bits)) or (
+            -ops.accessed_value(second).type.size < distance.high
+            and distance.low < ops.accessed_value(first).type.size
         )
 
     def _guess_sum(self, total: Sum, depth: int) -> int | None:

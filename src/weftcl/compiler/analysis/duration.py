@@ -1,28 +1,31 @@
 """About the most instructions that one work-item runs. It guides effort, and proves nothing."""
 
 import math
+from collections.abc import Mapping
 
+from weftcl.compiler.analysis.affine import Affine
 from weftcl.compiler.analysis.calls import callees_first
-from weftcl.compiler.analysis.induction import find_counters
+from weftcl.compiler.analysis.induction import find_counters, trip_counts
+from weftcl.compiler.analysis.ranges import Range, Ranges
 from weftcl.compiler.ir.cfg import Graph, Loop
 from weftcl.compiler.ir.values import Function, Instruction, Module, Value, number_of
 
-_COPIES = ("zext", "sext", "trunc", "freeze")
 _SCALINGS = ("shl", "lshr", "ashr", "mul", "sdiv", "udiv")
 _SCALING_ITERATIONS = 16
 """For a loop that halves or doubles its counter."""
-_DEPTH = 4
 
 
-def most_instructions(kernel: Function, module: Module) -> float:
-    """Infinite if the kernel's arguments or its data decide how long a loop runs."""
+def most_instructions(kernel: Function, module: Module, ids: Mapping[Value, Range]) -> float:
+    """Vast or infinite if the kernel's arguments or its data decide how long a loop runs."""
+    affine, ranges = Affine(), Ranges()
+    for value, known in ids.items():
+        ranges.assume(value, known)
     totals: dict[str, float] = {}
     for function in callees_first(kernel, module):
         graph = Graph(function)
         counts = dict.fromkeys(graph.order, 1.0)
-        for loop in graph.loops:
-            if (iterations := _most_iterations(loop)) == math.inf:
-                return math.inf
+        for loop in reversed(graph.loops):
+            iterations = _most_iterations(loop, affine, ranges)
             for block in loop.blocks:
                 counts[block] *= iterations
         totals[function.name] = sum(
@@ -33,41 +36,32 @@ def most_instructions(kernel: Function, module: Module) -> float:
     return totals[kernel.name]
 
 
-def _most_iterations(loop: Loop) -> float:
-    (latch, *others), counters = loop.latches, find_counters(loop)
-    test = next(iter(latch.terminator.operands), None)
-    if others or not isinstance(test, Instruction) or test.op != "icmp":
+def _most_iterations(loop: Loop, affine: Affine, ranges: Ranges) -> float:
+    """This also bounds the loop's counters, on which the loops inside it may depend."""
+    latch, *others = loop.latches
+    if others or not latch.terminator.operands:
         return math.inf
-    for tested, limit in (test.operands, test.operands[::-1]):
-        for phi in loop.header.phis():
-            following = phi.operands[phi.blocks.index(latch)]
-            if _without_copies(tested) not in (phi, following):
-                continue
-            if isinstance(following, Instruction) and following.op in _SCALINGS:
-                is_scaled = following.operands[0] is phi and number_of(following.operands[1])
-                return _SCALING_ITERATIONS if is_scaled else math.inf
-            if phi in counters and (step := counters[phi].step):
-                starts = [value for value in phi.operands if value is not following]
-                ends = [limit] if step > 0 else [limit, *starts]
-                return 1 + sum(map(_magnitude, ends)) / abs(step)
-    return math.inf
+    if not (trips := trip_counts(loop, affine, ranges)):
+        return _SCALING_ITERATIONS if _tests_scaled_counter(loop, affine) else math.inf
+    for phi, counter in find_counters(loop).items():
+        if counter.step and counter.advance.op != "gep":
+            starts = [each for each in phi.operands if each is not counter.at_latch]
+            firsts = [end for start in starts for end in ranges.of(start)]
+            lasts = [first + counter.step * (trips.high - 1) for first in firsts]
+            ranges.assume(phi, Range.around([*firsts, *lasts]))
+    return trips.high
 
 
-def _magnitude(value: Value, depth: int = 0) -> float:
-    value = _without_copies(value)
-    if (number := number_of(value)) is not None:
-        return abs(number)
-    if not isinstance(value, Instruction) or depth > _DEPTH:
-        return math.inf
-    if value.op in ("add", "or"):
-        return sum(_magnitude(operand, depth + 1) for operand in value.operands)
-    if value.op in ("and", "urem", "srem") or value.detail in ("llvm.umin", "llvm.smin"):
-        number = number_of(value.operands[1]) or 0
-        return number if number > 0 else math.inf
-    return math.inf
-
-
-def _without_copies(value: Value) -> Value:
-    while isinstance(value, Instruction) and value.op in _COPIES:
-        value = value.operands[0]
-    return value
+def _tests_scaled_counter(loop: Loop, affine: Affine) -> bool:
+    (latch,) = loop.latches
+    (test,) = latch.terminator.operands
+    if not isinstance(test, Instruction) or test.op != "icmp":
+        return False
+    tested = {term for operand in test.operands for term in affine.of(operand, 32).terms}
+    for phi in loop.header.phis():
+        following = phi.operands[phi.blocks.index(latch)]
+        if isinstance(following, Instruction) and following.op in _SCALINGS:
+            is_scaled = following.operands[0] is phi and number_of(following.operands[1])
+            if is_scaled and tested & {phi, following}:
+                return True
+    return False

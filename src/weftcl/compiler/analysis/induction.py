@@ -6,6 +6,7 @@ Needs: normal loops.
 from typing import NamedTuple
 
 from weftcl.compiler.analysis.affine import Affine
+from weftcl.compiler.analysis.ranges import Range, Ranges
 from weftcl.compiler.ir.cfg import Loop
 from weftcl.compiler.ir.values import Instruction, Value, is_undefined, number_of
 
@@ -42,8 +43,8 @@ def find_counters(loop: Loop) -> dict[Instruction, Counter]:
     return counters
 
 
-def trip_count(loop: Loop, affine: Affine) -> int | None:
-    """About how often a loop runs, if its test compares a counter with a constant distance."""
+def trip_counts(loop: Loop, affine: Affine, ranges: Ranges) -> Range | None:
+    """About how often a loop runs, at least and at most, if its test compares a counter."""
     (test,) = loop.latches[0].terminator.operands
     if not isinstance(test, Instruction) or test.op != "icmp":
         return None
@@ -51,9 +52,9 @@ def trip_count(loop: Loop, affine: Affine) -> int | None:
     left, right = (affine.of(operand, bits) for operand in test.operands)
     gap = left.plus(right, -1)
     for phi, counter in find_counters(loop).items():
-        if (factor := gap.terms.get(phi)) and counter.step:
+        if (factor := gap.terms.get(phi)) and counter.step and len(phi.blocks) == 2:
             start = phi.operands[1 - phi.blocks.index(loop.latches[0])]
-            at_first = gap.without(phi).plus(affine.of(start, bits), factor)
-            trips = 1 - at_first.offset // (factor * counter.step)
-            return trips if trips > 0 and not at_first.terms else None
+            at_first = ranges.of_sum(gap.without(phi).plus(affine.of(start, bits), factor))
+            trips = Range.around(1 - end // (factor * counter.step) for end in at_first)
+            return Range(max(1, trips.low), trips.high) if trips.high > 0 else None
     return None

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from weftcl.compiler.analysis.duration import most_instructions
+from weftcl.compiler.analysis.ranges import Range
 from weftcl.compiler.cpu.choose_lanes import Lanes
 from weftcl.compiler.cpu.debug import DebugLevel, debug_level
 from weftcl.compiler.cpu.emit import emit_shared_object, expect_module
@@ -16,16 +17,19 @@ from weftcl.compiler.cpu.remarks import write_remarks
 from weftcl.compiler.errors import BuildError, NotVectorizableError
 from weftcl.compiler.ir import values
 from weftcl.compiler.ir.cfg import reverse_postorder
-from weftcl.compiler.ir.values import Function
+from weftcl.compiler.ir.values import Function, Value
 from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.pipeline import PassRunner
 from weftcl.protocol.kernel import Code, Kernel, Size, Target, Variant
+from weftcl.protocol.launch import MAX_GROUP_ITEMS
 
 if TYPE_CHECKING:
     from weftcl.compiler.cpu.debug.describe import Description
 
 _FAULT_CHARACTERS = 200
 _BRIEF_INSTRUCTIONS = 30_000
+_FEW_IDS = Range(0, MAX_GROUP_ITEMS)
+"""About the ids and sizes of a launch that gets the least effort."""
 
 
 def generate(
@@ -45,9 +49,7 @@ def generate(
     if variant.effort == "least" and not variant.width:
         # A few work-items are soon done without vectors, unless a loop may keep them long.
         # A strict run is there to test the passes, so it takes no such short cut.
-        is_brief = not passes.strict and (
-            most_instructions(lowered.function, lowered.module) <= _BRIEF_INSTRUCTIONS
-        )
+        is_brief = not passes.strict and _is_brief(lowered)
         scalar_code, usual_code = variant._replace(width=1), variant._replace(effort="normal")
         job = job._replace(variant=scalar_code if is_brief else usual_code)
     expect_module(target, job.machine, job.effort)
@@ -64,6 +66,11 @@ def generate(
         return _finish(job, lowered, scalar)._replace(fallback=fault)
     except NotVectorizableError as final:
         raise BuildError(f"error: kernel {kernel.name}: {final}, but {scalar.why_scalar}") from None
+
+
+def _is_brief(lowered: Lowered) -> bool:
+    ids: dict[Value, Range] = dict.fromkeys(lowered.inputs.queries.values(), _FEW_IDS)
+    return most_instructions(lowered.function, lowered.module, ids) <= _BRIEF_INSTRUCTIONS
 
 
 def _finish(job: Job, lowered: Lowered, scalar: Lanes | None = None) -> Code:

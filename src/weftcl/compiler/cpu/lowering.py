@@ -18,7 +18,7 @@ from weftcl.compiler.ir.values import Function, Module
 from weftcl.compiler.llvm.inlining import choose_callees
 from weftcl.compiler.llvm.math_cores import choose_math_cores
 from weftcl.compiler.llvm.prepare import prepare
-from weftcl.compiler.llvm.promises import ENTRY, largest_answers
+from weftcl.compiler.llvm.promises import ENTRY, possible_answers
 from weftcl.compiler.lower.define_variables import define_variables
 from weftcl.compiler.lower.lower_printf import lower_printf
 from weftcl.compiler.lower.narrow_indices import narrow_indices
@@ -52,7 +52,7 @@ def lower_kernel(job: Job) -> Lowered:
     function = module.functions.pop(ENTRY)
     passes.inspect("prepare", function)
 
-    passes.optimize(narrow_indices, function, largest_answers(kernel, variant))
+    passes.optimize(narrow_indices, function, possible_answers(kernel, variant))
     passes.run(pass_context, function, module)
     functions = callees_first(function, module)
     for each in functions:

@@ -26,8 +26,8 @@ class Gather(NamedTuple):
 class Lookup(NamedTuple):
     """A load whose lanes pick from a few vectors, which a permutation does in registers.
 
-    With no `table_bytes` these are the vectors around lane 0's element, if a test at run time finds
-    all lanes inside them.
+    These hold the `table_bytes` at the pointer that the lanes share. With no `table_bytes` they are
+    the vectors around lane 0's element, if a test at run time finds all lanes inside them.
     """
 
     table_bytes: int = 0

@@ -2,6 +2,7 @@
 
 import re
 
+from weftcl.compiler.analysis.ranges import Range
 from weftcl.compiler.ir.parse import parse
 from weftcl.compiler.ir.types import IntType
 from weftcl.compiler.ir.values import constant
@@ -82,10 +83,10 @@ def work_item_primitives(kernel: Kernel, variant: Variant) -> dict[str, str]:
     return {f"__weft_{query}": _primitive(query, kernel, variant) for query in QUERIES}
 
 
-def largest_answers(kernel: Kernel, variant: Variant) -> dict[str, int]:
-    """The most that each of the calls which those leave can return."""
+def possible_answers(kernel: Kernel, variant: Variant) -> dict[str, Range]:
+    """What each of the calls which those leave can return."""
     return {
-        f"weft.{query}.{dim}": _range(query, dim, kernel, variant)[1] - 1
+        f"weft.{query}.{dim}": _range(query, dim, kernel, variant)
         for query in QUERIES
         for dim in range(3)
     }
@@ -96,12 +97,12 @@ def _primitive(query: str, kernel: Kernel, variant: Variant) -> str:
     widen = "bitcast" if variant.large else "zext nneg"
     declarations, body = [], []
     for dim in range(3):
-        low, end = _range(query, dim, kernel, variant)
+        low, high = _range(query, dim, kernel, variant)
         name = f"@weft.{query}.{dim}"
         declarations.append(
-            f"declare range({index_type} {low}, {end}) {index_type} {name}() {_CONSTANT}"
+            f"declare range({index_type} {low}, {high + 1}) {index_type} {name}() {_CONSTANT}"
         )
-        source = f"add {index_type} {low}, 0" if end == low + 1 else f"call {index_type} {name}()"
+        source = f"add {index_type} {low}, 0" if low == high else f"call {index_type} {name}()"
         body.append(f"%d{dim} = {source}\n%is{dim} = icmp eq i32 %dim, {dim}")
     lines = [
         f"define i64 @__weft_{query}(i32 %dim) alwaysinline {{",
@@ -114,8 +115,7 @@ def _primitive(query: str, kernel: Kernel, variant: Variant) -> str:
     return "\n".join([*lines, *declarations])
 
 
-def _range(query: str, dim: int, kernel: Kernel, variant: Variant) -> tuple[int, int]:
-    """The values that a query can give: from the first number up to, but not with, the second."""
+def _range(query: str, dim: int, kernel: Kernel, variant: Variant) -> Range:
     limit = 2**63 - 1 if variant.large else launch.SMALL_LIMIT
     enqueued = variant.local_size or kernel.required_local_size
     local = enqueued[dim] if enqueued else None
@@ -129,13 +129,13 @@ def _range(query: str, dim: int, kernel: Kernel, variant: Variant) -> tuple[int,
         "global_offset": 0 if variant.zero_offset else None,
     }.get(query)
     if exact is not None:
-        return exact, exact + 1
+        return Range(exact, exact)
     most_local = local or min(launch.MAX_GROUP_ITEMS, items or limit)
     return {
-        "global_id": (0, items if items and variant.zero_offset else limit),
-        "local_id": (0, most_local),
-        "group_id": (0, groups or items or limit),
-        "local_size": (1, most_local + 1),
-        "enqueued_local_size": (1, launch.MAX_GROUP_ITEMS + 1),
-        "global_offset": (0, limit),
-    }.get(query, (1, limit))
+        "global_id": Range(0, (items if items and variant.zero_offset else limit) - 1),
+        "local_id": Range(0, most_local - 1),
+        "group_id": Range(0, (groups or items or limit) - 1),
+        "local_size": Range(1, most_local),
+        "enqueued_local_size": Range(1, launch.MAX_GROUP_ITEMS),
+        "global_offset": Range(0, limit - 1),
+    }.get(query, Range(1, limit - 1))

@@ -5,29 +5,24 @@ arithmetic that is cut short afterwards. Such values take two registers for each
 Needs: the ids as calls.
 """
 
-import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
+from weftcl.compiler.analysis.ranges import Range, Ranges
 from weftcl.compiler.ir.cfg import reverse_postorder
 from weftcl.compiler.ir.types import I32, I64
 from weftcl.compiler.ir.values import Function, Instruction, Value, constant, number_of
 from weftcl.compiler.lower.simplify import remove_dead_code
 
-_LIMIT = 2**31
-_BOUND_OF: dict[str, Callable[[int, int], int]] = {
-    "add": operator.add,
-    "or": operator.add,
-    "mul": operator.mul,
-    "and": min,
-}
-"""From bounds on operands that are not negative."""
+_SMALL = Range(0, 2**31 - 1)
+_ON_LOW_HALVES = ("add", "sub", "mul", "and", "or", "xor")
+"""The low half of their results depends only on the low halves of their operands."""
 
 
-def narrow_indices(function: Function, largest: Mapping[str, int]) -> bool:
-    """`largest` has the most that each work-item primitive returns."""
+def narrow_indices(function: Function, answers: Mapping[str, Range]) -> bool:
+    """`answers` has what each work-item primitive can return."""
     if not any(_compares_or_cuts(inst) for inst in function.instructions()):
         return False
-    narrowing = _Narrowing(largest)
+    narrowing = _Narrowing(Ranges(answers))
     for block in reverse_postorder(function.blocks[0]):
         block.instructions = [each for inst in block.instructions for each in narrowing.of(inst)]
     function.replace(narrowing.replacements)
@@ -40,18 +35,14 @@ def _compares_or_cuts(inst: Instruction) -> bool:
 
 
 class _Narrowing:
-    def __init__(self, largest: Mapping[str, int]) -> None:
-        self._largest = largest
-        self._bounds: dict[Value, int] = {}
-        """The largest value of those that are known to be neither negative nor past the limit."""
+    def __init__(self, ranges: Ranges) -> None:
+        self._ranges = ranges
         self._twins: dict[Value, Value] = {}
         """The low half of a value, where that needs no 64-bit operation."""
         self.replacements: dict[Value, Value] = {}
 
     def of(self, inst: Instruction) -> list[Instruction]:
         """The instruction, and its narrow twin if it has one."""
-        if inst.type in (I32, I64) and 0 <= (bound := self._find_bound(inst)) < _LIMIT:
-            self._bounds[inst] = bound
         if inst.op in ("zext", "sext") and inst.type is I64 and inst.operands[0].type is I32:
             self._twins[inst] = inst.operands[0]
         if not inst.operands or inst.operands[0].type is not I64:
@@ -61,11 +52,11 @@ class _Narrowing:
             return [inst]
         if inst.op == "trunc" and inst.type is I32:
             self.replacements[inst] = halves[0]
-        elif inst.op == "icmp" and min(map(self._bound, inst.operands)) >= 0:
+        elif inst.op == "icmp" and self._are_small(*inst.operands):
             inst.operands = halves
-        elif inst.op in (*_BOUND_OF, "sub", "xor") or _small_shift(inst) is not None:
+        elif inst.op in _ON_LOW_HALVES or _is_small_shift(inst):
             twin = self._twins[inst] = inst.copy(halves, I32)
-            is_small = inst in self._bounds and min(map(self._bound, inst.operands)) >= 0
+            is_small = self._are_small(inst, *inst.operands)
             twin.flags = inst.flags if is_small or inst.op == "or" else ""
             return [inst, twin]
         return [inst]
@@ -74,25 +65,9 @@ class _Narrowing:
         number = number_of(value)
         return self._twins.get(value) if number is None else constant(I32, number)
 
-    def _bound(self, value: Value) -> int:
-        """-1 if none is known."""
-        number = number_of(value)
-        return self._bounds.get(value, -1) if number is None or number >= _LIMIT else number
-
-    def _find_bound(self, inst: Instruction) -> int:
-        if inst.op == "call":
-            return self._largest.get(inst.detail, -1)
-        bounds = [self._bound(operand) for operand in inst.operands]
-        if not bounds or min(bounds) < 0:
-            return -1
-        if inst.op in _BOUND_OF:
-            return _BOUND_OF[inst.op](*bounds)
-        if (count := _small_shift(inst)) is not None:
-            return bounds[0] << count
-        is_resized = inst.op in ("zext", "sext", "trunc") and inst.operands[0].type in (I32, I64)
-        return bounds[0] if is_resized else -1
+    def _are_small(self, *values: Value) -> bool:
+        return all(self._ranges.of(value).lies_in(_SMALL) for value in values)
 
 
-def _small_shift(inst: Instruction) -> int | None:
-    count = number_of(inst.operands[1]) if inst.op == "shl" else None
-    return count if count is not None and 0 <= count < 32 else None
+def _is_small_shift(inst: Instruction) -> bool:
+    return inst.op == "shl" and number_of(inst.operands[1]) in range(32)

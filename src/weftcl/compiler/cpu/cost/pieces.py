@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from weftcl.compiler.analysis.addresses import PAGE_BYTES
-from weftcl.compiler.analysis.induction import find_counters, trip_count
+from weftcl.compiler.analysis.induction import find_counters, trip_counts
 from weftcl.compiler.analysis.lanes import COLUMN, ROW, Tile
 from weftcl.compiler.cpu.cost.instructions import Pattern, Prices
 from weftcl.compiler.cpu.cost.pressure import lasting_registers, longest_path, peak_registers
@@ -17,7 +17,7 @@ from weftcl.compiler.ir.types import LOCAL, PRIVATE, FloatType, VectorType, spac
 from weftcl.compiler.ir.values import Block, Instruction, Value
 
 _ITERATIONS = 16
-"""For a loop whose trip count is not known."""
+"""For a loop whose trip count is not known, unless its range says otherwise."""
 _REFILL_ITERATIONS = 64
 """So long a loop under a test on data, inside another, mostly refills or empties a buffer. It is
 then entered once for about as many turns as it has itself."""
@@ -117,13 +117,15 @@ class Piece:
         return float(self.weight * idle * cycles)
 
     def _weight(self, depths: Mapping[Block, int]) -> float:
-        weight, idle, loop = 1.0, 1.0, self.loop
+        weight, idle, loop, addresses = 1.0, 1.0, self.loop, self.addresses
         while loop:
-            trips = trip_count(loop, self.addresses.affine)
+            fewest, most = trip_counts(loop, addresses.affine, addresses.ranges) or (1, _ITERATIONS)
+            is_fixed = fewest == most
+            trips = max(fewest, min(most, _ITERATIONS))
             is_conditional = loop.parent and depths[loop.header] > depths[loop.parent.header]
-            if not (is_conditional and (trips or 0) >= _REFILL_ITERATIONS):
-                weight *= trips or _ITERATIONS
-            if self.width > 1 and not trips and self._diverges(loop):
+            if not (is_conditional and trips >= _REFILL_ITERATIONS):
+                weight *= trips
+            if self.width > 1 and not is_fixed and self._diverges(loop):
                 idle = _IDLE_LANES
             loop = loop.parent
         return weight * idle

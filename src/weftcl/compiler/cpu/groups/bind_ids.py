@@ -58,6 +58,7 @@ class Inputs:
             Parameter(pointer(LOCAL), "noalias"),
             round_up(self.local_bytes, max(align, 64)),
         )
+        variable.variable_bytes = size
         self.local_variables[variable], self.local_bytes = start, start + size
         self.sees_groups = True
         return variable

@@ -1,12 +1,13 @@
 """Choose how an access whose address differs between lanes reaches their memory."""
 
-from weftcl.compiler.analysis.addresses import Addresses, address_steps
+from weftcl.compiler.analysis.addresses import Addresses, address_steps, variable_bytes
 from weftcl.compiler.analysis.lanes import LANE
 from weftcl.compiler.cpu.machines import Machine
+from weftcl.compiler.cpu.vectorize.widen.lookup import WORD_BYTES
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.plans import Gather, Lookup, Plan, Strided
-from weftcl.compiler.ir.types import LOCAL, PointerType, space_of
-from weftcl.compiler.ir.values import Global, Instruction, Value, number_of
+from weftcl.compiler.ir.types import LOCAL, FloatType, IntType, Type, space_of
+from weftcl.compiler.ir.values import Instruction, Value, number_of
 
 SMALL_OFFSET = 1 << 22
 """This far from a valid address, an offset into a small allocation still fits 32 bits."""
@@ -30,11 +31,10 @@ def choose_plan(
         return Gather(offsets)
     likely = addresses.likely_stride(access)
     if _can_look_up(access, addresses, width, machine):
-        if (
-            isinstance(root, Global)
-            and size <= root.value_type.size <= TABLE_VECTORS * width * size
-        ):
-            return Lookup(root.value_type.size)
+        low, high = addresses.spread(access, width)[1]
+        table_bytes = min(high - low + size, variable_bytes(root) // size * size)
+        if 0 < table_bytes <= TABLE_VECTORS * width * WORD_BYTES:
+            return Lookup(table_bytes)
         is_near = (
             abs(likely) <= size
             if likely is not None
@@ -45,18 +45,23 @@ def choose_plan(
             )
         )
         # Only local memory is padded, so that vectors may be read past the end of an array.
-        if is_near and space_of(root.type) == LOCAL and not isinstance(root, Instruction):
+        is_padded = space_of(root.type) == LOCAL and not isinstance(root, Instruction)
+        if is_near and is_padded and size == WORD_BYTES:
             return Lookup()
     return Gather(may_be_contiguous=likely == size or addresses.has_variable_stride(access))
 
 
 def _can_look_up(access: Instruction, addresses: Addresses, width: int, machine: Machine) -> bool:
     type = access.type
-    if access.op != "load" or type.size != 4 or isinstance(type, PointerType):
+    if access.op != "load" or type.size > WORD_BYTES or not _is_number(type):
         return False
     steps = address_steps(ops.address(access))[1]
-    counts_words = all((number_of(index) or 1) * scale % 4 == 0 for index, scale in steps)
-    return counts_words and addresses.bits == 32 and machine.can_permute(width)
+    counts_elements = all((number_of(at) or 1) * scale % type.size == 0 for at, scale in steps)
+    return counts_elements and addresses.bits == 32 and machine.can_permute(width)
+
+
+def _is_number(type: Type) -> bool:
+    return isinstance(type, IntType | FloatType) and type.bits == 8 * type.size
 
 
 def _follows_ids(value: Value, addresses: Addresses, depth: int) -> bool:

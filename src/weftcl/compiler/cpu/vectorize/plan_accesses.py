@@ -5,15 +5,15 @@ Needs: linearized code, in blocks with definitions before uses.
 
 import math
 
-from weftcl.compiler.analysis.addresses import Addresses, address_steps
-from weftcl.compiler.analysis.affine import add_up
+from weftcl.compiler.analysis.addresses import Addresses, address_steps, variable_bytes
+from weftcl.compiler.analysis.affine import add_up, trailing_zeros
 from weftcl.compiler.analysis.lanes import LANE, Tile
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.vectorize.choose_plan import SMALL_OFFSET, choose_plan
 from weftcl.compiler.cpu.vectorize.group_accesses import Group, group_accesses
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder, rewrite
-from weftcl.compiler.ir.plans import Gather, Lookup, Strided
+from weftcl.compiler.ir.plans import Lookup, Strided
 from weftcl.compiler.ir.types import I1, I32, StructType, integer
 from weftcl.compiler.ir.values import (
     Block,
@@ -85,6 +85,8 @@ class _Planner:
         shift = offsets[0] - self.addresses.of(inst).bytes.offset
         if isinstance(joined.plan, Strided):
             address = build.gep(self._first_lane_address(build, joined), shift)
+        elif isinstance(joined.plan, Lookup):
+            address = self._place_in_table(build, joined, joined.plan.table_bytes)
         else:
             address = self._indexed_address(build, joined, shift)
         joined.operands[ops.address_index(inst)] = address
@@ -133,7 +135,6 @@ class _Planner:
 
     def _indexed_address(self, build: Builder, inst: Instruction, shift: int) -> Value:
         """The address `shift` bytes on, if possible as a shared pointer and a 32-bit index."""
-        assert isinstance(inst.plan, Gather | Lookup)
         address = ops.address(inst)
         root, all_steps = address_steps(address)
         if self.divergence[root] & LANE or self.addresses.bits > 32:
@@ -146,10 +147,23 @@ class _Planner:
                 steps.append((index, scale))
         steps.sort(key=lambda step: self.divergence[step[0]] & LANE)
         root = build.cast("addrspacecast", root, address.type)
-        if isinstance(inst.plan, Lookup):  # Its index counts elements from the variable's start.
-            size = inst.type.size
-            index = add_up(build, [(i, scale // size) for i, scale in steps], offset // size, I32)
-            return build.append(Instruction("gep", address.type, [root, index], numbers=(size,)))
         unit = math.gcd(8, *(scale for _, scale in steps))
         index = add_up(build, [(index, scale // unit) for index, scale in steps], 0, I32)
         return build.gep(build.gep(root, offset), index, unit)
+
+    def _place_in_table(self, build: Builder, load: Instruction, table_bytes: int) -> Value:
+        """The address as the table's start, and an index that counts elements from there."""
+        (root, steps), size = address_steps(ops.address(load)), load.type.size
+        table = build.cast("addrspacecast", root, ops.address(load).type)
+        fixed = sum((number_of(index) or 0) * scale for index, scale in steps)
+        varying = [(index, scale // size) for index, scale in steps if number_of(index) is None]
+        varying.sort(key=lambda step: self.divergence[step[0]] & LANE)
+        index = add_up(build, varying, fixed // size, I32)
+        if table_bytes and (spare := (variable_bytes(root) - table_bytes) // size * size):
+            # The range may allow indices that the program never uses, outside of the variable.
+            (terms, offset), own = self.addresses.spread(load, self.tile.width)
+            start = build.freeze(add_up(build, terms.items(), offset + own.low, I32))
+            start = build.extreme("smin", build.extreme("smax", start, 0), spare)
+            table = build.gep(table, start)
+            index = build.binary("sub", index, build.binary("lshr", start, trailing_zeros(size)))
+        return build.append(Instruction("gep", table.type, [table, index], numbers=(size,)))

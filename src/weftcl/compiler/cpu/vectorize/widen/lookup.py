@@ -1,20 +1,28 @@
-"""Loads whose lanes pick 32-bit words from a few vectors, by permutations in registers."""
+"""Loads whose lanes pick from a few vectors, by permutations of 32-bit words in registers."""
 
 from collections.abc import Callable
 
+from weftcl.compiler.analysis.affine import trailing_zeros
 from weftcl.compiler.cpu.vectorize.widen.vectors import Vectors
-from weftcl.compiler.ir.types import I32, vector
+from weftcl.compiler.ir.types import I32, integer, vector
 from weftcl.compiler.ir.values import Value
 
-_WORD_BYTES = 4
+WORD_BYTES = 4
 
 
-def look_up_in_table(vectors: Vectors, table: Value, size: int, index: Value) -> Value:
-    build, width, words = vectors.build, vectors.width, size // _WORD_BYTES
-    whole = build.load(vector(I32, words), table, 1)
-    starts = range(0, words, width)
-    parts = [build.shuffle(whole, [min(n, words - 1) for n in range(s, s + width)]) for s in starts]
-    return _permute(vectors, parts, build.freeze(index))
+def look_up_in_table(vectors: Vectors, table: Value, size: int, index: Value, unit: int) -> Value:
+    """`index` counts elements of `unit` bytes. Each is in the low bits of its lane's word."""
+    build, index, count = vectors.build, vectors.build.freeze(index), size // unit
+    in_word = WORD_BYTES // unit
+    whole = build.load(vector(integer(8 * unit), count), table, 1)
+    parts, in_part = [], vectors.width * in_word
+    for start in range(0, count, in_part):
+        part = build.shuffle(whole, [min(n, count - 1) for n in range(start, start + in_part)])
+        parts.append(build.cast("bitcast", part, index.type))
+    if in_word == 1:
+        return _permute(vectors, parts, index)
+    words = _permute(vectors, parts, build.binary("lshr", index, trailing_zeros(in_word)))
+    return build.binary("lshr", words, build.mul(build.binary("and", index, in_word - 1), 8 * unit))
 
 
 def look_up_nearby(
@@ -33,8 +41,8 @@ def look_up_nearby(
         is_near = vectors.all(fits)
 
     def permute() -> list[Value]:
-        places = [build.gep(array, build.add(start, n), _WORD_BYTES) for n in (0, width)]
-        parts = [build.freeze(build.load(vector(I32, width), at, _WORD_BYTES)) for at in places]
+        places = [build.gep(array, build.add(start, n), WORD_BYTES) for n in (0, width)]
+        parts = [build.freeze(build.load(vector(I32, width), at, WORD_BYTES)) for at in places]
         return [_permute(vectors, parts, within)]
 
     return build.either(is_near, permute, lambda: [gather()], likely=True)[0]

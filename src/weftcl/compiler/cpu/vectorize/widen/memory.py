@@ -11,7 +11,7 @@ from weftcl.compiler.cpu.vectorize.widen.mover import Mover, shared_pointer
 from weftcl.compiler.cpu.vectorize.widen.vectors import Vectors
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.plans import Gather, Lookup, Strided
-from weftcl.compiler.ir.types import I1, I32, StructType
+from weftcl.compiler.ir.types import I1, I32, StructType, integer
 from weftcl.compiler.ir.values import TRUE, Instruction, Value, constant, constant_vector, zero
 
 _ALWAYS_SHUFFLED = 4
@@ -142,12 +142,13 @@ class _Access:
             return build.cast("bitcast", loaded, vectors.widened(I32))
 
         assert indexed
-        array, index, _ = indexed
+        array, index, unit = indexed
         if plan.table_bytes:
-            words = look_up_in_table(vectors, array, plan.table_bytes, index)
+            words = look_up_in_table(vectors, array, plan.table_bytes, index, unit)
         else:
             words = look_up_nearby(vectors, array, index, self.mask, gather)
-        return build.cast("bitcast", words, vectors.widened(self.element))
+        bits = build.resize(words, vectors.widened(integer(self.element.bits)))
+        return build.cast("bitcast", bits, vectors.widened(self.element))
 
     def _if_full(
         self, mask: Value, fast: Callable[[], list[Value]], slow: Callable[[], list[Value]]
