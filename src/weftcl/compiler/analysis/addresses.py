@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from weftcl.compiler.analysis.affine import QUOTIENT, ZERO, Affine, Sum, trailing_zeros
 from weftcl.compiler.analysis.divergence import Divergence
-from weftcl.compiler.analysis.induction import find_counters
+from weftcl.compiler.analysis.induction import find_motions
 from weftcl.compiler.analysis.lanes import LANE
 from weftcl.compiler.analysis.ranges import Range, Ranges
 from weftcl.compiler.ir import ops
@@ -49,7 +49,7 @@ class Addresses:
         self.divergence, self.lane, self.bits = divergence, lane, bits
         self.affine, self.ranges = Affine(), Ranges()
         self._addresses: dict[Value, Address] = {}
-        self._steps: dict[Loop, dict[Value, int]] = {}
+        self._motions: dict[Loop, dict[Value, Sum]] = {}
 
     def of(self, access: Instruction) -> Address:
         pointer = ops.address(access)
@@ -100,12 +100,28 @@ class Addresses:
             return False
         return {self._guess_value(factor, 0) for factor in terms[0].operands} == {0, 1}
 
+    def motion(self, loop: Loop, access: Instruction) -> Sum:
+        """The bytes that the loop's counters add in each iteration, as terms from outside of it."""
+        if loop not in self._motions:
+            self._motions[loop] = find_motions(loop, self.affine)
+        motions, (root, total) = self._motions[loop], self.of(access)
+        motion = motions.get(root, ZERO)
+        for term, factor in total.terms.items():
+            if term in motions:
+                motion = motion.plus(motions[term], factor)
+        return motion
+
     def step(self, loop: Loop, access: Instruction) -> int:
-        """The bytes that the loop's counters with constant steps add in each iteration."""
-        if loop not in self._steps:
-            self._steps[loop] = {phi: each.step or 0 for phi, each in find_counters(loop).items()}
-        steps, (root, total) = self._steps[loop], self.of(access)
-        return steps.get(root, 0) + sum(steps.get(t, 0) * f for t, f in total.terms.items())
+        """The motion as a number. An unknown one tends to be a row or a grid: it counts as a page."""
+        terms, offset = self.motion(loop, access)
+        return PAGE_BYTES if terms else offset
+
+    def is_revisited(self, loop: Loop, access: Instruction) -> bool:
+        """Whether a loop around this one comes back to the same memory."""
+        outer = loop.parent
+        while outer and self.step(outer, access):
+            outer = outer.parent
+        return outer is not None
 
     def may_overlap(self, first: Instruction, second: Instruction) -> bool:
         """Whether one work-item can reach the same byte by both accesses."""

@@ -5,10 +5,13 @@ Needs: normal loops.
 
 from typing import NamedTuple
 
-from weftcl.compiler.analysis.affine import Affine
+from weftcl.compiler.analysis.affine import Affine, Sum
 from weftcl.compiler.analysis.ranges import Range, Ranges
 from weftcl.compiler.ir.cfg import Loop
 from weftcl.compiler.ir.values import Instruction, Value, is_undefined, number_of
+
+_BITS = 32
+"""Steps and distances are reckoned modulo 2 to this power."""
 
 
 class Counter(NamedTuple):
@@ -19,12 +22,17 @@ class Counter(NamedTuple):
     """`advance`, or the latch's phi of it, which is undefined on the edges that leave the loop."""
 
     @property
+    def factor(self) -> int:
+        """An iteration adds this many times the amount. For a pointer that is in bytes."""
+        if self.advance.op == "gep":
+            return self.advance.numbers[0]
+        return -1 if self.advance.op == "sub" else 1
+
+    @property
     def step(self) -> int | None:
-        """What an iteration adds, if that is a constant. For a pointer it is in bytes."""
+        """What an iteration adds, if that is a constant."""
         number = number_of(self.amount)
-        if number is None or self.advance.op == "add":
-            return number
-        return -number if self.advance.op == "sub" else number * self.advance.numbers[0]
+        return None if number is None else number * self.factor
 
 
 def find_counters(loop: Loop) -> dict[Instruction, Counter]:
@@ -43,12 +51,33 @@ def find_counters(loop: Loop) -> dict[Instruction, Counter]:
     return counters
 
 
+def find_motions(loop: Loop, affine: Affine) -> dict[Value, Sum]:
+    """What each iteration adds to the counters, and to their products with values from outside."""
+    inside = set(loop.instructions())
+
+    def is_invariant(total: Sum) -> bool:
+        return inside.isdisjoint(total.terms)
+
+    motions: dict[Value, Sum] = {}
+    for phi, counter in find_counters(loop).items():
+        if is_invariant(amount := affine.of(counter.amount, _BITS)):
+            motions[phi] = amount.times(counter.factor)
+    for product in (inst for inst in loop.instructions() if inst.op == "mul"):
+        factors = [affine.of(operand, _BITS) for operand in product.operands]
+        for moving, fixed in (factors, factors[::-1]):
+            moved = [(motions.get(term), f) for term, f in moving.terms.items() if term in inside]
+            steps = [each.offset * f for each, f in moved if each and not each.terms]
+            if moved and len(steps) == len(moved) and is_invariant(fixed):
+                motions[product] = fixed.times(sum(steps))
+    return motions
+
+
 def trip_counts(loop: Loop, affine: Affine, ranges: Ranges) -> Range | None:
     """About how often a loop runs, at least and at most, if its test compares a counter."""
     (test,) = loop.latches[0].terminator.operands
     if not isinstance(test, Instruction) or test.op != "icmp":
         return None
-    bits = min(32, test.operands[0].type.bits)
+    bits = min(_BITS, test.operands[0].type.bits)
     left, right = (affine.of(operand, bits) for operand in test.operands)
     gap = left.plus(right, -1)
     for phi, counter in find_counters(loop).items():

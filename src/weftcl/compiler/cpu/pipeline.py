@@ -104,7 +104,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
     total = sum(1 for region in regions.regions for _ in region.function.instructions())
     usual_extent = extent or (None if is_free else _usual_group(inputs))
     fits_cache = barriers or layout.item_bytes * lanes.width <= _MAX_INTERLEAVED_BYTES
-    is_vast = math.prod(variant.global_size or ()) >= _UNCACHED_ITEMS
+    may_be_vast = not variant.global_size or math.prod(variant.global_size) >= _UNCACHED_ITEMS
     is_one_run = is_flat and len(inputs.working_ids()) < 2
     setting = Setting(
         position=position,
@@ -118,7 +118,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         callees=callees,
         zeros=_known_zeros(position, lanes, inputs, local_size if variant.zero_offset else None),
         growth=0 if scalar else most / total,
-        has_broken_streams=is_vast and not is_one_run,
+        has_broken_streams=may_be_vast and not is_one_run,
         may_interleave=fits_cache and not wait,
         unrolls=effort.unrolls,
     )

@@ -49,8 +49,8 @@ class Piece:
         self.weight = self._weight(depths)
         self.diverges = bool(loop and self._diverges(loop))
         self.patterns: dict[Instruction, Pattern] = {}
-        self.far_steps = 0
-        """Accesses that jump to another page in each iteration."""
+        self.far_steps: Counter[int] = Counter()
+        """Accesses that jump to another page in each iteration, by axes."""
         self.lane_streams: Counter[int] = Counter()
         """Accesses by which each lane walks through memory of its own, by axes."""
         self.transposing = 0
@@ -102,8 +102,9 @@ class Piece:
             issuing = (issuing**3 + overlapped**3) ** (1 / 3)
         cycles = max(issuing, self.carried, overlapped)
         # Where most values live on the stack, longer runs gain less than their spills cost.
-        jumps = tile.vectors if spilled > 0.5 else tile.rows
-        cycles += self.far_steps * jumps * _FAR_STEP_CYCLES
+        jumping = COLUMN | ROW if spilled > 0.5 else ROW
+        jumps = sum(count * tile.copies(axes & jumping) for axes, count in self.far_steps.items())
+        cycles += jumps * _FAR_STEP_CYCLES
         cycles += self.transposing * tile.columns * self.width * _LINE_CYCLES
         if tile.rows > 1 and not fills_rows:  # A later tile would wait for the same lines again.
             split_lines = sum(size * tile.columns < LINE_BYTES for size in self.row_bytes)
@@ -163,22 +164,15 @@ class Piece:
         if stride is None or abs(stride) > LINE_BYTES:
             if 0 < step < LINE_BYTES and self.width > 1:
                 self.lane_streams[axes] += 1
-                if not self._is_revisited(access):
+                if self.loop and not self.addresses.is_revisited(self.loop, access):
                     size = ops.accessed_value(access).type.size
                     self.costs[access] += _STREAM_COST * size * self.width
             row_step = self.addresses.of(access).bytes.terms.get(row, 0) if row else 0
             self.transposing += 0 < abs(row_step) <= 16
         elif stride and step >= PAGE_BYTES:
-            self.far_steps += 1
+            self.far_steps[axes] += 1
         elif stride and access.op == "store" and axes & ROW:
             self.row_bytes.append(abs(stride) * self.width)
-
-    def _is_revisited(self, access: Instruction) -> bool:
-        """Whether an outer loop comes back to the same memory."""
-        outer = self.loop and self.loop.parent
-        while outer and self.addresses.step(outer, access):
-            outer = outer.parent
-        return outer is not None
 
     def _lanes_along_loop(self, code: list[Instruction]) -> float:
         """What LLVM gains by filling vectors from the iterations of one work-item's loop."""

@@ -9,6 +9,7 @@ import functools
 import operator
 
 from weftcl.compiler.analysis.addresses import PAGE_BYTES, Addresses
+from weftcl.compiler.analysis.affine import ZERO, Sum, add_up
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import COLUMN, ROW, Tile
 from weftcl.compiler.cpu.machines import LINE_BYTES
@@ -16,7 +17,7 @@ from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder, rewrite
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.plans import Strided
-from weftcl.compiler.ir.types import GLOBAL, LOCAL, PRIVATE, space_of
+from weftcl.compiler.ir.types import GLOBAL, I64, LOCAL, PRIVATE, space_of
 from weftcl.compiler.ir.values import Function, Instruction
 
 _INSTRUCTIONS_AHEAD = 600
@@ -25,7 +26,7 @@ _STREAM_AHEAD_BYTES = 2048
 _DENSE_STRIDE = 16
 _SHORT_ROW_BYTES = 128
 
-_Offsets = dict[Instruction, list[int]]
+_Offsets = dict[Instruction, list[Sum]]
 """What to fetch before an access, in bytes from its address."""
 
 
@@ -45,8 +46,9 @@ def prefetch(
         offsets = _streams(function, addresses, tile) | offsets
 
     def expand(build: Builder, inst: Instruction) -> None:
-        for offset in offsets.get(inst, ()):
-            build.append(Instruction("prefetch", operands=[build.gep(ops.address(inst), offset)]))
+        for terms, offset in offsets.get(inst, ()):
+            ahead = build.gep(ops.address(inst), add_up(build, terms.items(), 0, I64))
+            build.append(Instruction("prefetch", operands=[build.gep(ahead, offset)]))
 
     if offsets:
         rewrite(function, expand)
@@ -61,10 +63,12 @@ def _later_iterations(graph: Graph, addresses: Addresses, tile: Tile) -> _Offset
         seen = []
         for inst in code:
             if isinstance(inst.plan, Strided) and 0 < inst.plan.stride <= _DENSE_STRIDE:
-                step = addresses.step(loop, inst)
-                if abs(step) >= PAGE_BYTES and addresses.of(inst) not in seen:
-                    lines = range(0, inst.plan.stride * tile.width, LINE_BYTES)
-                    offsets[inst] = [iterations * step + line for line in lines]
+                is_far = abs(addresses.step(loop, inst)) >= PAGE_BYTES
+                ahead = addresses.motion(loop, inst).times(iterations)
+                is_shared = addresses.lane_step(ahead) == 0
+                is_new = addresses.of(inst) not in seen and not addresses.is_revisited(loop, inst)
+                if is_far and is_shared and is_new:
+                    offsets[inst] = _lines(ahead, inst.plan, tile)
                     seen.append(addresses.of(inst))
     return offsets
 
@@ -82,16 +86,20 @@ def _streams(function: Function, addresses: Addresses, tile: Tile) -> _Offsets:
             root, total = addresses.of(inst)
             stream = root, total.terms, round(total.offset / _STREAM_AHEAD_BYTES)
             if stream not in seen:
-                lines = range(0, inst.plan.stride * tile.width, LINE_BYTES)
-                offsets[inst] = [_STREAM_AHEAD_BYTES + line for line in lines]
+                offsets[inst] = _lines(Sum({}, _STREAM_AHEAD_BYTES), inst.plan, tile)
                 seen.append(stream)
     return offsets
+
+
+def _lines(start: Sum, plan: Strided, tile: Tile) -> list[Sum]:
+    lines = range(0, plan.stride * tile.width, LINE_BYTES)
+    return [Sum(start.terms, start.offset + line) for line in lines]
 
 
 def _short_rows(function: Function, divergence: Divergence, tile: Tile, columns: int) -> _Offsets:
     """Stores miss the cache one at a time, but prefetches overlap. A row may straddle two lines."""
     return {
-        inst: [0, inst.plan.stride * tile.width - 1]
+        inst: [ZERO, Sum({}, inst.plan.stride * tile.width - 1)]
         for inst in function.instructions()
         if inst.op == "store"
         and isinstance(inst.plan, Strided)
