@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from weftcl.compiler.frontend import clang
-from weftcl.compiler.llvm import bitcode
+from weftcl.compiler.llvm import bitcode, clean_up
 from weftcl.protocol.features import CUDA, Features, features_of, is_cuda
 from weftcl.protocol.kernel import Code, Kernel, Target, Variant
 from weftcl.protocol.program import FileStates, Kind, Options, Program, Source
@@ -103,17 +103,12 @@ def generate(
     return code._replace(check_sites=check_sites)
 
 
-def expect_source() -> None:
-    """Have the tool that ends a translation get ready."""
-    bitcode.expect_writing()
-
-
-def expect_kernels(target: Target) -> None:
-    """Have the tools that a first kernel needs get ready, while the program prepares its launch."""
-    from weftcl.compiler.llvm.prepare import expect_kernel
-
+def expect_program(target: Target, is_source: bool) -> None:
+    """Have the tools that end a translation and begin a first kernel get ready."""
+    if is_source:
+        bitcode.expect_writing()
     if not is_cuda(target):
-        expect_kernel(target.triple)
+        clean_up.expect_kernel(target.triple)
 
 
 def refuse_for_gpu(kernels: Sequence[Kernel]) -> None:

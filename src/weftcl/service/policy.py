@@ -38,6 +38,8 @@ _GAIN_OVER_LEAST, _GAIN_OVER_NORMAL = 0.8, 0.3
 """The share of the running time that a hot variant saves, on kernels of public suites."""
 _EXPECTED_SEQUEL = 3
 """A kernel is expected to go on for this many times as long as it has run."""
+_REPORT_SLACK = 3
+"""A report waits for its launch to end, and the program works between launches too."""
 _COMPILE_PER_RUN = 50
 """The most nanoseconds of compiling, after the program's end, that one of running is worth."""
 _MARGIN = 20
@@ -76,6 +78,11 @@ def rank_of(variant: Variant) -> int:
 def starts_cheaply(hello: Hello, target: Target) -> bool:
     """A GPU's compiler gains nothing by it, and a profile is to show code that lasts."""
     return hello.mode.specialize == "when_hot" and not is_cuda(target) and not hello.profile_file
+
+
+def is_eager(hello: Hello) -> bool:
+    """With two cores, an early hot variant slows the first code down by more than it gains."""
+    return hello.cores > 2
 
 
 def is_small(launch: Variant) -> bool:
@@ -174,6 +181,11 @@ def ns_to_compile_now(offer: Offer, cores: int) -> int:
     compile_ns = _HOT_COMPILE_FACTOR * offer.compile_ns
     gain = _GAIN_OVER_LEAST if offer.variant.effort == "least" else _GAIN_OVER_NORMAL
     return max(_HOT_NS, int(compile_ns / cores / gain / _EXPECTED_SEQUEL))
+
+
+def seconds_to_next_report(reported_ns: int) -> float:
+    """If launches keep the cores busy. Reports come each time that the running time has doubled."""
+    return _REPORT_SLACK * max(_HOT_NS, reported_ns) / 1e9
 
 
 def ns_to_compile_later(offer: Offer) -> int:

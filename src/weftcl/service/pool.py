@@ -3,7 +3,7 @@
 import gc
 import os
 from _pickle import dumps, loads
-from _signal import SIGKILL  # type: ignore[import-not-found]
+from _signal import SIGCONT, SIGKILL, SIGSTOP  # type: ignore[import-not-found]
 from _socket import MSG_NOSIGNAL, SCM_RIGHTS, SOL_SOCKET, socketpair
 from _struct import pack
 from collections.abc import Callable
@@ -53,6 +53,7 @@ class Worker:
         self.job: Job | None = None
         self.started = 0.0
         self.pid = 0
+        self.is_paused = False
         self.programs: list[bytes] = list(parent.programs) if parent else []
         passed = theirs.fileno(), their_lifeline
         with suppress(OSError):  # The worker's socket then closes, and its job fails.
@@ -66,12 +67,21 @@ class Worker:
         theirs.close()
         os.close(their_lifeline)
 
+    def set_paused(self, is_paused: bool) -> None:
+        """A lower priority would not do: only root may raise it again."""
+        if self.pid and is_paused != self.is_paused:
+            self.is_paused = is_paused
+            self._signal(SIGSTOP if is_paused else SIGCONT)
+
     def stop(self) -> None:
         if self.pid:
-            with suppress(OSError):
-                os.killpg(self.pid, SIGKILL)
+            self._signal(SIGKILL)
         os.close(self._lifeline)
         self.link.socket.close()
+
+    def _signal(self, number: int) -> None:
+        with suppress(OSError):
+            os.killpg(self.pid, number)
 
 
 def _close_all_but(lower: int, higher: int) -> None:
@@ -90,6 +100,7 @@ class Pool:
         self._cores = min(cores, self._most)
         self._job_seconds = job_seconds
         self._is_lingering = False
+        self._launches_end = 0.0
         self.guesses_allowed = dict.fromkeys((FORESEEN, SIBLING, EAGER), 2 * self._cores)
         """How many more of each kind may start. One that proves right gives its turn back."""
 
@@ -110,6 +121,10 @@ class Pool:
         if is_queued:
             self._queue.remove(job)
         return is_queued
+
+    def give_way(self, seconds: float) -> None:
+        """Launches will keep the cores busy for about this long, so guesses are to rest."""
+        self._launches_end = max(self._launches_end, monotonic() + seconds)
 
     def linger(self) -> None:
         """The program has ended. Only kernels that it launched go on, and give way to others."""
@@ -135,12 +150,17 @@ class Pool:
         self._queue.sort(key=lambda job: job.priority)
         while job := self._next_job():
             if job.priority >= FORESEEN:
-                if (delay := job.submitted + _FORESIGHT_SECONDS - now) > 0:
+                if (delay := max(job.submitted + _FORESIGHT_SECONDS - now, self._rest(now))) > 0:
                     due.append(delay)
                     break
                 self.guesses_allowed[job.priority] -= self.guesses_allowed[job.priority] > 0
             self._queue.remove(job)
             self._start(job)
+        # A new worker that was stopped on its way out of its parent's group would stay so.
+        rest = self._rest(now) if all(worker.pid for worker in self.workers) else 0
+        for worker in self.workers:
+            worker.set_paused(bool(rest > 0 and worker.job and worker.job.priority >= FORESEEN))
+            due += [rest] * worker.is_paused
         return min(due, default=None)
 
     def attend(self, worker: Worker) -> None:
@@ -161,9 +181,16 @@ class Pool:
         for worker in list(self.workers):
             self._remove(worker)
 
-    def _next_job(self) -> Job | None:
+    def _is_awaited(self) -> bool:
         """While the program waits for the compiler, an idle core costs it nothing."""
-        is_waiting = any(worker.job and worker.job.priority == AWAITED for worker in self.workers)
+        return any(worker.job and worker.job.priority == AWAITED for worker in self.workers)
+
+    def _rest(self, now: float) -> float:
+        """The seconds for which guesses are to leave the cores to launches."""
+        return 0 if self._is_lingering or self._is_awaited() else self._launches_end - now
+
+    def _next_job(self) -> Job | None:
+        is_waiting = self._is_awaited()
         may_start = {AWAITED: True, HOT: True}
         may_start |= {kind: count > 0 for kind, count in self.guesses_allowed.items()}
         may_start[FORESEEN] |= is_waiting

@@ -77,10 +77,8 @@ def _ready_tools(cache: Cache, step: Step) -> Iterator[None]:
     target = step.target
     question = None if _known(cache, target) else processor.ask(as_seen_by_program(target))
     try:
-        if step.text:
-            operations.expect_source()
+        operations.expect_program(target, is_source=bool(step.text))
         yield
-        operations.expect_kernels(target)
     finally:
         if question:
             with suppress(BuildError):  # A launch will ask again, and report it.

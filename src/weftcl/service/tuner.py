@@ -75,12 +75,12 @@ class Tuner:
 
         def finish(supply: Supply) -> None:
             self.withdraw_guesses()  # No core is idle any more.
+            self._session.pool.give_way(policy.seconds_to_next_report(policy.FIRST_REPORT_NS))
             answer(supply)
 
         self._offer(first, AWAITED, finish)
-        eager = (
-            policy.eager_variant(launch, self._variants.kernel) if self._starts_cheaply else None
-        )
+        is_eager = self._starts_cheaply and policy.is_eager(self._session.hello)
+        eager = policy.eager_variant(launch, self.kernel) if is_eager else None
         if eager and first in self._variants.jobs and not any(e.effort == "most" for e in known):
             self._eager = self._in_mode(eager)
             self._offer(self._eager, EAGER, lambda supply: None)
@@ -91,7 +91,7 @@ class Tuner:
         self._unserved[offer.variant] = usage
         cost = policy.ns_to_compile_now(offer, self._session.hello.cores)
         due = self._served_ns.get(offer.variant, 0) + cost
-        variant = self._variant_at_hand(usage)
+        variant = self._variant_at_hand(usage, has_earned=total >= due)
         if not variant and total >= due:
             variant = self._next_variant(usage)
             self._hot_variants += variant is not None
@@ -103,8 +103,11 @@ class Tuner:
                 answer(supply._replace(report_ns=served + cost if supply.offer else 2 * total))
 
             self._improve(usage, variant, finish)
+        elif total < due:
+            self._session.pool.give_way(policy.seconds_to_next_report(total))
+            answer(Supply(report_ns=min(2 * total, due)))
         else:
-            answer(Supply(report_ns=min(2 * total, due) if total < due else 2 * total))
+            answer(Supply(report_ns=2 * total))
 
     def settle(self, verdict: Verdict) -> None:
         offer = verdict.offer
@@ -128,13 +131,13 @@ class Tuner:
         fitting = (offer for offer in reversed(offers) if policy.keeps(launch, offer.variant))
         return next(filter(None, map(self._supply, fitting)), None)
 
-    def _variant_at_hand(self, usage: Usage) -> Variant | None:
-        """A hot variant for these launches that has been made, or at least begun."""
+    def _variant_at_hand(self, usage: Usage, has_earned: bool = True) -> Variant | None:
+        """A hot variant for these launches that has been made, or if they have earned it, begun."""
         if usage.offer.variant.effort == "most":
             return None
         supply = self._best_supply(usage.common, above=usage.offer.rank)
         made = [supply.offer.variant] if supply and supply.offer else []
-        for variant in (*made, *self._variants.jobs):
+        for variant in (*made, *(self._variants.jobs if has_earned else ())):
             if variant.effort == "most" and policy.keeps(usage.common, variant):
                 if variant == self._eager:
                     self._eager = None

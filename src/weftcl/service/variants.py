@@ -101,7 +101,8 @@ class Variants:
 
         module = Program(*self._program[:3])
         arguments = self._session.cache, key, module, self.kernel, self._subject.target, variant
-        has_company = len(self._program.kernels) > 1
+        awaits_eager = priority == FORESEEN and policy.is_eager(self._session.hello)
+        has_company = len(self._program.kernels) > 1 or awaits_eager
         call = "steps", "generate", arguments
         self.jobs[variant] = Job(call, priority, finish, self._subject.program, has_company)
         self._session.pool.submit(self.jobs[variant])

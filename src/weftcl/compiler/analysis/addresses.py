@@ -112,7 +112,7 @@ class Addresses:
         return motion
 
     def step(self, loop: Loop, access: Instruction) -> int:
-        """The motion as a number. An unknown one tends to be a row or a grid: it counts as a page."""
+        """The motion as a number. An unknown one, mostly a row or a grid, counts as a page."""
         terms, offset = self.motion(loop, access)
         return PAGE_BYTES if terms else offset
 

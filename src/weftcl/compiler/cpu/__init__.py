@@ -45,6 +45,7 @@ def generate(
         module = module._replace(text=edit(module.text))
         variant = variant._replace(width=1, effort="least") if keeps_variables else variant
     job = Job(module, kernel, target, variant, Machine.of(target), passes, level)
+    expect_module(target, job.machine, job.effort)
     lowered, fault = lower_kernel(job), ""
     if variant.effort == "least" and not variant.width:
         # A few work-items are soon done without vectors, unless a loop may keep them long.
@@ -52,7 +53,7 @@ def generate(
         is_brief = not passes.strict and _is_brief(lowered)
         scalar_code, usual_code = variant._replace(width=1), variant._replace(effort="normal")
         job = job._replace(variant=scalar_code if is_brief else usual_code)
-    expect_module(target, job.machine, job.effort)
+        expect_module(target, job.machine, job.effort)
     try:
         return _finish(job, lowered)
     except NotVectorizableError as obstacle:

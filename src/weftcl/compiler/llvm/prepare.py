@@ -10,13 +10,14 @@ from collections.abc import Collection, Mapping
 
 from weftcl.compiler.ir import values
 from weftcl.compiler.ir.parse import parse
-from weftcl.compiler.llvm import aliasing, optimizer, resident
+from weftcl.compiler.llvm import aliasing
 from weftcl.compiler.llvm.arithmetic import (
     FLOAT_TYPES,
     flush_denormals,
     has_folded_nan,
     settle_multiply_adds,
 )
+from weftcl.compiler.llvm.clean_up import clean_up
 from weftcl.compiler.llvm.division import guard_divisions
 from weftcl.compiler.llvm.library import link_builtins
 from weftcl.compiler.llvm.module import Module
@@ -31,38 +32,6 @@ _BEFORE_ATTRIBUTES = re.compile(r"\ndefine (?!.* noinline ).*\)(?: \w*unnamed_ad
 """Only the checking mode's own functions have `noinline` outside a group of attributes."""
 
 _HEADER = Pattern(r"\ndefine [^@\n]*@([\w.]+)\(.*")
-_EXPORTED = re.compile(
-    r'\n(define |@(?:[-\w$.]+|"[^"]*") = )'
-    rf"(?!internal |private |external |appending |void @{ENTRY})"
-    r"(?:(?:weak|linkonce)(?:_odr)? |common |dso_local |hidden |protected )*"
-)
-
-_UNSWITCHED_INSTRUCTIONS = 12
-"""The most that unswitching may copy. Lanes that disagree run both copies of the loop."""
-_UNROLLED_INSTRUCTIONS = {"least": 0, "normal": 300, "most": 500}
-_TIDY = "instcombine<no-verify-fixpoint>,simplifycfg"
-# No jump threading or widening of counters: they hide what the vectorizer looks for.
-# Loops are rotated before they are inlined, since each rotation takes a walk over its function.
-_PASSES = (
-    f"globaldce,cgscc(inline,function(lower-expect,sroa,early-cse,{_TIDY},loop(loop-rotate))),globaldce,"
-    f"function(loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>),{_TIDY},"
-    "loop(loop-deletion,loop-unroll-full),"
-    f"sroa,early-cse<memssa>,{_TIDY},loop(loop-unroll-full),sroa,"
-    f"gvn<no-pre>,correlated-propagation,{_TIDY},loop-mssa(licm),dse,adce,{_TIDY}"
-    "),globaldce"
-)
-_OTHER_USUAL_PASSES = (
-    *("inferattrs", "ipsccp", "called-value-propagation", "globalopt", "mem2reg"),
-    *("function-attrs", "jump-threading", "aggressive-instcombine", "libcalls-shrinkwrap"),
-    *("tailcallelim", "reassociate", "constraint-elimination", "loop-instsimplify", "indvars"),
-    *("loop-simplifycfg", "loop-idiom", "vector-combine", "mldst-motion", "sccp", "bdce"),
-    *("memcpyopt", "deadargelim"),
-)
-"""Without these, clang's pipeline is nearly the list above, and needs no start of the linker."""
-_AS_IN_OUR_LIST = (
-    *("-enable-pre=false", "-hoist-common-insts=false", "-sink-common-insts=false"),
-    *("-switch-range-to-icmp=false", "-enable-nontrivial-unswitch"),
-)
 
 
 def prepare(
@@ -89,7 +58,7 @@ def prepare(
         f"{aliasing.mark_sharing(text) if is_shared else text}\n{entry}", primitives
     )
     settled = _settle_rounding(linked, answers, module.denormals_are_zero)
-    prepared = _optimize(_keep_out_of_line(settled, outlined), target.triple, variant.effort)
+    prepared = clean_up(_keep_out_of_line(settled, outlined), ENTRY, target.triple, variant.effort)
     if (variant.integers or variant.global_size) and has_folded_nan(text, prepared):
         unknowing = variant._replace(integers=(), global_size=None)
         return prepare(module, kernel, target, unknowing, answers, outlined)
@@ -99,17 +68,6 @@ def prepare(
     return parsed
 
 
-def expect_kernel(triple: str) -> None:
-    resident.start(_quick_arguments(triple, "normal"))
-
-
-def _optimize(text: str, triple: str, effort: str) -> str:
-    internal = _EXPORTED.sub(r"\n\1internal ", text)
-    if effort == "most":
-        return optimizer.run_passes(internal, triple, _PASSES, *_limits(effort))
-    return resident.compile(_quick_arguments(triple, effort), internal.encode()).decode()
-
-
 def _keep_out_of_line(text: str, names: Collection[str]) -> str:
     def mark(header: re.Match[str]) -> str:
         if header[1] not in names:
@@ -117,18 +75,6 @@ def _keep_out_of_line(text: str, names: Collection[str]) -> str:
         return _BEFORE_ATTRIBUTES.sub(r"\g<0> noinline", header[0].replace(" alwaysinline", ""))
 
     return _HEADER.sub(mark, text) if names else text
-
-
-def _quick_arguments(triple: str, effort: str) -> list[str]:
-    return optimizer.usual_passes(triple, _OTHER_USUAL_PASSES, *_AS_IN_OUR_LIST, *_limits(effort))
-
-
-def _limits(effort: str) -> tuple[str, ...]:
-    return (
-        "-inline-threshold=100000000",
-        f"-unswitch-threshold={_UNSWITCHED_INSTRUCTIONS}",
-        f"-unroll-threshold={_UNROLLED_INSTRUCTIONS[effort]}",
-    )
 
 
 def _settle_rounding(text: str, answers: Mapping[str, str], flushes: bool) -> str:
