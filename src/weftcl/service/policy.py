@@ -134,17 +134,21 @@ def learn_habits(habits: Variant, kernel: Kernel, launch: Variant) -> Variant:
 
 
 def first_variant(
-    launch: Variant, earlier: Iterable[Variant], mode: Mode, target: Target
+    launch: Variant, earlier: Iterable[Variant], hello: Hello, target: Target
 ) -> Variant:
     """For a launch that is waiting, and that none of the `earlier` variants serves."""
-    if mode.specialize == "never":
+    if hello.mode.specialize == "never":
         return _mandatory(launch)
-    if mode.specialize == "always":
+    if hello.mode.specialize == "always":
         return launch._replace(effort="most")
     small = tuple(pair for pair in launch.integers if pair[1] < _GPU_SMALL_INTEGER)
     variant = launch._replace(global_size=None, integers=small if is_cuda(target) else ())
-    if is_cuda(target) and prod(launch.global_size or ()) < FEWEST_TUNED_ITEMS:
+    items = prod(launch.global_size or ())
+    if is_cuda(target) and items < FEWEST_TUNED_ITEMS:
         variant = variant._replace(width=1)  # The device would try no other entry.
+    elif launch.local_size == (1, 1, 1) and items <= hello.cores:
+        # Programs for CPUs give each core one work-item, and lanes would be wasted on that.
+        variant = variant._replace(global_size=launch.global_size)
     for other in earlier:
         if is_relative(variant, other):
             variant = _weaken(variant._replace(integers=()), other)

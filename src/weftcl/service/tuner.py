@@ -68,7 +68,8 @@ class Tuner:
             return answer(supply)
         begun = [each for each in self._variants.jobs if policy.keeps(launch, each)]
         earlier = [each for each in known if each != guess and not policy.keeps(launch, each)]
-        first = self._in_mode(policy.first_variant(launch, earlier, self._mode, self._target))
+        hello = self._session.hello
+        first = self._in_mode(policy.first_variant(launch, earlier, hello, self._target))
         if self._starts_cheaply and policy.is_small(launch):
             first = first._replace(effort="least")
         first = next((each for each in begun if each.effort != "most"), first)
@@ -79,7 +80,7 @@ class Tuner:
             answer(supply)
 
         self._offer(first, AWAITED, finish)
-        is_eager = self._starts_cheaply and policy.is_eager(self._session.hello)
+        is_eager = self._starts_cheaply and policy.is_eager(hello)
         eager = policy.eager_variant(launch, self.kernel) if is_eager else None
         if eager and first in self._variants.jobs and not any(e.effort == "most" for e in known):
             self._eager = self._in_mode(eager)

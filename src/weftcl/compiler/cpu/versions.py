@@ -10,6 +10,7 @@ from weftcl.compiler.cpu.cost import CostModel
 from weftcl.compiler.cpu.plan import Setting, Version, Versions
 from weftcl.compiler.cpu.tune.keep_column_walks_scalar import keep_column_walks_scalar
 from weftcl.compiler.cpu.tune.keep_element_order import keep_element_order
+from weftcl.compiler.cpu.tune.keep_sums_rolled import keep_sums_rolled
 from weftcl.compiler.cpu.tune.peel_full_iterations import peel_full_iterations
 from weftcl.compiler.cpu.tune.prefetch import prefetch
 from weftcl.compiler.cpu.tune.share_quotients import share_quotients
@@ -124,6 +125,7 @@ def _lower(
             setting.has_broken_streams,
         )
     if setting.width == 1 and setting.unrolls:
+        passes.optimize(keep_sums_rolled, region, facts.graph, facts.addresses())
         passes.optimize(keep_column_walks_scalar, region, facts.graph, facts.addresses())
     return Version(region, tile, facts.divergence())
 

@@ -121,6 +121,7 @@ public:
         seats_.lock();
         seats_.searching += !goal_;
         seats_.busy--;
+        if (!goal_ && !ready.empty()) seats_.set_kept(0);
         for (Node* next : ready) seats_.open(*next, seats_for(*next));
         return true;
     }
@@ -200,7 +201,8 @@ bool spin_for_work(Seats& pool, uint64_t patience_ns) {
         unsigned open = pool.sign.open.load(relaxed);
         if (std::exchange(offers, count) != count) last_offer = last_empty = time;
         if (!open) last_empty = time;
-        if ((open > 1 || time - last_empty > LAST_SEAT_GRACE_NS) && pool.try_lock()) return true;
+        bool is_free = open > pool.sign.kept.load(relaxed);
+        if ((is_free || time - last_empty > LAST_SEAT_GRACE_NS) && pool.try_lock()) return true;
         if (time - last_offer > patience_ns) {
             pool.lock();
             return false;

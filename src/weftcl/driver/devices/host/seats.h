@@ -18,7 +18,10 @@ public:
     /// Also wakes a worker for each open seat.
     void unlock() { unlock_and_summon(open_); }
     /// Leaves one seat to the caller, which has just queued a command and may wait for it next.
-    void unlock_and_keep_one() { unlock_and_summon(open_ - (open_ > 1)); }
+    void unlock_and_keep_one() {
+        set_kept(1);
+        unlock_and_summon(open_ - (open_ > 1));
+    }
 
     // All of these need the lock.
     void open(Node& node, unsigned count);
@@ -29,6 +32,9 @@ public:
         return node;
     }
     void take(Node& node);
+    void set_kept(unsigned seats) {
+        if (sign.kept.load(relaxed) != seats) sign.kept.store(seats, relaxed);
+    }
     void close(Node& node);
     /// Lists a worker as asleep.
     void rest(Worker& worker);
@@ -44,6 +50,8 @@ public:
     /// Spinning threads poll these, so they have a cache line of their own.
     struct alignas(ALIGNMENT) Sign {
         std::atomic<unsigned> open{0};
+        /// How many of them a thread that is about to wait may want.
+        std::atomic<unsigned> kept{0};
         std::atomic<uint64_t> offers{0};
     } sign;
     std::atomic<bool> is_idle{true};
