@@ -65,4 +65,15 @@ def bfs(rng: Generator, scale: float) -> Case:
     return Case(launches, {depths: exact(want)})
 
 
-WORKLOADS = [alignment, binary_search, median, bfs]
+def substitution(rng: Generator, scale: float) -> Case:
+    n, rounds = sized(500_000, scale, 128), 16
+    box, want = rng.permutation(256).astype(np.uint8), rng.integers(0, 1 << 32, n, np.uint32)
+    words = state(want)
+    for turn in range(rounds):
+        want = box[want.view(np.uint8)].view(np.uint32)
+        want = (want << 11 | want >> 21) ^ np.uint32(turn)
+    launch = Launch("substitute", (n,), (128,), [words, given(box), rounds])
+    return Case([launch], {words: exact(want)})
+
+
+WORKLOADS = [alignment, binary_search, median, bfs, substitution]

@@ -104,4 +104,22 @@ def monte_carlo(rng: Generator, scale: float) -> Case:
     return Case([Launch("transport", (n,), (128,), args)], {counts: close(want, 0, outliers=0.001)})
 
 
-WORKLOADS = [pyopencl_arrays, fft, boltzmann, monte_carlo]
+def blocked_product(rng: Generator, scale: float) -> Case:
+    n = sized(640, scale, 64, power=3)
+    a, b, c = uniform(rng, -1, 1, n, n), uniform(rng, -1, 1, n, n), blank(np.float32, n, n)
+    launch = Launch("multiply", (n // 4, n // 4), (8, 8), [given(a), given(b), c, n, n])
+    return Case([launch], {c: close(a.astype(np.float64) @ b, 1e-6 * n)})
+
+
+def sparse_chunks(rng: Generator, scale: float) -> Case:
+    rows, workers, steps = sized(12_000, scale), 2, 4
+    lengths = rng.integers(60, 200, rows)
+    row_start = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
+    columns = rng.integers(0, rows, row_start[-1], np.int32)
+    values, x, y = rng.random(columns.size), rng.random(rows), blank(np.float64, rows)
+    args = [given(row_start), given(columns), given(values), given(x), y, rows]
+    want = np.add.reduceat(values * x[columns], row_start[:-1])
+    return Case([Launch("multiply", (workers,), (1,), args)] * steps, {y: close(want, 1e-9)})
+
+
+WORKLOADS = [pyopencl_arrays, fft, boltzmann, monte_carlo, blocked_product, sparse_chunks]
