@@ -32,9 +32,9 @@ HOT = LAUNCH._replace(effort="most")
 class Run:
     """One process's service. Its jobs wait until `compile` is called."""
 
-    def __init__(self, folder, target=CPU, **code):
+    def __init__(self, folder, target=CPU, cores=2, **code):
         mode = Mode("when_hot", None, False, False)
-        hello = Hello("v", 0, 2, 2**33, mode, (bytes(folder),), 2**24, 0, b"", b"", b"")
+        hello = Hello("v", 0, cores, 2**33, mode, (bytes(folder),), 2**24, 0, b"", b"", b"")
         self.session, self.code = Session(hello), Code(b"", "k", 8, **code)
         self.subject = Subject(digest(b""), "k", target)
         program = Program("executable", b"", kernels=(KERNEL,))
@@ -134,7 +134,7 @@ def test_a_hot_variant_is_begun_when_the_running_time_has_earned_it(tmp_path):
 
 
 def test_a_large_launch_has_its_hot_variant_begun_while_it_waits(tmp_path):
-    run = Run(tmp_path)
+    run = Run(tmp_path, cores=4)
     large = LAUNCH._replace(global_size=(2**20, 1, 1), integers=((1, 0), (2, 700), (3, 0)))
     run.tuner.need(large, run.supplies.append)
     first, eager = run.variants.jobs
@@ -211,3 +211,10 @@ def test_a_hot_variant_from_the_fallback_does_not_replace_sound_code(tmp_path):
     assert run.report(LAUNCH, COMPILE_NS) == [HOT]
     assert run.supplies[-1].offer is None and "peel failed" in run.supplies[-1].notice
     assert run.best_offer(LAUNCH).variant == SHAPE
+
+
+@pytest.mark.parametrize(("items", "is_promised"), [(2, True), (3, False)])
+def test_first_code_knows_that_each_core_gets_one_work_item(tmp_path, items, is_promised):
+    launch = LAUNCH._replace(local_size=(1, 1, 1), global_size=(items, 1, 1))
+    (first,) = Run(tmp_path).need(launch)
+    assert (first.global_size == launch.global_size) == is_promised

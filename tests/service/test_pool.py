@@ -1,5 +1,6 @@
 """Which jobs the pool starts. Its workers here are never given their jobs."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -13,7 +14,9 @@ GIB = 2**30
 @pytest.fixture(autouse=True)
 def no_processes(monkeypatch):
     def start(self, job):
-        self.workers.append(SimpleNamespace(job=job, started=0))
+        worker = SimpleNamespace(job=job, started=0, pid=1, is_paused=False)
+        worker.set_paused = partial(setattr, worker, "is_paused")
+        self.workers.append(worker)
 
     monkeypatch.setattr(Pool, "_start", start)
     monkeypatch.setattr(pool, "_FORESIGHT_SECONDS", 0)
@@ -46,3 +49,26 @@ def test_wrong_guesses_stop_until_the_program_waits():
         guesses += 1
     assert guesses == 4
     assert started(chosen, AWAITED) == [AWAITED, FORESEEN]
+
+
+def test_guesses_rest_while_launches_run_and_the_program_waits_for_no_code():
+    chosen = Pool(4, 64 * GIB, 0)
+    started(chosen, HOT, FORESEEN)
+    chosen.give_way(100)
+    assert started(chosen, FORESEEN) == [HOT, FORESEEN]
+    assert [worker.is_paused for worker in chosen.workers] == [False, True]
+    assert 0 < chosen.dispatch() <= 100
+    assert started(chosen, AWAITED) == [HOT, FORESEEN, AWAITED, FORESEEN]
+    assert not any(worker.is_paused for worker in chosen.workers)
+
+
+def test_a_resting_guess_goes_on_once_it_is_needed():
+    chosen = Pool(4, 64 * GIB, 0)
+    started(chosen, EAGER)
+    chosen.give_way(100)
+    chosen.dispatch()
+    (worker,) = chosen.workers
+    assert worker.is_paused
+    worker.job.priority = HOT
+    chosen.dispatch()
+    assert not worker.is_paused

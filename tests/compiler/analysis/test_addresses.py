@@ -51,3 +51,21 @@ def test_what_may_wrap_or_jump_is_at_best_likely(index, likely):
 
 def test_a_32_bit_index_may_wrap_in_a_large_buffer():
     assert strides(narrow("add i32 %id, %n"), bits=64)[0] is None
+
+
+@pytest.mark.parametrize(
+    ("start", "may_overlap"), [(15, True), (16, False), (-15, True), (-16, False)]
+)
+def test_accesses_whose_ranges_lie_apart_do_not_overlap(start, may_overlap):
+    body = f"""  %a = and i32 %id, 15
+  %low = and i32 %n, 15
+  %b = add i32 %low, {start}
+  %p = getelementptr i32, ptr %out, i32 %a
+  %q = getelementptr i32, ptr %out, i32 %b
+  store i32 0, ptr %p, align 4
+  store i32 1, ptr %q, align 4
+  ret void"""
+    function, position = item_function(body, ", i32 %n")
+    addresses = Addresses(analysed(function, position)[1], position.lane)
+    stores = (inst for inst in function.instructions() if inst.op == "store")
+    assert addresses.may_overlap(*stores) == may_overlap

@@ -115,7 +115,7 @@ def test_only_short_rows_are_fetched_before_they_are_written(group, is_fetched):
         barrier(CLK_LOCAL_MEM_FENCE);
         out[at] = tile[x * get_local_size(1) + y];
     }"""
-    assert bool(stage(source, "prefetch", local_size=group)) == is_fetched
+    assert bool(stage(source, "prefetch", local_size=group, global_size=(64, 64, 1))) == is_fetched
 
 
 def test_lanes_that_take_turns_read_their_operands_from_small_stores():
@@ -284,3 +284,61 @@ def test_the_rival_of_a_scalar_search_overlaps_two_gathers(items, rival_width):
     }"""
     code = generate(source, global_size=(items, 1, 1))
     assert (code.width, code.rival_width) == (1, rival_width)
+
+
+@pytest.mark.parametrize(
+    ("loop", "index", "is_prefetched"),
+    [
+        ("int k = i; k < n; k += get_global_size(0)", "k", True),
+        ("int k = 0; k < n; k++", "k * n + i", True),
+        ("int k = 0; k < n; k++", "k * 16 + i", False),
+        ("int turn = 0; turn < n; turn++) for (int k = 0; k < n; k++", "k * n + i", False),
+    ],
+)
+def test_a_step_that_is_not_known_counts_as_long(loop, index, is_prefetched):
+    source = f"""kernel void k(global float *y, global const float *x, int n) {{
+        int i = get_global_id(0);
+        float sum = 0;
+        for ({loop}) sum += x[{index}];
+        y[i] = sum;
+    }}"""
+    assert ("prefetch" in stage(source, "widen", global_size=(4096, 1, 1))) == is_prefetched
+
+
+@pytest.mark.parametrize("integers", [(), ((3, 1024),)])
+def test_rows_of_a_product_share_their_long_steps(integers):
+    source = """kernel void k(global float *a, global float *b, global float *c, int n) {
+        int x = get_global_id(0), y = get_global_id(1);
+        float sum = 0;
+        for (int k = 0; k < n; k++) sum += a[y * n + k] * b[k * n + x];
+        c[y * n + x] = sum;
+    }"""
+    assert re.search(r"\(\d x [48]\)", generate(source, integers=integers).remarks)
+
+
+@pytest.mark.parametrize(("type", "is_rolled"), [("float", True), ("int", False)])
+def test_a_sparse_row_of_floats_is_not_unrolled(type, is_rolled):
+    source = f"""kernel void k(global int *starts, global {type} *x, global {type} *y) {{
+        int row = get_global_id(0);
+        {type} sum = 0;
+        for (int j = starts[row]; j < starts[row + 1]; j++) sum += x[j];
+        y[row] = sum;
+    }}"""
+    assert bool(stage(source, "keep_sums_rolled", width=1, effort="most")) == is_rolled
+
+
+@pytest.mark.parametrize(("end", "rival_width"), [("n", 0), ("ends[i]", 1)])
+def test_only_a_loop_that_data_ends_leaves_doubt_about_vectors(end, rival_width):
+    source = f"""kernel void k(global float *x, global int *ends, int n) {{
+        int i = get_global_id(0);
+        for (int k = i; k < {end}; k += get_global_size(0)) x[k] = exp(x[k]) * erf(x[k]);
+    }}"""
+    assert generate(source).rival_width == rival_width
+
+
+@pytest.mark.parametrize(("effort", "is_unrolled"), [("least", False), ("normal", True)])
+def test_the_least_effort_unrolls_no_loop(effort, is_unrolled):
+    source = """kernel void k(global int *x) {
+        for (int k = 0; k < 12; k++) x[k] = x[k] * x[k + 1] + k;
+    }"""
+    assert (" phi " not in stage(source, "prepare", effort=effort)) == is_unrolled

@@ -4,14 +4,23 @@ Such a branch splits a vector, where one on ids alone mostly does not. So a vect
 runs both sides, and a single work-item only one.
 """
 
+from collections.abc import Container
+
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.early import early_costs
 from weftcl.compiler.ir.cfg import Graph
-from weftcl.compiler.ir.values import Block
+from weftcl.compiler.ir.values import Block, Value
+
+_MAX_COST = 64
+
+
+def decided_by_ids(graph: Graph, divergence: Divergence) -> Container[Value]:
+    """The values that need no work-item's own data."""
+    return early_costs(graph.instructions(), _MAX_COST, lambda value: not divergence[value])
 
 
 def depth_under_data_branches(graph: Graph, divergence: Divergence) -> dict[Block, int]:
-    on_ids = early_costs(graph.instructions(), 64, lambda value: not divergence[value])
+    on_ids = decided_by_ids(graph, divergence)
     depths = dict.fromkeys(graph.order, 0)
     for block in graph.order[1:]:
         dominator = graph.idom[block]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from weftcl.compiler.analysis.addresses import Addresses
+from weftcl.compiler.analysis.data_branches import decided_by_ids
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import COLUMN, LANE, ROW
 from weftcl.compiler.cpu.cost import CostModel, Extent
@@ -103,7 +104,9 @@ def _vectors_or_scalar(
         reason = f"one work-item at a time is faster: {cause}"
         rival_width = _width_to_overlap_loads(best, extent) if has_rival else 0
         return Lanes(1, scalar.dimensions, reason, place, rival_width)
-    has_idle_lanes = any(piece.diverges for piece in model.pieces)
+    on_ids = decided_by_ids(graph, model.divergence)
+    branches = (loop.latches[0].terminator for loop in graph.loops)
+    has_idle_lanes = any(model.divergence[b] and b.operands[0] not in on_ids for b in branches)
     is_doubtful = has_idle_lanes or best.cycles * _DOUBT > scalar.cycles
     return Lanes(width, best.dimensions, rival_width=1 if is_doubtful else 0)
 

@@ -7,7 +7,7 @@ Needs: normal loops. Leaves: loops that are no longer normal.
 """
 
 from weftcl.compiler.analysis.addresses import Addresses
-from weftcl.compiler.analysis.early import early_costs
+from weftcl.compiler.analysis.data_branches import decided_by_ids
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
@@ -24,7 +24,7 @@ def peel_full_iterations(
 ) -> bool:
     """Return whether anything changed."""
     divergence = addresses.divergence
-    on_ids = early_costs(graph.instructions(), 64, lambda value: not divergence[value])
+    on_ids = decided_by_ids(graph, divergence)
     chosen = []
     for loop in graph.loops:
         branch = loop.latches[0].terminator
