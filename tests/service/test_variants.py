@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
+import pyopencl.cltypes
 from numpy.testing import assert_array_equal
 
 from tests import support
@@ -148,3 +149,33 @@ def test_the_cheapest_code_keeps_groups_and_sub_groups_together():
     assert_array_equal(outcome.value["sub_groups"], n // 8 * 64 + 28 + (n ^ 1))
     assert_array_equal(outcome.value["groups"], (n ^ 31) + 1)
     assert outcome.stderr == ""
+
+
+COMPOUND = """
+typedef struct { char tag; float scale; long count; int sizes[3]; } Layout;
+kernel void k(global long *out, int3 shape, Layout layout) {
+    long total = shape.x + 10 * shape.y + 100 * shape.z + layout.tag;
+    for (int n = 0; n < 3; n++) total += layout.sizes[n];
+    out[get_global_id(0)] = total + layout.count * (long)layout.scale;
+}
+"""
+LAYOUT = np.dtype([("tag", "i1"), ("scale", "f4"), ("count", "i8"), ("sizes", "i4", 3)], align=True)
+
+
+def launch_with_compounds():
+    queue, out, results = support.open_queue(), np.zeros(1, np.int64), []
+    kernel = support.build(queue.context, COMPOUND).k
+    for z, scale, count, last in (3, 1, 7, 6), (4, 1, 7, 6), (4, 2, 2**33, 6), (4, 2, -1, -6):
+        layout = np.array([(1, scale, count, (4, 5, last))], LAYOUT)[0]
+        support.launch(queue, kernel, 1, 1, out, cl.cltypes.make_int3(1, 2, z), layout)
+        results.append(int(out[0]) - (31 + 100 * z + last + scale * count))
+    return results
+
+
+def test_integers_in_vectors_and_structs_are_promised_and_checked(folder):
+    assert (
+        support.call_in_child(launch_with_compounds, env={"WEFTCL_SPECIALIZE": "always"}) == [0] * 4
+    )
+    wait_for_services(folder)
+    promised = [[value for _, value in offer.variant.integers] for offer in offers_in(folder)]
+    assert len(promised) == 4 and [1, 2, 3, 7, 0, 4, 5, 6] in promised

@@ -17,7 +17,9 @@ class Argument(NamedTuple):
     type_qualifiers: tuple[str, ...] = ()
     access: Literal["none", "read_only", "write_only", "read_write"] = "none"
     is_integer: bool = False
-    """A scalar integer value: the only kind of value that a variant may fix."""
+    """A scalar integer, whose value a variant may fix."""
+    integer_words: tuple[int, ...] = ()
+    """In a vector or struct: the offsets of the 32-bit words of integers that a variant may fix."""
 
 
 class Kernel(NamedTuple):
@@ -61,7 +63,8 @@ class Variant(NamedTuple):
     global_size: Size | None = None
     zero_offset: bool = False
     integers: tuple[tuple[int, int], ...] = ()
-    """(argument index, the slot's bytes as an unsigned number)."""
+    """(argument index, the slot's bytes as an unsigned number). For one of an argument's
+    `integer_words`, the index is raised by `launch.WORD_INDEX_STEP` times the word's offset."""
     disjoint: bool = False
     """No two memory arguments overlap, and the kernel reaches no memory by other means."""
     check: Literal["", "default", "races"] = ""

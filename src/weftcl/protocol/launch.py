@@ -38,6 +38,9 @@ IMAGE_FORMAT = "=Q2Q6i"
 """Address; row and slice pitch; width, height, depth, array size; channel order and type."""
 IMAGE_BYTES = 48
 
+WORD_INDEX_STEP = 2**16
+"""More than a kernel has arguments; see `Variant.integers`."""
+
 SMALL_LIMIT = 2**31 - 2**24
 """Code is faster if every global id, and the size of every allocation in reach, is below this."""
 

@@ -16,6 +16,7 @@ from math import prod
 from weftcl.protocol.features import is_cuda
 from weftcl.protocol.grid import FEWEST_TUNED_ITEMS
 from weftcl.protocol.kernel import Kernel, Target, Variant
+from weftcl.protocol.launch import WORD_INDEX_STEP
 from weftcl.protocol.messages import Hello, Mode, Offer, Usage
 
 FIRST_REPORT_NS = 500_000
@@ -105,7 +106,7 @@ def without_counters(variant: Variant, kernel: Kernel) -> Variant:
     integers = tuple(
         (index, value)
         for index, value in variant.integers
-        if value not in _FIRST_COUNTS or index >= len(kernel.arguments)
+        if value not in _FIRST_COUNTS or index % WORD_INDEX_STEP >= len(kernel.arguments)
     )
     return variant._replace(integers=integers)
 

@@ -342,3 +342,13 @@ def test_the_least_effort_unrolls_no_loop(effort, is_unrolled):
         for (int k = 0; k < 12; k++) x[k] = x[k] * x[k + 1] + k;
     }"""
     assert (" phi " not in stage(source, "prepare", effort=effort)) == is_unrolled
+
+
+@pytest.mark.parametrize(("index", "is_folded"), [("3", True), ("x[0]", False)])
+def test_a_struct_is_specialized_unless_that_would_copy_it(index, is_folded):
+    source = f"""typedef struct {{ int n; int table[100]; }} Settings;
+    kernel void k(global int *x, Settings settings) {{
+        x[get_global_id(0)] = settings.n + settings.table[{index}];
+    }}"""
+    code = stage(source, "prepare", integers=((1, 12345),))
+    assert "alloca" not in code and ("12345" in code) == is_folded

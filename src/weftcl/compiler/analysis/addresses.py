@@ -16,8 +16,10 @@ from weftcl.compiler.ir.types import GENERIC, GLOBAL, LOCAL, PRIVATE, space_of
 from weftcl.compiler.ir.values import Global, Instruction, Parameter, Value, number_of, signed
 
 CLAMPS = frozenset({"llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax"})
+_BOUNDED = CLAMPS | {"llvm.usub.sat"}
+"""LLVM makes the last of `x < n ? 0 : x - n`."""
 PAGE_BYTES = 4096
-_GUESS_DEPTH = 4
+_GUESS_DEPTH = 6
 
 
 class Address(NamedTuple):
@@ -172,7 +174,7 @@ class Addresses:
             candidates = candidates[1:]
         elif op in ("phi", "urem", "srem", "sext", "zext", "trunc", "freeze"):
             candidates = candidates[:1]
-        elif op not in ("and", "xor", "or") and value.detail not in CLAMPS:
+        elif op not in ("and", "xor", "or") and value.detail not in _BOUNDED:
             return None
         strides = {self._guess_value(operand, depth) for operand in candidates}
         if strides == {0} and op not in ("phi", "select"):

@@ -1,7 +1,21 @@
 """Describe a module's kernels to the driver."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.ir.types import LOCAL, IntType, round_up, space_of
+from weftcl.compiler.ir.types import (
+    I32,
+    I64,
+    LOCAL,
+    ArrayType,
+    IntType,
+    StructType,
+    Type,
+    VectorType,
+    round_up,
+    space_of,
+)
 from weftcl.compiler.ir.values import Function, Parameter
 from weftcl.compiler.llvm.outline import IMAGE_TYPES, Outline, unescape
 from weftcl.protocol import launch
@@ -10,6 +24,9 @@ from weftcl.protocol.kernel import Argument, ArgumentKind, Kernel
 _POINTER_KINDS: dict[int, ArgumentKind] = {1: "global", 2: "constant", 3: "local"}
 _INTEGER_NAMES = {"i8": "char", "i16": "short", "i32": "int", "i64": "long"}
 _BLOCK_ALIGN = 128
+_MAX_ELEMENTS = 8
+_MAX_INTEGER_WORDS = 32
+"""Of one argument. Each launch compares them with what its variant was made for."""
 
 
 def describe(outline: Outline, name: str) -> Kernel:
@@ -51,7 +68,10 @@ def _arguments(outline: Outline, function: Function) -> tuple[Argument, ...]:
         offset = round_up(end, align)
         end = offset + size
         is_integer = kind == "value" and isinstance(parameter.type, IntType)
-        described = type_name, tuple(qualifiers.split()), access, is_integer
+        is_compound = kind == "value" and not is_integer
+        words = _integer_words(parameter.byval or parameter.type, 0) if is_compound else ()
+        fixable = is_integer, tuple(islice(words, _MAX_INTEGER_WORDS))
+        described = type_name, tuple(qualifiers.split()), access, *fixable
         arguments.append(Argument(name, kind, offset, size, *described))
     return tuple(arguments)
 
@@ -68,6 +88,18 @@ def _slot(kind: ArgumentKind, parameter: Parameter) -> tuple[int, int]:
         return launch.IMAGE_BYTES if kind == "image" else 8, 8
     type = parameter.byval or parameter.type
     return type.size, max(type.align, parameter.align)
+
+
+def _integer_words(type: Type, start: int) -> Iterator[int]:
+    if isinstance(type, StructType):
+        for field, offset in zip(type.fields, type.offsets, strict=True):
+            yield from _integer_words(field, start + offset)
+    elif isinstance(type, ArrayType | VectorType):
+        # A longer array is data, which is read by index and not folded.
+        for n in range(type.count if type.count <= _MAX_ELEMENTS else 0):
+            yield from _integer_words(type.element, start + n * type.element.size)
+    elif type in (I32, I64):
+        yield from range(start, start + type.size, I32.size)
 
 
 def _attributes(outline: Outline, function: Function) -> str:

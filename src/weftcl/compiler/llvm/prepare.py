@@ -8,6 +8,7 @@ comes out as calls such as `weft.local_id.0`, which return i32, or i64 in a larg
 import re
 from collections.abc import Collection, Mapping
 
+from weftcl.compiler.analysis.calls import frame_bytes
 from weftcl.compiler.ir import values
 from weftcl.compiler.ir.parse import parse
 from weftcl.compiler.llvm import aliasing
@@ -22,7 +23,7 @@ from weftcl.compiler.llvm.division import guard_divisions
 from weftcl.compiler.llvm.library import link_builtins
 from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.llvm.pattern import Pattern
-from weftcl.compiler.llvm.promises import ENTRY, entry_function, work_item_primitives
+from weftcl.compiler.llvm.promises import ENTRY, entry_function, without_words, work_item_primitives
 from weftcl.compiler.llvm.retarget import strip_spir
 from weftcl.protocol.kernel import Kernel, Target, Variant
 
@@ -65,7 +66,16 @@ def prepare(
     parsed = parse(prepared)
     if is_shared:
         aliasing.remove_marks(parsed)
+    scalars = without_words(variant, kernel)
+    if scalars != variant and _private_bytes(parsed):
+        # A struct that is read by a variable index, or passed on, would be copied for each item.
+        uncopied = prepare(module, kernel, target, scalars, answers, outlined)
+        return min(parsed, uncopied, key=_private_bytes)
     return parsed
+
+
+def _private_bytes(module: values.Module) -> int:
+    return frame_bytes(module.functions[ENTRY])
 
 
 def _keep_out_of_line(text: str, names: Collection[str]) -> str:

@@ -1,11 +1,12 @@
 """A variant's promises as LLVM text, for `prepare` to add to a module."""
 
 import re
+from collections.abc import Mapping
 
 from weftcl.compiler.analysis.ranges import Range
 from weftcl.compiler.ir.parse import parse
-from weftcl.compiler.ir.types import IntType
-from weftcl.compiler.ir.values import constant
+from weftcl.compiler.ir.types import IntType, PointerType
+from weftcl.compiler.ir.values import Parameter, constant
 from weftcl.compiler.llvm.aliasing import let_escape
 from weftcl.protocol import launch
 from weftcl.protocol.kernel import Kernel, Variant
@@ -29,7 +30,10 @@ def entry_function(text: str, kernel: Kernel, variant: Variant, is_shared: bool)
     types = "\n".join(re.findall(r"\n(%.* = type .*)", text))
     (callee,) = parse(f"{types}\n{signature}\n}}\n").functions.values()
     integers, samplers = dict(variant.integers), dict(variant.samplers)
-    formats = {index: (order, type) for index, order, type in variant.image_formats}
+    formats = {
+        index: {_IMAGE_ORDER: order, _IMAGE_TYPE: type}
+        for index, order, type in variant.image_formats
+    }
     declared, passed, body = [], [], []
     for index, parameter in enumerate(callee.parameters):
         argument, type, value = kernel.arguments[index], parameter.type.text, f"%a{index}"
@@ -43,18 +47,26 @@ def entry_function(text: str, kernel: Kernel, variant: Variant, is_shared: bool)
             attributes = "noalias"
             body += [let_escape(type, value)] if is_shared else []
         declared.append(f"{type} {attributes} {value}")
-        if parameter.byval:
-            type += f" byval({parameter.byval.text}) align {parameter.align or 1}"
+        keys = {at: index + at * launch.WORD_INDEX_STEP for at in argument.integer_words}
+        words = formats.get(index) or {at: integers[k] for at, k in keys.items() if k in integers}
+        if words:
+            body.append(_with_words(value, parameter, argument.size, words))
+            value += ".fixed"
         elif index in integers and isinstance(parameter.type, IntType):
             value = constant(parameter.type, integers[index]).text
         elif index in samplers:
             value = f"inttoptr (i64 {samplers[index]} to {type})"
-        elif index in formats:
-            body.append(_image_with_format(value, *formats[index]))
-            value += ".image"
+        if parameter.byval:
+            type += f" byval({parameter.byval.text}) align {parameter.align or 1}"
         passed.append(f"{type} {value}")
     body.append(f"call void {symbol}({', '.join(passed)})\nret void")
     return f"define void @{ENTRY}({', '.join(declared)}) convergent {{\n" + "\n".join(body) + "\n}"
+
+
+def without_words(variant: Variant, kernel: Kernel) -> Variant:
+    """Without its promises about the integers in vectors and structs."""
+    scalars = {index for index, argument in enumerate(kernel.arguments) if argument.is_integer}
+    return variant._replace(integers=tuple(pair for pair in variant.integers if pair[0] in scalars))
 
 
 def _find_header(text: str, name: str) -> tuple[str, str]:
@@ -68,14 +80,22 @@ def _find_header(text: str, name: str) -> tuple[str, str]:
     )
 
 
-def _image_with_format(slot: str, order: int, type: int) -> str:
-    return f"""
-{slot}.image = alloca [{launch.IMAGE_BYTES} x i8], align 8
-call void @llvm.memcpy(ptr align 8 {slot}.image, ptr align 8 {slot}, i64 {_IMAGE_ORDER}, i1 false)
-{slot}.order = getelementptr i8, ptr {slot}.image, i64 {_IMAGE_ORDER}
-store i32 {order}, ptr {slot}.order
-{slot}.type = getelementptr i8, ptr {slot}.image, i64 {_IMAGE_TYPE}
-store i32 {type}, ptr {slot}.type"""
+def _with_words(value: str, parameter: Parameter, size: int, words: Mapping[int, int]) -> str:
+    """Code for `value.fixed`, a copy of an argument with constants at some offsets."""
+    type, is_in_memory = parameter.type.text, isinstance(parameter.type, PointerType)
+    copy = f"{value}.fixed" if is_in_memory else f"{value}.copy"
+    lines = [
+        f"{copy} = alloca [{size} x i8], align {max(8, parameter.align)}",
+        f"call void @llvm.memcpy(ptr {copy}, ptr {value}, i64 {size}, i1 false)"
+        if is_in_memory
+        else f"store {type} {value}, ptr {copy}, align 8",
+    ]
+    for offset, word in words.items():
+        lines.append(f"{value}.{offset} = getelementptr i8, ptr {copy}, i64 {offset}")
+        lines.append(f"store i32 {word}, ptr {value}.{offset}, align 1")
+    if not is_in_memory:
+        lines.append(f"{value}.fixed = load {type}, ptr {copy}, align 8")
+    return "\n".join(lines)
 
 
 def work_item_primitives(kernel: Kernel, variant: Variant) -> dict[str, str]:

@@ -35,7 +35,9 @@ bool is_sound(const protocol::Kernel& kernel) {
             argument.kind == ArgumentKind::value   ? !argument.is_integer || argument.size <= 8
             : argument.kind == ArgumentKind::image ? argument.size == protocol::launch::IMAGE_BYTES
                                                    : argument.size == 8;
-        return is_sized && lies_within(argument.offset, argument.size, kernel.launch_bytes);
+        auto is_inside = [&](uint64_t word) { return lies_within(word, 4, argument.size); };
+        return is_sized && std::ranges::all_of(argument.integer_words, is_inside) &&
+               lies_within(argument.offset, argument.size, kernel.launch_bytes);
     };
     return kernel.launch_bytes >= protocol::launch::HEADER_BYTES &&
            kernel.launch_bytes <= MAX_LAUNCH_BYTES &&

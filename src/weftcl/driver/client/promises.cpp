@@ -6,6 +6,7 @@ namespace weftcl::client {
 namespace {
 
 using protocol::ArgumentKind;
+using protocol::launch::WORD_INDEX_STEP;
 
 /// An image's slot ends with its channel order and type.
 constexpr uint64_t IMAGE_ORDER = protocol::launch::IMAGE_BYTES - 8;
@@ -48,6 +49,8 @@ protocol::Variant variant_of(const LaunchFacts& launch, const protocol::Kernel& 
             variant.samplers.push_back({index, number(0, argument.size)});
         else if (argument.is_integer)
             variant.integers.push_back({index, number(0, argument.size)});
+        for (uint64_t offset : argument.integer_words)
+            variant.integers.push_back({index + offset * WORD_INDEX_STEP, number(offset, 4)});
     }
     return variant;
 }
@@ -70,7 +73,11 @@ Promises::Promises(protocol::Variant variant, const protocol::Kernel& kernel)
         else
             is_possible_ = false;
     };
-    for (auto [index, value] : variant_.integers) require(index, 0, 8, value);
+    for (auto [key, value] : variant_.integers) {
+        uint64_t index = key % WORD_INDEX_STEP;
+        bool is_whole = index < kernel.arguments.size() && kernel.arguments[index].is_integer;
+        require(index, key / WORD_INDEX_STEP, is_whole ? 8 : 4, value);
+    }
     for (auto [index, bits] : variant_.samplers) require(index, 0, 8, bits);
     for (auto [index, order, type] : variant_.image_formats) {
         require(index, IMAGE_ORDER, 4, order);
