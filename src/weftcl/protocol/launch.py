@@ -38,6 +38,8 @@ IMAGE_FORMAT = "=Q2Q6i"
 """Address; row and slice pitch; width, height, depth, array size; channel order and type."""
 IMAGE_BYTES = 48
 
+STRUCT_ALIGN = 8
+"""The least for the slot of a struct. With less, LLVM would keep each work-item's copy of it."""
 WORD_INDEX_STEP = 2**16
 """More than a kernel has arguments; see `Variant.integers`."""
 

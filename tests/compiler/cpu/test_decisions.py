@@ -345,7 +345,7 @@ def test_the_least_effort_unrolls_no_loop(effort, is_unrolled):
 
 
 @pytest.mark.parametrize(("index", "is_folded"), [("3", True), ("x[0]", False)])
-def test_a_struct_is_specialized_unless_that_would_copy_it(index, is_folded):
+def test_a_struct_argument_is_never_copied_and_if_possible_specialized(index, is_folded):
     source = f"""typedef struct {{ int n; int table[100]; }} Settings;
     kernel void k(global int *x, Settings settings) {{
         x[get_global_id(0)] = settings.n + settings.table[{index}];

@@ -87,7 +87,9 @@ def _slot(kind: ArgumentKind, parameter: Parameter) -> tuple[int, int]:
     if kind != "value":
         return launch.IMAGE_BYTES if kind == "image" else 8, 8
     type = parameter.byval or parameter.type
-    return type.size, max(type.align, parameter.align)
+    return type.size, max(
+        type.align, parameter.align, launch.STRUCT_ALIGN if parameter.byval else 1
+    )
 
 
 def _integer_words(type: Type, start: int) -> Iterator[int]:

@@ -39,7 +39,7 @@ def entry_function(text: str, kernel: Kernel, variant: Variant, is_shared: bool)
         argument, type, value = kernel.arguments[index], parameter.type.text, f"%a{index}"
         attributes = ""
         if parameter.byval or argument.kind == "image":
-            align = parameter.align or 8
+            align = max(parameter.align, launch.STRUCT_ALIGN)
             attributes = f"noalias readonly align {align} dereferenceable({argument.size})"
         elif argument.kind == "local" or (
             argument.kind in ("global", "constant") and (variant.disjoint or parameter.is_unaliased)
@@ -85,7 +85,7 @@ def _with_words(value: str, parameter: Parameter, size: int, words: Mapping[int,
     type, is_in_memory = parameter.type.text, isinstance(parameter.type, PointerType)
     copy = f"{value}.fixed" if is_in_memory else f"{value}.copy"
     lines = [
-        f"{copy} = alloca [{size} x i8], align {max(8, parameter.align)}",
+        f"{copy} = alloca [{size} x i8], align {max(parameter.align, launch.STRUCT_ALIGN)}",
         f"call void @llvm.memcpy(ptr {copy}, ptr {value}, i64 {size}, i1 false)"
         if is_in_memory
         else f"store {type} {value}, ptr {copy}, align 8",
