@@ -129,7 +129,7 @@ class Addresses:
         """Whether one work-item can reach the same byte by both accesses."""
         (root, ours), (other_root, theirs) = self.of(first), self.of(second)
         if root is not other_root:
-            return not _are_separate(root, other_root)
+            return not are_separate(root, other_root)
         terms, offset = theirs.plus(ours, -1)
         distance = self.ranges.of_sum(Sum(terms, signed(offset, self.bits)))
         return not distance.lies_in(Range.of_width(self.bits)) or (
@@ -183,20 +183,29 @@ class Addresses:
         return strides.pop() if len(strides) == 1 else None
 
 
-def _are_separate(first: Value, second: Value) -> bool:
-    """Whether two different roots point into different allocations."""
+def are_separate(first: Value, second: Value) -> bool:
+    """Whether two roots point into different allocations."""
+    if first is second:
+        return False
     spaces = {_memory_of(first), _memory_of(second)}
     if len(spaces) > 1 and GENERIC not in spaces:
         return True
-    return all(
-        isinstance(root, Global) or (isinstance(root, Parameter) and root.is_unaliased)
-        for root in (first, second)
-    )
+    return all(map(_is_unaliased, (first, second)))
+
+
+def _is_unaliased(root: Value) -> bool:
+    if isinstance(root, Parameter):
+        return root.is_unaliased
+    return isinstance(root, Global) or _is_private_variable(root)
+
+
+def _is_private_variable(root: Value) -> bool:
+    return isinstance(root, Instruction) and root.op == "alloca"
 
 
 def _memory_of(root: Value) -> int:
     """Global and constant pointers can name one buffer, and a computed pointer may be a cast."""
     if not isinstance(root, Parameter | Global):
-        return GENERIC
+        return PRIVATE if _is_private_variable(root) else GENERIC
     space = space_of(root.type)
     return space if space in (PRIVATE, LOCAL, GENERIC) else GLOBAL

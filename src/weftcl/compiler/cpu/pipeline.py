@@ -37,6 +37,7 @@ from weftcl.compiler.cpu.wrapping_indices import keep_wrapping_loops_scalar
 from weftcl.compiler.ir import values
 from weftcl.compiler.ir.edges import clone_function
 from weftcl.compiler.ir.values import Parameter, Value
+from weftcl.compiler.lower.carry_stores import carry_stores
 from weftcl.compiler.lower.expand_block_moves import expand_block_moves
 from weftcl.compiler.lower.normalize_loops import normalize_loops
 from weftcl.compiler.lower.restore_counters import restore_counters
@@ -63,7 +64,8 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
     if not scalar:
         passes.run(expand_block_moves, function)
     passes.run(normalize_loops, function)
-    by_id = Analyses(function, dict.fromkeys(inputs.local_ids().values(), EVERY_ITEM))
+    ids: dict[Value, int] = dict.fromkeys(inputs.local_ids().values(), EVERY_ITEM)
+    by_id = Analyses(function, ids, address_bits=64 if lowered.reaches_far else 32)
     if not scalar and passes.optimize(
         split_selected_arrays, function, by_id.divergence(EVERY_ITEM)
     ):
@@ -73,6 +75,8 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
     ):
         passes.run(normalize_loops, function)
     passes.optimize(restore_counters, function, by_id.graph)
+    if not scalar and by_id.graph.loops:
+        passes.optimize(carry_stores, function, by_id.graph, by_id.addresses(EVERY_ITEM))
     splits = passes.optimize(split_inductions, function, by_id.graph, by_id.divergence(EVERY_ITEM))
     with passes.timing("choose_lanes"):
         is_flat = not (barriers or by_id.graph.loops)
