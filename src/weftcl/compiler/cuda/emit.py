@@ -21,6 +21,9 @@ _UNROLLING = (
     *("-mllvm", "-unroll-partial-threshold=300", "-mllvm", "-unroll-max-count=8"),
     *("-mllvm", "-unroll-runtime-multi-exit"),
 )
+# LLVM's strength reduction takes time with the square of a function's length.
+_NO_STRENGTH_REDUCTION = ("-mllvm", "-opt-disable=slsr")
+_LONG_FUNCTION = 2000
 _INLINE_PTX = re.compile(r"^  (?:%\w+ = )?call [^@\"]* asm .*", re.MULTILINE)
 _KERNEL = "ptx_kernel"
 # From 9.0 on a kernel may be set up while the one before it ends, if it first waits for that one.
@@ -50,11 +53,13 @@ def emit_ptx(module: Module, target: Target, passes: PassRunner) -> bytes:
     text = _SPACE.sub(_renumber, print_module(module))
     text, inline_ptx = _INLINE_PTX.subn(r"\g<0> convergent", text)
 
+    longest = max(sum(1 for _ in each.instructions()) for each in module.functions.values())
     overlaps = target.cpu == _OVERLAPPING
     compile = [
         *("-cc1", "-triple", target.triple, "-target-cpu", _NEWEST if overlaps else target.cpu),
         *(word for feature in target.features for word in ("-target-feature", feature)),
         *_UNROLLING,
+        *(_NO_STRENGTH_REDUCTION if longest > _LONG_FUNCTION else ()),
         *("-mllvm", "-expand-fp-convert-bits=64"),  # There is no library for `long long`.
         *("-w", "-x", "ir", "-O3", "-ffp-contract=off", "-fno-verbose-asm", "-", "-o", "-"),
     ]
