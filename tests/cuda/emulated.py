@@ -24,7 +24,7 @@ def build(folder):
 
 
 def calls(function):
-    """How often this process has called one of the emulator's functions."""
+    """How often this process has called one of the emulator's functions, or run "blocks"."""
     import ctypes
 
     return ctypes.CDLL("libcuda.so.1").emulator_calls(function.encode())

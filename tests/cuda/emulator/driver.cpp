@@ -324,6 +324,7 @@ int cuLaunchKernelEx(const LaunchConfiguration *given, const ptx::Function *kern
     ptx::Launch launch{kernel, given->blocks, given->threads, given->shared_bytes, std::vector<char>(kernel->parameter_bytes)};
     for (ptx::Slot slot : kernel->parameters)
         memcpy(launch.parameters.data() + slot.offset, *parameters++, slot.size);
+    std::lock_guard(state.mutex), state.calls["blocks"] += given->blocks[0] * given->blocks[1] * given->blocks[2];
     return enqueue(given->stream, [launch] {
         ptx::Memory memory = (std::lock_guard(state.mutex), state.memory);
         if (int fault = state.fault ? 0 : ptx::run(launch, memory))

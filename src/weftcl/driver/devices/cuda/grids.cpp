@@ -39,9 +39,9 @@ Size free_local_size(const Range& range, const Size& tile, uint64_t units) {
     // One that names a few small groups gives each much work of its own, and wants them spread.
     bool is_sensible = volume(given) >= 2 * WARP_SIZE ||
                        items_in(range.global_size) <= volume(given) * units * FEW_BLOCKS;
-    if (range.has_local_size() && is_thin && is_sensible && volume(given) <= MAX_FREE_THREADS)
-        return given;
+    // But large groups in a small range would leave multiprocessors idle.
     uint64_t threads = threads_wanted(range.global_size, units);
+    if (range.has_local_size() && is_thin && is_sensible && volume(given) <= threads) return given;
     Size most;
     for (size_t d = 0; d < 3; d++)
         most[d] = tile[d] ? std::bit_ceil(std::min(range.global_size[d], threads)) : 1;

@@ -8,8 +8,8 @@ namespace {
 using protocol::grid::FEWEST_TUNED_ITEMS;
 
 constexpr unsigned TRIALS = 4;
-/// The noise is small beside a launch of this length, so two clear losses are believed.
-constexpr uint64_t LONG_NS = 500'000;
+/// An entry that twice loses by a quarter, and by this much more, is not tried again.
+constexpr uint64_t NOISE_NS = 10'000;
 
 }  // namespace
 
@@ -23,8 +23,8 @@ size_t Tuner::leader(const Scores& scores) const {
 
 bool Tuner::needs_trial(const Scores& scores, size_t entry) const {
     Score score = scores[entry];
-    bool has_lost = score.ended >= 2 && score.best_ns > LONG_NS &&
-                    score.best_ns / 5 * 4 > scores[leader(scores)].best_ns;
+    bool has_lost =
+        score.ended >= 2 && score.best_ns / 5 * 4 > scores[leader(scores)].best_ns + NOISE_NS;
     return score.begun < TRIALS && !has_lost;
 }
 
