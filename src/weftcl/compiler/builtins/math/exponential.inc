@@ -93,5 +93,5 @@ CORE_1(sinh) {
 
 CORE_1(tanh) {
     real grown = scaled_expm1(1, at_most(2 * fabs(x), EXP_SATURATION + 1));
-    return copysign(grown / (grown + 2), x);
+    return copysign(moderate_quotient(grown, grown + 2), x);
 }

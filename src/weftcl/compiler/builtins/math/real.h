@@ -68,6 +68,13 @@ HELPER real within(real x, real limit) {
     return at_least(at_most(x, limit), -limit);
 }
 
+/* x / y, for y between 1 and 2^100. On a GPU, `/` branches to code for all other operands. */
+HELPER real moderate_quotient(real x, real y) {
+    if (!__weft_is_gpu() || sizeof(real) != sizeof(float)) return x / y;
+    float inverse = __weft_reciprocal_estimate(y), rough = x * inverse;
+    return __builtin_fmaf(__builtin_fmaf(-rough, y, x), inverse, rough);
+}
+
 HELPER word sign_of(real x) { return as_word(x) & SIGN_MASK; }
 HELPER real flip_sign(real x, word sign) { return as_real(as_word(x) ^ sign); }
 HELPER bool is_nan(real x) { return x != x; }

@@ -2,13 +2,14 @@
 
 CORE_1(erf) {
     real size = fabs(x);
-    real result = at_most(size * erf_numerator(x * x) / erf_denominator(x * x), 1);
+    real ratio = moderate_quotient(size * erf_numerator(x * x), erf_denominator(x * x));
+    real result = at_most(ratio, 1);
     return copysign(size > ERF_LIMIT ? 1 : result, x);
 }
 
 CORE_1(erfc) {
     real size = at_most(fabs(x), ERFC_LIMIT);
-    real ratio = erfc_numerator(size) / erfc_denominator(size);
+    real ratio = moderate_quotient(erfc_numerator(size), erfc_denominator(size));
     real tail = scaled_exp(ratio, exact_product(size, -size));
     return x < 0 ? 2 - tail : tail;
 }
