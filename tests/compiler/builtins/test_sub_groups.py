@@ -49,7 +49,7 @@ def check(queue, size, type, local_size, expected, is_partial=True):
             {type} x = xs[i];
             if (on[i]) {{ {stores} }}
         }}"""
-    if math.prod(local_size) < size:  # On a GPU, where the size is always a warp's.
+    while math.prod(local_size) < size:  # On a GPU, where the size is always a warp's.
         local_size = (local_size[0] * 5, local_size[1])
     items, rng = math.prod(local_size), np.random.default_rng(size)
     choices = [-2, -1, 1, 1, 1, 1, 2] if type in kit.FLOATS else range(-8, 8)
