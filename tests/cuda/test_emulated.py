@@ -22,7 +22,8 @@ def emulator(tmp_path_factory):
 
 def test_the_tests_for_a_card_pass(emulator):
     """Slow streams bring out what is not ordered."""
-    files = [f"tests/cuda/test_{name}.py" for name in ("kernels", "queues", "memory", "sharing")]
+    names = "kernels", "loops_and_tables", "queues", "memory", "sharing"
+    files = [f"tests/cuda/test_{name}.py" for name in names]
     files += ["tests/driver/test_addresses.py", "tests/driver/test_command_buffers.py"]
     command = [sys.executable, "-m", "pytest", "-q", "--device-type", "gpu", *files]
     env = emulator | {"EMULATOR_DELAY_US": 300}
@@ -120,6 +121,16 @@ def step_through_temporaries():
 def test_a_loop_of_launches_and_temporaries_makes_few_costly_calls(emulator):
     total, calls = support.call_in_child(step_through_temporaries, env=emulator)
     assert total == 200 * 102 and calls < 20
+
+
+def count_blocks():
+    queue, total = support.open_queue(support.find_device("gpu")), np.zeros(256, np.int32)
+    support.run_kernel(queue, ADD, 256, 256, total, total.copy(), np.int32(1))
+    return emulated.calls("blocks")
+
+
+def test_one_large_group_is_spread_over_the_multiprocessors(emulator):
+    assert support.call_in_child(count_blocks, env=emulator) > 1
 
 
 def use_after_fork():

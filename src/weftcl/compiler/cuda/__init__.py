@@ -9,6 +9,8 @@ from weftcl.compiler.cuda.coarsen import can_interleave, coarsen
 from weftcl.compiler.cuda.emit import declare_kernel, emit_ptx
 from weftcl.compiler.cuda.grouping import free_dimensions, has_local_memory, known_local_size
 from weftcl.compiler.cuda.interior import split_interior
+from weftcl.compiler.cuda.interleave_rows import interleave_rows
+from weftcl.compiler.cuda.load_ahead import load_ahead
 from weftcl.compiler.cuda.lower_conversions import lower_conversions
 from weftcl.compiler.cuda.lower_primitives import lower_primitives
 from weftcl.compiler.cuda.read_only import read_only_arguments
@@ -58,10 +60,12 @@ def generate(
     printf_calls = passes.run(lower_printf, function)
     passes.run(place_variables, function, ir)
     passes.optimize(share_products, function)
+    passes.optimize(interleave_rows, function, ir)
     passes.optimize(split_addresses, function)
+    read_only = read_only_arguments(function, kernel, variant)
+    passes.optimize(load_ahead, function, [function.parameters[index] for index in read_only])
     passes.optimize(unroll, function)
 
-    read_only = read_only_arguments(function, kernel, variant)
     free = free_dimensions(function, ir, kernel)
     local_size = None if free else known_local_size(kernel, variant)
     dimensions = free or max((d + 1 for d, n in enumerate(local_size or ()) if n > 1), default=1)

@@ -1,29 +1,34 @@
 """Unroll the loops that pay on a GPU and that LLVM would leave alone."""
 
+from weftcl.compiler.cuda.counted_loops import SHORT_LOOP, CountedLoop, as_counted, incoming
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph
-from weftcl.compiler.ir.edges import add_incoming, retarget, take_incoming
+from weftcl.compiler.ir.edges import add_incoming, merge_edges, retarget, take_incoming
 from weftcl.compiler.ir.loop_hints import UNROLL_FULLY
 from weftcl.compiler.ir.types import CONSTANT, GLOBAL, space_of
 from weftcl.compiler.ir.values import Block, Constant, Function, Instruction, Value
 
 _REGISTER_BYTES = 512
-_SHORT_LOOP = 32
-_COPIES_LOG2 = 3
+_BATCHES = (8, 4, 2)
 
 
 def unroll(function: Function) -> None:
-    graph = Graph(function)
+    graph, strided = Graph(function), []
     for loop in graph.loops:
         if not loop.is_innermost:
             continue
         if any(_indexes_small_array(inst) for inst in loop.instructions()):
             for latch in loop.latches:
                 latch.terminator.detail = UNROLL_FULLY
-        elif len(loop.blocks) == 1 and len(graph.predecessors[loop.header]) == 2:
-            (before,) = set(graph.predecessors[loop.header]) - {loop.header}
-            _unroll_strided(function, before, loop.header)
+        elif len(loop.blocks) == 1 and _waits_for_loads(loop.header):
+            counted = as_counted(graph, loop)
+            if counted and counted.is_strided:
+                strided.append(counted)
+    if strided:
+        _gather_results(function, [counted.latch for counted in strided])
+    for counted in strided:
+        _unroll_strided(function, counted)
 
 
 def _indexes_small_array(inst: Instruction) -> bool:
@@ -35,56 +40,72 @@ def _indexes_small_array(inst: Instruction) -> bool:
     return inst.op == "alloca" and inst.numbers[0] <= _REGISTER_BYTES
 
 
-def _unroll_strided(function: Function, before: Block, loop: Block) -> None:
+def _waits_for_loads(block: Block) -> bool:
+    has_calls = any(inst.op == "call" and ops.has_effect(inst) for inst in block.instructions)
+    is_short = len(block.instructions) <= SHORT_LOOP
+    return is_short and not has_calls and any(map(_loads_from_buffer, block.instructions))
+
+
+def _unroll_strided(function: Function, counted: CountedLoop) -> None:
     """A short `for (i = id; i < end; i += size)` spends its time waiting for one load at a time.
 
-    LLVM cannot count its trips, since `i` may wrap. In front of it goes a loop of several copies
-    with no test between them, which runs while more than that many trips are left.
+    LLVM cannot count its trips, since `i` may wrap. In front of it go batches of copies with no
+    test between them. Each runs if that many trips are left, and the largest repeats.
     """
-    found = _counter_stride_and_test(loop)
-    phis = loop.phis()
-    body = loop.instructions[len(phis) : -1]
-    has_calls = any(inst.op == "call" and ops.has_effect(inst) for inst in body)
-    if not found or len(body) > _SHORT_LOOP or has_calls or not any(map(_loads_from_buffer, body)):
-        return
-    counter, stride, test = found
-    head, bulk = Builder(function), Builder(function)
+    before, loop, phis = counted.before, counted.latch, counted.latch.phis()
+    after = loop.successors[1]
+    starts = [(before, {phi: take_incoming(phi, before) for phi in phis})]
+    head = Builder(function)
     retarget(before, loop, head.block)
-    starts = {phi: head.phi(phi.type, (take_incoming(phi, before), before)) for phi in phis}
-    now, end = starts[counter], test.operands[1]
-    share = head.binary("lshr", head.binary("sub", end, now), _COPIES_LOG2)
-    has_room = head.binary("and", head.icmp(test.detail, now, end), head.icmp("ugt", share, stride))
-    head.branch(has_room, bulk.block, loop)
-
-    values = dict[Value, Value](starts.items())
-    for _ in range(1 << _COPIES_LOG2):
-        for inst in body:
-            values[inst] = bulk.append(inst.copy([values.get(v, v) for v in inst.operands]))
-        values = {phi: values.get(next_ := _incoming(phi, loop), next_) for phi in phis}
-    bulk.jump(head.block)
-    for phi, start in starts.items():
-        add_incoming(start, values[phi], bulk.block)
-        add_incoming(phi, start, head.block)
-
-
-def _counter_stride_and_test(loop: Block) -> tuple[Instruction, Value, Instruction] | None:
-    test = next(iter(loop.terminator.operands), None)
-    if not isinstance(test, Instruction) or test.detail not in ("slt", "ult") or test.op != "icmp":
-        return None
-    step, end = test.operands
-    if loop.successors[0] is not loop or not isinstance(step, Instruction) or step.op != "add":
-        return None
-    for counter in loop.phis():
-        if counter in step.operands and _incoming(counter, loop) is step:
-            stride = step.operands[step.operands[0] is counter]
-            is_fixed = stride not in loop.instructions and end not in loop.instructions
-            is_countable = isinstance(stride, Constant) and (stride.number == 1 or step.flags)
-            return (counter, stride, test) if is_fixed and not is_countable else None
-    return None
+    for copies in _BATCHES:
+        now = {phi: head.phi(phi.type, *((v[phi], b) for b, v in starts)) for phi in phis}
+        batch, rest = Builder(function), Builder(function)
+        has_trips = _has_trips(head, counted, now[counted.counter], copies)
+        head.branch(has_trips, batch.block, rest.block)
+        nexts: dict[Instruction, Value] = dict(now.items())
+        for _ in range(copies):
+            values = dict[Value, Value](nexts.items())
+            for inst in loop.instructions[len(phis) : -1]:
+                values[inst] = batch.append(inst.copy([values.get(v, v) for v in inst.operands]))
+            nexts = {phi: values.get(value := incoming(phi, loop), value) for phi in phis}
+        for result in after.phis():
+            add_incoming(result, values[result.operands[0]], batch.block)
+        repeats = copies == _BATCHES[0]
+        batch.branch(values[counted.test], head.block if repeats else rest.block, after)
+        starts = [(head.block, dict(now.items()))]
+        if repeats:
+            for phi in phis:
+                add_incoming(now[phi], nexts[phi], batch.block)
+        else:
+            starts.append((batch.block, nexts))
+        head = rest
+    for phi in phis:
+        add_incoming(phi, head.phi(phi.type, *((v[phi], b) for b, v in starts)), head.block)
+    head.jump(loop)
 
 
-def _incoming(phi: Instruction, source: Block) -> Value:
-    return phi.operands[phi.blocks.index(source)]
+def _gather_results(function: Function, loops: list[Block]) -> None:
+    """Put a block behind each loop, whose phis are all that later code uses of it."""
+    home: dict[Value, Block] = {inst: loop for loop in loops for inst in loop.instructions}
+    for loop in loops:
+        merge_edges(function, [loop], loop.successors[1])
+    results: dict[Value, Instruction] = {}
+    for block in function.blocks:
+        for inst in block.instructions:
+            for index, value in enumerate(inst.operands):
+                if home.get(value, block) is not block:
+                    result = Instruction("phi", value.type, [value], blocks=[home[value]])
+                    inst.operands[index] = results.setdefault(value, result)
+    for value, result in results.items():
+        home[value].successors[1].instructions.insert(0, result)
+
+
+def _has_trips(build: Builder, counted: CountedLoop, now: Value, trips: int) -> Value:
+    stride, end = counted.stride, counted.end
+    is_modest = build.icmp("ult", stride, (1 << stride.type.bits) // _BATCHES[0])
+    is_far = build.icmp("ugt", build.binary("sub", end, now), build.mul(stride, trips - 1))
+    is_running = build.icmp(counted.test.detail, now, end)
+    return build.binary("and", build.binary("and", is_running, is_modest), is_far)
 
 
 def _loads_from_buffer(inst: Instruction) -> bool:

@@ -1,0 +1,56 @@
+"""Loops of the form `for (i = start; i < end; i += stride)`, which end only at that test."""
+
+from typing import NamedTuple
+
+from weftcl.compiler.ir.cfg import Graph, Loop
+from weftcl.compiler.ir.values import Block, Constant, Instruction, Value
+
+SHORT_LOOP = 32
+"""Up to this many instructions, a trip is too brief to cover the wait for a load."""
+
+
+class CountedLoop(NamedTuple):
+    latch: Block
+    counter: Instruction
+    step: Instruction
+    test: Instruction
+
+    @property
+    def before(self) -> Block:
+        return self.counter.blocks[self.counter.blocks[0] is self.latch]
+
+    @property
+    def stride(self) -> Value:
+        return self.step.operands[self.step.operands[0] is self.counter]
+
+    @property
+    def end(self) -> Value:
+        return self.test.operands[1]
+
+    @property
+    def is_strided(self) -> bool:
+        """Whether the counter may jump past the end and wrap, so that LLVM cannot count trips."""
+        stride = self.stride
+        return not (isinstance(stride, Constant) and (stride.number == 1 or self.step.flags))
+
+
+def as_counted(graph: Graph, loop: Loop) -> CountedLoop | None:
+    exits = [b for b in loop.blocks if not all(graph.contains(loop, s) for s in b.successors)]
+    if len(graph.predecessors[loop.header]) != 2 or exits != loop.latches:
+        return None
+    (latch,) = exits
+    test = latch.terminator.operands[0]
+    if not isinstance(test, Instruction) or test.op != "icmp" or test.detail not in ("slt", "ult"):
+        return None
+    step = test.operands[0]
+    if latch.successors[0] is not loop.header or not isinstance(step, Instruction):
+        return None
+    for counter in loop.header.phis():
+        if step.op == "add" and counter in step.operands and incoming(counter, latch) is step:
+            found = CountedLoop(latch, counter, step, test)
+            return found if {found.stride, found.end}.isdisjoint(loop.instructions()) else None
+    return None
+
+
+def incoming(phi: Instruction, source: Block) -> Value:
+    return phi.operands[phi.blocks.index(source)]
