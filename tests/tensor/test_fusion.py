@@ -48,8 +48,8 @@ def test_new_shapes_build_nothing(mode):
         a, b, c = floats(shape)
         return chain(a, b, c).numpy(), float(xp.sum(a * b))
 
-    work((10,))
-    work((100_000,))
+    for size in (10, 100, 100_000, 400_000):  # A GPU sums short, middling and long rows apart.
+        work((size,))
     with xp.profile() as run:
         for shape in [(1,), (17,), (3, 5), (2, 3, 4, 5), (300_000,)]:
             work(shape)

@@ -352,3 +352,14 @@ def test_a_struct_argument_is_never_copied_and_if_possible_specialized(index, is
     }}"""
     code = stage(source, "prepare", integers=((1, 12345),))
     assert "alloca" not in code and ("12345" in code) == is_folded
+
+
+def test_a_loop_that_carries_a_minimum_through_each_step_is_not_left_to_llvm():
+    source = """kernel void k(global int *out, global const uchar *text, int n) {
+        int i = get_global_id(0), row[65] = {0};
+        for (int a = 0; a < n; a++)
+            for (int b = 1; b <= n; b++)
+                row[b] = min(row[b], row[b - 1]) + (text[i * 64 + b] != a);
+        out[i] = row[n];
+    }"""
+    assert generate(source, disjoint=True).width == 16

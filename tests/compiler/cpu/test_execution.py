@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 
-from tests.compiler.support import generate
+from tests.compiler.support import generate, run_variant
 from tests.support import build, call_in_child, launch, open_queue, run_kernel
 
 
@@ -161,3 +162,32 @@ def test_a_function_with_a_barrier_works_where_llvm_thinks_that_its_call_is_rare
     }"""
     run_kernel(queue, source, 16, 16, out, np.int32(99), options="-DFENCE=CLK_GLOBAL_MEM_FENCE")
     assert out.tolist() == [*range(6, 16), *range(6)]
+
+
+@pytest.mark.parametrize("space", ["global", "local"])
+@pytest.mark.parametrize("dtype", [np.int32, np.uint32])
+@pytest.mark.parametrize(
+    ("name", "update"),
+    [
+        *(("add", np.add), ("sub", np.subtract), ("min", np.minimum), ("max", np.maximum)),
+        *(("and", np.bitwise_and), ("or", np.bitwise_or), ("xor", np.bitwise_xor)),
+    ],
+)
+def test_lanes_with_one_address_share_an_atomic_and_see_their_turns(space, dtype, name, update):
+    type = "int" if dtype is np.int32 else "uint"
+    source = f"""kernel void k(global {type} *x, global {type} *global_total) {{
+        local {type} local_total[1];
+        local_total[0] = *global_total;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        int i = get_global_id(0);
+        if (i % 5) x[i] = atomic_{name}({space}_total, x[i]);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        *global_total = *{space}_total;
+    }}"""
+    x = np.random.default_rng(0).integers(-(2**31), 2**31, 41).astype(dtype)
+    takes_part = np.arange(41) % 5 > 0
+    total, expected = x[:1].copy(), x.copy()
+    *expected[takes_part], last = update.accumulate([x[0], *x[takes_part]], dtype=dtype)
+    code = run_variant(source, (41,), (41,), x, total, width=8)
+    assert_array_equal([*x, *total], [*expected, last])
+    assert "turns" not in code.remarks

@@ -11,6 +11,7 @@ from weftcl.compiler.analysis.lanes import COLUMN, LANE, ROW
 from weftcl.compiler.cpu.cost import CostModel, Extent
 from weftcl.compiler.cpu.cost.calls import Work
 from weftcl.compiler.cpu.cost.instructions import CACHE_BYTES, Pattern
+from weftcl.compiler.cpu.effort import Effort
 from weftcl.compiler.cpu.groups.bind_ids import Inputs
 from weftcl.compiler.cpu.job import Job
 from weftcl.compiler.cpu.machines import Machine
@@ -69,10 +70,10 @@ def choose_lanes(
         if dim == 0 or may_turn or (extent and extent[dim] % width == 0):
             order = (dim, *sorted({0, 1, 2} - {dim}, key=lambda other: other not in ids))
             layout = _Layout(graph, inputs, order, extent, machine, callees)
-            options.append(layout.option(width, effort.interior_instructions))
+            options.append(layout.option(width, effort))
             # Only memory can make one order of single work-items better than another.
             if not variant.width and (not scalars or scalars[-1].model.is_transposing):
-                scalars.append(layout.option(1, effort.scalar_interior_instructions))
+                scalars.append(layout.option(1, effort))
     best = min(options, key=_turned_cycles)
     if not scalars:
         return Lanes(best.model.width, best.dimensions)
@@ -154,9 +155,11 @@ class _Layout:
         columns, rows = (extent and extent[dim] for dim in dimensions[:2])
         self.extent: Extent = columns, rows if self.row else 1
 
-    def option(self, width: int, budget: int) -> _Option:
-        model = CostModel(self.graph, self.addresses, self.row, width, self.machine, self.callees)
-        tile = model.best_tile(self.extent, budget)
+    def option(self, width: int, effort: Effort) -> _Option:
+        model = CostModel(
+            self.graph, self.addresses, self.row, width, self.machine, self.callees, effort.unrolls
+        )
+        tile = model.best_tile(self.extent, effort.interior_budget(width))
         filled = min(1, (self.extent[0] or width) / width)
         return _Option(model.cycles(tile, self.extent) / filled, self.dimensions, model)
 

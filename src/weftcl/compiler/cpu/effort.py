@@ -23,6 +23,9 @@ class Effort(NamedTuple):
     outlines: bool
     """Whether a very large kernel is cut into functions, which LLVM compiles sooner."""
 
+    def interior_budget(self, width: int) -> int:
+        return self.interior_instructions if width > 1 else self.scalar_interior_instructions
+
 
 _EFFORTS = {
     "least": Effort(0, 0, 1, 300, optimizes=False, unrolls=False, outlines=False),

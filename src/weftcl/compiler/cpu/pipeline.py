@@ -28,6 +28,7 @@ from weftcl.compiler.cpu.plan import Plan, Setting
 from weftcl.compiler.cpu.required_lanes import find_wait, required_lanes
 from weftcl.compiler.cpu.tune.join_element_tests import join_element_tests
 from weftcl.compiler.cpu.tune.outline_stretches import outline_stretches
+from weftcl.compiler.cpu.tune.skip_idle_atomics import skip_idle_atomics
 from weftcl.compiler.cpu.vectorize.calls import define_wide_functions
 from weftcl.compiler.cpu.vectorize.scalarize import scalarize
 from weftcl.compiler.cpu.vectorize.split_inductions import join_inductions, split_inductions
@@ -104,7 +105,6 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
     with passes.timing("split_regions"):
         regions = split_regions(function, position, lanes.width, layout, has_locks=bool(wait))
 
-    most = effort.interior_instructions if lanes.width > 1 else effort.scalar_interior_instructions
     total = sum(1 for region in regions.regions for _ in region.function.instructions())
     usual_extent = extent or (None if is_free else _usual_group(inputs))
     fits_cache = barriers or layout.item_bytes * lanes.width <= _MAX_INTERLEAVED_BYTES
@@ -121,7 +121,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         is_free=is_free,
         callees=callees,
         zeros=_known_zeros(position, lanes, inputs, local_size if variant.zero_offset else None),
-        growth=0 if scalar else most / total,
+        growth=0 if scalar else effort.interior_budget(lanes.width) / total,
         has_broken_streams=may_be_vast and not is_one_run,
         may_interleave=fits_cache and not wait,
         unrolls=effort.unrolls,
@@ -156,6 +156,7 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
     for each in module.functions.values():
         passes.run(lower_dot_products, each, job.machine)
         passes.optimize(unlock_local_atomics, each)
+        passes.optimize(skip_idle_atomics, each)
         passes.run(lower_estimates, each, job.machine)
         passes.run(lower_conversions, each, job.machine)
         if width == 1 and job.effort.unrolls:

@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import LANE, Tile
 from weftcl.compiler.cpu.plan import Plan
+from weftcl.compiler.cpu.vectorize.widen.lane_by_lane import can_combine
 from weftcl.compiler.cpu.vectorize.widen.memory import is_shuffled
 from weftcl.compiler.cpu.vectorize.widen.sub_groups import SUB_GROUP_OPERATIONS
 from weftcl.compiler.ir import ops
@@ -56,8 +58,14 @@ def _findings(plan: Plan) -> Iterator[tuple[int, str]]:
                     yield inst.place, remark
             elif inst.op == "prefetch" or inst.detail in SUB_GROUP_OPERATIONS:
                 continue
-            elif version.divergence[inst] & LANE and ops.has_effect(inst):
+            elif _takes_turns(inst, version.divergence):
                 yield inst.place, "lanes take turns"
+
+
+def _takes_turns(inst: Instruction, divergence: Divergence) -> bool:
+    if can_combine(inst):
+        return bool(divergence[ops.address(inst)] & LANE)
+    return bool(divergence[inst] & LANE) and ops.has_effect(inst)
 
 
 def _on_access(inst: Instruction) -> str:

@@ -87,7 +87,13 @@ def _interior(
         with passes.timing("choose_tile"):
             addresses = facts.addresses(_TILE_AXES)
             model = CostModel(
-                facts.graph, addresses, position.row, width, setting.machine, setting.callees
+                facts.graph,
+                addresses,
+                position.row,
+                width,
+                setting.machine,
+                setting.callees,
+                setting.unrolls,
             )
             tile = model.best_tile((columns, rows), budget)
     version = _lower(region, tile, setting, passes, setting.unrolls)

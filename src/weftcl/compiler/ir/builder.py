@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.fold import fold
 from weftcl.compiler.ir.types import I1, I32, I64, PTR, VOID, Type, VectorType, vector
 from weftcl.compiler.ir.values import (
@@ -57,6 +58,12 @@ class Builder:
     def extreme(self, kind: str, left: Value, right: Value | int) -> Value:
         """`kind` is `smin`, `smax`, `umin` or `umax`."""
         return self.pure_call(f"llvm.{kind}", left.type, left, _like(left, right))
+
+    def updated(self, operation: str, old: Value, given: Value) -> Value:
+        """What an atomic operation on integers or floats leaves in memory."""
+        if operation in ops.ATOMIC_EXTREMES:
+            return self.extreme(ops.ATOMIC_EXTREMES[operation], old, given)
+        return given if operation == "xchg" else self.binary(operation, old, given)
 
     def freeze(self, value: Value) -> Value:
         return self.emit(Instruction("freeze", value.type, [value]))

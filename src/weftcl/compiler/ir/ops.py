@@ -15,6 +15,8 @@ CASTS = frozenset(
 )
 ELEMENTWISE = BINARY | CASTS | {"icmp", "fcmp", "fneg", "select", "freeze", "gep"}
 ATOMICS = frozenset({"atomicrmw", "cmpxchg"})
+ATOMIC_EXTREMES = {"max": "smax", "min": "smin", "umax": "umax", "umin": "umin"}
+"""The intrinsic that each of these atomic operations applies."""
 ACCESSES = ATOMICS | {"load", "store"}
 TERMINATORS = frozenset({"br", "ret", "unreachable"})
 SWAPPED = {"ult": "ugt", "ule": "uge", "slt": "sgt", "sle": "sge", "eq": "eq", "ne": "ne"}

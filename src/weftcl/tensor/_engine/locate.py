@@ -20,13 +20,13 @@ _MOST_CHUNKS = 1024  # of a mask, whose counts the host adds up
 _RUN = 8  # neighbours in a mask that one work-item takes
 
 
-def shifts_of(indices: View, size: int, stride: int) -> tuple[View, View]:
+def shifts_of(indices: View, lowest: int, size: int, stride: int) -> tuple[View, View]:
     """For dense int64 indices into an axis. Also a pair: whether one is out of range, and which."""
     runtime = indices.memory.runtime
     shifts, outlier = View.empty(runtime, int64, indices.shape), View.empty(runtime, int64, (2,))
     elementwise.fill(outlier, Scalar(int64, 0))
     if shifts.size:
-        _launch("locate", [indices, shifts, outlier], size, stride)
+        _launch("locate", [indices, shifts, outlier], lowest, size, stride)
     return shifts, outlier
 
 

@@ -16,7 +16,6 @@ from weftcl.tensor._engine.fusion import copy_of
 from weftcl.tensor._engine.rewriting import positions
 from weftcl.tensor._engine.sort import add_runs, sort_rows
 from weftcl.tensor._functions.data_types import astype
-from weftcl.tensor._functions.elementwise import minimum
 from weftcl.tensor._functions.keys import axes_left, axes_taken, check_index, is_mask, sliced
 from weftcl.tensor._layout import Shape
 from weftcl.tensor._runtime.view import View
@@ -146,13 +145,13 @@ def _select(view: View, items: Sequence[Any]) -> _Selection:
 
 def _shifts(view: View, axis: int, indices: Tensor) -> Tensor:
     size = view.shape[axis]
-    signed = minimum(indices, 2**63 - 1) if indices.dtype == uint64 else indices
-    dense = view_of(astype(signed, int64, copy=False).contiguous())
-    shifts, outlier = locate.shifts_of(dense, size, view.strides[axis])
+    is_unsigned = indices.dtype == uint64  # As int64, its largest values are negative.
+    dense = view_of(astype(indices, int64, copy=False).contiguous())
+    shifts, outlier = locate.shifts_of(dense, 0 if is_unsigned else -size, size, view.strides[axis])
 
     def check(found: Any) -> None:
         if found[0]:
-            check_index(int(found[1]), axis, size)
+            check_index(int(found[1]) % 2**64 if is_unsigned else int(found[1]), axis, size)
 
     host.attempt("check indices", check, outlier)
     return wrap(shifts)

@@ -2,11 +2,11 @@
 // The arrays that these kernels write are new, so their offsets are 0.
 
 kernel void locate(VIEW(const long, indices), VIEW(long, shifts), VIEW(long, outlier), long count,
-                   long size, long stride) {
+                   long lowest, long size, long stride) {
     const long i = get_global_id(0);
     if (i >= count) return;
     const long index = indices[indices_offset + i];
-    if (index >= -size && index < size) {
+    if (index >= lowest && index < size) {
         shifts[i] = (index < 0 ? index + size : index) * stride;
     } else {
         outlier[0] = 1;

@@ -39,8 +39,12 @@ class CostModel:
         width: int,
         machine: Machine,
         callees: Mapping[str, Work],
+        vectorizes_loops: bool,
     ) -> None:
-        """`row` is the parameter that numbers a tile's rows. Needs normal loops."""
+        """`row` is the parameter that numbers a tile's rows. Needs normal loops.
+
+        `vectorizes_loops` says whether LLVM will fill vectors from the loops of scalar code.
+        """
         self.width, self.divergence = width, addresses.divergence
         self.prices = Prices(addresses, width, machine, callees)
         # Code without any vectors is better off with its branches than with masks.
@@ -55,7 +59,8 @@ class CostModel:
             if block not in rare:
                 parts.setdefault(graph.loop_of.get(block), []).append(block)
         self.pieces = [
-            Piece(blocks, loop, depths, self.prices, row) for loop, blocks in parts.items()
+            Piece(blocks, loop, depths, self.prices, row, vectorizes_loops)
+            for loop, blocks in parts.items()
         ]
 
     @property

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from weftcl.compiler.analysis.addresses import PAGE_BYTES
+from weftcl.compiler.analysis.addresses import CLAMPS, PAGE_BYTES
 from weftcl.compiler.analysis.induction import find_counters, trip_counts
 from weftcl.compiler.analysis.lanes import COLUMN, ROW, Tile
 from weftcl.compiler.cpu.cost.instructions import Pattern, Prices
@@ -13,7 +13,7 @@ from weftcl.compiler.cpu.tune.unroll_rows import row_copies
 from weftcl.compiler.cpu.vectorize.group_accesses import group_accesses
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Loop
-from weftcl.compiler.ir.types import LOCAL, PRIVATE, FloatType, VectorType, space_of
+from weftcl.compiler.ir.types import LOCAL, PRIVATE, IntType, VectorType, space_of
 from weftcl.compiler.ir.values import Block, Instruction, Value
 
 _ITERATIONS = 16
@@ -28,6 +28,7 @@ _IDLE_LANES = 1.5
 """The price of a loop that lanes leave at different times."""
 _STREAM_COST = 1
 """For each byte of a lane that walks through memory of its own: the hardware cannot follow all."""
+_ASSOCIATIVE = frozenset({"add", "sub", "mul", "and", "or", "xor"})
 _PREFETCHED_STREAMS = 16
 _LINE_CYCLES = 12
 _FAR_STEP_CYCLES = 30
@@ -42,6 +43,7 @@ class Piece:
         depths: Mapping[Block, int],
         prices: Prices,
         row: Value | None,
+        vectorizes_loops: bool,
     ) -> None:
         """`depths` says how deep each block lies under branches on data."""
         self.loop, self.prices, self.addresses = loop, prices, prices.addresses
@@ -85,7 +87,8 @@ class Piece:
         self.live = peak_registers(code, loop, prices, self.patterns)
         if self.diverges:  # The mask, and a result that is kept for the lanes that have left.
             self.live[COLUMN | ROW] += 1 if self.machine.has_mask_registers else 2
-        self.lanes_along_loop = self._lanes_along_loop(code) if self.width == 1 else 1
+        is_left_to_llvm = vectorizes_loops and self.width == 1
+        self.lanes_along_loop = self._lanes_along_loop(code) if is_left_to_llvm else 1
 
     def cycles(self, tile: Tile, fills_rows: bool) -> float:
         machine = self.machine
@@ -179,8 +182,9 @@ class Piece:
         loop = self.loop
         if not loop or len(loop.blocks) > 1 or not self.patterns:
             return 1
-        if any(isinstance(phi.type, FloatType) for phi in loop.header.phis()):
-            return 1  # It may not reorder a sum.
+        carried = set(loop.header.phis()) - find_counters(loop).keys()
+        if not all(_can_reorder(phi, code) for phi in carried):
+            return 1
         sizes = []
         for access in self.patterns:
             type, step = ops.accessed_value(access).type, abs(self.addresses.step(loop, access))
@@ -193,3 +197,14 @@ class Piece:
         if any(inst.op == "call" and inst.flags != "pure" for inst in code):
             return 1
         return max(1, self.machine.register_bits / max(sizes) / 2)
+
+
+def _can_reorder(phi: Instruction, code: list[Instruction]) -> bool:
+    """Whether it is an integer that the loop only adds to, or the like, and never looks at."""
+    users = [inst for inst in code if phi in inst.operands]
+    return (
+        isinstance(phi.type, IntType)
+        and len(users) == 1
+        and (users[0].op in _ASSOCIATIVE or users[0].detail in CLAMPS)
+        and [inst for inst in code if users[0] in inst.operands] == [phi]
+    )

@@ -8,7 +8,7 @@ from weftcl.compiler.ir.builder import Builder, rewrite
 from weftcl.compiler.ir.types import LOCAL, space_of
 from weftcl.compiler.ir.values import Function, Instruction, Value, undefined
 
-_INTRINSICS = {"max": "smax", "min": "smin", "umax": "umax", "umin": "umin"}
+_UPDATES = frozenset({"xchg", *ops.ATOMIC_EXTREMES, *ops.BINARY})
 
 
 def unlock_local_atomics(function: Function) -> bool:
@@ -22,7 +22,7 @@ def _expand(build: Builder, inst: Instruction) -> Value | None:
     if inst.op not in ops.ATOMICS or space_of(inst.operands[0].type) != LOCAL:
         return None
     address, given = inst.operands[:2]
-    if inst.op == "atomicrmw" and inst.detail not in {"xchg", *_INTRINSICS, *ops.BINARY}:
+    if inst.op == "atomicrmw" and inst.detail not in _UPDATES:
         return None
     old = build.load(given.type, address, inst.align)
     if inst.op == "cmpxchg":
@@ -34,9 +34,5 @@ def _expand(build: Builder, inst: Instruction) -> Value | None:
                 Instruction("insertvalue", inst.type, [pair, field], numbers=(index,))
             )
         return pair
-    if inst.detail in _INTRINSICS:
-        given = build.pure_call(f"llvm.{_INTRINSICS[inst.detail]}", old.type, old, given)
-    elif inst.detail != "xchg":
-        given = build.binary(inst.detail, old, given)
-    build.store(given, address, inst.align)
+    build.store(build.updated(inst.detail, old, given), address, inst.align)
     return old

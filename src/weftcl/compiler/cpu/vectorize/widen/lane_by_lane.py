@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.vectorize.widen.vectors import Vectors
 from weftcl.compiler.errors import NotVectorizableError
+from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.edges import add_incoming
-from weftcl.compiler.ir.types import I1, I8, I32, VOID, IntType, StructType, Type, vector
+from weftcl.compiler.ir.types import I1, I8, I32, VOID, StructType, Type, vector
 from weftcl.compiler.ir.values import (
     TRUE,
     Function,
@@ -19,8 +20,14 @@ from weftcl.compiler.ir.values import (
     zero,
 )
 
+_COMBINED = frozenset({"add", "sub", "and", "or", "xor", *ops.ATOMIC_EXTREMES})
 IN_TURN = ".turns."
 """After the name of a callee, and before a digit for each argument that tells if it is a vector."""
+
+
+def can_combine(atomic: Instruction) -> bool:
+    """Whether lanes that share its address need only one."""
+    return atomic.op == "atomicrmw" and atomic.detail in _COMBINED
 
 
 def in_turn(
@@ -34,11 +41,9 @@ def in_turn(
         return _if(vectors, mask, single)
     if mask and not wide[-1]:
         mask = vectors.splat(mask)
-    summable = inst.op == "atomicrmw" and inst.detail in ("add", "sub") and not wide[0]
-    if summable:
-        return _add_once(
-            vectors, single, operands[1] if wide[1] else vectors.splat(operands[1]), mask
-        )
+    if can_combine(inst) and not wide[0]:
+        given = operands[1] if wide[1] else vectors.splat(operands[1])
+        return _update_once(vectors, single, given, mask)
     every = constant(I32, (1 << vectors.width) - 1)
     lanes = build.resize(vectors.bits(mask), I32) if mask else every
     if inst.op == "call" and inst.type is VOID and not inst.detail.startswith("llvm."):
@@ -74,20 +79,28 @@ def _if(vectors: Vectors, condition: Value | None, inst: Instruction) -> Value:
     return build.either(condition, lambda: [build.append(inst)], lambda: [zero(inst.type)])[0]
 
 
-def _add_once(vectors: Vectors, atomic: Instruction, amounts: Value, mask: Value | None) -> Value:
-    """One atomic for the sum. Each lane gets what it would have seen in its turn."""
+def _update_once(vectors: Vectors, atomic: Instruction, given: Value, mask: Value | None) -> Value:
+    """One atomic for all lanes. Each gets what it would have seen in its turn."""
     build, width = vectors.build, vectors.width
-    assert isinstance(atomic.type, IntType)
-    if mask:
-        amounts = build.select(mask, amounts, 0)
-    running, distance = amounts, 1
-    while distance < width:
+    merge = "add" if atomic.detail == "sub" else atomic.detail
+    neutral = constant(given.type, _neutral(merge, atomic.type.bits))
+
+    def moved_up(value: Value, distance: int) -> Value:
         lanes = [lane - distance if lane >= distance else width for lane in range(width)]
-        running = build.add(running, build.shuffle(running, lanes, zero(running.type)))
-        distance *= 2
-    atomic.operands[1] = build.reduce("add", amounts)
+        return build.shuffle(value, lanes, neutral)
+
+    given = build.select(mask, given, neutral) if mask else given
+    before, distance = moved_up(given, 1), 1
+    while distance < width:
+        before, distance = build.updated(merge, before, moved_up(before, distance)), 2 * distance
+    atomic.operands[1] = build.reduce(ops.ATOMIC_EXTREMES.get(merge, merge), given)
     old = vectors.splat(_if(vectors, mask and vectors.any(mask), atomic))
-    return build.binary(atomic.detail, old, build.binary("sub", running, amounts))
+    return build.updated(atomic.detail, old, before)
+
+
+def _neutral(operation: str, bits: int) -> int:
+    lowest = -(1 << bits - 1)
+    return {"and": -1, "umin": -1, "max": lowest, "min": -1 - lowest}.get(operation, 0)
 
 
 def _loop(
