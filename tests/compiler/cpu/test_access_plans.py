@@ -204,3 +204,18 @@ def test_lanes_pick_from_the_part_of_a_table_that_their_range_allows(cpu, space,
     code = run_variant(source, (32,), (16,), v, row, cpu=cpu, local_size=(16, 1, 1), **HOT)
     assert_array_equal(v, expected)
     assert "k.cl:7: gather" not in code.remarks
+
+
+def test_a_pointer_that_moves_through_nested_loops_keeps_its_stride():
+    source = """kernel void k(global int *in, global int *out, int n) {
+        int i = get_global_id(0);
+        global int *to = out + i;
+        for (int a = 0; a < n; a++)
+            for (int b = 0; b <= a; b++, to += 37)
+                *to = in[a * n + i + b];
+    }"""
+    data, out = numbers(np.int32, 80), numbers(np.int32, 6, 37)
+    code = run_variant(source, (37,), (37,), data, out, 3, **HOT)
+    starts = [3 * a + b for a in range(3) for b in range(a + 1)]
+    assert_array_equal(out, data[np.add.outer(starts, np.arange(37))])
+    assert "scatter, unless" in code.remarks

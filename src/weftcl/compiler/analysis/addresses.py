@@ -13,13 +13,23 @@ from weftcl.compiler.analysis.ranges import Range, Ranges
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Loop
 from weftcl.compiler.ir.types import GENERIC, GLOBAL, LOCAL, PRIVATE, space_of
-from weftcl.compiler.ir.values import Global, Instruction, Parameter, Value, number_of, signed
+from weftcl.compiler.ir.values import (
+    Global,
+    Instruction,
+    Parameter,
+    Value,
+    is_undefined,
+    number_of,
+    signed,
+)
 
 CLAMPS = frozenset({"llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax"})
 _BOUNDED = CLAMPS | {"llvm.usub.sat"}
 """LLVM makes the last of `x < n ? 0 : x - n`."""
 PAGE_BYTES = 4096
 _GUESS_DEPTH = 6
+_GUESS_CHOICES = 16
+_CHOICES = ("phi", "select")
 
 
 class Address(NamedTuple):
@@ -54,7 +64,9 @@ class Addresses:
         self._motions: dict[Loop, dict[Value, Sum]] = {}
 
     def of(self, access: Instruction) -> Address:
-        pointer = ops.address(access)
+        return self._of_pointer(ops.address(access))
+
+    def _of_pointer(self, pointer: Value) -> Address:
         if pointer not in self._addresses:
             root, steps = address_steps(pointer)
             total = ZERO
@@ -89,7 +101,8 @@ class Addresses:
 
     def likely_stride(self, access: Instruction) -> int | None:
         """The bytes that tend to lie between lanes: inside the bounds of a clamp, for instance."""
-        return self._guess_sum(self.of(access).bytes, 0)
+        strides = self._guess_pointer(ops.address(access), 0, {})
+        return strides.pop() if len(strides) == 1 else None
 
     def has_variable_stride(self, access: Instruction) -> bool:
         """Whether it is like `x[i * step + start]`, with a step that is often 1."""
@@ -137,6 +150,26 @@ class Addresses:
             and distance.low < ops.accessed_value(first).type.size
         )
 
+    def _guess_pointer(self, pointer: Value, added: int, seen: dict[Value, int]) -> set[int | None]:
+        """The stride along each way that leads to a pointer, to which later steps have `added`."""
+        root, total = self._of_pointer(pointer)
+        if (own := self._guess_sum(total, 0)) is None:
+            return {None}
+        added += own
+        if not self.divergence[root] & LANE or _is_private_variable(root):
+            return {added}
+        if root in seen:
+            return set() if seen[root] == added else {None}
+        if (
+            not isinstance(root, Instruction)
+            or root.op not in _CHOICES
+            or len(seen) > _GUESS_CHOICES
+        ):
+            return {None}
+        seen[root] = added
+        ways = (each for each in root.operands[root.op == "select" :] if not is_undefined(each))
+        return {stride for each in ways for stride in self._guess_pointer(each, added, seen)}
+
     def _guess_sum(self, total: Sum, depth: int) -> int | None:
         stride = 0
         for term, factor in total.terms.items():
@@ -177,7 +210,7 @@ class Addresses:
         elif op not in ("and", "xor", "or") and value.detail not in _BOUNDED:
             return None
         strides = {self._guess_value(operand, depth) for operand in candidates}
-        if strides == {0} and op not in ("phi", "select"):
+        if strides == {0} and op not in _CHOICES:
             return 0
         strides.discard(0)
         return strides.pop() if len(strides) == 1 else None

@@ -72,7 +72,7 @@ class Prices:
             plan = choose_plan(access, (0,), addresses, self.width, self.machine)
             if isinstance(plan, Lookup):
                 return Pattern.FIELD
-        if stride is None or self.divergence[addresses.of(access).root] & LANE:
+        if stride is None:
             return Pattern.APART
         if abs(stride) <= type.scalar.size:
             return Pattern.TOGETHER

@@ -9,7 +9,6 @@ Needs: normal loops. Leaves: loops that are no longer normal.
 from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.early import early_costs, recompute
 from weftcl.compiler.analysis.induction import find_counters
-from weftcl.compiler.analysis.lanes import LANE
 from weftcl.compiler.cpu.vectorize.widen.transpose import PIECE_BYTES
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
@@ -54,7 +53,7 @@ def _lanes_are_far_apart(access: Instruction, addresses: Addresses) -> bool:
     if isinstance(root, Instruction) and root.op == "alloca":
         return False
     stride = addresses.likely_stride(access)
-    return bool(addresses.divergence[root] & LANE) or stride is None or abs(stride) > PIECE_BYTES
+    return stride is None or abs(stride) > PIECE_BYTES
 
 
 def _constant_steps(loop: Loop) -> dict[Value, int]:

@@ -27,9 +27,11 @@ def choose_plan(
     if stride is not None and abs(stride) * width <= SMALL_OFFSET:
         return Strided(stride, offsets)
     root, total = addresses.of(access)
-    if len(offsets) > 1 or addresses.divergence[root] & LANE:
+    if len(offsets) > 1:
         return Gather(offsets)
     likely = addresses.likely_stride(access)
+    if addresses.divergence[root] & LANE:
+        return Gather(may_be_contiguous=likely == size)
     if _can_look_up(access, addresses, width, machine):
         low, high = addresses.spread(access, width)[1]
         table_bytes = min(high - low + size, variable_bytes(root) // size * size)
