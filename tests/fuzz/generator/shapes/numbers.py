@@ -39,7 +39,8 @@ _SINGLE_FORMULAS = (
     *("native_sin({0})", "half_sqrt({0})", "cos({0})", "pow({0}, {1})", "length({0}) + {1}"),
 )
 _ROUNDINGS = ("", "", "", "_rte", "_rtp", "_rtn")
-_UNTOUCHED = 85
+_UNTOUCHED = 83
+"""In each byte. A rounder pattern could be a result: 0x55 is a third of the largest number."""
 
 
 def _operand(frame, type_):
