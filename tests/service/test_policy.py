@@ -126,11 +126,27 @@ def test_a_queue_of_launches_with_many_sizes_waits_for_one_compile(tmp_path):
 
 
 def test_a_hot_variant_is_begun_when_the_running_time_has_earned_it(tmp_path):
+    run = Run(tmp_path, exceeds_least_effort=True)
+    run.need(LAUNCH)
+    assert run.report(LAUNCH, COMPILE_NS) == []
+    assert run.report(LAUNCH, 2 * COMPILE_NS) == [HOT]
+    assert run.end() == []
+
+
+def test_the_cheapest_code_is_first_replaced_by_code_that_is_soon_made(tmp_path):
     run = Run(tmp_path)
     run.need(LAUNCH)
     assert run.report(LAUNCH, 10 * MS) == []
-    assert run.report(LAUNCH, COMPILE_NS) == [HOT]
-    assert run.end() == []
+    assert run.report(LAUNCH, COMPILE_NS) == [SHAPE._replace(effort="normal")]
+    assert run.end() == [HOT]
+
+
+@pytest.mark.parametrize(("cores", "compiled"), [(1, []), (2, [HOT])])
+def test_a_single_core_is_not_kept_busy_for_a_brief_kernel(tmp_path, cores, compiled):
+    run = Run(tmp_path, cores=cores)
+    run.need(LAUNCH)
+    run.report(LAUNCH, 10 * MS)
+    assert run.end() == compiled
 
 
 def test_a_large_launch_has_its_hot_variant_begun_while_it_waits(tmp_path):
@@ -162,6 +178,7 @@ def test_work_that_was_lost_is_not_begun_again_by_a_like_run(tmp_path):
     run = Run(tmp_path)
     run.need(LAUNCH)
     run.report(LAUNCH, 30 * MS)
+    run.session.is_lingering = True
     run.tuner.prepare_next_run()
     assert list(run.variants.jobs) == [HOT]
     assert Run(tmp_path).best_offer(LAUNCH).report_ns >= 120 * MS
@@ -176,7 +193,7 @@ def test_sizes_that_never_repeat_cost_two_hot_variants_in_all(tmp_path):
 
 
 def test_the_hot_variants_of_one_run_are_few(tmp_path):
-    run = Run(tmp_path)
+    run = Run(tmp_path, exceeds_least_effort=True)
     run.need(LAUNCH)
     first, compiled = run.supplies[0].offer, []
     for changed in range(10):
@@ -205,12 +222,12 @@ def test_code_from_the_fallback_is_announced_and_not_remembered(tmp_path):
 
 
 def test_a_hot_variant_from_the_fallback_does_not_replace_sound_code(tmp_path):
-    run = Run(tmp_path)
+    run = Run(tmp_path, exceeds_least_effort=True)
     run.need(LAUNCH)
     run.code = run.code._replace(fallback="peel failed")
-    assert run.report(LAUNCH, COMPILE_NS) == [HOT]
+    assert run.report(LAUNCH, 2 * COMPILE_NS) == [HOT]
     assert run.supplies[-1].offer is None and "peel failed" in run.supplies[-1].notice
-    assert run.best_offer(LAUNCH).variant == SHAPE
+    assert run.best_offer(LAUNCH).variant == SHAPE._replace(effort="normal")
 
 
 @pytest.mark.parametrize(("items", "is_promised"), [(2, True), (3, False)])

@@ -83,7 +83,7 @@ def generate(
 
     refusals.refuse_sub_group_size(kernel, features_of(target))
     executable = _recent.pop(program, None) or (
-        _spirv_executable(program) if is_spirv(program) else _executable(bitcode.read([program]))
+        _spirv_executable(program) if is_spirv(program) else _executable(bitcode.read_own(program))
     )
     _remember(program, executable)
     module = executable.module_for(kernel.name, denormals_are_zero)

@@ -123,3 +123,5 @@ class Code(NamedTuple):
     names are in the same folder are to be written there too."""
     entries: tuple[Entry, ...] = ()
     """On a GPU, which times them on the program's launches. The last is the simplest."""
+    exceeds_least_effort: bool = False
+    """Its variant asked for the least, but a loop may run long, so it got the normal effort."""

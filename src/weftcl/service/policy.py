@@ -6,7 +6,7 @@ which seldom change. Sizes and integer arguments often do, so only a hot variant
 only those that all launches have kept.
 
 Compiling takes a core from the launches, for nothing if the program ends first. So a hot variant is
-begun on a core that is idle while a large launch waits, or else when the running time has earned
+begun on a spare core while a large launch waits, or else when the running time has earned
 it. One that has not been earned by the program's end, but would serve its next run, is made then.
 """
 
@@ -42,7 +42,8 @@ _EXPECTED_SEQUEL = 3
 _REPORT_SLACK = 3
 """A report waits for its launch to end, and the program works between launches too."""
 _COMPILE_PER_RUN = 50
-"""The most nanoseconds of compiling, after the program's end, that one of running is worth."""
+"""The most nanoseconds of compiling, after the program's end, that one of running is worth. Not
+so on a single core, where that time is taken from whatever runs next."""
 _MARGIN = 20
 """A later process reports at this many times what the first found too little. Else noise alone
 would make some third or fourth run compile."""
@@ -156,6 +157,11 @@ def first_variant(
     return variant
 
 
+def interim_variant(usage: Usage) -> Variant:
+    """For a kernel that has outgrown the least effort. The best code would take too long."""
+    return without_values(usage.common)._replace(effort="normal")
+
+
 def hot_variant(usage: Usage, offers: Iterable[Offer]) -> Variant | None:
     """Better code than the offer's for the launches that it has served, if there can be any."""
     variant = usage.common._replace(effort="most")
@@ -193,26 +199,26 @@ def seconds_to_next_report(reported_ns: int) -> float:
     return _REPORT_SLACK * max(_HOT_NS, reported_ns) / 1e9
 
 
-def ns_to_compile_later(offer: Offer) -> int:
+def ns_to_compile_later(offer: Offer, cores: int) -> int:
     """The running time that earns a compile for the program's next run."""
-    return max(_HOT_NS, offer.compile_ns // _COMPILE_PER_RUN)
+    return max(_HOT_NS, offer.compile_ns // (_COMPILE_PER_RUN if cores > 1 else 1))
 
 
-def first_report_ns(offer: Offer, mode: Mode) -> int:
+def first_report_ns(offer: Offer, hello: Hello) -> int:
     """For the process that has had the offer compiled."""
-    if mode.specialize != "when_hot":
+    if hello.mode.specialize != "when_hot":
         return 0
     if offer.variant.effort == "most" and not offer.rival_width:
-        return later_report_ns(offer, mode)
+        return later_report_ns(offer, hello)
     return FIRST_REPORT_NS
 
 
-def later_report_ns(offer: Offer, mode: Mode) -> int:
+def later_report_ns(offer: Offer, hello: Hello) -> int:
     """For a process that finds the offer in the cache, and would have to start a service."""
-    if mode.specialize != "when_hot":
+    if hello.mode.specialize != "when_hot":
         return 0
     if offer.variant.effort != "most":
-        return _MARGIN * ns_to_compile_later(offer)
+        return _MARGIN * ns_to_compile_later(offer, hello.cores)
     return _long_run_ns(offer) if offer.rival_width or not offer.variant.global_size else 0
 
 

@@ -19,6 +19,7 @@ class Tuner:
     def __init__(self, session: Session, subject: Subject, variants: Variants) -> None:
         self._session = session
         self._mode = session.hello.mode
+        self._cores = session.hello.cores
         self._target = subject.target
         self._variants = variants
         self._guess: Variant | None = None
@@ -90,7 +91,7 @@ class Tuner:
     def review(self, usage: Usage, answer: Answer) -> None:
         offer, total = usage.offer, usage.nanoseconds
         self._unserved[offer.variant] = usage
-        cost = policy.ns_to_compile_now(offer, self._session.hello.cores)
+        cost = policy.ns_to_compile_now(offer, self._cores)
         due = self._served_ns.get(offer.variant, 0) + cost
         variant = self._variant_at_hand(usage, has_earned=total >= due)
         if not variant and total >= due:
@@ -118,13 +119,16 @@ class Tuner:
     def prepare_next_run(self) -> None:
         """The program has ended."""
         for usage in list(self._unserved.values()):
-            offer = usage.offer
-            unserved = usage.nanoseconds - self._served_ns.get(offer.variant, 0)
-            variant = self._variant_at_hand(usage) or self._next_variant(usage)
-            if variant and unserved >= policy.ns_to_compile_later(offer):
-                self._improve(usage, variant, lambda supply: None)
-            else:
-                self._postpone(usage)
+            self._prepare_next_run_for(usage)
+
+    def _prepare_next_run_for(self, usage: Usage) -> None:
+        offer = usage.offer
+        unserved = usage.nanoseconds - self._served_ns.get(offer.variant, 0)
+        variant = self._variant_at_hand(usage) or self._next_variant(usage)
+        if variant and unserved >= policy.ns_to_compile_later(offer, self._cores):
+            self._improve(usage, variant, lambda supply: None)
+        else:
+            self._postpone(usage)
 
     def _best_supply(self, launch: Variant, above: int = -1) -> Supply | None:
         offers = [offer for offer in self._variants.offers() if offer.rank > above]
@@ -147,6 +151,8 @@ class Tuner:
         return None
 
     def _next_variant(self, usage: Usage) -> Variant | None:
+        if usage.offer.variant.effort == "least" and not self._session.is_lingering:
+            return self._in_mode(policy.interim_variant(usage))
         if self._hot_variants >= policy.MAX_HOT_VARIANTS:
             usage = usage._replace(common=policy.without_values(usage.common))
         elif usage.launches == 1 and not self._session.is_lingering:
@@ -162,9 +168,7 @@ class Tuner:
             answer(supply)
             if supply.offer:
                 self._remember(self._current(usage.offer))
-                rival = policy.rival_variant(usage, supply.offer)
-                if rival and self._session.is_lingering:
-                    self._challenge(supply.offer, rival, lambda supply: None)
+                self._hand_on(usage._replace(offer=supply.offer))
 
         self._unserved.pop(usage.offer.variant, None)
         # Should this process be killed first, runs like this one will not begin the work again.
@@ -173,6 +177,16 @@ class Tuner:
             self._challenge(usage.offer, variant, answer)
         else:
             self._offer(variant, HOT, finish)
+
+    def _hand_on(self, usage: Usage) -> None:
+        """The launches that have earned a new offer may be the last, so they speak for it too."""
+        offer, is_lingering = usage.offer, self._session.is_lingering
+        if offer.variant.effort != "most":
+            self._unserved.setdefault(offer.variant, usage)
+            if is_lingering:
+                self._prepare_next_run_for(usage)
+        elif is_lingering and (rival := policy.rival_variant(usage, offer)):
+            self._challenge(offer, rival, lambda supply: None)
 
     def _postpone(self, usage: Usage) -> None:
         """Runs like this one are not to start a service for the offer."""
@@ -186,13 +200,15 @@ class Tuner:
                 return answer(Supply(notice=made.failure if priority == AWAITED else ""))
             if made.code.fallback and priority in (HOT, EAGER):  # The first code is likely faster.
                 return answer(Supply(notice=self._fault("cannot be specialized", made.code)))
-            known = (each for each in self._variants.offers() if each.variant == variant)
+            exceeds = variant.effort == "least" and made.code.exceeds_least_effort
+            offered = variant._replace(effort="normal") if exceeds else variant
+            known = (each for each in self._variants.offers() if each.variant == offered)
             if supply := next(filter(None, map(self._supply, known)), None):
                 return answer(supply)  # It may hold the verdict of a contest.
             may_compete = variant.effort == "most" and self._mode.specialize == "when_hot"
             rival_width = made.code.rival_width if may_compete else 0
-            rank = policy.rank_of(variant)
-            offer = Offer(variant, rank, made.key, b"", 0, made.compile_ns, rival_width)
+            rank = policy.rank_of(offered)
+            offer = Offer(offered, rank, made.key, b"", 0, made.compile_ns, rival_width)
             answer(self._supply_of(offer, (made.code,)))
             return self._remember(offer)
 
@@ -217,13 +233,17 @@ class Tuner:
         if codes[0].fallback:
             notice = self._fault("runs without vectors", codes[0])
             return Supply(offer._replace(report_ns=0), codes, notice=notice)
-        return Supply(offer._replace(report_ns=policy.first_report_ns(offer, self._mode)), codes)
+        return Supply(
+            offer._replace(report_ns=policy.first_report_ns(offer, self._session.hello)), codes
+        )
 
     def _fault(self, effect: str, code: Code) -> str:
         return f"kernel {self.kernel.name} {effect}, for a fault worth reporting: {code.fallback}"
 
     def _remember(self, offer: Offer) -> None:
-        self._variants.remember(offer._replace(report_ns=policy.later_report_ns(offer, self._mode)))
+        self._variants.remember(
+            offer._replace(report_ns=policy.later_report_ns(offer, self._session.hello))
+        )
 
     def _current(self, offer: Offer) -> Offer:
         return next((o for o in self._variants.offers() if o.variant == offer.variant), offer)

@@ -46,7 +46,7 @@ def generate(
         variant = variant._replace(width=1, effort="least") if keeps_variables else variant
     job = Job(module, kernel, target, variant, Machine.of(target), passes, level)
     expect_module(target, job.machine, job.effort)
-    lowered, fault = lower_kernel(job), ""
+    lowered = lower_kernel(job)
     if variant.effort == "least" and not variant.width:
         # A few work-items are soon done without vectors, unless a loop may keep them long.
         # A strict run is there to test the passes, so it takes no such short cut.
@@ -54,19 +54,28 @@ def generate(
         scalar_code, usual_code = variant._replace(width=1), variant._replace(effort="normal")
         job = job._replace(variant=scalar_code if is_brief else usual_code)
         expect_module(target, job.machine, job.effort)
+    return _vectors_if_possible(job, lowered)._replace(
+        exceeds_least_effort=job.variant.effort != variant.effort
+    )
+
+
+def _vectors_if_possible(job: Job, lowered: Lowered) -> Code:
+    fault = ""
     try:
         return _finish(job, lowered)
     except NotVectorizableError as obstacle:
         scalar = Lanes(1, why_scalar=str(obstacle), place=obstacle.place)
     except Exception as error:
-        if passes.strict:
+        if job.passes.strict:
             raise
         fault = " ".join(repr(error).split())[:_FAULT_CHARACTERS]
         scalar = Lanes(1, why_scalar=f"a pass failed, which is worth reporting: {fault}")
     try:
         return _finish(job, lowered, scalar)._replace(fallback=fault)
     except NotVectorizableError as final:
-        raise BuildError(f"error: kernel {kernel.name}: {final}, but {scalar.why_scalar}") from None
+        raise BuildError(
+            f"error: kernel {job.kernel.name}: {final}, but {scalar.why_scalar}"
+        ) from None
 
 
 def _is_brief(lowered: Lowered) -> bool:

@@ -101,7 +101,7 @@ def _vectors_or_scalar(
         doubt = 1 if is_large else _DOUBT
         may_win = model.chases_loads or best.cycles < doubt * scalar.cycles
         # Lanes cannot beat full registers, and their code would keep a core compiling for long.
-        has_rival = may_win and not _fills_registers(scalar.model)
+        has_rival = may_win and not has_short_rows and not _fills_registers(scalar.model)
         reason = f"one work-item at a time is faster: {cause}"
         rival_width = _width_to_overlap_loads(best, extent) if has_rival else 0
         return Lanes(1, scalar.dimensions, reason, place, rival_width)

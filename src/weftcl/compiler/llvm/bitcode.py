@@ -24,6 +24,11 @@ def read(inputs: Sequence[bytes]) -> str:
     return _link(inputs, "-emit-llvm").decode()
 
 
+def read_own(module: bytes) -> str:
+    """The text of what `write` has given, on which a failure is our fault."""
+    return resident.compile((*_READ_IR, "-emit-llvm"), module).decode()
+
+
 def link(inputs: Sequence[bytes]) -> bytes:
     return _link(inputs, "-emit-llvm-bc")
 
