@@ -191,3 +191,20 @@ def test_lanes_with_one_address_share_an_atomic_and_see_their_turns(space, dtype
     code = run_variant(source, (41,), (41,), x, total, width=8)
     assert_array_equal([*x, *total], [*expected, last])
     assert "turns" not in code.remarks
+
+
+@pytest.mark.parametrize("length", [1, 5, 32])
+def test_lanes_that_mostly_have_one_address_share_an_atomic(length):
+    source = """kernel void k(global int *x, global int *totals, int length) {
+        int i = get_global_id(0);
+        if (i % 8) x[i] = atomic_add(totals + i / length, x[i]);
+    }"""
+    x, totals = np.arange(100, dtype=np.int32), np.zeros(100, np.int32)
+    expected_x, expected_totals = x.copy(), totals.copy()
+    for i in (i for i in range(100) if i % 8):
+        expected_x[i] = expected_totals[i // length]
+        expected_totals[i // length] += i
+    code = run_variant(source, (100,), (100,), x, totals, length, width=8)
+    assert_array_equal(totals, expected_totals)
+    assert_array_equal(x, expected_x)
+    assert "turns" not in code.remarks

@@ -13,6 +13,7 @@ from weftcl.compiler.cpu.tune.keep_element_order import keep_element_order
 from weftcl.compiler.cpu.tune.keep_sums_rolled import keep_sums_rolled
 from weftcl.compiler.cpu.tune.peel_full_iterations import peel_full_iterations
 from weftcl.compiler.cpu.tune.prefetch import prefetch
+from weftcl.compiler.cpu.tune.share_atomics import share_atomics
 from weftcl.compiler.cpu.tune.share_quotients import share_quotients
 from weftcl.compiler.cpu.tune.unroll_rows import unroll_rows
 from weftcl.compiler.cpu.vectorize.assume_interior import assume_interior
@@ -117,6 +118,7 @@ def _lower(
         ):
             passes.run(normalize_loops, region)
         if tile.width > 1:
+            passes.optimize(share_atomics, region, facts.addresses(axes))
             passes.optimize(expand_division, region, facts.divergence(axes), setting.machine)
         passes.run(linearize, region, facts.graph, facts.divergence(axes), axes)
         passes.run(plan_accesses, region, facts.addresses(), tile, setting.machine)

@@ -8,6 +8,7 @@ from weftcl.compiler.llvm.definedness import define_behaviour
 from weftcl.compiler.llvm.outline import replace_symbols
 from weftcl.compiler.llvm.pattern import Pattern
 from weftcl.compiler.llvm.relaxed_math import relax_math
+from weftcl.compiler.llvm.small_powers import multiply_small_powers
 from weftcl.compiler.llvm.symbols import KERNEL_BODY, function_symbols
 from weftcl.compiler.llvm.syntax import ATTACHMENTS, NAME
 
@@ -26,7 +27,8 @@ _BETWEEN_OPERANDS = Pattern(r", (?![^<(]*[>)])")
 
 
 def settle(text: str) -> str:
-    text = define_behaviour(syntax.edit_code(text, use_library, relax_math, _drop_empty_assembly))
+    edits = use_library, multiply_small_powers, relax_math, _drop_empty_assembly
+    text = define_behaviour(syntax.edit_code(text, *edits))
     return _set_functions_apart(text)
 
 

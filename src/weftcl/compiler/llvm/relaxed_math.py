@@ -6,10 +6,10 @@ variant to the next, so they are spent here, on the program as it was written, a
 
 import re
 
-from weftcl.compiler import builtins
 from weftcl.compiler.llvm import syntax
 from weftcl.compiler.llvm.arithmetic import LibraryCalls
 from weftcl.compiler.llvm.pattern import Pattern
+from weftcl.compiler.llvm.redirect import redirect_calls
 from weftcl.compiler.llvm.syntax import ATTACHMENTS, NAME, OPERAND
 
 _PREFIX = "__relaxed_"
@@ -19,28 +19,12 @@ _DIVISION = Pattern(
     rf"({ATTACHMENTS})"
 )
 _CALL = Pattern(rf"(call {_APPROXIMATE}[^@\n]*)@_Z(\d+)(\w+)\(")
-_DECLARATION = Pattern(r"(\ndeclare [^@\n]*@(\w+)\(.*)")
 
 
 def relax_math(code: str) -> str:
     if " afn " not in code and " fast " not in code:
         return code
-    return _relax_divisions(_relax_calls(code))
-
-
-def _relax_calls(code: str) -> str:
-    declared = {name: line for line, name in _DECLARATION.findall(code)}
-    added: dict[str, str] = {}
-
-    def relax(call: re.Match[str]) -> str:
-        head, length, rest = call.groups()
-        usual, relaxed = f"_Z{length}{rest}", f"_Z{int(length) + len(_PREFIX)}{_PREFIX}{rest}"
-        if usual not in declared or not builtins.defines(relaxed):
-            return call[0]
-        added[relaxed] = declared[usual].replace(usual, relaxed)
-        return f"{head}@{relaxed}("
-
-    return _CALL.sub(relax, code) + "".join(added.values())
+    return _relax_divisions(redirect_calls(code, _CALL, _PREFIX))
 
 
 def _relax_divisions(code: str) -> str:

@@ -45,6 +45,22 @@ PURE real CORE(pown)(real x, int y) {
 POWER_OR_SQUARE(pow, real)
 POWER_OR_SQUARE(pown, int)
 
+/* For the literal exponents of llvm/small_powers.py, of which LLVM keeps only the multiplications.
+ * Inverting first keeps each step between 1 and the result, so none leaves the range too soon. */
+HELPER real whole_power(real x, int n) {
+    real base = n < 0 ? 1 / x : x, square = base * base;
+    int size = n < 0 ? -n : n;
+    return (size & 1 ? base : 1) * (size & 2 ? square : 1) * (size & 4 ? square * square : 1);
+}
+
+INLINE_2(__small_pown, int) { return whole_power(x, y); }
+
+INLINE_2(__small_pow, real) {
+    int whole = (int)y;
+    real root = x == -INF ? INF : fabs(sqrt(x)), size = whole_power(fabs(x), whole);
+    return y == whole ? whole_power(x, whole) : y < 0 ? size / root : size * root;
+}
+
 CORE_2(powr, real) {
     real result = scaled_exp(1, log_of_power(x, within(y, HUGE_EXPONENT)));
     return ((x == 1) & (fabs(y) == INF)) ? NOT_A_NUMBER : result;

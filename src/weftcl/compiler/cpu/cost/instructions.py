@@ -7,8 +7,8 @@ from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.lanes import LANE
 from weftcl.compiler.cpu.cost.calls import Work
 from weftcl.compiler.cpu.machines import LINE_BYTES, Machine
+from weftcl.compiler.cpu.tune.share_atomics import is_likely_shared
 from weftcl.compiler.cpu.vectorize.choose_plan import choose_plan
-from weftcl.compiler.cpu.vectorize.widen.lane_by_lane import can_combine
 from weftcl.compiler.cpu.vectorize.widen.transpose import PIECE_BYTES
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.plans import Lookup
@@ -141,7 +141,7 @@ class Prices:
         one = 2 if space_of(ops.address(atomic).type) == LOCAL else _LOCKED_COST
         if self.width == 1:
             return one
-        is_combined = can_combine(atomic) and not self.is_wide(ops.address(atomic))
+        is_combined = is_likely_shared(atomic, self.addresses)
         return one + self.width if is_combined else (one + 1) * self.width
 
     def _private_bytes(self, access: Instruction) -> int:
