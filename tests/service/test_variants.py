@@ -1,11 +1,13 @@
 """Which code launches run, and what a program's next run starts with."""
 
+import os
 import time
 from pathlib import Path
 
 import numpy as np
 import pyopencl as cl
 import pyopencl.cltypes
+import pytest
 from numpy.testing import assert_array_equal
 
 from tests import support
@@ -55,6 +57,23 @@ def test_the_second_run_starts_with_the_best_code_and_no_service(folder):
     second, variants_loaded = support.call_in_child(churn, env=NO_SERVICE)
     assert second == first
     assert variants_loaded == 1
+
+
+def launch_briefly_after_the_guess():
+    queue, out = support.open_queue(), np.zeros(1024, np.uint32)
+    kernel = support.build(queue.context, CHURN).k
+    while not offers_in(os.environ["WEFTCL_CACHE_DIR"]):
+        time.sleep(0.01)
+    busy_until = time.monotonic() + 0.018  # A later run would not report so little.
+    while time.monotonic() < busy_until:
+        support.launch(queue, kernel, 1024, 64, out, np.int32(50_000), np.int32(1))
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one core makes no guesses")
+def test_a_kernel_that_was_compiled_ahead_is_specialized_for_the_next_run(folder):
+    support.call_in_child(launch_briefly_after_the_guess)
+    wait_for_services(folder)
+    assert any(offer.variant.effort == "most" for offer in offers_in(folder))
 
 
 def one_long_launch():

@@ -94,7 +94,8 @@ Route* KernelCode::wait_for(const LaunchFacts& launch) {
 }
 
 Route* KernelCode::find_or_load(const LaunchFacts& launch) {
-    if (!std::exchange(has_read_plan_, true))
+    // A fresh program's plan holds only the service's guesses, with a later run's thresholds.
+    if (!std::exchange(has_read_plan_, true) && !program_->is_fresh)
         if (auto plan = cache::read<protocol::Plan>(cache::key("plan", subject(), mode())))
             for (protocol::Offer& offer : plan->offers)
                 add_route(std::make_unique<Route>(std::move(offer), launched_description()));
