@@ -32,7 +32,9 @@ def result_or_error(*arguments):
 
 
 def entries(folder):
-    return sorted(Path(folder, CACHE_LAYOUT).glob(f"*{CACHE_SUFFIX}"))
+    """Without those that are still being written, whose names have one more suffix."""
+    files = Path(folder, CACHE_LAYOUT).glob(f"*{CACHE_SUFFIX}")
+    return sorted(file for file in files if file.suffixes == [CACHE_SUFFIX])
 
 
 def wait_for_services(folder):

@@ -37,7 +37,7 @@ bool KernelCode::expect(const LaunchFacts& launch) {
         if (!(route = find_or_load(launch))) request_for(launch);
     }
     // What is queued tells the service early how long the kernel will run, and with which values.
-    if (!route || (route->is_provisional() && !route->is_brief)) {
+    if (!route || (route->is_provisional() && !route->is_brief(launch))) {
         backlog_++;
         if (route) track(*route, launch);
     }
@@ -75,7 +75,7 @@ void KernelCode::track(Route& route, const LaunchFacts& launch) {
         protocol::Variant kept = variant_of(launch, launched_description());
         if (!route.commons.empty()) weaken(kept, route.commons.back().variant());
         // The service may be about to compile for promises that no longer hold.
-        if (route.has_reported && route.report_ns) route.report_ns = 1;
+        if (route.reported && route.report_ns) route.report_ns = 1;
         route.common = &route.commons.emplace_back(std::move(kept), launched_description());
     }
 }
@@ -83,6 +83,7 @@ void KernelCode::track(Route& route, const LaunchFacts& launch) {
 void KernelCode::watch(Choice& choice, const LaunchFacts& launch) {
     Route& route = *choice.route;
     track(route, launch);
+    choice.items = volume(launch.global_size);
     if (route.rival) {
         Lock lock(mutex_);
         choice.weight = 1;
@@ -90,7 +91,7 @@ void KernelCode::watch(Choice& choice, const LaunchFacts& launch) {
         if (choice.trial && Contest::runs_rival(choice.trial)) choice.code = route.rival;
         return;
     }
-    choice.weight = !route.is_brief ? 1 : is_sampled() ? BRIEF_LAUNCHES_PER_SAMPLE : 0;
+    choice.weight = !route.is_brief(launch) ? 1 : is_sampled() ? BRIEF_LAUNCHES_PER_SAMPLE : 0;
 }
 
 void Choice::record(uint64_t nanoseconds) const { kernel->record(*this, nanoseconds); }
@@ -107,10 +108,11 @@ LoadedCode& Choice::reconsider(const LaunchFacts& launch, uint64_t nanoseconds) 
 
 void KernelCode::record(const Choice& choice, uint64_t nanoseconds) {
     Route& route = *choice.route;
-    if (bool is_brief = nanoseconds < BRIEF_NS; is_brief != route.is_brief)
-        route.is_brief = is_brief;
+    if (bool is_brief = nanoseconds < BRIEF_NS; is_brief != (choice.items <= route.brief_items))
+        route.brief_items = is_brief ? choice.items : 0;
     route.launches += choice.weight;
-    route.nanoseconds += nanoseconds * choice.weight;
+    // A sample that was held up must not speak for the launches that were not timed.
+    route.nanoseconds += nanoseconds + (choice.weight - 1) * std::min(nanoseconds, BRIEF_NS);
     if (route.rival) {
         Lock lock(mutex_);
         if (choice.trial) route.contest.finish(choice.trial, nanoseconds);

@@ -130,7 +130,8 @@ void KernelCode::report(Route& route, uint64_t nanoseconds, uint64_t launches) {
     protocol::Usage usage{subject(), route.offer, route.commons.back().variant(), nanoseconds,
                           launches};
     requests_.emplace_back(new Request{.reply = ask(usage, &program_->adoption), .route = &route});
-    route.awaits_reply = route.has_reported = true;
+    route.reported = &route.commons.back();
+    route.awaits_reply = true;
     awaits_reply_ = true;
 }
 
@@ -151,6 +152,8 @@ void KernelCode::accept(Request& request) {
     std::optional<protocol::Supply> supply = request.reply->take<protocol::Supply>();
     if (Route* route = request.route) {
         route->report_ns = supply ? supply->report_ns : 4 * route->nanoseconds + route->report_ns;
+        // A promise has been broken since the report, and the service must not rely on it.
+        if (supply && route->report_ns && route->reported != route->common) route->report_ns = 1;
         route->awaits_reply = false;
         if (supply && !supply->notice.empty()) notify(supply->notice);
     }

@@ -36,6 +36,7 @@ struct Choice {
     uint32_t weight = 0;
     /// Its number in a contest, counted from 1.
     uint32_t trial = 0;
+    uint64_t items = 0;
 };
 
 /// For a device that is slow to load code. While it answers false, launches keep their older code.

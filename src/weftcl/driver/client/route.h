@@ -17,6 +17,10 @@ struct Route : Pinned {
         return offer.variant.effort != protocol::Effort::most && report_ns;
     }
 
+    bool is_brief(const LaunchFacts& launch) const {
+        return volume(launch.global_size) <= brief_items;
+    }
+
     const protocol::Offer offer;
     const Promises promises;
     std::atomic<Route*> next{nullptr};
@@ -31,12 +35,13 @@ struct Route : Pinned {
     std::atomic<LoadedCode*> rival{nullptr};
     /// Whether a report awaits its reply.
     std::atomic<bool> awaits_reply{false};
-    /// Whether the last launch that was timed was too short to be worth the clock.
-    std::atomic<bool> is_brief{false};
+    /// Launches of up to this many work-items have lately been too short to be worth the clock.
+    std::atomic<uint64_t> brief_items{0};
     /// What all of its launches have kept. It is the last of `commons`, if there has been a launch.
     std::atomic<const Promises*> common{nullptr};
 
-    bool has_reported = false;
+    /// The last of `commons` that the service has heard of.
+    const Promises* reported = nullptr;
     std::deque<Promises> commons;
     Contest contest;
 
