@@ -1,4 +1,4 @@
-"""Multiply out `pow(x, 3)` and its like, which takes a twentieth of the time.
+"""Multiply out `pow(x, 3)` and its like, in place of about a hundred operations.
 
 Only a literal counts. An exponent that LLVM finds to be constant might not be so in every variant.
 """
