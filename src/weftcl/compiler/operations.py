@@ -8,8 +8,9 @@ import importlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from weftcl.compiler.errors import BuildError
 from weftcl.compiler.frontend import clang
-from weftcl.compiler.llvm import bitcode, clean_up
+from weftcl.compiler.llvm import bitcode, clean_up, toolchain
 from weftcl.protocol.features import CUDA, Features, features_of, is_cuda
 from weftcl.protocol.kernel import Code, Kernel, Target, Variant
 from weftcl.protocol.program import FileStates, Kind, Options, Program, Source
@@ -23,17 +24,31 @@ if TYPE_CHECKING:
 Result = tuple[Program, str, FileStates | None]
 """A program, its log, and the files that it depends on."""
 
+SOON_NEEDED = (
+    "weftcl.compiler.frontend.executable",
+    "weftcl.compiler.cpu",
+    "weftcl.compiler.cpu.choose_lanes",
+    "weftcl.compiler.cpu.tiles",
+)
+"""The modules to import while there is nothing else to do, in the order of their use."""
+
 _REMEMBERED = 4
 _recent: "dict[bytes, Executable | SpirvExecutable]" = {}
 """By bitcode. Requests for a program's kernels mostly follow its build."""
 
 
 def translate(source: Source, options: Options, features: Features, kind: Kind) -> Result:
-    text, log, files = clang.translate(source, options, features, meanwhile=_import_rest)
+    text, written, log, files = clang.translate(source, options, features, meanwhile=_import_rest)
+    flushes = options.denormals_are_zero
     if kind != "executable":
-        return Program(kind, bitcode.write(text), options.denormals_are_zero), log, files
-    program = _finish(text, options.denormals_are_zero, source, clang.takes_ptx(features))
-    return program, log, files
+        return Program(kind, written or bitcode.write(text), flushes), log, files
+    try:
+        return _finish(text, flushes, written, source, clang.takes_ptx(features)), log, files
+    except BuildError:
+        if options.keeps_source:
+            raise
+    # With columns in its line tables, the refusal can point at its place.
+    return translate(source, options._replace(keeps_source=True), features, kind)
 
 
 def link(inputs: Sequence[bytes], kind: Kind, denormals_are_zero: bool) -> Result:
@@ -103,10 +118,8 @@ def generate(
     return code._replace(check_sites=check_sites)
 
 
-def expect_program(target: Target, is_source: bool) -> None:
-    """Have the tools that end a translation and begin a first kernel get ready."""
-    if is_source:
-        bitcode.expect_writing()
+def expect_program(target: Target) -> None:
+    """Have the tool that begins a first kernel get ready."""
     if not is_cuda(target):
         clean_up.expect_kernel(target.triple)
 
@@ -120,9 +133,10 @@ def refuse_for_gpu(kernels: Sequence[Kernel]) -> None:
         refuse_sub_group_size(kernel, CUDA)
 
 
-def _import_rest() -> None:
-    importlib.import_module("weftcl.compiler.frontend.executable")
-    importlib.import_module("weftcl.compiler.cpu")
+def _import_rest(translation: toolchain.Job) -> None:
+    for name in SOON_NEEDED:
+        if translation.is_running:
+            importlib.import_module(name)
 
 
 def _executable(text: str) -> "Executable":
@@ -144,20 +158,25 @@ def _spirv_as_bitcode(data: bytes) -> bytes:
 
 
 def _finish(
-    text: str, denormals_are_zero: bool, source: Source | None = None, takes_ptx: bool = True
+    text: str,
+    denormals_are_zero: bool,
+    written: bytes | None = None,
+    source: Source | None = None,
+    takes_ptx: bool = True,
 ) -> Program:
+    """`written` is the bitcode of `text`, if that is at hand."""
     from weftcl.compiler.frontend.refusals import refuse_assembly, refuse_wide_atomics
 
     executable = _executable(text)
-    written = bitcode.write(executable.text, meanwhile=executable.is_runnable)
     if not executable.is_runnable():
-        executable = executable.simplified()
-        written = bitcode.write(executable.text)
+        executable, written = executable.simplified(), None
     if not takes_ptx:
         refuse_assembly(executable.text, source)
     elif source:
         refuse_wide_atomics(executable.text, source)
     described = executable.describe(source, is_stored=source is None)
+    if not written or 2 * len(executable.text) < len(text):  # Most of it is an unused library.
+        written = bitcode.write(executable.text)
     program = Program("executable", written, denormals_are_zero, *described)
     _remember(program.bitcode, executable)
     return program

@@ -66,7 +66,8 @@ def key_of(finding: Finding) -> str:
 
 
 def place_of(access: Access) -> str:
-    return f"{access['file']}:{access['line']}:{access['column']}" if access["line"] else "?"
+    column = f":{access['column']}" if access["column"] else ""
+    return f"{access['file']}:{access['line']}{column}" if access["line"] else "?"
 
 
 def summary(findings: Sequence[Finding]) -> str:

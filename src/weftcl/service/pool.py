@@ -45,7 +45,7 @@ class Job:
 
 
 class Worker:
-    def __init__(self, parent: "Worker | None", warms_up: bool = False) -> None:
+    def __init__(self, parent: "Worker | None") -> None:
         """Fork `parent`, which must be idle, or else this process."""
         ours, theirs = socketpair()
         their_lifeline, self._lifeline = os.pipe()
@@ -63,7 +63,7 @@ class Worker:
             elif os.fork() == 0:
                 gc.freeze()  # No object of the service's may be collected, and close a descriptor.
                 _close_all_but(*sorted(passed))
-                work(*passed, warms_up)
+                work(*passed)
         theirs.close()
         os.close(their_lifeline)
 
@@ -110,7 +110,7 @@ class Pool:
         return waiting or any(worker.job for worker in self.workers)
 
     def warm_up(self) -> None:
-        self.workers.append(Worker(None, warms_up=True))
+        self.workers.append(Worker(None))
 
     def submit(self, job: Job) -> None:
         self._queue.append(job)

@@ -77,7 +77,7 @@ def _ready_tools(cache: Cache, step: Step) -> Iterator[None]:
     target = step.target
     question = None if _known(cache, target) else processor.ask(as_seen_by_program(target))
     try:
-        operations.expect_program(target, is_source=bool(step.text))
+        operations.expect_program(target)
         yield
     finally:
         if question:

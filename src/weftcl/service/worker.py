@@ -23,11 +23,6 @@ from weftcl.service.link import frame
 
 _OBJECTS_BETWEEN_COLLECTIONS = 300_000
 _DESCRIPTOR_BYTES = 4
-_SOON_NEEDED = (
-    "weftcl.service.steps",
-    "weftcl.compiler.frontend.executable",
-    "weftcl.compiler.cpu",
-)
 
 
 class Outcome(NamedTuple):
@@ -38,22 +33,22 @@ class Outcome(NamedTuple):
     end: int = 0
 
 
-def work(descriptor: int, lifeline: int, warms_up: bool) -> NoReturn:
-    """The body of a forked process. With `warms_up` it imports the compiler while it is idle."""
+def work(descriptor: int, lifeline: int) -> NoReturn:
+    """The body of a forked process. It imports the compiler while it is idle."""
     try:
         while True:
-            descriptor, lifeline = _serve(descriptor, lifeline, warms_up)
-            warms_up = False
+            descriptor, lifeline = _serve(descriptor, lifeline)
     finally:
         os._exit(0)
 
 
-def _serve(descriptor: int, lifeline: int, warms_up: bool) -> tuple[int, int]:
+def _serve(descriptor: int, lifeline: int) -> tuple[int, int]:
     """Return only in a new worker, with its own descriptors."""
     _end_with(lifeline)
     service = socket(fileno=descriptor)
     service.sendall(frame(dumps(os.getpid())), MSG_NOSIGNAL)
-    imports = list(_SOON_NEEDED) if warms_up else []
+    import_module("weftcl.service.steps")
+    imports = list(import_module("weftcl.compiler.operations").SOON_NEEDED)
     children: list[int] = []
     while True:
         while imports and not select.select([service], [], [], 0)[0]:

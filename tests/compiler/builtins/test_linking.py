@@ -50,5 +50,5 @@ def test_a_stored_program_opens_though_one_kernel_cannot_run():
     program = operations.link([unit.bitcode], "executable", False)[0]
     good, bad = program.kernels
     assert operations.generate(program.bitcode, False, good, target(), Variant()).image
-    with pytest.raises(BuildError, match=r":2:\d+: error: the type __bf16 is not supported"):
+    with pytest.raises(BuildError, match=":2: error: the type __bf16 is not supported"):
         operations.generate(program.bitcode, False, bad, target(), Variant())

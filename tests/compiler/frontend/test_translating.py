@@ -153,3 +153,16 @@ def test_an_executable_keeps_nothing_that_no_kernel_reaches():
     unused = "".join(f"int unused{n}(int x) {{ return x * {n}; }}\n" for n in range(200))
     sizes = [len(build(storing(1, before)).stored) for before in ("", unused)]
     assert sizes[1] < sizes[0] + 100
+
+
+def test_a_binary_keeps_every_byte_of_its_constants():
+    values = [*range(256), 92, 92, 53, 67, 92, 34]
+    table = f"__attribute__((used)) constant uchar table[] = {{{str(values)[1:-1]}}};"
+    summing = "int sum() { int s = 0; for (int i = 0; i < 262; i++) s += i * table[i]; return s; }"
+    linked = link(compile(storing("sum()", table + summing)))
+    assert result_of(linked) == sum(n * value for n, value in enumerate(values))
+
+
+def test_a_library_that_no_kernel_calls_stays_out_of_the_binary():
+    library = "".join(f"int unused{n}(int x) {{ return x * {n} + 1; }}\n" for n in range(200))
+    assert len(build(storing("1", library)).stored) < 2 * len(build(storing("1")).stored)

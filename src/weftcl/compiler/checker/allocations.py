@@ -16,7 +16,7 @@ from weftcl.compiler.ir.types import (
     space_of,
 )
 from weftcl.compiler.ir.values import Global, Parameter, Value, constant
-from weftcl.compiler.llvm.outline import unescape
+from weftcl.compiler.llvm.strings import unescape
 from weftcl.compiler.llvm.symbols import BLOCK
 from weftcl.protocol import checks
 from weftcl.protocol.kernel import Kernel

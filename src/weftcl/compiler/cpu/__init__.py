@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 from weftcl.compiler.analysis.duration import most_instructions
 from weftcl.compiler.analysis.ranges import Range
-from weftcl.compiler.cpu.choose_lanes import Lanes
 from weftcl.compiler.cpu.debug import DebugLevel, debug_level
 from weftcl.compiler.cpu.emit import emit_shared_object, expect_module
 from weftcl.compiler.cpu.groups.group_loop import GroupLoop
@@ -12,7 +11,7 @@ from weftcl.compiler.cpu.job import Job
 from weftcl.compiler.cpu.lowering import Lowered, lower_kernel
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.pipeline import plan_kernel, widen_kernel
-from weftcl.compiler.cpu.plan import Plan
+from weftcl.compiler.cpu.plan import Lanes, Plan
 from weftcl.compiler.cpu.remarks import write_remarks
 from weftcl.compiler.errors import BuildError, NotVectorizableError
 from weftcl.compiler.ir import values

@@ -8,13 +8,14 @@ from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.data_branches import decided_by_ids
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import COLUMN, LANE, ROW
-from weftcl.compiler.cpu.cost import CostModel, Extent
 from weftcl.compiler.cpu.cost.calls import Work
 from weftcl.compiler.cpu.cost.instructions import CACHE_BYTES, Pattern
+from weftcl.compiler.cpu.cost.model import CostModel, Extent
 from weftcl.compiler.cpu.effort import Effort
 from weftcl.compiler.cpu.groups.bind_ids import Inputs
 from weftcl.compiler.cpu.job import Job
 from weftcl.compiler.cpu.machines import Machine
+from weftcl.compiler.cpu.plan import Lanes
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.types import VectorType
@@ -35,17 +36,6 @@ _TURNED = 1.3
 """Rows are long in dimension 0, whatever else we know."""
 _BRIEF_ITEMS = 512
 """For so little work, 512-bit instructions cost the program more in clock speed than they gain."""
-
-
-class Lanes(NamedTuple):
-    width: int
-    dimensions: tuple[int, ...] | None = (0, 1, 2)
-    """Those of a tile's columns, rows and planes. None puts lanes along the linear local id."""
-    why_scalar: str = ""
-    place: int = 0
-    rival_width: int = 0
-    """The width that was turned down, if it may be faster all the same."""
-    are_sub_groups: bool = False
 
 
 def choose_lanes(

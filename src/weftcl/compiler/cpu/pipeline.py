@@ -1,6 +1,7 @@
 """The passes that take a kernel from the code of one work-item to that of whole work-groups.
 
-`lowering.py` has those that come before, and `versions.py` those for each region.
+`lowering.py` has those that come before, and `versions.py` those for each region. A brief kernel
+needs neither the cost model nor tiles, and does not wait for their imports.
 """
 
 import copy
@@ -10,7 +11,6 @@ from weftcl.compiler.analysis.affine import trailing_zeros
 from weftcl.compiler.analysis.cached import Analyses
 from weftcl.compiler.analysis.calls import callees_first, frame_bytes
 from weftcl.compiler.analysis.lanes import EVERY_ITEM, Position, PrivateLayout
-from weftcl.compiler.cpu.choose_lanes import Lanes, choose_lanes
 from weftcl.compiler.cpu.cost.calls import count_work
 from weftcl.compiler.cpu.groups.bind_ids import Inputs
 from weftcl.compiler.cpu.groups.group_loop import GroupLoop
@@ -24,7 +24,7 @@ from weftcl.compiler.cpu.lower_conversions import lower_conversions
 from weftcl.compiler.cpu.lower_dot_products import lower_dot_products
 from weftcl.compiler.cpu.lower_estimates import lower_estimates
 from weftcl.compiler.cpu.lowering import Lowered
-from weftcl.compiler.cpu.plan import Plan, Setting
+from weftcl.compiler.cpu.plan import Lanes, Plan, Setting
 from weftcl.compiler.cpu.required_lanes import find_wait, required_lanes
 from weftcl.compiler.cpu.tune.join_element_tests import join_element_tests
 from weftcl.compiler.cpu.tune.outline_stretches import outline_stretches
@@ -83,11 +83,10 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         is_flat = not (barriers or by_id.graph.loops)
         wait = find_wait(job, lowered, by_id.graph)
         callees = count_work(function, lowered.module)
-        lanes = (
-            scalar
-            or required_lanes(job, lowered, wait, extent)
-            or choose_lanes(job, by_id.graph, inputs, callees, extent, not barriers)
-        )
+        if not (lanes := scalar or required_lanes(job, lowered, wait, extent)):
+            from weftcl.compiler.cpu.choose_lanes import choose_lanes
+
+            lanes = choose_lanes(job, by_id.graph, inputs, callees, extent, not barriers)
 
     position, layout = Position.create(inputs.index_type), PrivateLayout()
     if lanes.width > 1:

@@ -2,16 +2,27 @@
 
 from typing import NamedTuple
 
+from weftcl.compiler.analysis.cached import Analyses
 from weftcl.compiler.analysis.clipping import Alternatives
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import Position, Tile
-from weftcl.compiler.cpu.choose_lanes import Lanes
 from weftcl.compiler.cpu.cost.calls import Work
 from weftcl.compiler.cpu.groups.bind_ids import Inputs
 from weftcl.compiler.cpu.groups.split_regions import Regions
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.ir.values import Function, Parameter, Value
 from weftcl.protocol.kernel import Size
+
+
+class Lanes(NamedTuple):
+    width: int
+    dimensions: tuple[int, ...] | None = (0, 1, 2)
+    """Those of a tile's columns, rows and planes. None puts lanes along the linear local id."""
+    why_scalar: str = ""
+    place: int = 0
+    rival_width: int = 0
+    """The width that was turned down, if it may be faster all the same."""
+    are_sub_groups: bool = False
 
 
 class Version(NamedTuple):
@@ -65,6 +76,10 @@ class Setting(NamedTuple):
     """Whether rows, loops or barriers cut up a walk through arrays that outgrow the caches."""
     may_interleave: bool
     unrolls: bool
+
+    def analyses(self, region: Function) -> Analyses:
+        position = self.position
+        return Analyses(region, position.sources, position.lane, 64 if self.large else 32)
 
 
 class Plan(NamedTuple):

@@ -2,10 +2,10 @@
 
 from weftcl.compiler.analysis.calls import callee_stack_bytes, frame_bytes
 from weftcl.compiler.analysis.spinning import find_spin_wait, informs_caller, may_see_other_items
-from weftcl.compiler.cpu.choose_lanes import Lanes
 from weftcl.compiler.cpu.groups.sub_groups import SUB_GROUP_IDS, sub_group_dimensions
 from weftcl.compiler.cpu.job import Job
 from weftcl.compiler.cpu.lowering import MAX_CALLEE_STACK_BYTES, Lowered
+from weftcl.compiler.cpu.plan import Lanes
 from weftcl.compiler.cpu.vectorize.widen.sub_groups import SUB_GROUP_OPERATIONS
 from weftcl.compiler.errors import NotVectorizableError
 from weftcl.compiler.ir.cfg import Graph

@@ -14,16 +14,16 @@ from weftcl.compiler.frontend import includes, inline_ptx
 from weftcl.compiler.frontend.inline_functions import define_inline_functions
 from weftcl.compiler.frontend.invocation import Invocation
 from weftcl.compiler.frontend.overloads import restore_hidden_builtins
-from weftcl.compiler.llvm import toolchain
-from weftcl.compiler.llvm.bitcode import SPIR
+from weftcl.compiler.llvm import bitcode, toolchain
 from weftcl.protocol.features import Features
 from weftcl.protocol.program import FileStates, Options, Source
 
 _ALWAYS = (
-    *SPIR[1:],
+    *bitcode.SPIR[1:],
     *("-x", "cl", "-fdeclare-opencl-builtins", "-cl-kernel-arg-info", "-O2"),
     "-debug-info-kind=line-tables-only",
-    *("-disable-llvm-verifier", "-ferror-limit", "20"),
+    *("-disable-llvm-verifier", "-disable-free", "-ferror-limit", "20"),
+    bitcode.EMBEDDING,
     # Real kernels read floats through int pointers, and other platforms let them.
     "-relaxed-aliasing",
     # No device has wider floats, or the C library's routines for complex numbers.
@@ -47,6 +47,8 @@ _LACKS_EXTENSION = re.compile(
 
 class Translation(NamedTuple):
     text: str
+    bitcode: bytes | None
+    """Of the same module, unless that had to be edited."""
     log: str
     files: FileStates | None
     """None if translating again might give something else, whatever the files hold."""
@@ -56,7 +58,7 @@ def translate(
     source: Source,
     options: Options,
     features: Features,
-    meanwhile: Callable[[], object],
+    meanwhile: Callable[[toolchain.Job], object],
 ) -> Translation:
     """`meanwhile` is called while clang runs."""
     started = time.time_ns()
@@ -75,21 +77,26 @@ def translate(
         invocation = Invocation(arguments, _pragmas(source, features), _named(source))
         job = invocation.start()
         try:
-            meanwhile()
+            meanwhile(job)
         finally:
             done = job.wait()
         invocation, done = _mend_failure(invocation, done, features)
         if done.returncode >= 0:
             invocation, done = restore_hidden_builtins(invocation, done)
-        included, text = includes.read_listing(listing), done.stdout.decode()
-        if done.returncode == 0:
-            text = define_inline_functions(invocation, text, includes.contents(source, included))
+        included = includes.read_listing(listing)
+        text, written = bitcode.take_embedded(done.stdout)
+        if done.returncode == 0 and (
+            complete := define_inline_functions(
+                invocation, text, includes.contents(source, included)
+            )
+        ):
+            text, written = complete, None
     log = done.stderr[:_LOG_BYTES].decode(errors="replace")
     if done.returncode < 0:
         log += f"internal compiler error: clang was ended by signal {-done.returncode}\n"
     if done.returncode != 0:
         raise BuildError(log)
-    return Translation(text, log, includes.states(source, options, included, started))
+    return Translation(text, written, log, includes.states(source, options, included, started))
 
 
 def _debugging(options: Options) -> Iterator[str]:
@@ -99,8 +106,8 @@ def _debugging(options: Options) -> Iterator[str]:
     if options.keeps_source or "-g" in options.debugging:
         yield from ("-dwarf-version=5", "-gembed-source")
         yield from ("-dwarf-debug-flags", " ".join([DEBUG_MARK, *options.debugging]))
-    else:
-        yield "-discard-value-names"
+    else:  # Columns would take a quarter of a large program's translation.
+        yield from ("-discard-value-names", "-gno-column-info")
 
 
 def takes_ptx(features: Features) -> bool:

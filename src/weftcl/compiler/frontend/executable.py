@@ -18,6 +18,7 @@ class Executable:
         # C99 wants another definition of an `inline` function, which programs never give.
         self._pieces = Pieces(text.replace("\ndefine available_externally ", "\ndefine internal "))
         self.text = self._pieces.whole_program()
+        self._outline = Outline(self.text)
         self._kernel_texts: dict[str, str] = {}
 
     def is_runnable(self) -> bool:
@@ -26,11 +27,6 @@ class Executable:
     def simplified(self) -> "Executable":
         """What no device can run may not outlast this."""
         return Executable(simplify_program(self.text))
-
-    @functools.cached_property
-    def _outline(self) -> Outline:
-        """It is made late, so that clang can write the bitcode meanwhile."""
-        return Outline(self.text)
 
     @functools.cached_property
     def _layout(self) -> variables.Layout:

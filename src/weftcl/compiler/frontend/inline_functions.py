@@ -11,26 +11,29 @@ from itertools import chain
 
 from weftcl.compiler import builtins
 from weftcl.compiler.frontend.invocation import Invocation
+from weftcl.compiler.llvm.bitcode import take_embedded
 from weftcl.compiler.llvm.symbols import function_symbols, make_weak
 
 _INLINE_KERNEL = re.compile(rb"inline_*\s+_*kernel\b|kernel\s+(?:void\s+)?_*inline")
 
 
-def define_inline_functions(invocation: Invocation, text: str, headers: Iterable[bytes]) -> str:
-    """`text` is what the invocation gave, and `headers` are what it included."""
+def define_inline_functions(
+    invocation: Invocation, text: str, headers: Iterable[bytes]
+) -> str | None:
+    """None if `text`, which the invocation gave, lacks none. `headers` are what it included."""
     first = function_symbols(text)
     lacks_function = not all(map(builtins.is_provided, first.declared))
     sources = chain([invocation.source], headers)
     if first.kernels and not lacks_function and not any(map(_has_inline_kernel, sources)):
-        return text
+        return None
     again = invocation.with_arguments("-fgnu89-inline").run()
     if again.returncode:
-        return text
-    complete = again.stdout.decode()
+        return None
+    complete, _ = take_embedded(again.stdout)
     second = function_symbols(complete)
     gained = (second.defined & first.declared) | (second.kernels - first.kernels)
     if not gained:
-        return text
+        return None
     # Each unit that includes such a function now defines it.
     return make_weak(complete, second.defined - first.defined)
 

@@ -17,7 +17,8 @@ from weftcl.compiler.ir.types import (
     space_of,
 )
 from weftcl.compiler.ir.values import Function, Parameter
-from weftcl.compiler.llvm.outline import IMAGE_TYPES, Outline, unescape
+from weftcl.compiler.llvm.outline import IMAGE_TYPES, Outline
+from weftcl.compiler.llvm.strings import unescape
 from weftcl.protocol import launch
 from weftcl.protocol.kernel import Argument, ArgumentKind, Kernel
 

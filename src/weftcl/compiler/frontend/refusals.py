@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from weftcl.compiler import builtins
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.llvm.outline import Outline, is_defined, unescape
+from weftcl.compiler.llvm.outline import Outline, is_defined
 from weftcl.compiler.llvm.own_code import find_assembly
+from weftcl.compiler.llvm.strings import unescape
 from weftcl.compiler.llvm.symbols import source_name
 from weftcl.compiler.llvm.unsupported import find_unsupported, find_wide_atomic
 from weftcl.protocol.features import CPU, MAX_PRIVATE_BYTES, Features
@@ -124,6 +125,8 @@ def _diagnostic(outline: Outline, obstacle: Obstacle, source: Source | None) -> 
     if not obstacle.place or not line:
         return f"error: {message}, in '{_name(obstacle.symbol)}'\n"
     file = unescape(spelled)
+    if not column:
+        return f"{file}:{line}: error: {message}\n"
     heading = f"{file}:{line}:{column}: error: {message}\n"
     lines = source.text.splitlines() if source and file == source.name else []
     if not 0 < line <= len(lines):

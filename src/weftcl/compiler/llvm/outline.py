@@ -8,6 +8,7 @@ from typing import Any
 from weftcl.compiler.ir.parse import parse
 from weftcl.compiler.ir.values import Function, Global
 from weftcl.compiler.llvm.pattern import Pattern
+from weftcl.compiler.llvm.strings import unescape
 
 SYMBOL = r'@(?:[-\w$.]+|"[^"]*")'
 IMAGE_TYPES = {
@@ -24,7 +25,6 @@ _ALLOCA = re.compile(r" = alloca (.*?)(?:, i\d+ \S+)?, align ")
 _PLACE = re.compile(r".*!dbg !(\d+)")
 _ITEM = re.compile(r'!"([^"]*)"|\bi32 (\d+)')
 _HINTED_TYPE = Pattern(r"!\{(?:<(\d+) x )?(\w+)>? \w+, i32 (\d)\}", "!{")
-_ESCAPE = re.compile(rb"\\(\\|[0-9A-F]{2})")
 
 
 class Outline:
@@ -102,15 +102,3 @@ def is_defined(variable: Global) -> bool:
 def replace_symbols(text: str, replacements: Mapping[str, str]) -> str:
     """Strings stay as they are."""
     return _IN_DATA.sub(lambda word: replacements.get(word[0], word[0]), text)
-
-
-def unescape_bytes(spelled: str) -> bytes:
-    """The content of one of LLVM's strings, with or without its quotes."""
-    return _ESCAPE.sub(
-        lambda match: b"\\" if match[1] == b"\\" else bytes.fromhex(match[1].decode()),
-        spelled.strip('"').encode(),
-    )
-
-
-def unescape(spelled: str) -> str:
-    return unescape_bytes(spelled).decode(errors="replace")

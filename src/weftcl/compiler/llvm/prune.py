@@ -4,6 +4,7 @@ Programs include large libraries of their own and use little of them. Only the t
 searched, since a regular expression takes a second over a module of 20 MB.
 """
 
+import functools
 import re
 from collections.abc import Iterable
 
@@ -17,7 +18,9 @@ class Pieces:
     """A module as its variables, its functions and its nodes of metadata, each by its name."""
 
     def __init__(self, text: str) -> None:
-        code, first_node, other_nodes = text.partition("\n!0 = ")  # LLVM prints the nodes last.
+        self._text = text
+        code = text.partition("\n!0 = ")[0]  # LLVM prints the nodes last.
+        self._first_node = len(code)
         preamble, *definitions = code.split("\ndefine ")
         self._heading: list[str] = []
         self._ending: list[str] = []
@@ -32,17 +35,23 @@ class Pieces:
             if "spir_kernel " in definition[: definition.index(symbol)]:
                 self._kernels.append(symbol)
             self._read_lines(following)
-        lines = (first_node + other_nodes).split("\n")
-        self._nodes = {line[: line.index(" ")]: line for line in lines if line}
+        self._entities = self._variables | self._functions
+
+    @functools.cached_property
+    def _nodes(self) -> dict[str, str]:
+        lines = self._text[self._first_node :].split("\n")
+        return {line[: line.index(" ")]: line for line in lines if line}
 
     def whole_program(self) -> str:
         """Variables stay, since the program's size counts them."""
-        return self.needed_by(*self._kernels, *self._variables)
+        needed = _closure([*self._kernels, *self._variables], self._entities, _SYMBOL)
+        return self._text if len(needed) == len(self._entities) else self._only(needed)
 
-    def needed_by(self, *symbols: str) -> str:
-        entities = self._variables | self._functions
-        needed = _closure(symbols, entities, _SYMBOL)
-        kept = (entity for symbol, entity in entities.items() if symbol in needed)
+    def needed_by(self, symbol: str) -> str:
+        return self._only(_closure([symbol], self._entities, _SYMBOL))
+
+    def _only(self, needed: set[str]) -> str:
+        kept = (entity for symbol, entity in self._entities.items() if symbol in needed)
         code = "\n".join([*self._heading, *kept, "", *self._ending])
         used = _closure(["!0", *_NODE.findall(code)], self._nodes, _NODE)
         return "\n".join([code, *(node for name, node in self._nodes.items() if name in used), ""])

@@ -8,7 +8,7 @@ import atexit
 import fcntl
 import os
 import select
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
 from weftcl.compiler.llvm import toolchain
@@ -50,13 +50,12 @@ class _Clang:
         watch.register(self._errors, select.POLLIN)
         return bool(watch.poll(0))
 
-    def compile(self, text: bytes, meanwhile: Callable[[], object]) -> bytes | None:
+    def compile(self, text: bytes) -> bytes | None:
         """None if it has failed."""
         with open(f"/proc/self/fd/{self._output}", "wb"):  # Until clang writes, this keeps it open.
             with suppress(BrokenPipeError), open(self.inputs.pop(0), "wb") as pipe:
                 _resize(pipe.fileno(), min(len(text), _CHUNK_BYTES))
                 pipe.write(text)
-            meanwhile()
             watch = select.poll()
             for each in (self._output, self._errors):
                 watch.register(each, select.POLLIN)
@@ -89,13 +88,11 @@ def start(arguments: Sequence[str]) -> None:
     _keep(_take(tuple(arguments)))
 
 
-def compile(
-    arguments: Sequence[str], text: bytes, meanwhile: Callable[[], object] = lambda: None
-) -> bytes:
+def compile(arguments: Sequence[str], text: bytes) -> bytes:
     """`arguments` name no input or output. `text` is ours, so a failure is our fault."""
     clang, result = _take(tuple(arguments)), None
     try:
-        result = clang.compile(text, meanwhile)
+        result = clang.compile(text)
     finally:
         # After the last input it would end, which looks like a failure.
         if result is not None and len(clang.inputs) > 1 and len(text) <= _MAX_KEPT_BYTES:

@@ -3,7 +3,7 @@
 import re
 
 from weftcl.compiler.ir.values import Module
-from weftcl.compiler.llvm.outline import unescape
+from weftcl.compiler.llvm.strings import unescape
 
 _FILE = re.compile(r'!DIFile\(filename: "([^"]*)"(?:.* source: "([^"]*)")?')
 _DIRECTIVE = re.compile(r'\s*#\s*(?:line\s+)?(\d+)(?:\s+"(.*)")?')

@@ -79,6 +79,10 @@ class Job:
         except OSError as error:
             raise BuildError(f"error: cannot run {zig()}: {error.strerror}") from None
 
+    @property
+    def is_running(self) -> bool:
+        return not os.waitid(os.P_PID, self._pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+
     def wait(self) -> Outcome:
         _, status = os.waitpid(self._pid, 0)
         stdin, stdout, stderr = self._streams

@@ -20,7 +20,7 @@ from weftcl.compiler.ir.types import (
     space_of,
 )
 from weftcl.compiler.ir.values import Function, Global, Instruction, Value, constant
-from weftcl.compiler.llvm.outline import unescape_bytes
+from weftcl.compiler.llvm.strings import unescape_bytes
 from weftcl.compiler.lower.place_variables import launch_pointer
 from weftcl.protocol import launch
 from weftcl.protocol.features import PRINTF_BUFFER_BYTES

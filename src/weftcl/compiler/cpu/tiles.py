@@ -1,0 +1,100 @@
+"""The passes that size a tile for a region, and fit the region's code to it."""
+
+import math
+from collections.abc import Container
+
+from weftcl.compiler.analysis.lanes import COLUMN, LANE, ROW, Tile
+from weftcl.compiler.cpu.cost.model import CostModel
+from weftcl.compiler.cpu.plan import Setting, Version
+from weftcl.compiler.cpu.tune.keep_column_walks_scalar import keep_column_walks_scalar
+from weftcl.compiler.cpu.tune.keep_element_order import keep_element_order
+from weftcl.compiler.cpu.tune.keep_sums_rolled import keep_sums_rolled
+from weftcl.compiler.cpu.tune.peel_full_iterations import peel_full_iterations
+from weftcl.compiler.cpu.tune.prefetch import prefetch
+from weftcl.compiler.cpu.tune.share_atomics import share_atomics
+from weftcl.compiler.cpu.tune.share_quotients import share_quotients
+from weftcl.compiler.cpu.tune.unroll_rows import unroll_rows
+from weftcl.compiler.cpu.vectorize.assume_interior import assume_interior
+from weftcl.compiler.cpu.vectorize.expand_division import expand_division
+from weftcl.compiler.cpu.vectorize.linearize import linearize
+from weftcl.compiler.cpu.vectorize.plan_accesses import plan_accesses
+from weftcl.compiler.ir.values import Function
+from weftcl.compiler.lower.normalize_loops import normalize_loops
+from weftcl.compiler.pipeline import PassRunner
+
+_TILE_AXES = LANE | COLUMN | ROW
+
+
+def make_interior(
+    region: Function, setting: Setting, guarded_axes: Container[int], passes: PassRunner
+) -> tuple[Version, Version | None]:
+    position, width, (columns, rows) = setting.position, setting.width, setting.extent
+    budget = int(setting.growth * sum(len(block.instructions) for block in region.blocks))
+    facts, tile, narrow_axes = setting.analyses(region), Tile(width), 0
+    if not setting.is_free:
+        narrow_axes = ROW | (COLUMN if columns and columns <= 2 * width else 0)
+    test = passes.optimize(assume_interior, region, position, _TILE_AXES, narrow_axes)
+    passes.run(normalize_loops, region)
+    if not setting.is_free and not (facts.graph.loops and setting.unrolls):
+        # Behind a guard such as `lid < s`, few tiles are full. Only a long loop repays them.
+        columns = width if COLUMN in guarded_axes else columns
+        rows = 1 if ROW in guarded_axes else rows
+    if setting.unrolls and width > 1:
+        addresses = facts.addresses(_TILE_AXES)
+        if row := passes.optimize(
+            share_quotients, region, facts.graph, addresses, width, _TILE_AXES
+        ):
+            columns = math.gcd(row, columns) if setting.is_exact and columns else row
+            passes.run(normalize_loops, region)
+    if setting.may_interleave:
+        with passes.timing("choose_tile"):
+            addresses = facts.addresses(_TILE_AXES)
+            model = CostModel(
+                facts.graph,
+                addresses,
+                position.row,
+                width,
+                setting.machine,
+                setting.callees,
+                setting.unrolls,
+            )
+            tile = model.best_tile((columns, rows), budget)
+    version = fit_to_tile(region, tile, setting, passes, setting.unrolls)
+    return version, Version(test, tile, setting.analyses(test).divergence()) if test else None
+
+
+def fit_to_tile(
+    region: Function, tile: Tile, setting: Setting, passes: PassRunner, peel: bool = False
+) -> Version:
+    facts, axes = setting.analyses(region), tile.axes
+    if axes:
+        passes.run(normalize_loops, region)
+        if (
+            peel
+            and tile.width > 1
+            and passes.optimize(unroll_rows, region, facts.graph, facts.addresses(axes), axes)
+        ):
+            passes.run(normalize_loops, region)
+        if peel and passes.optimize(
+            peel_full_iterations, region, facts.graph, facts.addresses(axes), axes, setting.machine
+        ):
+            passes.run(normalize_loops, region)
+        if tile.width > 1:
+            passes.optimize(share_atomics, region, facts.addresses(axes))
+            passes.optimize(expand_division, region, facts.divergence(axes), setting.machine)
+        passes.run(linearize, region, facts.graph, facts.divergence(axes), axes)
+        passes.run(plan_accesses, region, facts.addresses(), tile, setting.machine)
+        passes.optimize(keep_element_order, region, facts.divergence(), tile.width)
+        passes.optimize(
+            prefetch,
+            region,
+            facts.graph,
+            facts.addresses(),
+            tile,
+            setting.extent[0],
+            setting.has_broken_streams,
+        )
+    if setting.width == 1 and setting.unrolls:
+        passes.optimize(keep_sums_rolled, region, facts.graph, facts.addresses())
+        passes.optimize(keep_column_walks_scalar, region, facts.graph, facts.addresses())
+    return Version(region, tile, facts.divergence())
