@@ -27,6 +27,7 @@ from weftcl.compiler.cpu.lowering import Lowered
 from weftcl.compiler.cpu.plan import Lanes, Plan, Setting
 from weftcl.compiler.cpu.required_lanes import find_wait, required_lanes
 from weftcl.compiler.cpu.tune.join_element_tests import join_element_tests
+from weftcl.compiler.cpu.tune.keep_broadcasts_in_loops import keep_broadcasts_in_loops
 from weftcl.compiler.cpu.tune.outline_stretches import outline_stretches
 from weftcl.compiler.cpu.tune.skip_idle_atomics import skip_idle_atomics
 from weftcl.compiler.cpu.vectorize.calls import define_wide_functions
@@ -158,7 +159,9 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
         passes.optimize(skip_idle_atomics, each)
         passes.run(lower_estimates, each, job.machine)
         passes.run(lower_conversions, each, job.machine)
-        if width == 1 and job.effort.unrolls:
+        if width > 1:
+            passes.optimize(keep_broadcasts_in_loops, each, job.machine)
+        elif job.effort.unrolls:
             passes.run(keep_wrapping_loops_scalar, each)
     if job.effort.outlines:
         passes.optimize(outline_stretches, loop.body, module)
