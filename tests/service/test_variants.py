@@ -76,6 +76,20 @@ def test_a_kernel_that_was_compiled_ahead_is_specialized_for_the_next_run(folder
     assert any(offer.variant.effort == "most" for offer in offers_in(folder))
 
 
+def launch_briefly_and_then_at_length():
+    queue = support.open_queue()
+    kernel = support.build(queue.context, CHURN).k
+    out = cl.Buffer(queue.context, cl.mem_flags.WRITE_ONLY, 4 * 2**22)
+    for items in [64] * 20 + [2**22]:
+        kernel(queue, (items,), (64,), out, np.int32(500), np.int32(1)).wait()
+
+
+def test_a_large_launch_is_timed_though_those_before_it_were_brief(folder):
+    support.call_in_child(launch_briefly_and_then_at_length)
+    wait_for_services(folder)
+    assert offers_in(folder)[-1].variant.effort == "most"
+
+
 def one_long_launch():
     """It runs until the test sees a second variant in memory, however slow the compiler is."""
     source = """kernel void k(global uint *out, global uint *sums, volatile global int *go) {

@@ -363,3 +363,20 @@ def test_a_loop_that_carries_a_minimum_through_each_step_is_not_left_to_llvm():
         out[i] = row[n];
     }"""
     assert generate(source, disjoint=True).width == 16
+
+
+def test_a_tile_of_local_memory_is_not_spilled_as_whole_vectors():
+    source = """kernel void k(global float *out, global const float *in, int steps) {
+        local float tile[64];
+        float sums[16] = {0};
+        int x = get_local_id(0) + 16 * get_local_id(1);
+        for (int step = 0; step < steps; step++) {
+            tile[x] = in[64 * step + x];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            _Pragma("unroll") for (int n = 0; n < 64; n++)
+                sums[n % 16] += tile[n] * in[n / 16 * steps + x];
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
+        for (int n = 0; n < 16; n++) out[n * steps + x] = sums[n];
+    }"""
+    assert "64-byte Spill" not in stage(source, "assembly", local_size=(16, 4, 1))

@@ -8,6 +8,7 @@ from weftcl.compiler.analysis.calls import callees_first
 from weftcl.compiler.analysis.induction import find_counters, trip_counts
 from weftcl.compiler.analysis.ranges import Range, Ranges
 from weftcl.compiler.ir.cfg import Graph, Loop
+from weftcl.compiler.ir.edges import incoming
 from weftcl.compiler.ir.values import Function, Instruction, Module, Value, number_of
 
 _SCALINGS = ("shl", "lshr", "ashr", "mul", "sdiv", "udiv")
@@ -59,7 +60,7 @@ def _tests_scaled_counter(loop: Loop, affine: Affine) -> bool:
         return False
     tested = {term for operand in test.operands for term in affine.of(operand, 32).terms}
     for phi in loop.header.phis():
-        following = phi.operands[phi.blocks.index(latch)]
+        following = incoming(phi, latch)
         if isinstance(following, Instruction) and following.op in _SCALINGS:
             is_scaled = following.operands[0] is phi and number_of(following.operands[1])
             if is_scaled and tested & {phi, following}:

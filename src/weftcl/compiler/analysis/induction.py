@@ -8,6 +8,7 @@ from typing import NamedTuple
 from weftcl.compiler.analysis.affine import Affine, Sum
 from weftcl.compiler.analysis.ranges import Range, Ranges
 from weftcl.compiler.ir.cfg import Loop
+from weftcl.compiler.ir.edges import incoming
 from weftcl.compiler.ir.values import Instruction, Value, is_undefined, number_of
 
 _BITS = 32
@@ -38,7 +39,7 @@ class Counter(NamedTuple):
 def find_counters(loop: Loop) -> dict[Instruction, Counter]:
     counters, latch = {}, loop.latches[0]
     for phi in loop.header.phis():
-        at_latch = advance = phi.operands[phi.blocks.index(latch)]
+        at_latch = advance = incoming(phi, latch)
         if isinstance(at_latch, Instruction) and at_latch in latch.phis():
             defined = {operand for operand in at_latch.operands if not is_undefined(operand)}
             advance = defined.pop() if len(defined) == 1 else at_latch

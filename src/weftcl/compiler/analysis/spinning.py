@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator
 from weftcl.compiler.analysis.addresses import address_steps
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph, Loop
+from weftcl.compiler.ir.edges import incoming
 from weftcl.compiler.ir.types import GENERIC, PRIVATE, space_of
 from weftcl.compiler.ir.values import Function, Instruction, Value, is_undefined, number_of
 
@@ -133,7 +134,7 @@ def _always_moving(loop: Loop, instructions: list[Instruction]) -> set[Value]:
     """The values that are computed from a counter that takes a step in every iteration."""
     moving: set[Value] = set()
     for phi in loop.header.phis():
-        if _takes_step(phi.operands[phi.blocks.index(loop.latches[0])], phi):
+        if _takes_step(incoming(phi, loop.latches[0]), phi):
             moving.add(phi)
     for inst in instructions:
         is_arithmetic = ops.is_speculatable(inst) and inst.op != "select"

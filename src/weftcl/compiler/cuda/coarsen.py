@@ -17,6 +17,7 @@ from weftcl.compiler.cuda.regions import BARRIER, Region, Regions, find_joins
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph
+from weftcl.compiler.ir.edges import incoming
 from weftcl.compiler.ir.loop_hints import KEEP_ROLLED
 from weftcl.compiler.ir.ssa import Variable, rebuild_ssa
 from weftcl.compiler.ir.types import I32, LOCAL, VOID, space_of
@@ -178,7 +179,7 @@ class _Interleaver:
     ) -> None:
         for target in block.successors:
             for phi in target.phis():
-                value = self._read(build, phi.operands[phi.blocks.index(block)], copy, varies)
+                value = self._read(build, incoming(phi, block), copy, varies)
                 build.append(self._operands[phi][copy].set(value))
 
     def _end(

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from weftcl.compiler.analysis.induction import find_counters
 from weftcl.compiler.ir.cfg import Graph, Loop
 from weftcl.compiler.ir.values import Block, Constant, Instruction, Value
 
@@ -42,15 +43,11 @@ def as_counted(graph: Graph, loop: Loop) -> CountedLoop | None:
     test = latch.terminator.operands[0]
     if not isinstance(test, Instruction) or test.op != "icmp" or test.detail not in ("slt", "ult"):
         return None
-    step = test.operands[0]
-    if latch.successors[0] is not loop.header or not isinstance(step, Instruction):
+    if latch.successors[0] is not loop.header:
         return None
-    for counter in loop.header.phis():
-        if step.op == "add" and counter in step.operands and incoming(counter, latch) is step:
-            found = CountedLoop(latch, counter, step, test)
+    for phi, counter in find_counters(loop).items():
+        step = counter.advance
+        if step.op == "add" and step is counter.at_latch and step is test.operands[0]:
+            found = CountedLoop(latch, phi, step, test)
             return found if {found.stride, found.end}.isdisjoint(loop.instructions()) else None
     return None
-
-
-def incoming(phi: Instruction, source: Block) -> Value:
-    return phi.operands[phi.blocks.index(source)]

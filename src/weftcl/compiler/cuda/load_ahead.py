@@ -6,17 +6,21 @@ those with a branch inside. The last trip loads its elements again, so no new ad
 
 from collections.abc import Collection
 
+from weftcl.compiler.analysis.addresses import address_steps
 from weftcl.compiler.analysis.affine import ZERO, Affine, Sum
-from weftcl.compiler.cuda.counted_loops import SHORT_LOOP, CountedLoop, as_counted, incoming
+from weftcl.compiler.analysis.early import early_costs, recompute
+from weftcl.compiler.analysis.induction import find_motions
+from weftcl.compiler.cuda.counted_loops import SHORT_LOOP, CountedLoop, as_counted
 from weftcl.compiler.cuda.regions import BARRIER
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph, Loop
-from weftcl.compiler.ir.edges import merge_edges
+from weftcl.compiler.ir.edges import add_incoming, incoming, merge_edges
 from weftcl.compiler.ir.types import I32
-from weftcl.compiler.ir.values import Block, Function, Instruction, Value, number_of
+from weftcl.compiler.ir.values import Block, Function, Instruction, Value
 
 _LINE_BYTES = 128
+_MOST_STEPS = 100
 _MOST_BYTES = 32
 """What is loaded early takes registers throughout the loop."""
 
@@ -28,15 +32,12 @@ def load_ahead(function: Function, read_only: Collection[Value]) -> bool:
         counted = as_counted(graph, loop) if loop.is_innermost else None
         if not counted or not _loads_trip_by_trip(loop, counted):
             continue
-        foreseen, loads = _foreseen(loop, counted), []
-        in_every_trip = (block for block in loop.blocks if graph.dominates(block, counted.latch))
-        for inst in (inst for block in in_every_trip for inst in block.instructions):
-            if inst.op == "load" and ops.is_plain_access(inst) and ops.address(inst) in foreseen:
-                base, offset = _base_and_offset(ops.address(inst), affine)
-                if base in read_only and _reaches_new_line(offset, counted, foreseen):
-                    loads.append(inst)
+        loads = _foreseeable_loads(graph, loop, counted)
+        loads = [load for load in loads if address_steps(ops.address(load))[0] in read_only]
+        motions = find_motions(loop, affine)
+        loads = [load for load in loads if _reaches_new_line(load, motions, affine)]
         if loads and sum(load.type.size for load in loads) <= _MOST_BYTES:
-            replacements |= _rotate(function, loop, counted, list(foreseen), loads)
+            replacements |= _rotate(function, loop, counted, loads)
     function.replace(replacements)
     return bool(replacements)
 
@@ -49,55 +50,35 @@ def _loads_trip_by_trip(loop: Loop, counted: CountedLoop) -> bool:
     return len(loop.blocks) > 1 or (counted.is_strided and is_long)
 
 
-def _reaches_new_line(offset: Sum, counted: CountedLoop, foreseen: dict[Value, bool]) -> bool:
+def _foreseeable_loads(graph: Graph, loop: Loop, counted: CountedLoop) -> list[Instruction]:
+    """Those that every trip makes, from an address that the counter alone decides."""
+    varying = set[Value](loop.instructions()) - {counted.counter}
+    foreseen = early_costs(loop.instructions(), _MOST_STEPS, lambda value: value not in varying)
+    in_every_trip = (block for block in loop.blocks if graph.dominates(block, counted.latch))
+    accesses = (i for block in in_every_trip for i in block.instructions if ops.is_plain_access(i))
+    return [inst for inst in accesses if inst.op == "load" and ops.address(inst) in foreseen]
+
+
+def _reaches_new_line(load: Instruction, motions: dict[Value, Sum], affine: Affine) -> bool:
     """A step that is not a constant is taken to be a row or a grid."""
-    if factor := offset.terms.get(counted.counter):
-        stride = number_of(counted.stride)
-        return stride is None or abs(factor * stride) >= _LINE_BYTES
-    return any(
-        isinstance(t, Instruction) and t.op == "mul" and foreseen.get(t) for t in offset.terms
-    )
-
-
-def _foreseen(loop: Loop, counted: CountedLoop) -> dict[Value, bool]:
-    """What the counter alone decides, in order, and for each whether the counter matters."""
-    inside = set[Value](loop.instructions())
-    found: dict[Value, bool] = {counted.counter: True}
-    for inst in loop.instructions():
-        if ops.is_speculatable(inst) and all(v in found or v not in inside for v in inst.operands):
-            found[inst] = any(found.get(operand) for operand in inst.operands)
-    return found
-
-
-def _base_and_offset(address: Value, affine: Affine) -> tuple[Value, Sum]:
-    offset = ZERO
-    while isinstance(address, Instruction) and address.op == "gep":
-        offset = offset.plus(affine.of(address.operands[1], I32.bits), address.numbers[0])
-        address = address.operands[0]
-    return address, offset
+    step = ZERO
+    for index, scale in address_steps(ops.address(load))[1]:
+        for term, factor in affine.of(index, I32.bits).terms.items():
+            step = step.plus(motions.get(term, ZERO), factor * scale)
+    return bool(step.terms) or abs(step.offset) >= _LINE_BYTES
 
 
 def _rotate(
-    function: Function,
-    loop: Loop,
-    counted: CountedLoop,
-    foreseen: list[Value],
-    loads: list[Instruction],
+    function: Function, loop: Loop, counted: CountedLoop, loads: list[Instruction]
 ) -> dict[Value, Value]:
     """Return the phi that takes the place of each load."""
     header, counter = loop.header, counted.counter
-    needed = {ops.address(load) for load in loads}
-    steps = []
-    for value in reversed(foreseen):
-        if value in needed and isinstance(value, Instruction) and value is not counter:
-            needed.update(value.operands)
-            steps.append(value)
+    inside = set(loop.instructions())
+    invariants = {v: v for inst in inside for v in inst.operands if v not in inside}
 
     def issue(build: Builder, count: Value) -> list[Value]:
-        values: dict[Value, Value] = {counter: count}
-        for inst in (*reversed(steps), *loads):
-            values[inst] = build.append(inst.copy([values.get(v, v) for v in inst.operands]))
-        return [values[load] for load in loads]
+        known = invariants | {counter: count}
+        return [recompute(build, load, known) for load in loads]
 
     before = merge_edges(function, [counted.before], header)
     first, early = Builder(function, Block()), Builder(function, Block())
@@ -109,8 +90,7 @@ def _rotate(
     goes_on = early.icmp(counted.test.detail, following, counted.end)
     nexts = issue(early, early.select(goes_on, following, counter))
     for phi, value in zip(phis, nexts, strict=True):
-        phi.operands.append(value)
-        phi.blocks.append(counted.latch)
+        add_incoming(phi, value, counted.latch)
     place = len(header.phis())
     header.instructions[place:place] = early.block.instructions
     return dict(zip(loads, phis, strict=True))

@@ -1,10 +1,10 @@
 """Unroll the loops that pay on a GPU and that LLVM would leave alone."""
 
-from weftcl.compiler.cuda.counted_loops import SHORT_LOOP, CountedLoop, as_counted, incoming
+from weftcl.compiler.cuda.counted_loops import SHORT_LOOP, CountedLoop, as_counted
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph
-from weftcl.compiler.ir.edges import add_incoming, merge_edges, retarget, take_incoming
+from weftcl.compiler.ir.edges import add_incoming, incoming, merge_edges, retarget, take_incoming
 from weftcl.compiler.ir.loop_hints import UNROLL_FULLY
 from weftcl.compiler.ir.types import CONSTANT, GLOBAL, space_of
 from weftcl.compiler.ir.values import Block, Constant, Function, Instruction, Value

@@ -13,6 +13,10 @@ def retarget(source: Block, old: Block, new: Block) -> None:
     source.terminator.blocks = [new if block is old else block for block in source.successors]
 
 
+def incoming(phi: Instruction, source: Block) -> Value:
+    return phi.operands[phi.blocks.index(source)]
+
+
 def take_incoming(phi: Instruction, source: Block) -> Value:
     """Remove the entry for `source` from a phi, and return its value."""
     index = phi.blocks.index(source)

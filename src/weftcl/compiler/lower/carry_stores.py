@@ -13,6 +13,7 @@ from weftcl.compiler.analysis.induction import find_counters
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph, Loop
+from weftcl.compiler.ir.edges import incoming
 from weftcl.compiler.ir.values import Function, Instruction, Value, signed
 from weftcl.compiler.lower.simplify import remove_dead_code
 
@@ -28,7 +29,7 @@ def carry_stores(function: Function, graph: Graph, addresses: Addresses) -> bool
         header, before = loop.header, graph.idom[loop.header]
         inside = set(header.instructions)
         known = {each: each for inst in inside for each in inst.operands if each not in inside}
-        known |= {phi: phi.operands[phi.blocks.index(before)] for phi in header.phis()}
+        known |= {phi: incoming(phi, before) for phi in header.phis()}
         build, jump = Builder(function, before), before.instructions.pop()
         first = build.append(load.copy([recompute(build, ops.address(load), known)]))
         build.append(jump)

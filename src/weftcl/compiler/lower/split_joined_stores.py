@@ -10,7 +10,7 @@ from itertools import islice, takewhile
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph
-from weftcl.compiler.ir.edges import add_incoming, merge_edges
+from weftcl.compiler.ir.edges import add_incoming, incoming, merge_edges
 from weftcl.compiler.ir.values import Block, Function, Instruction, Value, is_undefined
 from weftcl.compiler.lower.simplify import remove_dead_code
 
@@ -74,7 +74,7 @@ def _copy_into_sides(function: Function, block: Block, code: list[Instruction]) 
             merge_edges(function, [side], block)
     results = {inst: Instruction("phi", inst.type) for inst in code if inst.op != "store"}
     for side in phis[0].blocks:
-        twins: dict[Value, Value] = {phi: phi.operands[phi.blocks.index(side)] for phi in phis}
+        twins: dict[Value, Value] = {phi: incoming(phi, side) for phi in phis}
         for inst in code:
             twin = twins[inst] = inst.copy([twins.get(each, each) for each in inst.operands])
             side.instructions.insert(-1, twin)

@@ -87,5 +87,6 @@ def _base_and_offset(address: Value) -> tuple[Value, int]:
     while isinstance(address, Instruction) and address.op == "gep":
         if (index := number_of(address.operands[1])) is None:
             break
-        address, offset = address.operands[0], offset + index * address.numbers[0]
+        offset += index * address.numbers[0]
+        address = address.operands[0]
     return address, offset

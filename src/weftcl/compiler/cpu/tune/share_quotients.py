@@ -13,7 +13,7 @@ from weftcl.compiler.analysis.lanes import LANE
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph
-from weftcl.compiler.ir.edges import add_incoming, clone_blocks, split_block
+from weftcl.compiler.ir.edges import add_incoming, clone_blocks, incoming, split_block
 from weftcl.compiler.ir.types import I1, I32, I64
 from weftcl.compiler.ir.values import (
     FALSE,
@@ -111,7 +111,7 @@ def _version(
     for source, twin in twins.items():
         for target in (target for target in source.successors if target not in twins):
             for phi in target.phis():
-                value = phi.operands[phi.blocks.index(source)]
+                value = incoming(phi, source)
                 add_incoming(phi, copies.get(value, value), twin)
     some_straddle = build.append(Instruction("any", I1, [straddles], numbers=(axes,)))
     build.branch(some_straddle, twins[rest], rest, likely=False)

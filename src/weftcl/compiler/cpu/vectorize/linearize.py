@@ -16,7 +16,7 @@ from weftcl.compiler.analysis.lanes import LANE
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph, Loop
-from weftcl.compiler.ir.edges import retarget
+from weftcl.compiler.ir.edges import incoming, retarget
 from weftcl.compiler.ir.ssa import Variable, rebuild_ssa
 from weftcl.compiler.ir.types import I1
 from weftcl.compiler.ir.values import (
@@ -172,7 +172,7 @@ class _Linearizer:
         build.append(self.arrivals[target].set(build.binary("or", arrived, mask)))
         blends = self.divergence.joins[target] & self.axes
         for phi in self.phis[target]:
-            value, variable = phi.operands[phi.blocks.index(source)], self.variables[phi]
+            value, variable = incoming(phi, source), self.variables[phi]
             if is_undefined(value):
                 continue
             if blends and not has_one_value(phi):
@@ -190,7 +190,7 @@ class _Linearizer:
                 value = build.select(self.masks[latch], value, build.append(variable.get()))
             build.append(variable.set(value))
         for phi in self.phis[loop.header]:
-            build.append(self.variables[phi].set(phi.operands[phi.blocks.index(latch)]))
+            build.append(self.variables[phi].set(incoming(phi, latch)))
         if varies:
             build.append(self.arrivals[loop.header].set(staying))
             build.branch(self._any(build, staying), loop.header, after)

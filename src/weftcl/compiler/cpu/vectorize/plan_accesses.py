@@ -136,29 +136,20 @@ class _Planner:
     def _indexed_address(self, build: Builder, inst: Instruction, shift: int) -> Value:
         """The address `shift` bytes on, if possible as a shared pointer and a 32-bit index."""
         address = ops.address(inst)
-        root, all_steps = address_steps(address)
+        root, steps, offset = self._steps_to(address, SMALL_OFFSET)
         if self.divergence[root] & LANE or self.addresses.bits > 32:
             return build.gep(address, shift)
-        steps, offset = [], shift
-        for index, scale in all_steps:
-            if (number := number_of(index)) is not None and abs(number * scale) < SMALL_OFFSET:
-                offset += number * scale
-            else:
-                steps.append((index, scale))
-        steps.sort(key=lambda step: self.divergence[step[0]] & LANE)
         root = build.cast("addrspacecast", root, address.type)
         unit = math.gcd(8, *(scale for _, scale in steps))
         index = add_up(build, [(index, scale // unit) for index, scale in steps], 0, I32)
-        return build.gep(build.gep(root, offset), index, unit)
+        return build.gep(build.gep(root, offset + shift), index, unit)
 
     def _place_in_table(self, build: Builder, load: Instruction, table_bytes: int) -> Value:
         """The address as the table's start, and an index that counts elements from there."""
-        (root, steps), size = address_steps(ops.address(load)), load.type.size
+        (root, steps, fixed), size = self._steps_to(ops.address(load), math.inf), load.type.size
         table = build.cast("addrspacecast", root, ops.address(load).type)
-        fixed = sum((number_of(index) or 0) * scale for index, scale in steps)
-        varying = [(index, scale // size) for index, scale in steps if number_of(index) is None]
-        varying.sort(key=lambda step: self.divergence[step[0]] & LANE)
-        index = add_up(build, varying, fixed // size, I32)
+        elements = [(index, scale // size) for index, scale in steps]
+        index = add_up(build, elements, fixed // size, I32)
         if table_bytes and (spare := (variable_bytes(root) - table_bytes) // size * size):
             # The range may allow indices that the program never uses, outside of the variable.
             (terms, offset), own = self.addresses.spread(load, self.tile.width)
@@ -167,3 +158,14 @@ class _Planner:
             table = build.gep(table, start)
             index = build.binary("sub", index, build.binary("lshr", start, trailing_zeros(size)))
         return build.append(Instruction("gep", table.type, [table, index], numbers=(size,)))
+
+    def _steps_to(self, address: Value, limit: float) -> tuple[Value, list[tuple[Value, int]], int]:
+        """The root, the steps with shared ones first, and the sum of constants below `limit`."""
+        root, all_steps = address_steps(address)
+        steps, offset = [], 0
+        for index, scale in all_steps:
+            if (number := number_of(index)) is not None and abs(number * scale) < limit:
+                offset += number * scale
+            else:
+                steps.append((index, scale))
+        return root, sorted(steps, key=lambda step: self.divergence[step[0]] & LANE), offset
