@@ -174,6 +174,24 @@ def test_a_short_run_leaves_the_next_with_nothing_to_report(tmp_path, millisecon
     assert report_ns == 0 or report_ns >= 4 * milliseconds * MS
 
 
+def test_a_new_seed_in_each_run_is_left_out_of_the_second_hot_variant(tmp_path):
+    compiled = []
+    for seed in (1234567, 7654321, 5555555):
+        launch = LAUNCH._replace(integers=((1, 5), (2, seed)))
+        run = Run(tmp_path)
+        if not compiled:
+            run.need(launch)
+        offer = run.best_offer(launch)
+        if not compiled or 0 < offer.report_ns <= 20 * MS:
+            run.report(launch, 20 * MS, offer=offer)
+        compiled.append(run.end())
+    assert [[each.integers for each in run] for run in compiled] == [
+        [((1, 5), (2, 1234567))],
+        [((1, 5),)],
+        [],
+    ]
+
+
 def test_work_that_was_lost_is_not_begun_again_by_a_like_run(tmp_path):
     run = Run(tmp_path)
     run.need(LAUNCH)

@@ -222,6 +222,15 @@ def later_report_ns(offer: Offer, hello: Hello) -> int:
     return _long_run_ns(offer) if offer.rival_width or not offer.variant.global_size else 0
 
 
+def outgrown_report_ns(usage: Usage, hello: Hello) -> int:
+    """For an offer whose launches now have better code, in a later process.
+
+    One that still runs it for half as long has other values, such as a seed, and needs no margin.
+    """
+    earned = max(usage.nanoseconds // 2, ns_to_compile_later(usage.offer, hello.cores))
+    return min(earned, later_report_ns(usage.offer, hello))
+
+
 def _long_run_ns(offer: Offer) -> int:
     return _LONG_RUN_COMPILES * offer.compile_ns
 

@@ -167,7 +167,8 @@ class Tuner:
         def finish(supply: Supply) -> None:
             answer(supply)
             if supply.offer:
-                self._remember(self._current(usage.offer))
+                report_ns = policy.outgrown_report_ns(usage, self._session.hello)
+                self._variants.remember(self._current(usage.offer)._replace(report_ns=report_ns))
                 self._hand_on(usage._replace(offer=supply.offer))
 
         self._unserved.pop(usage.offer.variant, None)
