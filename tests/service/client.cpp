@@ -2,7 +2,7 @@
 //
 //   client fuzz SEED ROUNDS SUPPLY BINARY   damage a `Supply` and a stored binary, and read them
 //   client echo SUPPLY                      decode, encode again, and print the digest
-//   client contest SLOWNESS TIME...         print the verdict and the rival's number of launches
+//   client contest SLOWNESS TIME...         print the verdict and the rival's number of trials
 #include "support/standard.h"
 // The standard library comes first, as it does in the driver's own build.
 #include "client/contest.cpp"
@@ -98,10 +98,10 @@ void play(double slowness, std::span<char*> times) {
     Contest contest;
     int tries = 0;
     for (const char* time : times) {
-        uint32_t trial = contest.enter({64, 1, 1});
+        uint32_t trial = contest.enter();
         bool is_rivals = trial && Contest::runs_rival(trial);
         tries += is_rivals;
-        if (trial) contest.finish(trial, uint64_t(std::atof(time) * (is_rivals ? slowness : 1)));
+        if (trial) contest.finish(trial, 64, uint64_t(std::atof(time) * (is_rivals ? slowness : 1)));
         if (std::optional<bool> rival_wins = contest.verdict()) {
             std::printf("%s %d\n", *rival_wins ? "rival" : "favourite", tries);
             return;

@@ -57,10 +57,14 @@ def test_both_sides_encode_and_digest_alike(client, tmp_path, number):
 
 
 @pytest.mark.parametrize(
-    ("slowness", "winner"), [(0.5, "rival"), (0.95, "favourite"), (3, "favourite")]
+    ("slowness", "outcome"), [(0.5, "rival 4"), (0.95, "favourite 4"), (3, "favourite 2")]
 )
-def test_steady_launches_settle_a_contest_soon(client, slowness, winner):
-    assert client("contest", slowness, *[MS] * 20) == [winner, "3"]
+def test_steady_launches_settle_a_contest_soon(client, slowness, outcome):
+    assert client("contest", slowness, *[MS] * 20) == outcome.split()
+
+
+def test_brief_first_launches_settle_nothing(client):
+    assert client("contest", 0.2, *[MS // 100] * 200) == []
 
 
 def test_a_long_loss_is_not_repeated(client):
@@ -76,4 +80,4 @@ def test_passes_of_unequal_work_favour_no_slower_rival(client, cycle):
 def test_noise_seldom_favours_a_slower_rival(client):
     rng = random.Random(0)
     games = [[MS * rng.lognormvariate(0, 1) for _ in range(300)] for _ in range(40)]
-    assert sum(client("contest", 1.2, *times)[0] == "rival" for times in games) <= 3
+    assert sum("rival" in client("contest", 1.2, *times) for times in games) <= 3

@@ -5,7 +5,7 @@ import pytest
 from weftcl.protocol.encoding import digest
 from weftcl.protocol.features import cuda_target
 from weftcl.protocol.kernel import Argument, Code, Kernel, Target, Variant
-from weftcl.protocol.messages import Hello, Mode, Subject, Usage, Verdict
+from weftcl.protocol.messages import Hello, Mode, Subject, Usage
 from weftcl.protocol.program import Program
 from weftcl.service import policy
 from weftcl.service.pool import AWAITED, FORESEEN
@@ -220,16 +220,13 @@ def test_the_hot_variants_of_one_run_are_few(tmp_path):
     assert compiled[policy.MAX_HOT_VARIANTS :] == [SHAPE._replace(effort="most")]
 
 
-def test_a_contest_is_prepared_for_the_next_run_and_its_verdict_kept(tmp_path):
+def test_a_contest_is_prepared_for_the_next_run(tmp_path):
     run = Run(tmp_path, rival_width=1)
     run.need(LAUNCH)
     run.report(LAUNCH, 20 * MS)
     assert run.end() == [HOT, HOT._replace(width=1)]
-    run = Run(tmp_path)
-    contested = run.best_offer(LAUNCH)
-    run.tuner.settle(Verdict(run.subject, contested, rival_wins=True))
-    settled = Run(tmp_path).best_offer(LAUNCH)
-    assert (settled.code, settled.rival, settled.report_ns) == (contested.rival, b"", 0)
+    contested = Run(tmp_path).best_offer(LAUNCH)
+    assert contested.rival and not contested.report_ns
 
 
 def test_code_from_the_fallback_is_announced_and_not_remembered(tmp_path):

@@ -90,6 +90,26 @@ def test_a_large_launch_is_timed_though_those_before_it_were_brief(folder):
     assert offers_in(folder)[-1].variant.effort == "most"
 
 
+def count_steps_to_one():
+    """Each lane leaves the loop when its data says so, which the cost model cannot judge."""
+    source = """kernel void k(global uint *numbers) {
+        uint x = numbers[get_global_id(0)], steps = 0;
+        for (; x > 1; steps++) x = x % 2 ? 3 * x + 1 : x / 2;
+        numbers[get_global_id(0)] = steps;
+    }"""
+    queue, numbers = support.open_queue(), np.arange(2**22, dtype=np.uint32) % 1000
+    support.run_kernel(queue, source, numbers.size, 64, numbers)
+    return numbers[27::1000].tolist()
+
+
+def test_one_launch_settles_a_contest_and_needs_no_service_for_it(folder):
+    first = support.call_in_child(count_steps_to_one)
+    wait_for_services(folder)
+    assert any(offer.rival for offer in offers_in(folder))
+    assert support.call_in_child(count_steps_to_one, env=NO_SERVICE) == first == [111] * len(first)
+    assert not any(offer.rival for offer in offers_in(folder))
+
+
 def one_long_launch():
     """It runs until the test sees a second variant in memory, however slow the compiler is."""
     source = """kernel void k(global uint *out, global uint *sums, volatile global int *go) {

@@ -151,7 +151,7 @@ class Offer(NamedTuple):
     code: bytes
     """Its key in the cache."""
     rival: bytes = b""
-    """The key of code in another width, if timing has yet to tell which is faster."""
+    """The key of code in another width, until the driver has timed both and stored the winner."""
     report_ns: int = 0
     """The running time at which the driver sends `Usage`, or 0 for never."""
     compile_ns: int = 0
@@ -191,14 +191,6 @@ class Usage(NamedTuple):
     launches: int
 
 
-class Verdict(NamedTuple):
-    """Timing has decided between an offer's code and its rival."""
-
-    subject: Subject
-    offer: Offer
-    rival_wins: bool
-
-
 class Supply(NamedTuple):
     offer: Offer | None = None
     codes: tuple[Code, ...] = ()
@@ -221,4 +213,4 @@ class Advice(NamedTuple):
     failure: str = ""
 
 
-REQUESTS = (Hello, Build, Adopt, Release, Foresee, Need, Usage, Verdict, Consult)
+REQUESTS = (Hello, Build, Adopt, Release, Foresee, Need, Usage, Consult)

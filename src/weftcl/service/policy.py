@@ -50,7 +50,6 @@ would make some third or fourth run compile."""
 _LONG_RUN_COMPILES = 20
 """A run that lasts as long as this many compiles repays code that no other run may use."""
 _CONTEST_NS = 10_000_000
-_CONTEST_LAUNCHES = 6
 
 
 def in_mode(variant: Variant, mode: Mode, target: Target) -> Variant:
@@ -178,11 +177,7 @@ def hot_variant(usage: Usage, offers: Iterable[Offer]) -> Variant | None:
 
 def rival_variant(usage: Usage, offer: Offer) -> Variant | None:
     """The same in another width, if launches like these are enough to tell which is faster."""
-    if (
-        offer.rival_width
-        and usage.launches >= _CONTEST_LAUNCHES
-        and usage.nanoseconds >= _CONTEST_NS
-    ):
+    if offer.rival_width and usage.nanoseconds >= _CONTEST_NS:
         return offer.variant._replace(width=offer.rival_width)
     return None
 

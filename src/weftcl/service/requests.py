@@ -66,8 +66,6 @@ class Requests:
                 self._foresee_siblings(subject)
             case messages.Usage():
                 self._tuner(request.subject).review(request, answer)
-            case messages.Verdict():
-                self._tuner(request.subject).settle(request)
             case messages.Consult(topic, payload):
                 self.has_memories = True
                 answer(_consult(topic, payload))
@@ -124,7 +122,9 @@ class Requests:
 
 
 def _hottest_first(tuners: list[Tuner]) -> list[Tuner]:
-    return sorted((each for each in tuners if each.unserved_ns), key=lambda each: -each.unserved_ns)
+    return sorted(
+        (each for each in tuners if each.has_open_work), key=lambda each: -each.unserved_ns
+    )
 
 
 def _consult(topic: str, payload: bytes) -> Advice:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from weftcl.protocol.kernel import Code, Kernel, Variant
-from weftcl.protocol.messages import Offer, Subject, Supply, Usage, Verdict
+from weftcl.protocol.messages import Offer, Subject, Supply, Usage
 from weftcl.service import policy
 from weftcl.service.pool import AWAITED, EAGER, FORESEEN, HOT, SIBLING
 from weftcl.service.session import Session
@@ -35,6 +35,11 @@ class Tuner:
     @property
     def unserved_ns(self) -> int:
         return sum(usage.nanoseconds for usage in self._unserved.values())
+
+    @property
+    def has_open_work(self) -> bool:
+        """A variant that is being compiled may call for another."""
+        return bool(self._unserved or self._variants.jobs)
 
     @property
     def kernel(self) -> Kernel:
@@ -111,11 +116,6 @@ class Tuner:
         else:
             answer(Supply(report_ns=2 * total))
 
-    def settle(self, verdict: Verdict) -> None:
-        offer = verdict.offer
-        winner = offer.rival if verdict.rival_wins else offer.code
-        self._remember(offer._replace(code=winner, rival=b"", rival_width=0))
-
     def prepare_next_run(self) -> None:
         """The program has ended."""
         for usage in list(self._unserved.values()):
@@ -181,13 +181,11 @@ class Tuner:
 
     def _hand_on(self, usage: Usage) -> None:
         """The launches that have earned a new offer may be the last, so they speak for it too."""
-        offer, is_lingering = usage.offer, self._session.is_lingering
-        if offer.variant.effort != "most":
+        offer = usage.offer
+        if offer.variant.effort != "most" or offer.rival_width:
             self._unserved.setdefault(offer.variant, usage)
-            if is_lingering:
+            if self._session.is_lingering:
                 self._prepare_next_run_for(usage)
-        elif is_lingering and (rival := policy.rival_variant(usage, offer)):
-            self._challenge(offer, rival, lambda supply: None)
 
     def _postpone(self, usage: Usage) -> None:
         """Runs like this one are not to start a service for the offer."""

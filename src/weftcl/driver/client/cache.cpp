@@ -1,6 +1,7 @@
 #include "client/cache.h"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 
 #include <ctime>
 
@@ -42,6 +43,10 @@ bool is_trusted(const struct stat& status, bool is_shared) {
     return is_ours && !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 
+std::string path_of(const protocol::Blob& folder, std::string_view key) {
+    return format("{}/{}{}", folder, hexadecimal(key), CACHE_SUFFIX);
+}
+
 }  // namespace
 
 const std::vector<protocol::Blob>& folders() {
@@ -53,7 +58,7 @@ std::optional<std::string> read_encoded(std::string_view key) {
     for (const protocol::Blob& folder : folders()) {
         if (folder.empty()) continue;
         bool is_shared = &folder != &folders()[0], is_stale = false;
-        std::string path = format("{}/{}{}", folder, hexadecimal(key), CACHE_SUFFIX);
+        std::string path = path_of(folder, key);
         std::optional<std::string> content = read_file(path, [&](const struct stat& status) {
             is_stale = std::time(nullptr) - status.st_mtime > FRESH_SECONDS;
             return is_trusted(status, is_shared);
@@ -66,6 +71,21 @@ std::optional<std::string> read_encoded(std::string_view key) {
         return content;
     }
     return std::nullopt;
+}
+
+void replace(std::string_view key, std::string encoded) {
+    const protocol::Blob& folder = folders()[0];
+    encoded += digest({key, encoded});
+    struct stat status{};
+    if (stat(folder.c_str(), &status) != 0 || !is_trusted(status, false)) return;
+    rlimit file_bytes{};  // A write past this limit would end the program.
+    if (getrlimit(RLIMIT_FSIZE, &file_bytes) != 0 || file_bytes.rlim_cur < encoded.size()) return;
+
+    std::string path = path_of(folder, key), temporary = format("{}.XXXXXX{}", path, CACHE_SUFFIX);
+    Descriptor file(mkostemps(temporary.data(), std::string_view(CACHE_SUFFIX).size(), O_CLOEXEC));
+    if (file < 0) return;
+    bool is_whole = write(file, encoded.data(), encoded.size()) == ssize_t(encoded.size());
+    if (!is_whole || rename(temporary.c_str(), path.c_str()) != 0) unlink(temporary.c_str());
 }
 
 }  // namespace weftcl::client::cache

@@ -1,4 +1,4 @@
-// Reading the disk cache. The service writes it, and protocol/messages.py describes it.
+// The disk cache, which protocol/messages.py describes. The service writes nearly all of it.
 #pragma once
 
 #include "client/digest.h"
@@ -23,5 +23,8 @@ template <class T> std::optional<T> read(std::string_view key) {
     if (!encoded || !protocol::decode(*encoded, value)) return std::nullopt;
     return value;
 }
+
+/// For an update that is too small to start a service for. A failure only costs time.
+void replace(std::string_view key, std::string encoded);
 
 }  // namespace weftcl::client::cache

@@ -57,9 +57,9 @@ Choice KernelCode::select(const LaunchFacts& launch, Readiness* device) {
         while (older && !older->common) older = find(launch, older->next);
         if (older && !device->is_ready(*route->code)) route = older;
     }
-    Choice choice{.code = route->code, .kernel = this, .route = route};
-    if (route->report_ns || route->rival) watch(choice, launch);
-    bool may_have_better = choice.is_timed() && !choice.trial && awaits_reply_;
+    Choice choice{.code = route->code, .rival = route->rival, .kernel = this, .route = route};
+    if (!choice.rival && route->report_ns) watch(choice, launch);
+    bool may_have_better = choice.is_timed() && awaits_reply_;
     return may_have_better && poll_replies() ? select(launch, device) : choice;
 }
 
@@ -84,19 +84,12 @@ void KernelCode::watch(Choice& choice, const LaunchFacts& launch) {
     Route& route = *choice.route;
     track(route, launch);
     choice.items = volume(launch.global_size);
-    if (route.rival) {
-        Lock lock(mutex_);
-        choice.weight = 1;
-        choice.trial = route.rival ? route.contest.enter(launch.global_size) : 0;
-        if (choice.trial && Contest::runs_rival(choice.trial)) choice.code = route.rival;
-        return;
-    }
     choice.weight = !route.is_brief(launch) ? 1 : is_sampled() ? BRIEF_LAUNCHES_PER_SAMPLE : 0;
 }
 
 void Choice::record(uint64_t nanoseconds) const { kernel->record(*this, nanoseconds); }
 
-bool Choice::may_improve() const { return weight == 1 && !trial && route->is_provisional(); }
+bool Choice::may_improve() const { return weight == 1 && route->is_provisional(); }
 
 LoadedCode& Choice::reconsider(const LaunchFacts& launch, uint64_t nanoseconds) const {
     if (kernel->awaits_reply_) kernel->poll_replies();
@@ -106,6 +99,26 @@ LoadedCode& Choice::reconsider(const LaunchFacts& launch, uint64_t nanoseconds) 
     return *code;
 }
 
+bool Choice::is_contested() const { return route->rival; }
+
+Trial Choice::begin_trial() const {
+    Lock lock(kernel->mutex_);
+    uint32_t number = route->rival ? route->contest.enter() : 0;
+    return {number && Contest::runs_rival(number) ? route->rival.load() : route->code.load(),
+            number};
+}
+
+void Choice::end_trial(const Trial& trial, uint64_t trial_items, uint64_t nanoseconds) const {
+    Lock lock(kernel->mutex_);
+    if (!trial.number || !route->rival) return;
+    route->contest.finish(trial.number, trial_items, nanoseconds);
+    if (std::optional<bool> rival_wins = route->contest.verdict()) {
+        if (*rival_wins) route->code = route->rival.load();
+        route->rival = nullptr;
+        kernel->store_verdict(route->offer, *rival_wins);
+    }
+}
+
 void KernelCode::record(const Choice& choice, uint64_t nanoseconds) {
     Route& route = *choice.route;
     if (bool is_brief = nanoseconds < BRIEF_NS; is_brief != (choice.items <= route.brief_items))
@@ -113,17 +126,7 @@ void KernelCode::record(const Choice& choice, uint64_t nanoseconds) {
     route.launches += choice.weight;
     // A sample that was held up must not speak for the launches that were not timed.
     route.nanoseconds += nanoseconds + (choice.weight - 1) * std::min(nanoseconds, BRIEF_NS);
-    if (route.rival) {
-        Lock lock(mutex_);
-        if (choice.trial) route.contest.finish(choice.trial, nanoseconds);
-        if (std::optional<bool> rival_wins = route.contest.verdict(); rival_wins && route.rival) {
-            if (*rival_wins) route.code = route.rival.load();
-            route.rival = nullptr;
-            tell(protocol::Verdict{subject(), route.offer, *rival_wins}, &program_->adoption);
-        }
-    } else {
-        report_if_due(route, 0);
-    }
+    report_if_due(route, 0);
 }
 
 void KernelCode::report_if_due(Route& route, uint64_t unrecorded_ns) {

@@ -96,7 +96,7 @@ Route* KernelCode::wait_for(const LaunchFacts& launch) {
 Route* KernelCode::find_or_load(const LaunchFacts& launch) {
     // A fresh program's plan holds only the service's guesses, with a later run's thresholds.
     if (!std::exchange(has_read_plan_, true) && !program_->is_fresh)
-        if (auto plan = cache::read<protocol::Plan>(cache::key("plan", subject(), mode())))
+        if (auto plan = cache::read<protocol::Plan>(plan_key()))
             for (protocol::Offer& offer : plan->offers)
                 add_route(std::make_unique<Route>(std::move(offer), launched_description()));
     collect_replies();
@@ -195,6 +195,19 @@ LoadedCode* KernelCode::load(const protocol::Blob& key, protocol::Code* supplied
     if (!program_->is_for_gpu()) loaded->map(description_.name);
     return (loaded_[key] = std::move(loaded)).get();
 }
+
+void KernelCode::store_verdict(const protocol::Offer& contested, bool rival_wins) const {
+    std::optional<protocol::Plan> plan = cache::read<protocol::Plan>(plan_key());
+    if (!plan) return;
+    for (protocol::Offer& offer : plan->offers) {
+        if (offer.rival != contested.rival) continue;
+        if (rival_wins) offer.code = offer.rival;
+        offer.rival.clear();
+    }
+    cache::replace(plan_key(), protocol::encode(*plan));
+}
+
+std::string KernelCode::plan_key() const { return cache::key("plan", subject(), mode()); }
 
 void KernelCode::notify(const std::string& sentence) {
     if (std::exchange(last_notice_, sentence) != sentence) say(sentence);

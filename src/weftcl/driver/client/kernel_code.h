@@ -16,6 +16,13 @@ class Reply;
 class KernelCode;
 struct Route;
 
+/// The code for one run of work-groups while there is a contest.
+struct Trial {
+    const LoadedCode* code = nullptr;
+    /// Counted from 1. With 0 it is not timed.
+    uint32_t number = 0;
+};
+
 struct Choice {
     /// Null if none could be made. `KernelCode::failure` then says why.
     LoadedCode* code = nullptr;
@@ -30,12 +37,18 @@ struct Choice {
     /// Any thread may call this between work-groups, if `may_improve`. It never waits.
     LoadedCode& reconsider(const LaunchFacts& launch, uint64_t nanoseconds) const;
 
+    /// Any thread may call these, if there is a `rival`. Once the contest is over, a trial has the
+    /// winner's code.
+    bool is_contested() const;
+    Trial begin_trial() const;
+    void end_trial(const Trial& trial, uint64_t trial_items, uint64_t nanoseconds) const;
+
+    /// The same variant in another width, while it is open which is faster.
+    LoadedCode* rival = nullptr;
     KernelCode* kernel = nullptr;
     Route* route = nullptr;
     /// The number of launches that this one stands for.
     uint32_t weight = 0;
-    /// Its number in a contest, counted from 1.
-    uint32_t trial = 0;
     uint64_t items = 0;
 };
 
@@ -94,6 +107,8 @@ private:
     /// These two throw `Error`.
     void equip(Route& route, std::span<protocol::Code> supplied);
     LoadedCode* load(const protocol::Blob& key, protocol::Code* supplied);
+    void store_verdict(const protocol::Offer& contested, bool rival_wins) const;
+    std::string plan_key() const;
     void notify(const std::string& sentence);
     protocol::Subject subject() const;
 

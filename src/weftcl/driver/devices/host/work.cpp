@@ -91,6 +91,9 @@ void Work::prepare_launch(Launch& launch, bool is_starting) {
     const protocol::Code& code = choice_.code->code;
     bool is_plain = code.printf_calls.empty() && !launch.equipper;
     if (!is_plain && !is_starting) return;
+    // Both codes must suit the same work-groups.
+    if (choice_.rival && (!is_plain || (code.free_tile && !choice_.rival->code.free_tile)))
+        choice_.rival = nullptr;
 
     uint64_t items = volume(launch.range.global_size);
     if (code.is_loop_free && items <= BOUNDED_ITEMS)
@@ -105,6 +108,8 @@ void Work::prepare_launch(Launch& launch, bool is_starting) {
     }
     units = launch.write_sizes(local);
     arena_bytes_ = arena_bytes(code, local, launch.local_argument_bytes);
+    if (choice_.rival)
+        arena_bytes_ = std::max(arena_bytes_, arena_for(choice_.rival->code, launch));
     if (arena_bytes_ > MODEST_ARENA) {
         threads = threads_with_room(launch, arena_bytes_, threads);
         duration = std::min(duration, Duration::BOUNDED);
@@ -127,7 +132,10 @@ Size Work::local_size_for(const Range& range) const {
         std::swap(size[0], size[code.inner_dimension % size.size()]);
         return size;
     };
-    return turn(choose(turn(range.global_size), turn(*code.free_tile), threads));
+    Size tile = *code.free_tile;
+    for (size_t d = 0; choice_.rival && d < tile.size(); d++)
+        tile[d] = std::max(tile[d], choice_.rival->code.free_tile.value_or(tile)[d]);
+    return turn(choose(turn(range.global_size), turn(tile), threads));
 }
 
 bool Work::suits_caller(const Command& command) {
@@ -143,8 +151,8 @@ void Work::start() {
 void Work::run(Command& command, Units& source) const {
     uint64_t first = 0, end = 0;
     if (auto* launch = std::get_if<Launch>(&command)) {
-        for (const client::LoadedCode* loaded = choice_.code; loaded;)
-            loaded = run_groups(*loaded, *launch, source);
+        const auto* loaded = choice_.rival ? hold_contest(*launch, source) : choice_.code;
+        while (loaded) loaded = run_groups(*loaded, *launch, source);
     } else if (auto* copy = std::get_if<Copy>(&command)) {
         std::optional<debugging::WatchedTransfer> watched;
         if (is_watched() && !(copy->to.storage && copy->from.storage)) watched.emplace();
@@ -156,6 +164,21 @@ void Work::run(Command& command, Units& source) const {
     } else if (auto* native = std::get_if<NativeKernel>(&command)) {
         call_program(native->function, native->arguments.data());
     }
+}
+
+const client::LoadedCode* Work::hold_contest(const Launch& launch, Units& source) const {
+    KernelScope scope(launch.block, arena_bytes_, choice_.code->code.flushes_denormals);
+    uint64_t group_items = divide_up(volume(launch.range.global_size), units);
+    for (uint64_t first = 0, end = 0; choice_.is_contested();) {
+        if (!source.next(first, end)) return nullptr;
+        client::Trial trial = choice_.begin_trial();
+        std::optional<debugging::WatchedKernel> watched;
+        if (is_watched()) watched.emplace(launch.routine->code->description().name, *trial.code);
+        uint64_t began = now_ns();
+        trial.code->entry(scope.block, first, end, scope.arena);
+        choice_.end_trial(trial, (end - first) * group_items, now_ns() - began);
+    }
+    return choice_.begin_trial().code;
 }
 
 const client::LoadedCode* Work::run_groups(const client::LoadedCode& loaded, const Launch& launch,

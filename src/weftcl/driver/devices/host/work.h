@@ -44,6 +44,8 @@ public:
 private:
     void prepare_transfer(const Size& extent);
     void prepare_launch(Launch& launch, bool is_starting);
+    /// Runs units until the contest is over, and gives the code to go on with.
+    const client::LoadedCode* hold_contest(const Launch& launch, Units& source) const;
     /// Gives better code to go on with, or null once the units have run out.
     const client::LoadedCode* run_groups(const client::LoadedCode& loaded, const Launch& launch,
                                          Units& source) const;
