@@ -4,7 +4,7 @@ import pytest
 
 from tests.compiler.support import function_of, generate
 from weftcl.compiler.analysis.cached import Analyses
-from weftcl.compiler.cpu import versions
+from weftcl.compiler.cpu import tiles
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.ir.verify import InvalidFunctionError
 from weftcl.compiler.pipeline import PassRunner
@@ -44,7 +44,7 @@ def test_a_failing_pass_is_an_error_if_strict_and_otherwise_reported(monkeypatch
     def linearize(*_):
         raise KeyError("lost")
 
-    monkeypatch.setattr(versions, "linearize", linearize)
+    monkeypatch.setattr(tiles, "linearize", linearize)
     with pytest.raises(KeyError):
         generate(KERNEL)
     code = generate(KERNEL, passes=PassRunner())
