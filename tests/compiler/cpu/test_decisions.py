@@ -251,6 +251,30 @@ def test_a_switch_of_many_cases_stays_scalar():
     assert (code.width, code.rival_width) == (1, 0) and "different ways" in code.remarks
 
 
+@pytest.mark.parametrize(("cpu", "is_prefetched"), [("skylake-avx512", True), ("znver4", False)])
+def test_a_plain_stream_is_prefetched_where_the_processor_needs_it(cpu, is_prefetched):
+    code = stage(SAXPY, "widen", cpu=cpu, global_size=(2**22, 1, 1))
+    assert ("prefetch" in code) == is_prefetched
+
+
+@pytest.mark.parametrize(("row", "is_prefetched"), [(16, False), (1000, True)])
+def test_a_loop_around_barriers_prefetches_its_next_block(row, is_prefetched):
+    source = f"""kernel void k(global float *y, global const float *x, int n) {{
+        local float tile[16][16];
+        int a = get_local_id(0), b = get_local_id(1);
+        float sum = 0;
+        for (int k = 0; k < n; k += 16) {{
+            tile[b][a] = x[(k + b) * {row} + a];
+            barrier(CLK_LOCAL_MEM_FENCE);
+            sum += tile[a][b];
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }}
+        if (a == b) *y = sum;
+    }}"""
+    code = stage(source, "widen", local_size=(16, 16, 1), global_size=(16, 16, 1))
+    assert ("prefetch" in code) == is_prefetched
+
+
 @pytest.mark.parametrize(("rows", "is_prefetched"), [(16, False), (4096, True)])
 def test_only_a_stencil_that_outgrows_the_caches_is_prefetched(rows, is_prefetched):
     source = """kernel void k(global float *y, global const float *x) {

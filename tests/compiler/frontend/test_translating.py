@@ -166,3 +166,17 @@ def test_a_binary_keeps_every_byte_of_its_constants():
 def test_a_library_that_no_kernel_calls_stays_out_of_the_binary():
     library = "".join(f"int unused{n}(int x) {{ return x * {n} + 1; }}\n" for n in range(200))
     assert len(build(storing("1", library)).stored) < 2 * len(build(storing("1")).stored)
+
+
+@pytest.mark.parametrize(
+    ("before", "options", "value"),
+    [
+        ("", "", 2),
+        ("int min(int a, int b) { return a + b; }", "", 5),
+        ("#define min(a, b) (a * b)\n", "", 6),
+        ("", "-Dmin=max", 3),
+    ],
+)
+def test_a_builtin_with_many_calls_means_what_it_does_with_few(before, options, value):
+    many = build(storing(" + ".join(["min(2, 3)"] * 150), before), options)
+    assert (result_of(many), many.log) == (150 * value, "")

@@ -30,6 +30,10 @@ class Machine(NamedTuple):
     scatter_cost: float = 2.5
     division_cost: int = 16
     """For a register of floats. A square root costs the same."""
+    prefetch_reach: int = 1
+    """How many times as far ahead as usual to prefetch."""
+    follows_streams: bool = True
+    """Whether the processor's own prefetching gets a core's whole bandwidth from a plain stream."""
 
     @classmethod
     def of(cls, target: Target) -> "Machine":
@@ -43,7 +47,7 @@ class Machine(NamedTuple):
             return _NEON
         features, is_zen = set(target.features), target.cpu.startswith("znver")
         if {"+avx512f", "+avx512bw", "+avx512vl", "+avx512dq"} <= features:
-            machine = _ZEN_AVX512 if is_zen else _AVX512
+            machine = _ZEN_AVX512 if is_zen else _XEON
         elif "+avx2" in features:
             machine = _ZEN_AVX2 if is_zen else _AVX2
         else:
@@ -73,6 +77,8 @@ class Machine(NamedTuple):
 
 
 _AVX512 = Machine(512, 32, masked_bytes=1, has_mask_registers=True)
+# A Xeon's memory is far from its cores.
+_XEON = _AVX512._replace(prefetch_reach=2, follows_streams=False)
 _AVX2 = Machine(256, 16, masked_bytes=4, scatter_cost=3)
 _SSE = Machine(128, 16, gather_cost=3, scatter_cost=3)
 _NEON = Machine(128, 32, is_x86=False, gather_cost=3, scatter_cost=3)

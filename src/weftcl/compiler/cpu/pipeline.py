@@ -122,7 +122,8 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         callees=callees,
         zeros=_known_zeros(position, lanes, inputs, local_size if variant.zero_offset else None),
         growth=0 if scalar else effort.interior_budget(lanes.width) / total,
-        has_broken_streams=may_be_vast and not is_one_run,
+        prefetches_streams=may_be_vast and not (is_one_run and job.machine.follows_streams),
+        advances=(regions.counters, _group_advances(inputs, local_size) if may_be_vast else {}),
         may_interleave=fits_cache and not wait,
         unrolls=effort.unrolls,
     )
@@ -177,6 +178,12 @@ def _known_zeros(
         if name == "group_start" and local_size:
             zeros[start] = trailing_zeros(local_size[dim])
     return zeros
+
+
+def _group_advances(inputs: Inputs, local_size: Size | None) -> dict[Value, int]:
+    """A thread takes its groups along dimension 0."""
+    steps = {"group_id": 1, "group_start": local_size[0]} if local_size else {}
+    return {inputs.queries[name, 0]: steps[name] for name in steps if (name, 0) in inputs.queries}
 
 
 def _usual_group(inputs: Inputs) -> Size:

@@ -1,5 +1,6 @@
 """How a kernel's work-items will run: what the passes decide, and the group loop carries out."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from weftcl.compiler.analysis.cached import Analyses
@@ -72,8 +73,11 @@ class Setting(NamedTuple):
     """The low bits of parameters that are known to be zero."""
     growth: float
     """The most that a region's interior may have of each instruction. Below 1 there is none."""
-    has_broken_streams: bool
-    """Whether rows, loops or barriers cut up a walk through arrays that outgrow the caches."""
+    prefetches_streams: bool
+    """Whether it walks through arrays that outgrow the caches, in a way that the processor follows
+    badly, as when rows, loops or barriers cut the walk up."""
+    advances: tuple[Mapping[Value, int], ...]
+    """What parameters gain until a region's next run: in a loop around it, or in the next group."""
     may_interleave: bool
     unrolls: bool
 

@@ -85,15 +85,7 @@ def fit_to_tile(
         passes.run(linearize, region, facts.graph, facts.divergence(axes), axes)
         passes.run(plan_accesses, region, facts.addresses(), tile, setting.machine)
         passes.optimize(keep_element_order, region, facts.divergence(), tile.width)
-        passes.optimize(
-            prefetch,
-            region,
-            facts.graph,
-            facts.addresses(),
-            tile,
-            setting.extent[0],
-            setting.has_broken_streams,
-        )
+        passes.optimize(prefetch, region, facts.graph, facts.addresses(), tile, setting)
     if setting.width == 1 and setting.unrolls:
         passes.optimize(keep_sums_rolled, region, facts.graph, facts.addresses())
         passes.optimize(keep_column_walks_scalar, region, facts.graph, facts.addresses())

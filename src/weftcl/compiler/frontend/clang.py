@@ -13,7 +13,7 @@ from weftcl.compiler.errors import BuildError
 from weftcl.compiler.frontend import includes, inline_ptx
 from weftcl.compiler.frontend.inline_functions import define_inline_functions
 from weftcl.compiler.frontend.invocation import Invocation
-from weftcl.compiler.frontend.overloads import restore_hidden_builtins
+from weftcl.compiler.frontend.overloads import restore_hidden_builtins, with_frequent_builtins
 from weftcl.compiler.llvm import bitcode, toolchain
 from weftcl.protocol.features import Features
 from weftcl.protocol.program import FileStates, Options, Source
@@ -75,11 +75,14 @@ def translate(
             *options.flags,
         )
         invocation = Invocation(arguments, _pragmas(source, features), _named(source))
-        job = invocation.start()
+        quicker = with_frequent_builtins(invocation)
+        job = quicker.start()
         try:
             meanwhile(job)
         finally:
             done = job.wait()
+        if quicker is not invocation and done.returncode:  # The declarations may be at fault.
+            done = invocation.run()
         invocation, done = _mend_failure(invocation, done, features)
         if done.returncode >= 0:
             invocation, done = restore_hidden_builtins(invocation, done)

@@ -6,6 +6,7 @@ declarations of the built-ins, as on platforms that declare them all in a header
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 from weftcl.compiler import builtins
@@ -19,6 +20,24 @@ _CLASH = re.compile(rf"{_FILE}:(\d+):\d+: (?:error|note: previous)".encode())
 _NOT_A_FUNCTION = re.compile(rb"redefinition of '(\w+)' as different kind of symbol")
 _ERROR = b" error: "
 _MOST_ATTEMPTS = 8
+_FREQUENT = 100
+
+
+def with_frequent_builtins(invocation: Invocation) -> Invocation:
+    """Unless it finds a built-in declared, clang declares all its overloads anew at each call.
+
+    In generated code with thousands of calls, that takes a quarter of the translation.
+    """
+    counts = Counter(_CALLED.findall(invocation.source))
+    names = (name.decode() for name, count in counts.items() if count >= _FREQUENT)
+    declarations = [
+        (name, "\n".join([f"#ifndef {name}", *prototypes, "#endif"]))
+        for name in names
+        if (prototypes := builtins.prototypes(name))
+    ]
+    if not declarations:
+        return invocation
+    return invocation._replace(prelude=invocation.prelude + _declarations(declarations))
 
 
 def restore_hidden_builtins(first: Invocation, outcome: Outcome) -> tuple[Invocation, Outcome]:

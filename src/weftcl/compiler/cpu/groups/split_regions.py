@@ -6,11 +6,12 @@ order of preference, computed again, kept once for the group in a *cell*, or kep
 work-item in its private memory.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.early import early_costs, recompute
+from weftcl.compiler.analysis.induction import find_counters
 from weftcl.compiler.analysis.lanes import EVERY_ITEM, Position, PrivateLayout
 from weftcl.compiler.analysis.liveness import live_on_entry
 from weftcl.compiler.analysis.slot_sharing import share_slots
@@ -51,6 +52,8 @@ class Regions(NamedTuple):
     cells: list[Cell]
     next_region: Parameter
     """The address of an i32 that holds `FINISHED` at the start of each region."""
+    counters: Mapping[Value, int] = {}
+    """The values of cells that count the iterations of loops around barriers, with their steps."""
 
     @property
     def group_state(self) -> set[Value]:
@@ -102,6 +105,14 @@ class _Splitter:
         costs = early_costs(
             graph.instructions(), _RECOMPUTE_LIMIT, lambda value: not divergence[value]
         )
+        self.steps = {
+            value: counter.step
+            for loop in graph.loops
+            if not self.numbers.keys().isdisjoint(loop.blocks)
+            for phi, counter in find_counters(loop).items()
+            for value in (phi, counter.advance)
+            if counter.step
+        }
         self.live = live_on_entry(graph, self.numbers.__contains__)
         self.kept = {start: _leaves(self.live[start], costs) for start in self.numbers}
         self.slot_owners = share_slots(
@@ -126,7 +137,12 @@ class _Splitter:
 
     def run(self) -> Regions:
         regions = [self._region(start) for start in [self.function.blocks[0], *self.numbers]]
-        return Regions(regions, list(self.cells.values()), self.next_region)
+        counters: dict[Value, int] = {
+            self.cells[value].value: step
+            for value, step in self.steps.items()
+            if value in self.cells
+        }
+        return Regions(regions, list(self.cells.values()), self.next_region, counters)
 
     def _region(self, start: Block) -> Region:
         region = Function(f"region{self.numbers.get(start, 0)}")
