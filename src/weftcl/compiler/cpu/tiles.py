@@ -11,7 +11,6 @@ from weftcl.compiler.cpu.tune.keep_element_order import keep_element_order
 from weftcl.compiler.cpu.tune.keep_sums_rolled import keep_sums_rolled
 from weftcl.compiler.cpu.tune.peel_full_iterations import peel_full_iterations
 from weftcl.compiler.cpu.tune.prefetch import prefetch
-from weftcl.compiler.cpu.tune.prefetch_sparse_rows import prefetch_sparse_rows
 from weftcl.compiler.cpu.tune.share_atomics import share_atomics
 from weftcl.compiler.cpu.tune.share_quotients import share_quotients
 from weftcl.compiler.cpu.tune.unroll_rows import unroll_rows
@@ -90,8 +89,4 @@ def fit_to_tile(
     if setting.width == 1 and setting.unrolls:
         passes.optimize(keep_sums_rolled, region, facts.graph, facts.addresses())
         passes.optimize(keep_column_walks_scalar, region, facts.graph, facts.addresses())
-        if not setting.machine.follows_streams:
-            passes.optimize(
-                prefetch_sparse_rows, region, facts.graph, facts.addresses(), setting.machine
-            )
     return Version(region, tile, facts.divergence())
