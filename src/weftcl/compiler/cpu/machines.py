@@ -32,6 +32,8 @@ class Machine(NamedTuple):
     """For a register of floats. A square root costs the same."""
     prefetch_reach: int = 1
     """How many times as far ahead as usual to prefetch."""
+    far_step_bytes: int = 4096
+    """From this step on, a loop's accesses are not foreseen by the processor."""
     follows_streams: bool = True
     """Whether the processor's own prefetching gets a core's whole bandwidth from a plain stream."""
 
@@ -78,7 +80,7 @@ class Machine(NamedTuple):
 
 _AVX512 = Machine(512, 32, masked_bytes=1, has_mask_registers=True)
 # A Xeon's memory is far from its cores.
-_XEON = _AVX512._replace(prefetch_reach=2, follows_streams=False)
+_XEON = _AVX512._replace(prefetch_reach=2, far_step_bytes=1024, follows_streams=False)
 _AVX2 = Machine(256, 16, masked_bytes=4, scatter_cost=3)
 _SSE = Machine(128, 16, gather_cost=3, scatter_cost=3)
 _NEON = Machine(128, 32, is_x86=False, gather_cost=3, scatter_cost=3)

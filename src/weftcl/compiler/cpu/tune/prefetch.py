@@ -13,7 +13,7 @@ from weftcl.compiler.analysis.addresses import PAGE_BYTES, Addresses
 from weftcl.compiler.analysis.affine import ZERO, Sum, add_up
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import COLUMN, ROW, Tile
-from weftcl.compiler.cpu.machines import LINE_BYTES
+from weftcl.compiler.cpu.machines import LINE_BYTES, Machine
 from weftcl.compiler.cpu.plan import Setting
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder, rewrite
@@ -37,13 +37,12 @@ def prefetch(
 ) -> bool:
     """Return whether anything changed."""
     offsets: _Offsets = {}
-    reach = setting.machine.prefetch_reach
     if setting.prefetches_streams:
-        offsets |= _streams(function, addresses, tile, reach)
+        offsets |= _streams(function, addresses, tile, setting.machine.prefetch_reach)
     if (columns := setting.extent[0]) and tile.rows > 1:
         offsets |= _short_rows(function, addresses.divergence, tile, columns)
     offsets |= _next_run(graph, addresses, tile, setting.advances)
-    offsets |= _later_iterations(graph, addresses, tile, reach)
+    offsets |= _later_iterations(graph, addresses, tile, setting.machine)
 
     def expand(build: Builder, inst: Instruction) -> None:
         for terms, offset in offsets.get(inst, ()):
@@ -55,14 +54,14 @@ def prefetch(
     return bool(offsets)
 
 
-def _later_iterations(graph: Graph, addresses: Addresses, tile: Tile, reach: int) -> _Offsets:
-    offsets = {}
+def _later_iterations(graph: Graph, addresses: Addresses, tile: Tile, machine: Machine) -> _Offsets:
+    offsets, reach = {}, machine.prefetch_reach
     for loop in (loop for loop in graph.loops if loop.is_innermost):
         code = list(loop.instructions())
         iterations = reach * min(8, 1 + _INSTRUCTIONS_AHEAD // (len(code) * tile.vectors))
         seen = []
         for inst, plan in _dense_accesses(code):
-            is_far = abs(addresses.step(loop, inst)) >= PAGE_BYTES
+            is_far = abs(addresses.step(loop, inst)) >= machine.far_step_bytes
             ahead = addresses.motion(loop, inst).times(iterations)
             is_shared = addresses.lane_step(ahead) == 0
             is_new = addresses.of(inst) not in seen and not addresses.is_revisited(loop, inst)
