@@ -174,6 +174,15 @@ def test_a_short_run_leaves_the_next_with_nothing_to_report(tmp_path, millisecon
     assert report_ns == 0 or report_ns >= 4 * milliseconds * MS
 
 
+def test_code_that_arrives_for_the_last_launches_is_judged_by_all_of_them(tmp_path):
+    run = Run(tmp_path)
+    run.need(LAUNCH)
+    varying = LAUNCH._replace(global_size=None)
+    assert run.report(varying, COMPILE_NS) == [SHAPE._replace(effort="normal")]
+    assert run.report(LAUNCH, MS, launches=1) == []
+    assert run.end() == [varying._replace(effort="most")]
+
+
 def test_a_new_seed_in_each_run_is_left_out_of_the_second_hot_variant(tmp_path):
     compiled = []
     for seed in (1234567, 7654321, 5555555):

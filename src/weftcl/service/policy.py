@@ -156,6 +156,15 @@ def first_variant(
     return variant
 
 
+def combined(usage: Usage, earlier: Usage) -> Usage:
+    """As if the offer had served the launches of both reports, as it will in the next run."""
+    return usage._replace(
+        common=_weaken(usage.common, earlier.common),
+        nanoseconds=usage.nanoseconds + earlier.nanoseconds,
+        launches=usage.launches + earlier.launches,
+    )
+
+
 def interim_variant(usage: Usage) -> Variant:
     """For a kernel that has outgrown the least effort. The best code would take too long."""
     return without_values(usage.common)._replace(effort="normal")

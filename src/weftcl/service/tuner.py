@@ -29,6 +29,8 @@ class Tuner:
         self._hot_variants = 0
         self._unserved: dict[Variant, Usage] = {}
         """By offer: the latest report, if nothing has been compiled for it."""
+        self._inherited: dict[Variant, Usage] = {}
+        """By offer: the report that earned it, until a better one is earned."""
         self._served_ns: dict[Variant, int] = {}
         """By offer: the running time that has earned a compile already."""
 
@@ -95,7 +97,8 @@ class Tuner:
 
     def review(self, usage: Usage, answer: Answer) -> None:
         offer, total = usage.offer, usage.nanoseconds
-        self._unserved[offer.variant] = usage
+        earlier = self._inherited.get(offer.variant)
+        self._unserved[offer.variant] = policy.combined(usage, earlier) if earlier else usage
         cost = policy.ns_to_compile_now(offer, self._cores)
         due = self._served_ns.get(offer.variant, 0) + cost
         variant = self._variant_at_hand(usage, has_earned=total >= due)
@@ -172,6 +175,7 @@ class Tuner:
                 self._hand_on(usage._replace(offer=supply.offer))
 
         self._unserved.pop(usage.offer.variant, None)
+        self._inherited.pop(usage.offer.variant, None)
         # Should this process be killed first, runs like this one will not begin the work again.
         self._postpone(usage)
         if variant == usage.offer.variant._replace(width=usage.offer.rival_width):
@@ -183,6 +187,7 @@ class Tuner:
         """The launches that have earned a new offer may be the last, so they speak for it too."""
         offer = usage.offer
         if offer.variant.effort != "most" or offer.rival_width:
+            self._inherited[offer.variant] = usage
             self._unserved.setdefault(offer.variant, usage)
             if self._session.is_lingering:
                 self._prepare_next_run_for(usage)
