@@ -4,22 +4,18 @@ import numpy as np
 import pytest
 
 from tests.compiler.support import (
-    analysed,
     at_end_of_page,
     count,
     item_function,
     lower,
     run_tiles,
     run_variant,
+    stage,
     widened,
 )
 from tests.support import call_in_child
-from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.lanes import PrivateLayout, Tile
 from weftcl.compiler.cpu.groups.place_private import place_private
-from weftcl.compiler.cpu.tune.prefetch import prefetch
-from weftcl.compiler.cpu.vectorize.split_inductions import split_inductions
-from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.plans import Gather, Strided
 
 INDICES = {
@@ -184,24 +180,15 @@ def test_private_words_of_lanes_lie_side_by_side_unless_the_address_escapes(esca
     assert plans(function)[0] == Strided(stride)
 
 
-@pytest.mark.parametrize(("step", "prefetches"), [(64, 0), (4096, 1)])
-def test_only_long_steps_are_prefetched(step, prefetches):
-    function, position = item_function(f"""
-  br label %loop
-loop:
-  %i = phi i32 [ %id, %entry ], [ %next, %loop ]
-  %p = getelementptr i32, ptr %out, i32 %i
-  store i32 0, ptr %p, align 4
-  %next = add i32 %i, {step}
-  %more = icmp slt i32 %next, 1000000
-  br i1 %more, label %loop, label %end
-end:
-  ret void""")
-    split_inductions(function, *analysed(function, position))
-    lower(function, position)
-    addresses = Addresses(analysed(function, position)[1], position.lane)
-    prefetch(function, Graph(function), addresses, Tile(8), None, False)
-    assert count(function, "prefetch") == prefetches
+@pytest.mark.parametrize(
+    ("cpu", "step", "is_prefetched"),
+    [("haswell", 256, False), ("haswell", 4096, True), ("skylake-avx512", 256, True)],
+)
+def test_only_long_steps_are_prefetched(cpu, step, is_prefetched):
+    source = f"""kernel void k(global int *out, int n) {{
+        for (int i = 0; i < n; i++) out[i * {step} + get_global_id(0)] += i;
+    }}"""
+    assert ("prefetch" in stage(source, "widen", cpu=cpu, global_size=(64, 1, 1))) == is_prefetched
 
 
 def test_a_masked_load_stays_before_a_store_to_its_address():
