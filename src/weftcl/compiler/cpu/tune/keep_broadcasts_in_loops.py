@@ -70,7 +70,9 @@ def _invariant_loads(graph: Graph, loop: Loop, broadcast: set[Instruction]) -> l
     """Those that lie in no inner loop."""
     own = (block for block in loop.blocks if graph.loop_of[block] is loop)
     loads = [inst for block in own for inst in block.instructions if inst in broadcast]
-    inside = set(loop.instructions()) if loads else set()
+    if not loads:
+        return []
+    inside = set(loop.instructions())
     early = early_costs(loop.instructions(), _ADDRESS_INSTRUCTIONS, lambda v: v not in inside)
     by_base: defaultdict[Value, list[Instruction]] = defaultdict(list)
     for load in loads:
