@@ -183,6 +183,17 @@ def test_code_that_arrives_for_the_last_launches_is_judged_by_all_of_them(tmp_pa
     assert run.end() == [varying._replace(effort="most")]
 
 
+def test_launches_that_end_before_the_reply_count_for_the_next_run(tmp_path):
+    run = Run(tmp_path, exceeds_least_effort=True)
+    run.need(LAUNCH)
+    early = Usage(run.subject, run.supplies[0].offer, LAUNCH, COMPILE_NS * 2, 100)
+    run.tuner.review(early, run.supplies.append)
+    varying = LAUNCH._replace(global_size=None)
+    run.tuner.note(early._replace(common=varying, nanoseconds=COMPILE_NS * 4))
+    assert run.compile() == [HOT]
+    assert run.end() == [varying._replace(effort="most")]
+
+
 def test_a_new_seed_in_each_run_is_left_out_of_the_second_hot_variant(tmp_path):
     compiled = []
     for seed in (1234567, 7654321, 5555555):

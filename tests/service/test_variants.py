@@ -1,6 +1,7 @@
 """Which code launches run, and what a program's next run starts with."""
 
 import os
+import signal
 import time
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from tests import support
-from tests.service.support import NO_SERVICE, entries, wait_for_services
+from tests.service.support import NO_SERVICE, entries, service_process, wait_for_services
 from weftcl.protocol.encoding import DIGEST_BYTES, decode, rebuild
 from weftcl.protocol.messages import Plan
 
@@ -86,6 +87,24 @@ def launch_briefly_and_then_at_length():
 
 def test_a_large_launch_is_timed_though_those_before_it_were_brief(folder):
     support.call_in_child(launch_briefly_and_then_at_length)
+    wait_for_services(folder)
+    assert offers_in(folder)[-1].variant.effort == "most"
+
+
+def launch_while_the_service_is_stopped():
+    queue = support.open_queue()
+    kernel = support.build(queue.context, CHURN).k
+    out = cl.Buffer(queue.context, cl.mem_flags.WRITE_ONLY, 4 * 1024)
+    kernel(queue, (1024,), (64,), out, np.int32(2), np.int32(1)).wait()
+    os.kill(service := service_process(), signal.SIGSTOP)
+    busy_until = time.monotonic() + 0.3
+    while time.monotonic() < busy_until:
+        kernel(queue, (1024,), (64,), out, np.int32(100), np.int32(1)).wait()
+    os.kill(service, signal.SIGCONT)
+
+
+def test_a_slow_service_still_hears_how_long_a_kernel_ran(folder):
+    support.call_in_child(launch_while_the_service_is_stopped)
     wait_for_services(folder)
     assert offers_in(folder)[-1].variant.effort == "most"
 

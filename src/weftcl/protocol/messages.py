@@ -191,6 +191,12 @@ class Usage(NamedTuple):
     launches: int
 
 
+class Progress(NamedTuple):
+    """Launches have gone on while a `Usage` awaits its reply. They may be the last."""
+
+    usage: Usage
+
+
 class Supply(NamedTuple):
     offer: Offer | None = None
     codes: tuple[Code, ...] = ()
@@ -213,4 +219,4 @@ class Advice(NamedTuple):
     failure: str = ""
 
 
-REQUESTS = (Hello, Build, Adopt, Release, Foresee, Need, Usage, Consult)
+REQUESTS = (Hello, Build, Adopt, Release, Foresee, Need, Usage, Progress, Consult)

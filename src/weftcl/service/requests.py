@@ -66,6 +66,8 @@ class Requests:
                 self._foresee_siblings(subject)
             case messages.Usage():
                 self._tuner(request.subject).review(request, answer)
+            case messages.Progress(usage):
+                self._tuner(usage.subject).note(usage)
             case messages.Consult(topic, payload):
                 self.has_memories = True
                 answer(_consult(topic, payload))

@@ -95,10 +95,13 @@ class Tuner:
             self._offer(self._eager, EAGER, lambda supply: None)
         return None
 
+    def note(self, usage: Usage) -> None:
+        earlier = self._inherited.get(usage.offer.variant)
+        self._unserved[usage.offer.variant] = policy.combined(usage, earlier) if earlier else usage
+
     def review(self, usage: Usage, answer: Answer) -> None:
+        self.note(usage)
         offer, total = usage.offer, usage.nanoseconds
-        earlier = self._inherited.get(offer.variant)
-        self._unserved[offer.variant] = policy.combined(usage, earlier) if earlier else usage
         cost = policy.ns_to_compile_now(offer, self._cores)
         due = self._served_ns.get(offer.variant, 0) + cost
         variant = self._variant_at_hand(usage, has_earned=total >= due)
@@ -169,10 +172,12 @@ class Tuner:
     def _improve(self, usage: Usage, variant: Variant, answer: Answer) -> None:
         def finish(supply: Supply) -> None:
             answer(supply)
-            if supply.offer:
-                report_ns = policy.outgrown_report_ns(usage, self._session.hello)
+            latest = self._unserved.get(usage.offer.variant, usage)
+            if supply.offer and policy.keeps(latest.common, supply.offer.variant):
+                self._unserved.pop(usage.offer.variant, None)
+                report_ns = policy.outgrown_report_ns(latest, self._session.hello)
                 self._variants.remember(self._current(usage.offer)._replace(report_ns=report_ns))
-                self._hand_on(usage._replace(offer=supply.offer))
+                self._hand_on(latest._replace(offer=supply.offer))
 
         self._unserved.pop(usage.offer.variant, None)
         self._inherited.pop(usage.offer.variant, None)

@@ -131,7 +131,7 @@ void KernelCode::record(const Choice& choice, uint64_t nanoseconds) {
 
 void KernelCode::report_if_due(Route& route, uint64_t unrecorded_ns) {
     uint64_t due = route.report_ns;
-    if (!due || route.awaits_reply) return;
+    if (!due) return;
     uint64_t total = route.nanoseconds + unrecorded_ns;
     uint64_t launches = route.launches + (unrecorded_ns != 0);
     if (int64_t backlog = backlog_; backlog > 0 && launches) {
@@ -140,7 +140,7 @@ void KernelCode::report_if_due(Route& route, uint64_t unrecorded_ns) {
     }
     if (total < due) return;
     Lock lock(mutex_);
-    if (!route.awaits_reply) report(route, total, launches);
+    if (route.report_ns == due) report(route, total, launches);
 }
 
 }  // namespace weftcl::client

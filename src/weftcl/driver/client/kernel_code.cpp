@@ -129,6 +129,8 @@ std::shared_ptr<KernelCode::Request> KernelCode::request_for(const LaunchFacts& 
 void KernelCode::report(Route& route, uint64_t nanoseconds, uint64_t launches) {
     protocol::Usage usage{subject(), route.offer, route.commons.back().variant(), nanoseconds,
                           launches};
+    route.report_ns = 2 * nanoseconds;
+    if (route.awaits_reply) return tell(protocol::Progress{usage}, &program_->adoption);
     requests_.emplace_back(new Request{.reply = ask(usage, &program_->adoption), .route = &route});
     route.reported = &route.commons.back();
     route.awaits_reply = true;

@@ -33,14 +33,13 @@ struct Route : Pinned {
     std::atomic<uint64_t> report_ns;
     /// Set while there is a contest.
     std::atomic<LoadedCode*> rival{nullptr};
-    /// Whether a report awaits its reply.
-    std::atomic<bool> awaits_reply{false};
     /// Launches of up to this many work-items have lately been too short to be worth the clock.
     std::atomic<uint64_t> brief_items{0};
     /// What all of its launches have kept. It is the last of `commons`, if there has been a launch.
     std::atomic<const Promises*> common{nullptr};
 
-    /// The last of `commons` that the service has heard of.
+    bool awaits_reply = false;
+    /// The last of `commons` that the service has been asked about.
     const Promises* reported = nullptr;
     std::deque<Promises> commons;
     Contest contest;
