@@ -404,3 +404,30 @@ def test_a_tile_of_local_memory_is_not_spilled_as_whole_vectors():
         for (int n = 0; n < 16; n++) out[n * steps + x] = sums[n];
     }"""
     assert "64-byte Spill" not in stage(source, "assembly", local_size=(16, 4, 1))
+
+
+@pytest.mark.parametrize(("n", "width"), [(1000, 16), (4096, 8)])
+def test_dense_rows_of_their_own_get_as_many_lanes_as_the_cache_can_serve(n, width):
+    source = """kernel void k(global const float *a, global const float *x, global float *y, int n) {
+        int row = get_global_id(0);
+        float sum = 0;
+        for (int j = 0; j < n; j++) sum += a[row * n + j] * x[j];
+        y[row] = sum;
+    }"""
+    assert generate(source, global_size=(n, 1, 1), integers=((3, n),)).width == width
+
+
+@pytest.mark.parametrize(("other", "is_tiled"), [("i ^ distance", True), ("i", False)])
+def test_a_tile_loads_before_it_stores_next_to_those_loads(other, is_tiled):
+    source = f"""kernel void k(global int *keys, int distance) {{
+        int i = get_global_id(0), other = keys[{other}];
+        if (!(i & distance)) keys[i] = min(keys[i] + 1, other * 3);
+    }}"""
+    assert ("interleaved" in generate(source, global_size=(2**16, 1, 1)).remarks) == is_tiled
+
+
+@pytest.mark.parametrize("cpu", ["skylake-avx512", "haswell"])
+def test_a_product_that_fills_the_registers_by_hand_gets_no_tile(cpu):
+    source = (ROOT / "benchmarks/other_workloads/blocked_product.cl").read_text()
+    code = generate(source, cpu, global_size=(160, 160, 1), integers=((3, 640), (4, 640)))
+    assert code.free_tile == (code.width, 1, 1) and code.inner_dimension == 0

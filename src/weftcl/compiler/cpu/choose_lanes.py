@@ -11,6 +11,7 @@ from weftcl.compiler.analysis.lanes import COLUMN, LANE, ROW
 from weftcl.compiler.cpu.cost.calls import Work
 from weftcl.compiler.cpu.cost.instructions import CACHE_BYTES, Pattern
 from weftcl.compiler.cpu.cost.model import CostModel, Extent
+from weftcl.compiler.cpu.cost.traffic import CACHE_WAYS
 from weftcl.compiler.cpu.effort import Effort
 from weftcl.compiler.cpu.groups.bind_ids import Inputs
 from weftcl.compiler.cpu.job import Job
@@ -64,6 +65,9 @@ def choose_lanes(
             # Only memory can make one order of single work-items better than another.
             if not variant.width and (not scalars or scalars[-1].model.is_transposing):
                 scalars.append(layout.option(1, effort))
+            is_crowded = width > CACHE_WAYS and options[-1].model.walks_rows
+            if is_crowded and scalars and options[-1].cycles > _WORTHWHILE * scalars[0].cycles:
+                options.append(layout.option(CACHE_WAYS, effort))
     best = min(options, key=_turned_cycles)
     if not scalars:
         return Lanes(best.model.width, best.dimensions)

@@ -39,11 +39,11 @@ class CostModel:
         width: int,
         machine: Machine,
         callees: Mapping[str, Work],
-        vectorizes_loops: bool,
+        unrolls: bool,
     ) -> None:
         """`row` is the parameter that numbers a tile's rows. Needs normal loops.
 
-        `vectorizes_loops` says whether LLVM will fill vectors from the loops of scalar code.
+        `unrolls` says whether loops will be unrolled, and those of scalar code vectorized by LLVM.
         """
         self.width, self.divergence = width, addresses.divergence
         self.prices = Prices(addresses, width, machine, callees)
@@ -59,13 +59,16 @@ class CostModel:
             if block not in rare:
                 parts.setdefault(graph.loop_of.get(block), []).append(block)
         self.pieces = [
-            Piece(blocks, loop, depths, self.prices, row, vectorizes_loops)
-            for loop, blocks in parts.items()
+            Piece(blocks, loop, depths, self.prices, row, unrolls) for loop, blocks in parts.items()
         ]
 
     @property
     def is_transposing(self) -> bool:
-        return any(piece.transposing for piece in self.pieces)
+        return any(piece.traffic.transposing for piece in self.pieces)
+
+    @property
+    def walks_rows(self) -> bool:
+        return any(piece.traffic.row_walks for piece in self.pieces)
 
     @property
     def chases_loads(self) -> bool:
@@ -80,11 +83,12 @@ class CostModel:
         return sum(sum(piece.costs.values()) for piece in self.pieces)
 
     def share_apart(self) -> float:
-        """The share of the operations that goes to accesses whose lanes lie far apart."""
+        """The share of the operations that goes to gathers and scatters."""
         apart = total = 0.0
         for piece in self.pieces:
             accesses = (i for i, pattern in piece.patterns.items() if pattern is Pattern.APART)
-            apart += piece.weight * sum(map(piece.costs.__getitem__, accesses))
+            walks = piece.traffic.row_walks
+            apart += piece.weight * sum(piece.costs[i] for i in accesses if i not in walks)
             total += piece.weight * sum(piece.costs.values())
         return apart / (total or 1)
 

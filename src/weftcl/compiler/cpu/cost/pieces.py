@@ -1,19 +1,19 @@
 """The cycles of a piece of a kernel: a loop without its inner loops, or the code outside of all."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 
-from weftcl.compiler.analysis.addresses import CLAMPS, PAGE_BYTES
+from weftcl.compiler.analysis.addresses import CLAMPS
 from weftcl.compiler.analysis.induction import find_counters, trip_counts
 from weftcl.compiler.analysis.lanes import COLUMN, ROW, Tile
 from weftcl.compiler.cpu.cost.instructions import Pattern, Prices
 from weftcl.compiler.cpu.cost.pressure import lasting_registers, longest_path, peak_registers
-from weftcl.compiler.cpu.machines import LINE_BYTES
+from weftcl.compiler.cpu.cost.traffic import STALL_CYCLES, Traffic, reads_beside_stores
 from weftcl.compiler.cpu.tune.unroll_rows import row_copies
 from weftcl.compiler.cpu.vectorize.group_accesses import group_accesses
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Loop
-from weftcl.compiler.ir.types import LOCAL, PRIVATE, IntType, VectorType, space_of
+from weftcl.compiler.ir.types import IntType, VectorType
 from weftcl.compiler.ir.values import Block, Instruction, Value
 
 _ITERATIONS = 16
@@ -26,13 +26,7 @@ _TAKEN = 0.7
 _MISPREDICTION_COST = 4
 _IDLE_LANES = 1.5
 """The price of a loop that lanes leave at different times."""
-_STREAM_COST = 1
-"""For each byte of a lane that walks through memory of its own: the hardware cannot follow all."""
 _ASSOCIATIVE = frozenset({"add", "sub", "mul", "and", "or", "xor"})
-_PREFETCHED_STREAMS = 16
-_LINE_CYCLES = 12
-_FAR_STEP_CYCLES = 30
-"""For each jump to another page. Longer runs between the jumps make it count less."""
 
 
 class Piece:
@@ -43,7 +37,7 @@ class Piece:
         depths: Mapping[Block, int],
         prices: Prices,
         row: Value | None,
-        vectorizes_loops: bool,
+        unrolls: bool,
     ) -> None:
         """`depths` says how deep each block lies under branches on data."""
         self.loop, self.prices, self.addresses = loop, prices, prices.addresses
@@ -51,17 +45,10 @@ class Piece:
         self.weight = self._weight(depths)
         self.diverges = bool(loop and self._diverges(loop))
         self.patterns: dict[Instruction, Pattern] = {}
-        self.far_steps: Counter[int] = Counter()
-        """Accesses that jump to another page in each iteration, by axes."""
-        self.lane_streams: Counter[int] = Counter()
-        """Accesses by which each lane walks through memory of its own, by axes."""
-        self.transposing = 0
-        """Accesses that are far apart between lanes, and neighbours between rows."""
-        self.row_bytes: list[int] = []
-        """What a vector writes of one row of a buffer, for each store that has such rows."""
+        self.traffic = Traffic(loop, self.addresses, self.width, row)
         self.costs: dict[Instruction, float] = {}
         for block in blocks:
-            self._price(block, depths[block], row)
+            self._price(block, depths[block], unrolls)
         self.work: defaultdict[int, float] = defaultdict(float)
         """Operations, by the axes along which they differ."""
         for inst, cost in self.costs.items():
@@ -80,6 +67,8 @@ class Piece:
         operations = sum(self.work.values())
         self.is_long = operations >= self.machine.reorder_window
         """Whether the processor sees too little of it at once to fill the gaps in its chains."""
+        may_stall = self.width > 1 and not (loop or self.is_long)
+        self.stalls = may_stall and reads_beside_stores(self.patterns, self.addresses)
         self.spill_cost = (
             min(1, lasting_registers(code, prices) / operations) if self.is_long else 1
         )
@@ -87,7 +76,7 @@ class Piece:
         self.live = peak_registers(code, loop, prices, self.patterns)
         if self.diverges:  # The mask, and a result that is kept for the lanes that have left.
             self.live[COLUMN | ROW] += 1 if self.machine.has_mask_registers else 2
-        is_left_to_llvm = vectorizes_loops and self.width == 1
+        is_left_to_llvm = unrolls and self.width == 1
         self.lanes_along_loop = self._lanes_along_loop(code) if is_left_to_llvm else 1
 
     def cycles(self, tile: Tile, fills_rows: bool) -> float:
@@ -95,28 +84,20 @@ class Piece:
         operations = sum(cost * tile.copies(axes) for axes, cost in self.work.items())
         if tile.vectors == 1 and self.lanes_along_loop > 1:
             return self.weight * operations / machine.operations_per_cycle / self.lanes_along_loop
+        operations += self.traffic.operations(tile)
         registers = sum(count * tile.copies(axes) for axes, count in self.live.items())
         spilled = max(0, registers - machine.registers) / max(1, registers)
         overlapped = self.path * operations / (operations + machine.reorder_window)
         # Further rows bring further streams through the cache, which spills then compete with.
-        spill_cost = self.spill_cost if tile.rows == 1 else 1
+        # Where little fits, even brief values go to the stack and come back.
+        spill_cost = self.spill_cost if tile.rows == 1 else 1 + spilled
         issuing = operations * (1 + spilled * spill_cost) / machine.operations_per_cycle
         if self.is_long:  # Where the two limits are close, each of them holds the other up.
             issuing = (issuing**3 + overlapped**3) ** (1 / 3)
-        cycles = max(issuing, self.carried, overlapped)
-        # Where most values live on the stack, longer runs gain less than their spills cost.
-        jumping = COLUMN | ROW if spilled > 0.5 else ROW
-        jumps = sum(count * tile.copies(axes & jumping) for axes, count in self.far_steps.items())
-        cycles += jumps * _FAR_STEP_CYCLES
-        cycles += self.transposing * tile.columns * self.width * _LINE_CYCLES
-        if tile.rows > 1 and not fills_rows:  # A later tile would wait for the same lines again.
-            split_lines = sum(size * tile.columns < LINE_BYTES for size in self.row_bytes)
-            cycles += split_lines * tile.rows * _LINE_CYCLES
-        streams = sum(count * tile.copies(axes) for axes, count in self.lane_streams.items())
-        if streams * self.width > _PREFETCHED_STREAMS:
-            cycles *= streams / self.lane_streams.total()
+        cycles = max(issuing, self.carried, overlapped) + self.stalls * tile.rows * STALL_CYCLES
+        cycles = self.traffic.delay(cycles, tile, fills_rows, is_spilled=spilled > 0.5)
         idle = 1.0
-        if self.diverges and not self.far_steps:  # Squarer tiles of work-items agree more.
+        if self.diverges and not self.traffic.far_steps:  # Squarer tiles agree more.
             idle += 0.15 * (tile.columns - 1) + 0.1 * (tile.rows - 1)
         return float(self.weight * idle * cycles)
 
@@ -137,10 +118,11 @@ class Piece:
     def _diverges(self, loop: Loop) -> bool:
         return bool(self.divergence[loop.latches[0].terminator])
 
-    def _price(self, block: Block, depth: int, row: Value | None) -> None:
+    def _price(self, block: Block, depth: int, unrolls: bool) -> None:
         prices, is_scalar = self.prices, self.width == 1
         groups = {} if is_scalar else group_accesses(block, self.addresses)
         copies = row_copies(self.loop, self.addresses) if self.loop and not is_scalar else 1
+        moves_pieces = unrolls and copies > 1 and not self.diverges
         share = _TAKEN**depth if is_scalar else 1
         for inst in block.instructions:
             if inst.op not in ops.ACCESSES:
@@ -148,34 +130,11 @@ class Piece:
                 continue
             pattern = self.patterns[inst] = prices.pattern(inst)
             step = abs(self.addresses.step(self.loop, inst)) if self.loop else 0
-            neighbours = len(groups.get(inst, {0: inst})) * (copies if step else 1)
-            self.costs[inst] = share * prices.access_cost(inst, pattern, neighbours)
-            self._note_memory(inst, pattern, step, row)
+            fields = len(groups.get(inst, {0: inst}))
+            cost = prices.access_cost(inst, pattern, fields * (copies if step else 1))
+            self.costs[inst] = share * cost + self.traffic.add(inst, step, fields, moves_pieces)
         if is_scalar and depth:
             self.costs[block.terminator] += share * _MISPREDICTION_COST
-
-    def _note_memory(
-        self, access: Instruction, pattern: Pattern, step: int, row: Value | None
-    ) -> None:
-        """What the caches make of an access."""
-        if space_of(ops.address(access).type) in (PRIVATE, LOCAL):
-            return
-        stride, axes = (
-            self.addresses.likely_stride(access),
-            self.divergence[access] & (COLUMN | ROW),
-        )
-        if stride is None or abs(stride) > LINE_BYTES:
-            if 0 < step < LINE_BYTES and self.width > 1:
-                self.lane_streams[axes] += 1
-                if self.loop and not self.addresses.is_revisited(self.loop, access):
-                    size = ops.accessed_value(access).type.size
-                    self.costs[access] += _STREAM_COST * size * self.width
-            row_step = self.addresses.of(access).bytes.terms.get(row, 0) if row else 0
-            self.transposing += 0 < abs(row_step) <= 16
-        elif stride and step >= PAGE_BYTES:
-            self.far_steps[axes] += 1
-        elif stride and access.op == "store" and axes & ROW:
-            self.row_bytes.append(abs(stride) * self.width)
 
     def _lanes_along_loop(self, code: list[Instruction]) -> float:
         """What LLVM gains by filling vectors from the iterations of one work-item's loop."""
