@@ -32,6 +32,8 @@ WORK_DIM = 96
 LOCAL_ARGUMENT_BYTES = 104
 PRINTF_BUFFER = 112
 PROGRAM_VARIABLES = 120
+CACHE_BYTES = 128
+"""What the caches of the launch's threads hold together. A larger output is written past them."""
 HEADER_BYTES = 144
 
 IMAGE_FORMAT = "=Q2Q6i"

@@ -61,6 +61,11 @@ class Machine(NamedTuple):
     def natural_width(self) -> int:
         return self.register_bits // 32
 
+    @property
+    def streams_outputs(self) -> bool:
+        """Whether it has non-temporal stores of at least half a line."""
+        return self.is_x86 and self.register_bits >= 256
+
     def registers_for(self, bits: int) -> int:
         return max(1, -(-bits // self.register_bits))
 

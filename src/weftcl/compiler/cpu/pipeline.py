@@ -30,6 +30,7 @@ from weftcl.compiler.cpu.tune.join_element_tests import join_element_tests
 from weftcl.compiler.cpu.tune.keep_broadcasts_in_loops import keep_broadcasts_in_loops
 from weftcl.compiler.cpu.tune.outline_stretches import outline_stretches
 from weftcl.compiler.cpu.tune.skip_idle_atomics import skip_idle_atomics
+from weftcl.compiler.cpu.tune.stream_outputs import find_outputs, stream_outputs
 from weftcl.compiler.cpu.vectorize.calls import define_wide_functions
 from weftcl.compiler.cpu.vectorize.scalarize import scalarize
 from weftcl.compiler.cpu.vectorize.split_inductions import join_inductions, split_inductions
@@ -49,6 +50,7 @@ from weftcl.protocol.kernel import Size
 
 _MAX_STACK_VARIABLES = 2048
 _UNCACHED_ITEMS = 2**19
+_LONG_ROW_ITEMS = 128
 _MAX_INTERLEAVED_BYTES = 8192
 """With more private memory than this, several vectors would crowd the first-level cache."""
 
@@ -89,6 +91,10 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
 
             lanes = choose_lanes(job, by_id.graph, inputs, callees, extent, not barriers)
 
+    items = variant.global_size and math.prod(variant.global_size)
+    may_stream = effort.unrolls and lanes.width > 1 and job.machine.streams_outputs
+    outputs = find_outputs(by_id.graph, by_id.addresses(EVERY_ITEM), items) if may_stream else {}
+
     position, layout = Position.create(inputs.index_type), PrivateLayout()
     if lanes.width > 1:
         passes.run(scalarize, function)
@@ -108,7 +114,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
     total = sum(1 for region in regions.regions for _ in region.function.instructions())
     usual_extent = extent or (None if is_free else _usual_group(inputs))
     fits_cache = barriers or layout.item_bytes * lanes.width <= _MAX_INTERLEAVED_BYTES
-    may_be_vast = not variant.global_size or math.prod(variant.global_size) >= _UNCACHED_ITEMS
+    may_be_vast = not items or items >= _UNCACHED_ITEMS
     is_one_run = is_flat and len(inputs.working_ids()) < 2
     setting = Setting(
         position=position,
@@ -140,6 +146,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         regions,
         versions,
         setting,
+        outputs,
     )
 
 
@@ -151,6 +158,10 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
         module.functions = module.functions | {each.name: each for each in (loop.entry, loop.body)}
         remove_dead_code(loop.body)
     passes.inspect("widen", loop.body)
+    if plan.outputs:
+        passes.optimize(
+            stream_outputs, loop.body, plan.outputs, plan.inputs.launch, _has_runs(plan)
+        )
     width, large = plan.lanes.width, lowered.reaches_far
     define_wide_functions(loop.body, module, width, job.machine, large, passes)
     module.functions = {each.name: each for each in callees_first(loop.entry, module)}
@@ -167,6 +178,11 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
     if job.effort.outlines:
         passes.optimize(outline_stretches, loop.body, module)
     return module, loop
+
+
+def _has_runs(plan: Plan) -> bool:
+    columns = plan.setting.extent[0] or (_LONG_ROW_ITEMS if plan.setting.is_free else 0)
+    return columns >= _LONG_ROW_ITEMS and all(each.usual.tile.rows == 1 for each in plan.versions)
 
 
 def _known_zeros(

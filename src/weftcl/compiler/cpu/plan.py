@@ -95,3 +95,5 @@ class Plan(NamedTuple):
     regions: Regions
     versions: list[Versions]
     setting: Setting
+    outputs: Mapping[Value, list[int]]
+    """The buffers that may be written past the caches, with the sizes of a work-item's stores."""

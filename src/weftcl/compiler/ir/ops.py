@@ -24,7 +24,7 @@ SWAPPED = {"ult": "ugt", "ule": "uge", "slt": "sgt", "sle": "sge", "eq": "eq", "
 SWAPPED |= {after: before for before, after in SWAPPED.items()}
 NEGATED = {"ult": "uge", "ule": "ugt", "slt": "sge", "sle": "sgt", "eq": "ne"}
 NEGATED |= {after: before for before, after in NEGATED.items()}
-_EFFECTS = ATOMICS | TERMINATORS | {"store", "fence", "prefetch", "set"}
+_EFFECTS = ATOMICS | TERMINATORS | {"store", "stream", "fence", "prefetch", "set"}
 _NOT_MOVABLE = _EFFECTS | {"load", "phi", "alloca", "get", "any"}
 
 

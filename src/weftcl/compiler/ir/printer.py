@@ -119,6 +119,8 @@ def _instruction(inst: Instruction, names: _Names) -> str:
         return f"alloca [{inst.numbers[0]} x i8], align {inst.align}"
     if op == "prefetch":  # For reading, into the second-level cache, as data.
         return f"call void @llvm.prefetch({listed}, i32 0, i32 2, i32 1)"
+    if op == "stream":  # Were it not volatile, LLVM could merge it with an ordinary store.
+        return f"store volatile {listed}, align {inst.align}, !nontemporal !{{i32 1}}"
     if op == "fence":
         return f"fence {inst.ordering}"
     if op == "shufflevector":

@@ -4,6 +4,8 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <bit>
+
 #include "support/text.h"
 
 namespace weftcl {
@@ -33,6 +35,27 @@ std::vector<std::string> cgroup_folders(std::string_view controller, const std::
     return folders;
 }
 
+Cache describe_last_cache() {
+    Cache cache;
+    std::string largest;
+    for (int level = 0; level < 5; level++) {
+        std::string folder = format("/sys/devices/system/cpu/cpu0/cache/index{}", level);
+        if (uint64_t bytes = read_system_number(folder + "/size") << 10; bytes > cache.bytes) {
+            cache.bytes = bytes;
+            largest = folder;
+        }
+    }
+    if (largest.empty()) return cache;
+    if (uint64_t line = read_system_number(largest + "/coherency_line_size"))
+        cache.line_bytes = line;
+    unsigned sharers = 0;
+    for (char digit : read_system_file(largest + "/shared_cpu_map"))
+        if (size_t bits = std::string_view("0123456789abcdef").find(digit); bits < 16)
+            sharers += std::popcount(bits);
+    cache.sharers = std::max(1U, sharers);
+    return cache;
+}
+
 unsigned cores_in_affinity_mask() {
     cpu_set_t masks[8];  // One holds 1,024 cores.
     if (sched_getaffinity(getpid(), sizeof masks, masks) != 0) return 1;
@@ -51,6 +74,16 @@ std::string read_system_file(const std::string& path, size_t limit) {
     close(file);
     text.resize(size);
     return text;
+}
+
+uint64_t read_system_number(const std::string& path) {
+    std::string text = read_system_file(path, 64);
+    return parse_number(text.substr(0, text.find('K'))).value_or(0);
+}
+
+const Cache& last_cache() {
+    static const Cache cache = describe_last_cache();
+    return cache;
 }
 
 unsigned usable_cores() { return limit_cores(cores_in_affinity_mask(), ""); }

@@ -25,26 +25,8 @@ std::string_view cpu_info(std::string_view field) {
     return {};
 }
 
-uint64_t number_in(const std::string& path) {
-    std::string text = read_system_file(path, 64);
-    return parse_number(text.substr(0, text.find('K'))).value_or(0);
-}
-
-void describe_last_cache(Facts& facts) {
-    std::string largest;
-    for (int level = 0; level < 5; level++) {
-        std::string folder = format("/sys/devices/system/cpu/cpu0/cache/index{}", level);
-        if (uint64_t bytes = number_in(folder + "/size") << 10; bytes > facts.cache_bytes) {
-            facts.cache_bytes = bytes;
-            largest = folder;
-        }
-    }
-    uint64_t line = largest.empty() ? 0 : number_in(largest + "/coherency_line_size");
-    facts.cache_line_bytes = line ? line : 64;
-}
-
 uint32_t clock_mhz() {
-    if (uint64_t khz = number_in("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq"))
+    if (uint64_t khz = read_system_number("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq"))
         return (khz + 500) / 1000;
     std::string_view mhz = cpu_info("cpu MHz");
     return parse_number(mhz.substr(0, mhz.find('.'))).value_or(0);
@@ -94,6 +76,8 @@ Facts describe() {
         .memory_bytes = memory,
         .max_allocation_bytes = memory / 2,
         .max_constant_bytes = std::min<uint64_t>(memory / 2, 128 << 20),
+        .cache_bytes = last_cache().bytes,
+        .cache_line_bytes = last_cache().line_bytes,
         .local_bytes = 512 << 10,
         .max_argument_bytes = 4096,
         .max_group_items = ITEMS,
@@ -105,7 +89,6 @@ Facts describe() {
     };
     // The checker knows no bounds for memory from malloc, and would refuse every access to it.
     if (settings().check.empty()) facts.svm_capabilities |= CL_DEVICE_SVM_FINE_GRAIN_SYSTEM;
-    describe_last_cache(facts);
     describe_vectors(facts);
     return facts;
 }

@@ -107,6 +107,7 @@ void Work::prepare_launch(Launch& launch, bool is_starting) {
         store(&launch.block[protocol::launch::PRINTF_BUFFER], printf_buffer_.data());
     }
     units = launch.write_sizes(local);
+    store(&launch.block[protocol::launch::CACHE_BYTES], last_cache().bytes_for(threads));
     arena_bytes_ = arena_bytes(code, local, launch.local_argument_bytes);
     if (choice_.rival)
         arena_bytes_ = std::max(arena_bytes_, arena_for(choice_.rival->code, launch));
