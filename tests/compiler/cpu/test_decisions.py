@@ -408,7 +408,7 @@ def test_a_tile_of_local_memory_is_not_spilled_as_whole_vectors():
 
 @pytest.mark.parametrize(("n", "width"), [(1000, 16), (4096, 8)])
 def test_dense_rows_of_their_own_get_as_many_lanes_as_the_cache_can_serve(n, width):
-    source = """kernel void k(global const float *a, global const float *x, global float *y, int n) {
+    source = """kernel void k(global float *a, global float *x, global float *y, int n) {
         int row = get_global_id(0);
         float sum = 0;
         for (int j = 0; j < n; j++) sum += a[row * n + j] * x[j];

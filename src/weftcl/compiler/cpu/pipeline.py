@@ -31,6 +31,7 @@ from weftcl.compiler.cpu.tune.keep_broadcasts_in_loops import keep_broadcasts_in
 from weftcl.compiler.cpu.tune.outline_stretches import outline_stretches
 from weftcl.compiler.cpu.tune.skip_idle_atomics import skip_idle_atomics
 from weftcl.compiler.cpu.tune.stream_outputs import find_outputs, stream_outputs
+from weftcl.compiler.cpu.tune.tally_atomics import redirect_tallies, tally_atomics
 from weftcl.compiler.cpu.vectorize.calls import define_wide_functions
 from weftcl.compiler.cpu.vectorize.scalarize import scalarize
 from weftcl.compiler.cpu.vectorize.split_inductions import join_inductions, split_inductions
@@ -82,6 +83,9 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
     if not scalar and by_id.graph.loops:
         passes.optimize(carry_stores, function, by_id.graph, by_id.addresses(EVERY_ITEM))
     splits = passes.optimize(split_inductions, function, by_id.graph, by_id.divergence(EVERY_ITEM))
+    tallies = None
+    if effort.optimizes and not scalar:
+        tallies = passes.optimize(tally_atomics, function, by_id.addresses(EVERY_ITEM))
     with passes.timing("choose_lanes"):
         is_flat = not (barriers or by_id.graph.loops)
         wait = find_wait(job, lowered, by_id.graph)
@@ -147,6 +151,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         versions,
         setting,
         outputs,
+        tallies or [],
     )
 
 
@@ -158,6 +163,8 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
         module.functions = module.functions | {each.name: each for each in (loop.entry, loop.body)}
         remove_dead_code(loop.body)
     passes.inspect("widen", loop.body)
+    if plan.tallies:
+        passes.run(redirect_tallies, loop.body, plan.tallies)
     if plan.outputs:
         passes.optimize(
             stream_outputs, loop.body, plan.outputs, plan.inputs.launch, _has_runs(plan)

@@ -11,6 +11,8 @@ from weftcl.compiler.cpu.cost.calls import Work
 from weftcl.compiler.cpu.groups.bind_ids import Inputs
 from weftcl.compiler.cpu.groups.split_regions import Regions
 from weftcl.compiler.cpu.machines import Machine
+from weftcl.compiler.cpu.tune.stream_outputs import Outputs
+from weftcl.compiler.cpu.tune.tally_atomics import Tally
 from weftcl.compiler.ir.values import Function, Parameter, Value
 from weftcl.protocol.kernel import Size
 
@@ -95,5 +97,6 @@ class Plan(NamedTuple):
     regions: Regions
     versions: list[Versions]
     setting: Setting
-    outputs: Mapping[Value, list[int]]
-    """The buffers that may be written past the caches, with the sizes of a work-item's stores."""
+    outputs: Outputs
+    """The buffers that may be written past the caches."""
+    tallies: list[Tally]

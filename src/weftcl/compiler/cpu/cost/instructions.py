@@ -8,6 +8,7 @@ from weftcl.compiler.analysis.lanes import LANE
 from weftcl.compiler.cpu.cost.calls import Work
 from weftcl.compiler.cpu.machines import LINE_BYTES, Machine
 from weftcl.compiler.cpu.tune.share_atomics import is_likely_shared
+from weftcl.compiler.cpu.tune.tally_atomics import is_tallied
 from weftcl.compiler.cpu.vectorize.choose_plan import choose_plan
 from weftcl.compiler.cpu.vectorize.widen.transpose import PIECE_BYTES
 from weftcl.compiler.ir import ops
@@ -138,7 +139,8 @@ class Prices:
         return steps * self.machine.integer_latency
 
     def _atomic_cost(self, atomic: Instruction) -> float:
-        one = 2 if space_of(ops.address(atomic).type) == LOCAL else _LOCKED_COST
+        is_own = space_of(ops.address(atomic).type) == LOCAL or is_tallied(atomic)
+        one = 2 if is_own else _LOCKED_COST
         if self.width == 1:
             return one
         is_combined = is_likely_shared(atomic, self.addresses)

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from weftcl.compiler.cpu.groups.item_loops import ItemLoops, PrivateMemory
 from weftcl.compiler.cpu.groups.split_regions import FINISHED
 from weftcl.compiler.cpu.plan import Plan
+from weftcl.compiler.cpu.tune.tally_atomics import Tally, clear_table, merge_table
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.edges import add_incoming
 from weftcl.compiler.ir.types import I32, I64, PTR, VOID, round_up
@@ -28,6 +29,10 @@ class GroupLoop:
         self.kernel, self.plan, self.inputs = kernel, plan, plan.inputs
         self.local_bytes = round_up(plan.inputs.local_bytes, 128)
         self.local_bytes += 0 if plan.setting.is_free else _LOCAL_PADDING
+        self.tables: dict[Tally, int] = {}
+        for tally in plan.tallies:
+            self.tables[tally] = self.local_bytes
+            self.local_bytes += round_up(tally.most_bytes, 128)
         vectors = max(versions.usual.tile.vectors for versions in plan.versions)
         self.has_barriers = len(plan.versions) > 1
         tile_bytes = 0 if self.has_barriers else vectors * plan.lanes.width * plan.item_bytes
@@ -51,10 +56,11 @@ class GroupLoop:
         build, inputs = Builder(self.entry), self.inputs
         variables = build.gep(arena, _field(build, block, launch.LOCAL_ARGUMENT_BYTES))
         private = build.gep(variables, self.local_bytes)
-        private_bytes: Value = constant(I64, self.item_bytes)
+        items: Value = constant(I64, 1)
         for dim, padding in enumerate((self.plan.lanes.width, 1, 1)):
             size = build.add(_field(build, block, launch.LOCAL_SIZE, dim), padding - 1)
-            private_bytes = build.mul(private_bytes, build.binary("and", size, -padding))
+            items = build.mul(items, build.binary("and", size, -padding))
+        private_bytes = build.mul(items, self.item_bytes)
         passed: dict[Parameter, Value] = {
             inputs.launch: block,
             self.first: first,
@@ -81,8 +87,14 @@ class GroupLoop:
                 parameter.attributes = f"noalias readonly dereferenceable({argument.size})"
             else:
                 passed[parameter] = build.load(parameter.type, slot, 1)
+        for tally, offset in self.tables.items():
+            table = build.cast("addrspacecast", build.gep(variables, offset), tally.table.type)
+            run = build.mul(items, build.binary("sub", end, first))
+            passed |= {tally.table: table, tally.size: clear_table(build, tally, table, run)}
         self.body.parameters = list(passed)
         build.call(self.body.name, VOID, *passed.values())
+        for tally in self.tables:
+            merge_table(build, tally, passed)
         build.ret()
 
     def _build_body(self) -> None:

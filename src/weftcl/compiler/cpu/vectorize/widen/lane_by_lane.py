@@ -30,6 +30,16 @@ def can_combine(atomic: Instruction) -> bool:
     return atomic.op == "atomicrmw" and atomic.detail in _COMBINED
 
 
+def merging(atomic: Instruction) -> str:
+    """The operation that joins two updates of this kind."""
+    return "add" if atomic.detail == "sub" else atomic.detail
+
+
+def neutral(operation: str, bits: int) -> int:
+    lowest = -(1 << bits - 1)
+    return {"and": -1, "umin": -1, "max": lowest, "min": -1 - lowest}.get(operation, 0)
+
+
 def in_turn(
     vectors: Vectors, inst: Instruction, operands: list[Value], wide: Sequence[bool]
 ) -> Value:
@@ -82,25 +92,20 @@ def _if(vectors: Vectors, condition: Value | None, inst: Instruction) -> Value:
 def _update_once(vectors: Vectors, atomic: Instruction, given: Value, mask: Value | None) -> Value:
     """One atomic for all lanes. Each gets what it would have seen in its turn."""
     build, width = vectors.build, vectors.width
-    merge = "add" if atomic.detail == "sub" else atomic.detail
-    neutral = constant(given.type, _neutral(merge, atomic.type.bits))
+    merge = merging(atomic)
+    nothing = constant(given.type, neutral(merge, atomic.type.bits))
 
     def moved_up(value: Value, distance: int) -> Value:
         lanes = [lane - distance if lane >= distance else width for lane in range(width)]
-        return build.shuffle(value, lanes, neutral)
+        return build.shuffle(value, lanes, nothing)
 
-    given = build.select(mask, given, neutral) if mask else given
+    given = build.select(mask, given, nothing) if mask else given
     before, distance = moved_up(given, 1), 1
     while distance < width:
         before, distance = build.updated(merge, before, moved_up(before, distance)), 2 * distance
     atomic.operands[1] = build.reduce(ops.ATOMIC_EXTREMES.get(merge, merge), given)
     old = vectors.splat(_if(vectors, mask and vectors.any(mask), atomic))
     return build.updated(atomic.detail, old, before)
-
-
-def _neutral(operation: str, bits: int) -> int:
-    lowest = -(1 << bits - 1)
-    return {"and": -1, "umin": -1, "max": lowest, "min": -1 - lowest}.get(operation, 0)
 
 
 def _loop(
