@@ -93,3 +93,12 @@ def test_the_tallies_of_all_threads_and_groups_add_up():
     support.launch(queue, kernel, keys.size, 256, bins, keys, total)
     np.testing.assert_array_equal(bins, np.bincount(keys))
     assert total == keys.size
+
+
+@pytest.mark.parametrize(
+    ("body", "is_tallied"),
+    [("ADD(key);", True), ("ADD(key); ADD(0);", False), ("while (key--) ADD(key);", False)],
+)
+def test_an_ordered_update_is_put_off_only_if_a_work_item_has_no_other(body, is_tallied):
+    define = "#define ADD(n) __atomic_fetch_add(bins + n, 1, __ATOMIC_SEQ_CST)\n"
+    assert bool(generate(define + kernel_of(body), disjoint=True).group_bytes) == is_tallied

@@ -85,7 +85,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
     splits = passes.optimize(split_inductions, function, by_id.graph, by_id.divergence(EVERY_ITEM))
     tallies = None
     if effort.optimizes and not scalar:
-        tallies = passes.optimize(tally_atomics, function, by_id.addresses(EVERY_ITEM))
+        tallies = passes.optimize(tally_atomics, function, by_id.graph, by_id.addresses(EVERY_ITEM))
     with passes.timing("choose_lanes"):
         is_flat = not (barriers or by_id.graph.loops)
         wait = find_wait(job, lowered, by_id.graph)

@@ -18,6 +18,7 @@ from weftcl.compiler.cpu.vectorize.widen.lane_by_lane import merging, neutral
 from weftcl.compiler.cpu.vectorize.widen.sub_groups import SUB_GROUP_OPERATIONS
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder, rewrite
+from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.loop_hints import KEEP_ROLLED
 from weftcl.compiler.ir.types import (
     GLOBAL,
@@ -45,21 +46,19 @@ class Tally(NamedTuple):
     buffer: Parameter
     operation: str
     type: Type
+    ordering: str
     most_bytes: int
     table: Parameter
     size: Parameter
     """The bytes of the table that are in use. Like `most_bytes`, it is a power of two."""
 
 
-def tally_atomics(function: Function, addresses: Addresses) -> list[Tally]:
+def tally_atomics(function: Function, graph: Graph, addresses: Addresses) -> list[Tally]:
     """Each atomic that is to be tallied gets the index of its tally in `numbers`."""
-    if not any(inst.op == "atomicrmw" for inst in function.instructions()):
+    if not _only_updates(graph):
         return []
-    used = {operand for inst in function.instructions() for operand in inst.operands}
     by_root: defaultdict[Value, list[Instruction]] = defaultdict(list)
     for inst in function.instructions():
-        if _may_communicate(inst, inst in used):
-            return []
         if inst.op in ops.ACCESSES:
             by_root[addresses.of(inst).root].append(inst)
     tallies: list[Tally] = []
@@ -73,8 +72,8 @@ def tally_atomics(function: Function, addresses: Addresses) -> list[Tally]:
         ):
             for atomic in accesses:
                 atomic.numbers = (len(tallies),)
-            kind, most = (merging(accesses[0]), accesses[0].type), _reach(accesses, addresses)
-            table = Parameter(pointer(LOCAL), "noalias")
+            most, table = _reach(accesses, addresses), Parameter(pointer(LOCAL), "noalias")
+            kind = merging(atomic), atomic.type, atomic.ordering
             tallies.append(Tally(root, *kind, most, table, Parameter(I64)))
     return tallies
 
@@ -83,15 +82,25 @@ def is_tallied(atomic: Instruction) -> bool:
     return atomic.op == "atomicrmw" and bool(atomic.numbers)
 
 
-def _may_communicate(inst: Instruction, is_used: bool) -> bool:
-    """Whether it could tell the host or another kernel that updates are done, or wait for them."""
+def _only_updates(graph: Graph) -> bool:
+    """Whether the kernel has atomics, but can neither wait for others nor tell them of an order."""
+    seen = [(b, inst) for b in graph.order for inst in b.instructions if _may_communicate(inst)]
+    if not seen or any(inst.op != "atomicrmw" for _, inst in seen):
+        return False
+    atomics = {inst for _, inst in seen}
+    if any(not atomics.isdisjoint(inst.operands) for inst in graph.instructions()):
+        return False
+    runs_once = len(seen) == 1 and seen[0][0] not in graph.loop_of
+    return runs_once or all(atomic.ordering == "monotonic" for atomic in atomics)
+
+
+def _may_communicate(inst: Instruction) -> bool:
+    """With the host, or with another work-group."""
     if inst.op == "call":
         return ops.has_effect(inst) and inst.detail not in (BARRIER, *SUB_GROUP_OPERATIONS)
     if inst.op not in ops.ACCESSES:
         return inst.op == "fence"
-    if ops.is_plain_access(inst) or space_of(ops.address(inst).type) in (LOCAL, PRIVATE):
-        return False
-    return inst.op != "atomicrmw" or inst.ordering != "monotonic" or is_used
+    return not (ops.is_plain_access(inst) or space_of(ops.address(inst).type) in (LOCAL, PRIVATE))
 
 
 def _commute(accesses: Sequence[Instruction]) -> bool:
@@ -133,7 +142,7 @@ def merge_table(build: Builder, tally: Tally, passed: Mapping[Parameter, Value])
             with build.when(build.icmp("ne", element, neutral(tally.operation, type.bits))):
                 operands = [build.gep(passed[tally.buffer], offset), element]
                 merged = Instruction("atomicrmw", type, operands, tally.operation, align=type.size)
-                build.append(merged).ordering = "monotonic"
+                build.append(merged).ordering = tally.ordering
 
 
 def _untouched_line(tally: Tally) -> Value:
