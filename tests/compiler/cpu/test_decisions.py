@@ -431,3 +431,14 @@ def test_a_product_that_fills_the_registers_by_hand_gets_no_tile(cpu):
     source = (ROOT / "benchmarks/other_workloads/blocked_product.cl").read_text()
     code = generate(source, cpu, global_size=(160, 160, 1), integers=((3, 640), (4, 640)))
     assert code.free_tile == (code.width, 1, 1) and code.inner_dimension == 0
+
+
+@pytest.mark.parametrize(
+    ("step", "has_lanes"), [("y[i * n + j] = sum", True), ("y[i] = sum", False)]
+)
+def test_running_sums_get_lanes_since_llvm_cannot_vectorize_their_loop(step, has_lanes):
+    source = f"""kernel void k(global const uchar *x, global uint *y, int n) {{
+        uint i = get_global_id(0), sum = 0;
+        for (int j = 0; j < n; j++) {{ sum += x[i * n + j] / 3; {step}; }}
+    }}"""
+    assert (generate(source, integers=((2, 1920),), disjoint=True).width > 1) == has_lanes

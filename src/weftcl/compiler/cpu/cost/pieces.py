@@ -1,7 +1,7 @@
 """The cycles of a piece of a kernel: a loop without its inner loops, or the code outside of all."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from weftcl.compiler.analysis.addresses import CLAMPS
 from weftcl.compiler.analysis.induction import find_counters, trip_counts
@@ -58,12 +58,9 @@ class Piece:
         code = [inst for block in usual for inst in block.instructions]
         latencies = {i: prices.latency(i, self.patterns.get(i) is Pattern.APART) for i in code}
         self.path = longest_path(latencies, None)
-        self.carried = 0
-        if loop:  # Counters run ahead, so what hangs on them alone holds no iteration up.
-            counters = find_counters(loop)
-            free = {phi for phi, counter in counters.items() if counter.amount not in latencies}
-            phis = [phi for phi in loop.header.phis() if phi not in free]
-            self.carried = longest_path(latencies, phis) if phis else 1
+        # Counters run ahead, so what hangs on them alone holds no iteration up.
+        phis = _recurrences(loop, latencies) if loop else []
+        self.carried = longest_path(latencies, phis) if phis else int(bool(loop))
         operations = sum(self.work.values())
         self.is_long = operations >= self.machine.reorder_window
         """Whether the processor sees too little of it at once to fill the gaps in its chains."""
@@ -77,7 +74,7 @@ class Piece:
         if self.diverges:  # The mask, and a result that is kept for the lanes that have left.
             self.live[COLUMN | ROW] += 1 if self.machine.has_mask_registers else 2
         is_left_to_llvm = unrolls and self.width == 1
-        self.lanes_along_loop = self._lanes_along_loop(code) if is_left_to_llvm else 1
+        self.lanes_along_loop = self._lanes_along_loop(code, phis) if is_left_to_llvm else 1
 
     def cycles(self, tile: Tile, fills_rows: bool) -> float:
         machine = self.machine
@@ -136,15 +133,14 @@ class Piece:
         if is_scalar and depth:
             self.costs[block.terminator] += share * _MISPREDICTION_COST
 
-    def _lanes_along_loop(self, code: list[Instruction]) -> float:
+    def _lanes_along_loop(self, code: list[Instruction], recurrences: list[Instruction]) -> float:
         """What LLVM gains by filling vectors from the iterations of one work-item's loop."""
         loop = self.loop
         if not loop or len(loop.blocks) > 1 or not self.patterns:
             return 1
-        carried = set(loop.header.phis()) - find_counters(loop).keys()
-        if not all(_can_reorder(phi, code) for phi in carried):
+        if not all(_can_reorder(phi, code) for phi in recurrences):
             return 1
-        sizes = []
+        sizes = [32]  # Smaller integers are mostly widened for arithmetic.
         for access in self.patterns:
             type, step = ops.accessed_value(access).type, abs(self.addresses.step(loop, access))
             is_invariant = access.op == "load" and ops.address(access) not in self.costs
@@ -156,6 +152,12 @@ class Piece:
         if any(inst.op == "call" and inst.flags != "pure" for inst in code):
             return 1
         return max(1, self.machine.register_bits / max(sizes) / 2)
+
+
+def _recurrences(loop: Loop, inside: Container[Value]) -> list[Instruction]:
+    """The phis of a loop, but for those that gain the same amount in each iteration."""
+    steady = {phi for phi, counter in find_counters(loop).items() if counter.amount not in inside}
+    return [phi for phi in loop.header.phis() if phi not in steady]
 
 
 def _can_reorder(phi: Instruction, code: list[Instruction]) -> bool:
