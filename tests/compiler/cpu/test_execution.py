@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.compiler.support import generate, run_variant
+from tests.compiler.support import at_end_of_page, generate, run_variant, stage
 from tests.support import build, call_in_child, launch, open_queue, run_kernel
 
 
@@ -112,7 +112,7 @@ def test_a_double_becomes_a_half_with_one_rounding(queue):
         out[get_global_id(0)] = (half)x[get_global_id(0)];
     }"""
     run_kernel(queue, source, 4, None, out, values)
-    np.testing.assert_array_equal(out, values.astype(np.float16))
+    assert_array_equal(out, values.astype(np.float16))
 
 
 def rounded_results():
@@ -208,3 +208,37 @@ def test_lanes_that_mostly_have_one_address_share_an_atomic(length):
     assert_array_equal(totals, expected_totals)
     assert_array_equal(x, expected_x)
     assert "turns" not in code.remarks
+
+
+@pytest.mark.parametrize("cpu", ["haswell", "x86-64"])
+@pytest.mark.parametrize(("type", "fields"), [("uchar", 1), ("uchar4", 4)])
+@pytest.mark.parametrize("count", [3, 61, 4093])
+def test_lanes_that_are_off_read_no_further_than_the_page(cpu, type, fields, count):
+    source = f"""kernel void k(global int *out, global const {type} *in, int first, int count) {{
+        int i = get_global_id(0), n = i - first;
+        if (n >= 0 && n < count && i % 3) {{ uchar4 v = in[n]; out[i] = v.x + v.y + v.z + v.w; }}
+    }}"""
+    given = at_end_of_page(np.arange(count * fields).astype(np.uint8))
+    out = np.zeros(4160, np.int32)
+    run_variant(source, (out.size,), (64,), out, given, 21, count, cpu=cpu, width=8)
+    expected = np.zeros_like(out)
+    expected[21 : 21 + count] = given.reshape(count, fields).sum(1) * (4 // fields)
+    expected[::3] = 0
+    assert_array_equal(out, expected)
+
+
+def test_a_private_array_is_sorted_without_masked_accesses():
+    source = """kernel void k(global int *out, global const int *in, int n) {
+        int i = get_global_id(0), v[40];
+        for (int j = 0; j < n; j++) v[j] = in[j * 100 + i];
+        for (int j = 1; j < n; j++)
+            for (int k = j; k > 0 && v[k - 1] > v[k]; k--) {
+                int larger = v[k - 1]; v[k - 1] = v[k]; v[k] = larger;
+            }
+        out[i] = v[n / 2];
+    }"""
+    given, out = np.random.default_rng(1).integers(0, 999, (39, 100), np.int32), np.zeros(100, "i4")
+    run_variant(source, (100,), (100,), out, given, 39, width=8)
+    assert_array_equal(out, np.median(given, axis=0))
+    code = stage(source, "widen", width=8)
+    assert all("addrspace(1)" in line for line in code.splitlines() if "llvm.masked" in line)

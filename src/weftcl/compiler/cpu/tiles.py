@@ -13,6 +13,7 @@ from weftcl.compiler.cpu.tune.peel_full_iterations import peel_full_iterations
 from weftcl.compiler.cpu.tune.prefetch import prefetch
 from weftcl.compiler.cpu.tune.share_atomics import share_atomics
 from weftcl.compiler.cpu.tune.share_quotients import share_quotients
+from weftcl.compiler.cpu.tune.unmask_private import unmask_private
 from weftcl.compiler.cpu.tune.unroll_rows import unroll_rows
 from weftcl.compiler.cpu.vectorize.assume_interior import assume_interior
 from weftcl.compiler.cpu.vectorize.expand_division import expand_division
@@ -83,6 +84,10 @@ def fit_to_tile(
             passes.optimize(share_atomics, region, facts.addresses(axes))
             passes.optimize(expand_division, region, facts.divergence(axes), setting.machine)
         passes.run(linearize, region, facts.graph, facts.divergence(axes), axes)
+        if tile.width > 1:
+            passes.optimize(
+                unmask_private, region, facts.addresses(), setting.position.memory, axes
+            )
         passes.run(plan_accesses, region, facts.addresses(), tile, setting.machine)
         passes.optimize(keep_element_order, region, facts.divergence(), tile.width)
         passes.optimize(prefetch, region, facts.graph, facts.addresses(), tile, setting)

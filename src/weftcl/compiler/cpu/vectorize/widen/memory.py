@@ -1,18 +1,29 @@
 """Loads and stores for all lanes at once, as `plan_accesses` planned them.
 
-A lane that is switched off touches no memory: it is masked, or pointed at scratch memory.
+A lane that is switched off writes no memory and causes no fault. It is masked, pointed at scratch
+memory, or reads in the page of a lane that is on.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
+from weftcl.compiler.analysis.addresses import PAGE_BYTES, address_steps
 from weftcl.compiler.cpu.vectorize.widen.fields import Fields
 from weftcl.compiler.cpu.vectorize.widen.lookup import look_up_in_table, look_up_nearby
 from weftcl.compiler.cpu.vectorize.widen.mover import Mover, shared_pointer
 from weftcl.compiler.cpu.vectorize.widen.vectors import Vectors
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.plans import Gather, Lookup, Strided
-from weftcl.compiler.ir.types import I1, I32, StructType, integer
-from weftcl.compiler.ir.values import TRUE, Instruction, Value, constant, constant_vector, zero
+from weftcl.compiler.ir.types import GLOBAL, I1, I32, StructType, integer, space_of
+from weftcl.compiler.ir.values import (
+    TRUE,
+    Global,
+    Instruction,
+    Value,
+    constant,
+    constant_vector,
+    zero,
+)
 
 _ALWAYS_SHUFFLED = 4
 """Up to this stride in elements, even one field is cheaper to shuffle out than to gather."""
@@ -95,7 +106,8 @@ class _Access:
             backwards = plan.stride < 0
             if mask is None or self._can_mask():
                 return self._masked_run(address, mask, backwards)
-            return self._if_full(mask, lambda: self._run(address, None, backwards), lane_by_lane)
+            whole = partial(self._run, mask=None, backwards=backwards)
+            return self._whole_if_possible(address, plan.stride, mask, whole, lane_by_lane)
         has_gaps = len(plan.offsets) * size < plan.stride
         if not is_shuffled(plan, size) or (
             self.stored and has_gaps and not self.machine.has_mask_registers
@@ -103,7 +115,8 @@ class _Access:
             return lane_by_lane()
         if mask is None or self.machine.has_mask_registers:
             return self._shuffled(address, plan, mask)
-        return self._if_full(mask, lambda: self._shuffled(address, plan, None), lane_by_lane)
+        whole = partial(self._shuffled, plan=plan, mask=None)
+        return self._whole_if_possible(address, plan.stride, mask, whole, lane_by_lane)
 
     def gather(self, pointers: Value, plan: Gather) -> list[Value]:
         """Where the lanes are likely to be neighbours, look, and move them as one if they are."""
@@ -154,6 +167,25 @@ class _Access:
         self, mask: Value, fast: Callable[[], list[Value]], slow: Callable[[], list[Value]]
     ) -> list[Value]:
         return self.build.either(self.vectors.all(mask), fast, slow, likely=True)
+
+    def _whole_if_possible(
+        self,
+        address: Value,
+        stride: int,
+        mask: Value,
+        whole: Callable[[Value], list[Value]],
+        slow: Callable[[], list[Value]],
+    ) -> list[Value]:
+        """Lanes that are off can read a buffer too, as long as all stay in one page."""
+        build, span = self.build, stride * self.vectors.width
+        is_variable = isinstance(address_steps(address)[0], Global)  # LLVM knows where it ends.
+        if self.stored or span < 0 or is_variable or space_of(address.type) != GLOBAL:
+            return self._if_full(mask, lambda: whole(address), slow)
+        start = self.vectors.or_harmless(self.vectors.any(mask), address, span)
+        place = build.binary("and", build.cast("ptrtoint", start, I32), PAGE_BYTES - 1)
+        is_in_page = build.icmp("ule", place, PAGE_BYTES - span)
+        can_read = build.binary("or", is_in_page, self.vectors.all(mask))
+        return self._if_full(can_read, lambda: list(map(build.freeze, whole(start))), slow)
 
     def _can_mask(self) -> bool:
         return self.machine.has_mask_registers or self.machine.can_mask(self.element)
