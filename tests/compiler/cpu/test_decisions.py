@@ -442,3 +442,14 @@ def test_running_sums_get_lanes_since_llvm_cannot_vectorize_their_loop(step, has
         for (int j = 0; j < n; j++) {{ sum += x[i * n + j] / 3; {step}; }}
     }}"""
     assert (generate(source, integers=((2, 1920),), disjoint=True).width > 1) == has_lanes
+
+
+def test_interleaved_work_items_stay_in_scalar_registers():
+    source = """kernel void k(global const uchar *text, constant uint *table, global uint *out) {
+        uint i = get_global_id(0), sum = 0;
+        for (int j = 0; j < 1024; j++) sum = table[(sum ^ text[i * 1024 + j]) & 255] ^ sum >> 8;
+        out[i] = sum;
+    }"""
+    promises = {"width": 1, "global_size": (4096, 1, 1), "disjoint": True}
+    assert "interleaved" in generate(source, "znver5", **promises).remarks
+    assert "xmm" not in stage(source, "assembly", cpu="znver5", **promises)

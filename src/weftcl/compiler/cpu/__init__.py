@@ -97,6 +97,7 @@ def _finish(job: Job, lowered: Lowered, scalar: Lanes | None = None) -> Code:
             job.passes.observe,
             description,
             job.source.denormals_are_zero,
+            is_interleaved=any(each.usual.tile.vectors > 1 for each in plan.versions),
         )
     has_rival = not (job.variant.width or job.variant.check)
     code = Code(

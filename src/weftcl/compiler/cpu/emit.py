@@ -49,6 +49,7 @@ def emit_shared_object(
     observe: Callable[[str, str], None] | None,
     description: "Description | None",
     flushes_denormals: bool = False,
+    is_interleaved: bool = False,
 ) -> bytes:
     """`vectorize` lets LLVM fill vectors from the loops and statements of one work-item."""
     if not effort.unrolls and any(map(_has_vast_join, module.functions.values())):
@@ -73,6 +74,9 @@ def emit_shared_object(
         printed += exported_builtins(*_HALF_ROUTINES)  # LLVM may convert these by a call.
     text = printed.encode()
     compile = _arguments(target, machine, effort, vectorize)
+    # From interleaved work-items, LLVM would make the very vectors that the cost model turned down.
+    if vectorize and effort.unrolls and not is_interleaved:
+        compile.append("-vectorize-slp")
     if "i128" in printed:
         compile += for_llvm(*_WITHOUT_RUNTIME_LIBRARY)
     if observe:
@@ -122,4 +126,4 @@ def _optimization(effort: Effort, vectorize: bool) -> list[str]:
     # On Zen, LLVM makes eight copies behind a loop for the remainder. The short rows of a sparse
     # matrix then mispredict so often that they take a fifth longer.
     unrolling = for_llvm("-unroll-max-count=4", "-unroll-runtime-epilog")
-    return ["-O2", "-funroll-loops", *unrolling, "-vectorize-loops", "-vectorize-slp"]
+    return ["-O2", "-funroll-loops", *unrolling, "-vectorize-loops"]
