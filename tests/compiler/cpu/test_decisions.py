@@ -453,3 +453,12 @@ def test_interleaved_work_items_stay_in_scalar_registers():
     promises = {"width": 1, "global_size": (4096, 1, 1), "disjoint": True}
     assert "interleaved" in generate(source, "znver5", **promises).remarks
     assert "xmm" not in stage(source, "assembly", cpu="znver5", **promises)
+
+
+@pytest.mark.parametrize(("type", "width"), [("uchar", 16), ("uint", 8)])
+def test_narrow_elements_get_more_lanes(type, width):
+    source = f"""kernel void k(global const {type} *in, global {type} *out) {{
+        int i = get_global_id(0);
+        out[i] = min(min(in[i], in[i + 1]), min(in[i + 1024], in[i + 1025]));
+    }}"""
+    assert generate(source, "haswell", global_size=(2**20, 1, 1), disjoint=True).width == width

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.compiler.support import at_end_of_page, generate, run_variant, stage
+from tests.compiler.support import at_end_of_page, generate, run_variant, stage, target
 from tests.support import build, call_in_child, launch, open_queue, run_kernel
+
+WITH_AVX2 = pytest.mark.skipif("+avx2" not in target().features, reason="runs code for Haswell")
 
 
 @pytest.fixture(autouse=True)
@@ -210,6 +212,7 @@ def test_lanes_that_mostly_have_one_address_share_an_atomic(length):
     assert "turns" not in code.remarks
 
 
+@WITH_AVX2
 @pytest.mark.parametrize("cpu", ["haswell", "x86-64"])
 @pytest.mark.parametrize(("type", "fields"), [("uchar", 1), ("uchar4", 4)])
 @pytest.mark.parametrize("count", [3, 61, 4093])
@@ -242,3 +245,28 @@ def test_a_private_array_is_sorted_without_masked_accesses():
     assert_array_equal(out, np.median(given, axis=0))
     code = stage(source, "widen", width=8)
     assert all("addrspace(1)" in line for line in code.splitlines() if "llvm.masked" in line)
+
+
+NEARBY = {
+    "i / 2": lambda i: i // 2,
+    "i | 1": lambda i: i | 1,
+    "i / step": lambda i: i // 150,
+    "(i >> 1) + (i & 14)": lambda i: (i >> 1) + (i & 14),
+}
+
+
+@WITH_AVX2
+@pytest.mark.parametrize(("type", "element"), [("uchar", "u1"), ("short", "i2"), ("int", "i4")])
+@pytest.mark.parametrize("index", NEARBY)
+@pytest.mark.parametrize("first", [0, 2])
+def test_nearby_elements_of_a_buffer_are_read_without_a_gather(type, element, index, first):
+    source = f"""kernel void k(global int *out, global const {type} *in, int step) {{
+        int i = get_global_id(0);
+        if ((uint)i % 5 >= {first}) out[i] = in[{index}];
+    }}"""
+    places, is_on = NEARBY[index](np.arange(400)), np.arange(400) % 5 >= first
+    given = at_end_of_page(np.arange(1, 2 + places[is_on].max()).astype(element))
+    out = np.zeros(400, np.int32)
+    code = run_variant(source, (400,), (400,), out, given, 150, cpu="haswell", width=8)
+    assert_array_equal(out, np.where(is_on, given.take(places, mode="clip"), 0))
+    assert "gather\n" not in code.remarks

@@ -203,6 +203,8 @@ class Addresses:
         if op == "and" and constant is not None and constant & 15 != 15:
             is_steady = not constant & 15 and self._guess_value(candidates[0], depth) in (0, 1)
             return 0 if is_steady else None
+        if op == "or" and (constant or 0) & 15:
+            return 0 if self._guess_value(candidates[0], depth) == 0 else None
         if op == "select":
             candidates = candidates[1:]
         elif op in ("phi", "urem", "srem", "sext", "zext", "trunc", "freeze"):

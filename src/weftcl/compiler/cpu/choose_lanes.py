@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from weftcl.compiler.analysis.addresses import Addresses
-from weftcl.compiler.analysis.data_branches import decided_by_ids
+from weftcl.compiler.analysis.data_branches import decided_by_ids, depth_under_data_branches
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import COLUMN, LANE, ROW
 from weftcl.compiler.cpu.cost.calls import Work
 from weftcl.compiler.cpu.cost.instructions import CACHE_BYTES, Pattern
-from weftcl.compiler.cpu.cost.model import CostModel, Extent
+from weftcl.compiler.cpu.cost.model import CostModel, Extent, fills
 from weftcl.compiler.cpu.cost.traffic import CACHE_WAYS
 from weftcl.compiler.cpu.effort import Effort
 from weftcl.compiler.cpu.groups.bind_ids import Inputs
@@ -35,6 +35,10 @@ _DOUBT = 4
 """How far off the model can be."""
 _TURNED = 1.3
 """Rows are long in dimension 0, whatever else we know."""
+_MAX_WIDTH = 32
+_MANY_NARROW = 0.15
+_OTHER_WIDTH = 0.75
+"""It must bring the time of the processor's natural one down to this."""
 _BRIEF_ITEMS = 512
 """For so little work, 512-bit instructions cost the program more in clock speed than they gain."""
 
@@ -61,13 +65,12 @@ def choose_lanes(
         if dim == 0 or may_turn or (extent and extent[dim] % width == 0):
             order = (dim, *sorted({0, 1, 2} - {dim}, key=lambda other: other not in ids))
             layout = _Layout(graph, inputs, order, extent, machine, callees)
-            options.append(layout.option(width, effort))
+            option = layout.option(width, effort)
             # Only memory can make one order of single work-items better than another.
             if not variant.width and (not scalars or scalars[-1].model.is_transposing):
                 scalars.append(layout.option(1, effort))
-            is_crowded = width > CACHE_WAYS and options[-1].model.walks_rows
-            if is_crowded and scalars and options[-1].cycles > _WORTHWHILE * scalars[0].cycles:
-                options.append(layout.option(CACHE_WAYS, effort))
+            is_free = effort.unrolls and not variant.width
+            options.append(_best_width(layout, option, scalars[0], effort) if is_free else option)
     best = min(options, key=_turned_cycles)
     if not scalars:
         return Lanes(best.model.width, best.dimensions)
@@ -112,6 +115,22 @@ def _width_to_overlap_loads(option: "_Option", extent: Size | None) -> int:
     return 2 * width if option.model.chases_loads and columns % (2 * width) == 0 else width
 
 
+def _best_width(
+    layout: "_Layout", usual: "_Option", scalar: "_Option", effort: Effort
+) -> "_Option":
+    """Fewer lanes can walk along rows without crowding the cache, and more fit narrow elements."""
+    best, width, columns = usual, usual.model.width, layout.extent[0]
+    if usual.model.walks_rows and usual.cycles > _WORTHWHILE * scalar.cycles:
+        others = [CACHE_WAYS] if width > CACHE_WAYS else []
+    elif usual.model.share_narrow() > _MANY_NARROW and not layout.masks_narrow_stores_slowly():
+        others = [n for n in (2 * width, 4 * width) if n <= _MAX_WIDTH and fills(n, columns)]
+    else:
+        others = []
+    for other in (layout.option(each, effort) for each in others):
+        best = other if other.cycles < _OTHER_WIDTH * best.cycles else best
+    return best
+
+
 def _turned_cycles(option: "_Option") -> float:
     return option.cycles * (_TURNED if option.dimensions[0] else 1)
 
@@ -148,6 +167,12 @@ class _Layout:
         self.addresses = Addresses(Divergence(graph, sources), lane)
         columns, rows = (extent and extent[dim] for dim in dimensions[:2])
         self.extent: Extent = columns, rows if self.row else 1
+
+    def masks_narrow_stores_slowly(self) -> bool:
+        depths = depth_under_data_branches(self.graph, self.addresses.divergence)
+        masked = (inst for block in depths if depths[block] for inst in block.instructions)
+        stored = (inst.operands[0].type.scalar for inst in masked if inst.op == "store")
+        return not all(map(self.machine.can_mask, stored))
 
     def option(self, width: int, effort: Effort) -> _Option:
         model = CostModel(

@@ -5,7 +5,7 @@ them. They also need more registers, and idle more in loops that lanes leave one
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.data_branches import depth_under_data_branches
@@ -15,7 +15,7 @@ from weftcl.compiler.cpu.cost.instructions import GATHER_CYCLES, Pattern, Prices
 from weftcl.compiler.cpu.cost.pieces import Piece
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.ir.cfg import Graph, Loop
-from weftcl.compiler.ir.values import Block, Value
+from weftcl.compiler.ir.values import Block, Instruction, Value
 
 Extent = tuple[int | None, int | None]
 """The columns and rows of work-items that tiles are to cover, where known."""
@@ -28,6 +28,11 @@ _GAIN = 0.93
 """A larger tile must bring the time down to this."""
 _SCALAR_GAIN = 0.75
 """Interleaving single work-items only hides latency: LLVM saves most of what they would share."""
+
+
+def fills(step: int, items: int | None) -> bool:
+    """Whether steps of this size leave few of the work-items over."""
+    return not items or items % step == 0 or items > 16 * step
 
 
 class CostModel:
@@ -84,13 +89,17 @@ class CostModel:
 
     def share_apart(self) -> float:
         """The share of the operations that goes to gathers and scatters."""
-        apart = total = 0.0
-        for piece in self.pieces:
-            accesses = (i for i, pattern in piece.patterns.items() if pattern is Pattern.APART)
-            walks = piece.traffic.row_walks
-            apart += piece.weight * sum(piece.costs[i] for i in accesses if i not in walks)
-            total += piece.weight * sum(piece.costs.values())
-        return apart / (total or 1)
+        return self._share(
+            lambda piece, inst: (
+                piece.patterns.get(inst) is Pattern.APART and inst not in piece.traffic.row_walks
+            )
+        )
+
+    def share_narrow(self) -> float:
+        """The share of the operations that is on vectors of bytes and shorts."""
+        return self._share(
+            lambda _, inst: self.prices.is_wide(inst) and inst.type.scalar.bits in (8, 16)
+        )
 
     def cycles(self, tile: Tile, extent: Extent) -> float:
         """For each work-item."""
@@ -107,9 +116,7 @@ class CostModel:
         for columns, rows in _SHAPES:
             tile = Tile(self.width, columns, rows)
             steps = zip(extent, (columns, rows), (self.width * columns, rows), strict=True)
-            fits = all(
-                count == 1 or not n or n % step == 0 or n > 16 * step for n, count, step in steps
-            )
+            fits = all(count == 1 or fills(step, n) for n, count, step in steps)
             size = sum(count * tile.copies(varies) for varies, count in self._sizes.items())
             gain = _GAIN if tile.vectors > best.vectors else 0.99
             if best.vectors == 1 and not self._has_vectors:
@@ -117,3 +124,10 @@ class CostModel:
             if fits and size <= budget and (cycles := self.cycles(tile, extent)) < gain * least:
                 best, least = tile, cycles
         return best
+
+    def _share(self, counts: Callable[[Piece, Instruction], bool]) -> float:
+        part = total = 0.0
+        for piece in self.pieces:
+            part += piece.weight * sum(c for inst, c in piece.costs.items() if counts(piece, inst))
+            total += piece.weight * sum(piece.costs.values())
+        return part / (total or 1)

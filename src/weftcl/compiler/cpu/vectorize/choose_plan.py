@@ -6,8 +6,8 @@ from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.vectorize.widen.lookup import WORD_BYTES
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.plans import Gather, Lookup, Plan, Strided
-from weftcl.compiler.ir.types import LOCAL, FloatType, IntType, Type, space_of
-from weftcl.compiler.ir.values import Instruction, Value, number_of
+from weftcl.compiler.ir.types import CONSTANT, GLOBAL, LOCAL, FloatType, IntType, Type, space_of
+from weftcl.compiler.ir.values import Instruction, Parameter, Value, number_of
 
 SMALL_OFFSET = 1 << 22
 """This far from a valid address, an offset into a small allocation still fits 32 bits."""
@@ -46,9 +46,10 @@ def choose_plan(
                 if addresses.divergence[term] & LANE
             )
         )
-        # Only local memory is padded, so that vectors may be read past the end of an array.
-        is_padded = space_of(root.type) == LOCAL and not isinstance(root, Instruction)
-        if is_near and is_padded and size == WORD_BYTES:
+        # LLVM knows where other variables end, and no vector may be read past that.
+        spaces = (LOCAL,) if likely == size else (LOCAL, GLOBAL, CONSTANT)
+        is_readable = isinstance(root, Parameter) and space_of(root.type) in spaces
+        if is_near and is_readable and access.align >= size:
             return Lookup()
     return Gather(may_be_contiguous=likely == size or addresses.has_variable_stride(access))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from weftcl.compiler.analysis.affine import trailing_zeros
 from weftcl.compiler.cpu.vectorize.widen.vectors import Vectors
-from weftcl.compiler.ir.types import I32, integer, vector
+from weftcl.compiler.ir.types import I32, LOCAL, integer, space_of, vector
 from weftcl.compiler.ir.values import Value
 
 WORD_BYTES = 4
@@ -13,39 +13,65 @@ WORD_BYTES = 4
 def look_up_in_table(vectors: Vectors, table: Value, size: int, index: Value, unit: int) -> Value:
     """`index` counts elements of `unit` bytes. Each is in the low bits of its lane's word."""
     build, index, count = vectors.build, vectors.build.freeze(index), size // unit
-    in_word = WORD_BYTES // unit
     whole = build.load(vector(integer(8 * unit), count), table, 1)
-    parts, in_part = [], vectors.width * in_word
+    parts, in_part = [], vectors.width * WORD_BYTES // unit
     for start in range(0, count, in_part):
         part = build.shuffle(whole, [min(n, count - 1) for n in range(start, start + in_part)])
         parts.append(build.cast("bitcast", part, index.type))
-    if in_word == 1:
-        return _permute(vectors, parts, index)
-    words = _permute(vectors, parts, build.binary("lshr", index, trailing_zeros(in_word)))
-    return build.binary("lshr", words, build.mul(build.binary("and", index, in_word - 1), 8 * unit))
+    return _pick(vectors, parts, index, unit)
 
 
 def look_up_nearby(
-    vectors: Vectors, array: Value, index: Value, mask: Value | None, gather: Callable[[], Value]
+    vectors: Vectors,
+    array: Value,
+    index: Value,
+    unit: int,
+    mask: Value | None,
+    gather: Callable[[], Value],
 ) -> Value:
-    """From the two aligned vectors that start with lane 0's, if they hold every lane's word."""
-    build, width = vectors.build, vectors.width
-    index = build.freeze(index)
-    start = build.binary("and", build.extreme("smax", build.extract(index, 0), 0), -width)
+    """From the two aligned vectors that start with lane 0's, if they hold every lane's element.
+
+    Local memory is aligned and padded. Elsewhere a vector is read only if a lane needs some of it.
+    """
+    build, size = vectors.build, vectors.width * WORD_BYTES
+    index, count, is_padded = build.freeze(index), size // unit, space_of(array.type) == LOCAL
+    if is_padded:
+        first = build.extreme("smax", build.extract(index, 0), 0)
+    else:
+        excess = build.binary("and", build.cast("ptrtoint", array, I32), size - 1)
+        array = build.gep(array, build.mul(excess, -1))
+        index = build.add(index, vectors.splat(build.binary("lshr", excess, trailing_zeros(unit))))
+        first = build.extract(index, 0)
+    start = build.binary("and", first, -count)
     within = build.binary("sub", index, vectors.splat(start))
-    fits = build.icmp("ult", within, 2 * width)
+    fits = build.icmp("ult", within, 2 * count)
     if mask:
         all_fit = vectors.all(build.binary("or", fits, build.invert(mask)))
         is_near = build.binary("and", all_fit, vectors.any(mask))
     else:
         is_near = vectors.all(fits)
 
+    def has_lane(predicate: str) -> Value:
+        lanes = build.icmp(predicate, within, count)
+        return vectors.any(build.binary("and", lanes, mask) if mask else lanes)
+
     def permute() -> list[Value]:
-        places = [build.gep(array, build.add(start, n), WORD_BYTES) for n in (0, width)]
-        parts = [build.freeze(build.load(vector(I32, width), at, WORD_BYTES)) for at in places]
-        return [_permute(vectors, parts, within)]
+        low, high = (build.gep(array, build.add(start, n), unit) for n in (0, count))
+        if not is_padded:
+            low = build.select(has_lane("ult"), low, high) if mask else low
+            high = build.select(has_lane("uge"), high, low)
+        parts = [build.freeze(build.load(index.type, at, unit)) for at in (low, high)]
+        return [_pick(vectors, parts, within, unit)]
 
     return build.either(is_near, permute, lambda: [gather()], likely=True)[0]
+
+
+def _pick(vectors: Vectors, parts: list[Value], index: Value, unit: int) -> Value:
+    build, in_word = vectors.build, WORD_BYTES // unit
+    if in_word == 1:
+        return _permute(vectors, parts, index)
+    words = _permute(vectors, parts, build.binary("lshr", index, trailing_zeros(in_word)))
+    return build.binary("lshr", words, build.mul(build.binary("and", index, in_word - 1), 8 * unit))
 
 
 def _permute(vectors: Vectors, parts: list[Value], index: Value) -> Value:

@@ -149,19 +149,19 @@ class _Access:
 
     def look_up(self, pointers: Value, plan: Lookup) -> Value:
         build, vectors, indexed = self.build, self.vectors, shared_pointer(pointers)
+        bits = vectors.widened(integer(self.element.bits))
 
         def gather() -> Value:
             (loaded,) = self.mover.gather(pointers, self.mask, [])
-            return build.cast("bitcast", loaded, vectors.widened(I32))
+            return build.resize(build.cast("bitcast", loaded, bits), vectors.widened(I32))
 
         assert indexed
         array, index, unit = indexed
         if plan.table_bytes:
             words = look_up_in_table(vectors, array, plan.table_bytes, index, unit)
         else:
-            words = look_up_nearby(vectors, array, index, self.mask, gather)
-        bits = build.resize(words, vectors.widened(integer(self.element.bits)))
-        return build.cast("bitcast", bits, vectors.widened(self.element))
+            words = look_up_nearby(vectors, array, index, unit, self.mask, gather)
+        return build.cast("bitcast", build.resize(words, bits), vectors.widened(self.element))
 
     def _if_full(
         self, mask: Value, fast: Callable[[], list[Value]], slow: Callable[[], list[Value]]
