@@ -270,3 +270,19 @@ def test_nearby_elements_of_a_buffer_are_read_without_a_gather(type, element, in
     code = run_variant(source, (400,), (400,), out, given, 150, cpu="haswell", width=8)
     assert_array_equal(out, np.where(is_on, given.take(places, mode="clip"), 0))
     assert "gather\n" not in code.remarks
+
+
+@WITH_AVX2
+@pytest.mark.parametrize(("type", "element"), [("uchar", "u1"), ("int", "i4")])
+@pytest.mark.parametrize("count", [20, 32, 2048])
+@pytest.mark.parametrize("index", ["keys[i] & 31", "(keys[i] & 31) - 12 + n"])
+def test_a_table_in_a_buffer_may_be_shorter_than_its_indices_allow(type, element, count, index):
+    source = f"""kernel void k(global int *out, global int *keys, constant {type} *table, int n) {{
+        int i = get_global_id(0);
+        if (keys[i] >= 0) out[i] = table[{index}];
+    }}"""
+    keys = np.random.default_rng(1).integers(-3, 20, 200, np.int32)
+    table, out = at_end_of_page((np.arange(count) * 7).astype(element)), np.zeros(200, np.int32)
+    code = run_variant(source, (200,), (200,), out, keys, table, 12, cpu="haswell", width=8)
+    assert_array_equal(out, np.where(keys >= 0, keys * 7, 0))
+    assert "gather" not in code.remarks

@@ -26,30 +26,23 @@ def choose_plan(
     stride, size = addresses.stride(access), ops.accessed_value(access).type.scalar.size
     if stride is not None and abs(stride) * width <= SMALL_OFFSET:
         return Strided(stride, offsets)
-    root, total = addresses.of(access)
+    root = addresses.of(access).root
     if len(offsets) > 1:
         return Gather(offsets)
     likely = addresses.likely_stride(access)
     if addresses.divergence[root] & LANE:
         return Gather(may_be_contiguous=likely == size)
     if _can_look_up(access, addresses, width, machine):
+        # Whole vectors may be read from a buffer, as opposed to a variable whose end LLVM knows.
+        is_readable = isinstance(root, Parameter) and access.align >= size
+        in_buffer = is_readable and space_of(root.type) in (GLOBAL, CONSTANT) and likely != size
         low, high = addresses.spread(access, width)[1]
-        table_bytes = min(high - low + size, variable_bytes(root) // size * size)
+        reach = high - low + size
+        table_bytes = reach if in_buffer else min(reach, variable_bytes(root) // size * size)
         if 0 < table_bytes <= TABLE_VECTORS * width * WORD_BYTES:
             return Lookup(table_bytes)
-        is_near = (
-            abs(likely) <= size
-            if likely is not None
-            else all(
-                abs(factor) <= size and _follows_ids(term, addresses, 0)
-                for term, factor in total.terms.items()
-                if addresses.divergence[term] & LANE
-            )
-        )
-        # LLVM knows where other variables end, and no vector may be read past that.
-        spaces = (LOCAL,) if likely == size else (LOCAL, GLOBAL, CONSTANT)
-        is_readable = isinstance(root, Parameter) and space_of(root.type) in spaces
-        if is_near and is_readable and access.align >= size:
+        is_local = is_readable and space_of(root.type) == LOCAL
+        if (in_buffer or is_local) and _is_near(access, addresses):
             return Lookup()
     return Gather(may_be_contiguous=likely == size or addresses.has_variable_stride(access))
 
@@ -61,6 +54,14 @@ def _can_look_up(access: Instruction, addresses: Addresses, width: int, machine:
     steps = address_steps(ops.address(access))[1]
     counts_elements = all((number_of(at) or 1) * scale % type.size == 0 for at, scale in steps)
     return counts_elements and addresses.bits == 32 and machine.can_permute(width)
+
+
+def _is_near(access: Instruction, addresses: Addresses) -> bool:
+    size, terms = access.type.size, addresses.of(access).bytes.terms
+    if (likely := addresses.likely_stride(access)) is not None:
+        return abs(likely) <= size
+    own = (term for term in terms if addresses.divergence[term] & LANE)
+    return all(abs(terms[term]) <= size and _follows_ids(term, addresses, 0) for term in own)
 
 
 def _is_number(type: Type) -> bool:

@@ -151,12 +151,12 @@ class _Planner:
         elements = [(index, scale // size) for index, scale in steps]
         index = add_up(build, elements, fixed // size, I32)
         if table_bytes and (spare := (variable_bytes(root) - table_bytes) // size * size):
-            # The range may allow indices that the program never uses, outside of the variable.
             (terms, offset), own = self.addresses.spread(load, self.tile.width)
             start = build.freeze(add_up(build, terms.items(), offset + own.low, I32))
-            start = build.extreme("smin", build.extreme("smax", start, 0), spare)
+            if variable_bytes(root):  # The range may allow indices that the program never uses.
+                start = build.extreme("smin", build.extreme("smax", start, 0), spare)
             table = build.gep(table, start)
-            index = build.binary("sub", index, build.binary("lshr", start, trailing_zeros(size)))
+            index = build.binary("sub", index, build.binary("ashr", start, trailing_zeros(size)))
         return build.append(Instruction("gep", table.type, [table, index], numbers=(size,)))
 
     def _steps_to(self, address: Value, limit: float) -> tuple[Value, list[tuple[Value, int]], int]:

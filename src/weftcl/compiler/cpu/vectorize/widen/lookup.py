@@ -13,7 +13,7 @@ WORD_BYTES = 4
 def look_up_in_table(vectors: Vectors, table: Value, size: int, index: Value, unit: int) -> Value:
     """`index` counts elements of `unit` bytes. Each is in the low bits of its lane's word."""
     build, index, count = vectors.build, vectors.build.freeze(index), size // unit
-    whole = build.load(vector(integer(8 * unit), count), table, 1)
+    whole = build.freeze(build.load(vector(integer(8 * unit), count), table, 1))
     parts, in_part = [], vectors.width * WORD_BYTES // unit
     for start in range(0, count, in_part):
         part = build.shuffle(whole, [min(n, count - 1) for n in range(start, start + in_part)])

@@ -7,7 +7,7 @@ memory, or reads in the page of a lane that is on.
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from weftcl.compiler.analysis.addresses import PAGE_BYTES, address_steps
+from weftcl.compiler.analysis.addresses import PAGE_BYTES, address_steps, variable_bytes
 from weftcl.compiler.cpu.vectorize.widen.fields import Fields
 from weftcl.compiler.cpu.vectorize.widen.lookup import look_up_in_table, look_up_nearby
 from weftcl.compiler.cpu.vectorize.widen.mover import Mover, shared_pointer
@@ -157,10 +157,18 @@ class _Access:
 
         assert indexed
         array, index, unit = indexed
-        if plan.table_bytes:
-            words = look_up_in_table(vectors, array, plan.table_bytes, index, unit)
-        else:
+
+        def in_table() -> list[Value]:
+            return [look_up_in_table(vectors, array, plan.table_bytes, index, unit)]
+
+        if not plan.table_bytes:
             words = look_up_nearby(vectors, array, index, unit, self.mask, gather)
+        elif variable_bytes(address_steps(array)[0]):
+            (words,) = in_table()
+        else:  # A buffer may be shorter than the indices' range, but its page is not.
+            is_safe = self._is_in_page(array, plan.table_bytes)
+            is_safe = build.binary("and", is_safe, vectors.any(self.mask or TRUE))
+            (words,) = self._if_full(is_safe, in_table, lambda: [gather()])
         return build.cast("bitcast", build.resize(words, bits), vectors.widened(self.element))
 
     def _if_full(
@@ -182,10 +190,12 @@ class _Access:
         if self.stored or span < 0 or is_variable or space_of(address.type) != GLOBAL:
             return self._if_full(mask, lambda: whole(address), slow)
         start = self.vectors.or_harmless(self.vectors.any(mask), address, span)
-        place = build.binary("and", build.cast("ptrtoint", start, I32), PAGE_BYTES - 1)
-        is_in_page = build.icmp("ule", place, PAGE_BYTES - span)
-        can_read = build.binary("or", is_in_page, self.vectors.all(mask))
+        can_read = build.binary("or", self._is_in_page(start, span), self.vectors.all(mask))
         return self._if_full(can_read, lambda: list(map(build.freeze, whole(start))), slow)
+
+    def _is_in_page(self, start: Value, size: int) -> Value:
+        place = self.build.binary("and", self.build.cast("ptrtoint", start, I32), PAGE_BYTES - 1)
+        return self.build.icmp("ule", place, PAGE_BYTES - size)
 
     def _can_mask(self) -> bool:
         return self.machine.has_mask_registers or self.machine.can_mask(self.element)
