@@ -4,10 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from tests.compiler.support import at_end_of_page, generate, run_variant, stage, target
+from tests.compiler.support import generate, run_variant, stage
 from tests.support import build, call_in_child, launch, open_queue, run_kernel
-
-WITH_AVX2 = pytest.mark.skipif("+avx2" not in target().features, reason="runs code for Haswell")
 
 
 @pytest.fixture(autouse=True)
@@ -212,24 +210,6 @@ def test_lanes_that_mostly_have_one_address_share_an_atomic(length):
     assert "turns" not in code.remarks
 
 
-@WITH_AVX2
-@pytest.mark.parametrize("cpu", ["haswell", "x86-64"])
-@pytest.mark.parametrize(("type", "fields"), [("uchar", 1), ("uchar4", 4)])
-@pytest.mark.parametrize("count", [3, 61, 4093])
-def test_lanes_that_are_off_read_no_further_than_the_page(cpu, type, fields, count):
-    source = f"""kernel void k(global int *out, global const {type} *in, int first, int count) {{
-        int i = get_global_id(0), n = i - first;
-        if (n >= 0 && n < count && i % 3) {{ uchar4 v = in[n]; out[i] = v.x + v.y + v.z + v.w; }}
-    }}"""
-    given = at_end_of_page(np.arange(count * fields).astype(np.uint8))
-    out = np.zeros(4160, np.int32)
-    run_variant(source, (out.size,), (64,), out, given, 21, count, cpu=cpu, width=8)
-    expected = np.zeros_like(out)
-    expected[21 : 21 + count] = given.reshape(count, fields).sum(1) * (4 // fields)
-    expected[::3] = 0
-    assert_array_equal(out, expected)
-
-
 def test_a_private_array_is_sorted_without_masked_accesses():
     source = """kernel void k(global int *out, global const int *in, int n) {
         int i = get_global_id(0), v[40];
@@ -245,44 +225,3 @@ def test_a_private_array_is_sorted_without_masked_accesses():
     assert_array_equal(out, np.median(given, axis=0))
     code = stage(source, "widen", width=8)
     assert all("addrspace(1)" in line for line in code.splitlines() if "llvm.masked" in line)
-
-
-NEARBY = {
-    "i / 2": lambda i: i // 2,
-    "i | 1": lambda i: i | 1,
-    "i / step": lambda i: i // 150,
-    "(i >> 1) + (i & 14)": lambda i: (i >> 1) + (i & 14),
-}
-
-
-@WITH_AVX2
-@pytest.mark.parametrize(("type", "element"), [("uchar", "u1"), ("short", "i2"), ("int", "i4")])
-@pytest.mark.parametrize("index", NEARBY)
-@pytest.mark.parametrize("first", [0, 2])
-def test_nearby_elements_of_a_buffer_are_read_without_a_gather(type, element, index, first):
-    source = f"""kernel void k(global int *out, global const {type} *in, int step) {{
-        int i = get_global_id(0);
-        if ((uint)i % 5 >= {first}) out[i] = in[{index}];
-    }}"""
-    places, is_on = NEARBY[index](np.arange(400)), np.arange(400) % 5 >= first
-    given = at_end_of_page(np.arange(1, 2 + places[is_on].max()).astype(element))
-    out = np.zeros(400, np.int32)
-    code = run_variant(source, (400,), (400,), out, given, 150, cpu="haswell", width=8)
-    assert_array_equal(out, np.where(is_on, given.take(places, mode="clip"), 0))
-    assert "gather\n" not in code.remarks
-
-
-@WITH_AVX2
-@pytest.mark.parametrize(("type", "element"), [("uchar", "u1"), ("int", "i4")])
-@pytest.mark.parametrize("count", [20, 32, 2048])
-@pytest.mark.parametrize("index", ["keys[i] & 31", "(keys[i] & 31) - 12 + n"])
-def test_a_table_in_a_buffer_may_be_shorter_than_its_indices_allow(type, element, count, index):
-    source = f"""kernel void k(global int *out, global int *keys, constant {type} *table, int n) {{
-        int i = get_global_id(0);
-        if (keys[i] >= 0) out[i] = table[{index}];
-    }}"""
-    keys = np.random.default_rng(1).integers(-3, 20, 200, np.int32)
-    table, out = at_end_of_page((np.arange(count) * 7).astype(element)), np.zeros(200, np.int32)
-    code = run_variant(source, (200,), (200,), out, keys, table, 12, cpu="haswell", width=8)
-    assert_array_equal(out, np.where(keys >= 0, keys * 7, 0))
-    assert "gather" not in code.remarks

@@ -26,6 +26,7 @@ from weftcl.compiler.ir.values import (
     Instruction,
     Value,
     constant,
+    signed,
 )
 from weftcl.compiler.lower.simplify import simplify
 
@@ -67,6 +68,15 @@ def _opening_loads(entry: Block, divergence: Divergence) -> set[Value]:
     }
 
 
+def _indices(region: Function) -> set[Value]:
+    """The values that addresses are computed from."""
+    found: set[Value] = set()
+    for inst in reversed(list(region.instructions())):
+        if inst.op == "gep" or (inst in found and inst.op not in ops.ACCESSES):
+            found.update(inst.operands)
+    return found
+
+
 class _Guesser:
     def __init__(self, region: Function, position: Position, axes: int, narrow_axes: int) -> None:
         self.graph = Graph(region)
@@ -76,6 +86,7 @@ class _Guesser:
         self.ids = position.sources
         bounds = _opening_loads(region.blocks[0], self.divergence)
         self.early = early_costs(region.instructions(), _COST_LIMIT, bounds.__contains__)
+        self.indices = _indices(region)
         self.build = Builder(Function(f"{region.name}.leaves_interior", I1))
         self.computed: dict[Value, Value] = {}
         self.holds: dict[int, Value] = {}
@@ -117,15 +128,22 @@ class _Guesser:
         return all(self.graph.dominates(successor, other) for other in forward)
 
     def _guess_clamp(self, inst: Instruction) -> None:
-        """Of a position and a bound, the position wins."""
+        """Of a position and a bound, the position wins. So does an index over its mirror image."""
+        if inst.detail == "llvm.abs" and inst in self.indices:
+            place = inst.operands[0]
+            if self._slope(place) > 0 and self._is_position(place) and not self._is_local(place):
+                self._require(self.build.icmp("sge", self._compute(place), 0), inst)
+                self.replacements[inst] = place
         if inst.detail not in CLAMPS and inst.op != "select":
             return
         first, second = inst.operands[-2:]
         if not isinstance(inst.type, IntType) or inst.type is I1:
             return
-        if not self.divergence[first]:
+        if not self.divergence[first] or self._slope(first) < 0 < self._slope(second):
             first, second = second, first
-        if self.divergence[second] or not self._is_position(first) or self._is_local(first):
+        is_mirrored = inst in self.indices and self._slope(second) < 0 < self._slope(first)
+        has_bound = is_mirrored or not self.divergence[second]
+        if not has_bound or not self._is_position(first) or self._is_local(first):
             return
         if inst.op != "select":
             operands = (self._compute(first), self._compute(second))
@@ -153,6 +171,16 @@ class _Guesser:
         if condition.detail == ("eq" if outcome else "ne"):
             return False
         return all(map(self._is_position, operands)) and not any(map(self._is_local, operands))
+
+    def _slope(self, value: Value) -> int:
+        """Its sign tells whether an integer rises or falls with the ids."""
+        terms = self.affine.of(value, min(32, value.type.bits)).terms
+        return sum(
+            signed(factor, 32) * self._slope(self.replacements[term])
+            if term in self.replacements
+            else signed(factor, 32) * (term in self.ids)
+            for term, factor in terms.items()
+        )
 
     def _is_local(self, value: Value) -> bool:
         """Whether a value is a place inside the group, along an axis where that is narrow."""

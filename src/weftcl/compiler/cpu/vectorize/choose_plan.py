@@ -4,6 +4,7 @@ from weftcl.compiler.analysis.addresses import Addresses, address_steps, variabl
 from weftcl.compiler.analysis.lanes import LANE
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.vectorize.widen.lookup import WORD_BYTES
+from weftcl.compiler.cpu.vectorize.widen.transpose import PIECE_BYTES
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.plans import Gather, Lookup, Plan, Strided
 from weftcl.compiler.ir.types import CONSTANT, GLOBAL, LOCAL, FloatType, IntType, Type, space_of
@@ -12,7 +13,8 @@ from weftcl.compiler.ir.values import Instruction, Parameter, Value, number_of
 SMALL_OFFSET = 1 << 22
 """This far from a valid address, an offset into a small allocation still fits 32 bits."""
 TABLE_VECTORS = 4
-_ID_DEPTH = 6
+_MAX_INDEX_INSTRUCTIONS = 24
+_SPREADING = frozenset({"load", "mul", "shl", "phi", *ops.ATOMICS})
 
 
 def choose_plan(
@@ -27,24 +29,25 @@ def choose_plan(
     if stride is not None and abs(stride) * width <= SMALL_OFFSET:
         return Strided(stride, offsets)
     root = addresses.of(access).root
-    if len(offsets) > 1:
-        return Gather(offsets)
-    likely = addresses.likely_stride(access)
+    likely, is_single = addresses.likely_stride(access), len(offsets) == 1
     if addresses.divergence[root] & LANE:
-        return Gather(may_be_contiguous=likely == size)
-    if _can_look_up(access, addresses, width, machine):
+        return Gather(offsets, is_single and likely == size)
+    # For several fields, AVX2's permutations cost more than a transpose.
+    has_few_fields = is_single or (machine.has_mask_registers and offsets[-1] < PIECE_BYTES)
+    if has_few_fields and _can_look_up(access, addresses, width, machine):
         # Whole vectors may be read from a buffer, as opposed to a variable whose end LLVM knows.
         is_readable = isinstance(root, Parameter) and access.align >= size
-        in_buffer = is_readable and space_of(root.type) in (GLOBAL, CONSTANT) and likely != size
+        in_buffer = is_readable and space_of(root.type) in (GLOBAL, CONSTANT)
+        in_buffer &= likely != size or not is_single  # The test for a plain run is cheaper.
         low, high = addresses.spread(access, width)[1]
         reach = high - low + size
         table_bytes = reach if in_buffer else min(reach, variable_bytes(root) // size * size)
-        if 0 < table_bytes <= TABLE_VECTORS * width * WORD_BYTES:
+        if is_single and 0 < table_bytes <= TABLE_VECTORS * width * WORD_BYTES:
             return Lookup(table_bytes)
         is_local = is_readable and space_of(root.type) == LOCAL
         if (in_buffer or is_local) and _is_near(access, addresses):
-            return Lookup()
-    return Gather(may_be_contiguous=likely == size or addresses.has_variable_stride(access))
+            return Lookup(0, offsets)
+    return Gather(offsets, is_single and (likely == size or addresses.has_variable_stride(access)))
 
 
 def _can_look_up(access: Instruction, addresses: Addresses, width: int, machine: Machine) -> bool:
@@ -57,21 +60,25 @@ def _can_look_up(access: Instruction, addresses: Addresses, width: int, machine:
 
 
 def _is_near(access: Instruction, addresses: Addresses) -> bool:
-    size, terms = access.type.size, addresses.of(access).bytes.terms
+    terms = addresses.of(access).bytes.terms
     if (likely := addresses.likely_stride(access)) is not None:
-        return abs(likely) <= size
-    own = (term for term in terms if addresses.divergence[term] & LANE)
-    return all(abs(terms[term]) <= size and _follows_ids(term, addresses, 0) for term in own)
+        return abs(likely) <= WORD_BYTES
+    own = [term for term in terms if addresses.divergence[term] & LANE]
+    return all(abs(terms[term]) <= WORD_BYTES for term in own) and _follow_ids(own, addresses)
 
 
 def _is_number(type: Type) -> bool:
     return isinstance(type, IntType | FloatType) and type.bits == 8 * type.size
 
 
-def _follows_ids(value: Value, addresses: Addresses, depth: int) -> bool:
+def _follow_ids(pending: list[Value], addresses: Addresses) -> bool:
     """Whether neighbours are likely to have close values: nothing spreads them, nor is data."""
-    if not addresses.divergence[value] & LANE or not isinstance(value, Instruction):
-        return True
-    if value.op in ("load", "mul", "shl", "phi", *ops.ATOMICS) or depth > _ID_DEPTH:
-        return False
-    return all(_follows_ids(operand, addresses, depth + 1) for operand in value.operands)
+    seen = set()
+    while pending:
+        value = pending.pop()
+        if addresses.divergence[value] & LANE and isinstance(value, Instruction):
+            if value.op in _SPREADING or len(seen) > _MAX_INDEX_INSTRUCTIONS:
+                return False
+            pending += () if value in seen else value.operands
+            seen.add(value)
+    return True

@@ -86,7 +86,7 @@ class _Planner:
         if isinstance(joined.plan, Strided):
             address = build.gep(self._first_lane_address(build, joined), shift)
         elif isinstance(joined.plan, Lookup):
-            address = self._place_in_table(build, joined, joined.plan.table_bytes)
+            address = self._place_in_table(build, joined, joined.plan.table_bytes, shift)
         else:
             address = self._indexed_address(build, joined, shift)
         joined.operands[ops.address_index(inst)] = address
@@ -144,12 +144,14 @@ class _Planner:
         index = add_up(build, [(index, scale // unit) for index, scale in steps], 0, I32)
         return build.gep(build.gep(root, offset + shift), index, unit)
 
-    def _place_in_table(self, build: Builder, load: Instruction, table_bytes: int) -> Value:
-        """The address as the table's start, and an index that counts elements from there."""
+    def _place_in_table(
+        self, build: Builder, load: Instruction, table_bytes: int, shift: int
+    ) -> Value:
+        """The address `shift` bytes on, as the table's start and an index that counts elements."""
         (root, steps, fixed), size = self._steps_to(ops.address(load), math.inf), load.type.size
         table = build.cast("addrspacecast", root, ops.address(load).type)
         elements = [(index, scale // size) for index, scale in steps]
-        index = add_up(build, elements, fixed // size, I32)
+        index = add_up(build, elements, (fixed + shift) // size, I32)
         if table_bytes and (spare := (variable_bytes(root) - table_bytes) // size * size):
             (terms, offset), own = self.addresses.spread(load, self.tile.width)
             start = build.freeze(add_up(build, terms.items(), offset + own.low, I32))

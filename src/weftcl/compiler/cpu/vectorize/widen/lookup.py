@@ -1,6 +1,6 @@
 """Loads whose lanes pick from a few vectors, by permutations of 32-bit words in registers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from weftcl.compiler.analysis.affine import trailing_zeros
 from weftcl.compiler.cpu.vectorize.widen.vectors import Vectors
@@ -26,10 +26,11 @@ def look_up_nearby(
     array: Value,
     index: Value,
     unit: int,
+    offsets: Sequence[int],
     mask: Value | None,
-    gather: Callable[[], Value],
-) -> Value:
-    """From the two aligned vectors that start with lane 0's, if they hold every lane's element.
+    gather: Callable[[], list[Value]],
+) -> list[Value]:
+    """The fields at `offsets`, from two aligned vectors if those hold them for every lane.
 
     Local memory is aligned and padded. Elsewhere a vector is read only if a lane needs some of it.
     """
@@ -42,28 +43,31 @@ def look_up_nearby(
         array = build.gep(array, build.mul(excess, -1))
         index = build.add(index, vectors.splat(build.binary("lshr", excess, trailing_zeros(unit))))
         first = build.extract(index, 0)
+        if len(offsets) > 1:  # An interpolation runs in any direction.
+            first = build.extreme("smin", first, build.extract(index, vectors.width - 1))
     start = build.binary("and", first, -count)
     within = build.binary("sub", index, vectors.splat(start))
-    fits = build.icmp("ult", within, 2 * count)
+    fields = [build.add(within, offset // unit) for offset in offsets]
+    fits = build.icmp("ult", within, 2 * count - offsets[-1] // unit)
     if mask:
         all_fit = vectors.all(build.binary("or", fits, build.invert(mask)))
         is_near = build.binary("and", all_fit, vectors.any(mask))
     else:
         is_near = vectors.all(fits)
 
-    def has_lane(predicate: str) -> Value:
-        lanes = build.icmp(predicate, within, count)
+    def has_lane(predicate: str, field: Value) -> Value:
+        lanes = build.icmp(predicate, field, count)
         return vectors.any(build.binary("and", lanes, mask) if mask else lanes)
 
     def permute() -> list[Value]:
         low, high = (build.gep(array, build.add(start, n), unit) for n in (0, count))
         if not is_padded:
-            low = build.select(has_lane("ult"), low, high) if mask else low
-            high = build.select(has_lane("uge"), high, low)
+            low = build.select(has_lane("ult", fields[0]), low, high) if mask else low
+            high = build.select(has_lane("uge", fields[-1]), high, low)
         parts = [build.freeze(build.load(index.type, at, unit)) for at in (low, high)]
-        return [_pick(vectors, parts, within, unit)]
+        return [_pick(vectors, parts, field, unit) for field in fields]
 
-    return build.either(is_near, permute, lambda: [gather()], likely=True)[0]
+    return build.either(is_near, permute, gather, likely=True)
 
 
 def _pick(vectors: Vectors, parts: list[Value], index: Value, unit: int) -> Value:

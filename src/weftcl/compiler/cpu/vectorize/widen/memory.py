@@ -62,7 +62,7 @@ def access(
         case Gather():
             results = planned.gather(address, plan)
         case Lookup():
-            results = [planned.look_up(address, plan)]
+            results = planned.look_up(address, plan)
     return vectors.struct(results) if len(results) > 1 else next(iter(results), address)
 
 
@@ -147,29 +147,29 @@ class _Access:
             in_place = build.binary("and", in_place, mask)
         return self._if_full(in_place, lambda: self._masked_run(start, maskable, False), anywhere)
 
-    def look_up(self, pointers: Value, plan: Lookup) -> Value:
+    def look_up(self, pointers: Value, plan: Lookup) -> list[Value]:
         build, vectors, indexed = self.build, self.vectors, shared_pointer(pointers)
         bits = vectors.widened(integer(self.element.bits))
-
-        def gather() -> Value:
-            (loaded,) = self.mover.gather(pointers, self.mask, [])
-            return build.resize(build.cast("bitcast", loaded, bits), vectors.widened(I32))
-
         assert indexed
         array, index, unit = indexed
+
+        def gather() -> list[Value]:
+            loaded = Fields.at_pointers(self.mover, pointers, self.mask).move(plan.offsets, [])
+            return [build.resize(build.cast("bitcast", each, bits), index.type) for each in loaded]
 
         def in_table() -> list[Value]:
             return [look_up_in_table(vectors, array, plan.table_bytes, index, unit)]
 
         if not plan.table_bytes:
-            words = look_up_nearby(vectors, array, index, unit, self.mask, gather)
+            words = look_up_nearby(vectors, array, index, unit, plan.offsets, self.mask, gather)
         elif variable_bytes(address_steps(array)[0]):
-            (words,) = in_table()
+            words = in_table()
         else:  # A buffer may be shorter than the indices' range, but its page is not.
             is_safe = self._is_in_page(array, plan.table_bytes)
             is_safe = build.binary("and", is_safe, vectors.any(self.mask or TRUE))
-            (words,) = self._if_full(is_safe, in_table, lambda: [gather()])
-        return build.cast("bitcast", build.resize(words, bits), vectors.widened(self.element))
+            words = self._if_full(is_safe, in_table, gather)
+        type = vectors.widened(self.element)
+        return [build.cast("bitcast", build.resize(word, bits), type) for word in words]
 
     def _if_full(
         self, mask: Value, fast: Callable[[], list[Value]], slow: Callable[[], list[Value]]
