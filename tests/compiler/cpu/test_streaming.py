@@ -67,3 +67,11 @@ def test_outputs_are_right_at_any_alignment(type, element, fields, count):
     source = SCALE.replace("TYPE", type).replace("* 3", f"* ({type})3")
     run_variant(source, (1024,), (256,), out, at_end_of_page(given), count, disjoint=True)
     np.testing.assert_array_equal(out, given * 3)
+
+
+@pytest.mark.parametrize(("row", "is_aligned"), [(4000, True), (4004, False)])
+def test_rows_that_cannot_be_aligned_are_not_streamed(row, is_aligned):
+    source = f"""kernel void k(global float *out) {{
+        out[get_global_id(1) * {row} + get_global_id(0)] = 1;
+    }}"""
+    assert is_streamed(source, size=(row, row, 1)) == is_aligned

@@ -66,6 +66,11 @@ class Machine(NamedTuple):
         """Whether it has non-temporal stores of at least half a line."""
         return self.is_x86 and self.register_bits >= 256
 
+    @property
+    def gathers_well(self) -> bool:
+        """Whether a gather beats two loads, their tests and a permutation."""
+        return self.gather_cost * self.natural_width < 16
+
     def registers_for(self, bits: int) -> int:
         return max(1, -(-bits // self.register_bits))
 

@@ -30,7 +30,7 @@ from weftcl.compiler.cpu.tune.join_element_tests import join_element_tests
 from weftcl.compiler.cpu.tune.keep_broadcasts_in_loops import keep_broadcasts_in_loops
 from weftcl.compiler.cpu.tune.outline_stretches import outline_stretches
 from weftcl.compiler.cpu.tune.skip_idle_atomics import skip_idle_atomics
-from weftcl.compiler.cpu.tune.stream_outputs import find_outputs, stream_outputs
+from weftcl.compiler.cpu.tune.stream_outputs import Outputs, find_outputs, stream_outputs
 from weftcl.compiler.cpu.tune.tally_atomics import redirect_tallies, tally_atomics
 from weftcl.compiler.cpu.vectorize.calls import define_wide_functions
 from weftcl.compiler.cpu.vectorize.scalarize import scalarize
@@ -96,8 +96,9 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
             lanes = choose_lanes(job, by_id.graph, inputs, callees, extent, not barriers)
 
     items = variant.global_size and math.prod(variant.global_size)
-    may_stream = effort.unrolls and lanes.width > 1 and job.machine.streams_outputs
-    outputs = find_outputs(by_id.graph, by_id.addresses(EVERY_ITEM), items) if may_stream else {}
+    outputs: Outputs = {}
+    if effort.unrolls and lanes.width > 1 and job.machine.streams_outputs and not by_id.graph.loops:
+        outputs = find_outputs(function, by_id.addresses(EVERY_ITEM), items)
 
     position, layout = Position.create(inputs.index_type), PrivateLayout()
     if lanes.width > 1:
@@ -167,7 +168,7 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
         passes.run(redirect_tallies, loop.body, plan.tallies)
     if plan.outputs:
         passes.optimize(
-            stream_outputs, loop.body, plan.outputs, plan.inputs.launch, _has_runs(plan)
+            stream_outputs, loop.body, plan.outputs, plan.inputs.launch, _is_one_row(plan)
         )
     width, large = plan.lanes.width, lowered.reaches_far
     define_wide_functions(loop.body, module, width, job.machine, large, passes)
@@ -187,9 +188,9 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
     return module, loop
 
 
-def _has_runs(plan: Plan) -> bool:
+def _is_one_row(plan: Plan) -> bool:
     columns = plan.setting.extent[0] or (_LONG_ROW_ITEMS if plan.setting.is_free else 0)
-    return columns >= _LONG_ROW_ITEMS and all(each.usual.tile.rows == 1 for each in plan.versions)
+    return columns >= _LONG_ROW_ITEMS and len(plan.inputs.working_ids()) == 1
 
 
 def _known_zeros(

@@ -140,7 +140,7 @@ class Piece:
             return 1
         if not all(_can_reorder(phi, code) for phi in recurrences):
             return 1
-        sizes = [32]  # Smaller integers are mostly widened for arithmetic.
+        sizes = [16]  # Bytes are mostly widened for arithmetic.
         for access in self.patterns:
             type, step = ops.accessed_value(access).type, abs(self.addresses.step(loop, access))
             is_invariant = access.op == "load" and ops.address(access) not in self.costs

@@ -7,14 +7,14 @@ Needs: widened code, and the outputs as found before it was widened.
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import groupby
 
 from weftcl.compiler.analysis.addresses import Addresses, address_steps
 from weftcl.compiler.cpu.groups.split_regions import BARRIER
 from weftcl.compiler.cpu.machines import LINE_BYTES
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder, rewrite
-from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.types import GLOBAL, I64, VOID, VectorType, space_of
 from weftcl.compiler.ir.values import Function, Instruction, Parameter, Value, constant
 from weftcl.protocol import launch
@@ -27,56 +27,75 @@ Outputs = Mapping[Value, list[int]]
 """For each buffer, the sizes of a work-item's stores."""
 
 
-def find_outputs(graph: Graph, addresses: Addresses, items: int | None) -> Outputs:
-    """The buffers that are never read, and written outside of loops. `items` may be promised."""
+def find_outputs(function: Function, addresses: Addresses, items: int | None) -> Outputs:
+    """The buffers that a kernel without loops never reads, and whose rows can be aligned."""
     sizes: defaultdict[Value, dict[object, int]] = defaultdict(dict)
-    reused = set()
-    for block in graph.order:
-        for inst in block.instructions[:-1]:
-            if ops.is_plain_access(inst):
-                root, (terms, offset) = addresses.of(inst)
-                if inst.op == "load" or block in graph.loop_of:
-                    reused.add(root)
-                elif isinstance(root, Parameter) and root.is_unaliased:
-                    sizes[root][frozenset(terms.items()), offset] = inst.operands[0].type.size
-            elif ops.has_effect(inst) and inst.detail != BARRIER:
-                return {}  # Nothing but the kernel's end orders such stores for other threads.
+    unfit = set()
+    for inst in function.instructions():
+        if ops.is_plain_access(inst):
+            root, (terms, offset) = addresses.of(inst)
+            if inst.op == "load" or any(f > LINE_BYTES and f % LINE_BYTES for f in terms.values()):
+                unfit.add(root)
+            elif isinstance(root, Parameter) and root.is_unaliased:
+                sizes[root][frozenset(terms.items()), offset] = inst.operands[0].type.size
+        elif ops.has_effect(inst) and inst.op not in ops.TERMINATORS and inst.detail != BARRIER:
+            return {}  # Nothing but the kernel's end orders such stores for other threads.
     return {
         root: list(stores.values())
         for root, stores in sizes.items()
-        if root not in reused and space_of(root.type) == GLOBAL
+        if root not in unfit and space_of(root.type) == GLOBAL
         if items is None or items * sum(stores.values()) >= _SMALLEST_CACHE_BYTES
     }
 
 
-def stream_outputs(function: Function, outputs: Outputs, block: Value, has_runs: bool) -> bool:
-    """`block` is the launch block. `has_runs` says that vectors follow each other in long rows."""
-    joins_halves = has_runs and sum(map(len, outputs.values())) <= _MAX_OPEN_LINES
-    smallest = LINE_BYTES // 2 if joins_halves else LINE_BYTES
-    roots = {
-        inst: root
-        for inst in function.instructions()
-        if inst.op == "store" and isinstance(type := inst.operands[0].type, VectorType)
-        if type.bits % (8 * smallest) == 0
-        and (root := address_steps(ops.address(inst))[0]) in outputs
+def stream_outputs(function: Function, outputs: Outputs, block: Value, is_one_row: bool) -> bool:
+    """`block` is the launch block. `is_one_row` says that each vector follows the one before."""
+    joins_halves = is_one_row and sum(map(len, outputs.values())) <= _MAX_OPEN_LINES
+    runs = {
+        store: run
+        for run in _find_runs(function, outputs, LINE_BYTES // 2 if joins_halves else LINE_BYTES)
+        for store in run
     }
-    if not roots:
+    if not runs:
         return False
     entry = function.blocks[0]
     build, jump = Builder(function, entry), entry.instructions.pop()
-    vetoes = {root: _veto(build, block, sum(outputs[root])) for root in roots.values()}
+    roots = dict.fromkeys(map(_root, runs))
+    vetoes = {root: _veto(build, block, sum(outputs[root])) for root in roots}
     build.append(jump)
 
     def expand(build: Builder, inst: Instruction) -> Value | None:
         if inst.op == "ret":
             build.call("llvm.x86.sse.sfence", VOID)
-        elif inst.op == "prefetch" and (veto := vetoes.get(address_steps(inst.operands[0])[0])):
+        elif inst.op == "prefetch" and (veto := vetoes.get(_root(inst))):
+            # It would read the very line that the store is to spare.
             idle = build.cast("addrspacecast", block, inst.operands[0].type)
             inst.operands[0] = build.select(build.icmp("eq", veto, 0), idle, inst.operands[0])
-        return _store_either_way(build, inst, vetoes[roots[inst]]) if inst in roots else None
+        elif run := runs.get(inst):
+            if inst is run[-1]:
+                _store_either_way(build, run, vetoes[_root(inst)])
+            return block
+        return None
 
     rewrite(function, expand)
     return True
+
+
+def _find_runs(function: Function, outputs: Outputs, smallest: int) -> Iterator[list[Instruction]]:
+    """Stores that share a branch. With one each, LLVM would undo the interleaving of a tile."""
+
+    def kind(inst: Instruction) -> tuple[Value, VectorType] | None:
+        if inst.op == "store" and isinstance(type := inst.operands[0].type, VectorType):
+            return None if type.bits % (8 * smallest) else (_root(inst), type)
+        return None
+
+    for block in function.blocks:
+        effects = (i for i in block.instructions if ops.has_effect(i) and i.op != "prefetch")
+        yield from (list(run) for key, run in groupby(effects, kind) if key and key[0] in outputs)
+
+
+def _root(access: Instruction) -> Value:
+    return address_steps(ops.address(access))[0]
 
 
 def _veto(build: Builder, block: Value, item_bytes: int) -> Value:
@@ -88,16 +107,18 @@ def _veto(build: Builder, block: Value, item_bytes: int) -> Value:
     return build.cast("sext", fits, I64)
 
 
-def _store_either_way(build: Builder, store: Instruction, veto: Value) -> Value:
-    align = math.gcd(LINE_BYTES, store.operands[0].type.bits // 8)
-    address = build.cast("ptrtoint", ops.address(store), I64)
-    excess = build.binary("and", address, build.binary("or", veto, align - 1))
-    streamed = Instruction("stream", operands=list(store.operands), align=align)
-    plain = store.copy(store.operands)
+def _store_either_way(build: Builder, stores: list[Instruction], veto: Value) -> None:
+    align = math.gcd(LINE_BYTES, stores[0].operands[0].type.bits // 8)
+    bits: Value = constant(I64, 0)
+    for store in stores:
+        bits = build.binary("or", bits, build.cast("ptrtoint", ops.address(store), I64))
+    excess = build.binary("and", bits, build.binary("or", veto, align - 1))
 
-    def only(inst: Instruction) -> list[Value]:
-        build.append(inst)
+    def emit(op: str, known_align: int) -> list[Value]:
+        for store in stores:
+            build.append(Instruction(op, operands=list(store.operands), align=known_align))
         return []
 
-    build.either(build.icmp("eq", excess, 0), lambda: only(streamed), lambda: only(plain))
-    return plain
+    least = min(store.align for store in stores)
+    is_streamed = build.icmp("eq", excess, 0)
+    build.either(is_streamed, lambda: emit("stream", align), lambda: emit("store", least))

@@ -45,7 +45,7 @@ def choose_plan(
         if is_single and 0 < table_bytes <= TABLE_VECTORS * width * WORD_BYTES:
             return Lookup(table_bytes)
         is_local = is_readable and space_of(root.type) == LOCAL
-        if (in_buffer or is_local) and _is_near(access, addresses):
+        if (is_local or (in_buffer and not machine.gathers_well)) and _is_near(access, addresses):
             return Lookup(0, offsets)
     return Gather(offsets, is_single and (likely == size or addresses.has_variable_stride(access)))
 
@@ -73,7 +73,7 @@ def _is_number(type: Type) -> bool:
 
 def _follow_ids(pending: list[Value], addresses: Addresses) -> bool:
     """Whether neighbours are likely to have close values: nothing spreads them, nor is data."""
-    seen = set()
+    seen: set[Value] = set()
     while pending:
         value = pending.pop()
         if addresses.divergence[value] & LANE and isinstance(value, Instruction):
