@@ -69,8 +69,9 @@ def choose_lanes(
             # Only memory can make one order of single work-items better than another.
             if not variant.width and (not scalars or scalars[-1].model.is_transposing):
                 scalars.append(layout.option(1, effort))
-            is_free = effort.unrolls and not variant.width
-            options.append(_best_width(layout, option, scalars[0], effort) if is_free else option)
+            if effort.unrolls and not variant.width:
+                option = _best_width(layout, option, scalars[0], effort)
+            options.append(option)
     best = min(options, key=_turned_cycles)
     if not scalars:
         return Lanes(best.model.width, best.dimensions)
@@ -122,7 +123,7 @@ def _best_width(
     best, width, columns = usual, usual.model.width, layout.extent[0]
     if usual.model.walks_rows and usual.cycles > _WORTHWHILE * scalar.cycles:
         others = [CACHE_WAYS] if width > CACHE_WAYS else []
-    elif usual.model.share_narrow() > _MANY_NARROW and not layout.masks_narrow_stores_slowly():
+    elif usual.model.share_narrow() > _MANY_NARROW and layout.may_be_wider():
         others = [n for n in (2 * width, 4 * width) if n <= _MAX_WIDTH and fills(n, columns)]
     else:
         others = []
@@ -168,11 +169,12 @@ class _Layout:
         columns, rows = (extent and extent[dim] for dim in dimensions[:2])
         self.extent: Extent = columns, rows if self.row else 1
 
-    def masks_narrow_stores_slowly(self) -> bool:
+    def may_be_wider(self) -> bool:
+        """More lanes would make stores that cannot be masked slower, and callees' stacks larger."""
         depths = depth_under_data_branches(self.graph, self.addresses.divergence)
         masked = (inst for block in depths if depths[block] for inst in block.instructions)
         stored = (inst.operands[0].type.scalar for inst in masked if inst.op == "store")
-        return not all(map(self.machine.can_mask, stored))
+        return not self.callees and all(map(self.machine.can_mask, stored))
 
     def option(self, width: int, effort: Effort) -> _Option:
         model = CostModel(

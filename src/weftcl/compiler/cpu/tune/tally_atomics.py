@@ -9,7 +9,7 @@ Needs: scalar code to choose the atomics, and widened code to redirect them.
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from weftcl.compiler.analysis.addresses import Addresses, are_separate
 from weftcl.compiler.cpu.groups.split_regions import BARRIER
@@ -53,10 +53,12 @@ class Tally(NamedTuple):
     """The bytes of the table that are in use. Like `most_bytes`, it is a power of two."""
 
 
-def tally_atomics(function: Function, graph: Graph, addresses: Addresses) -> list[Tally]:
+def tally_atomics(
+    function: Function, graph: Graph, addresses: Addresses
+) -> list[Tally] | Literal[False]:
     """Each atomic that is to be tallied gets the index of its tally in `numbers`."""
     if not _only_updates(graph):
-        return []
+        return False
     by_root: defaultdict[Value, list[Instruction]] = defaultdict(list)
     for inst in function.instructions():
         if inst.op in ops.ACCESSES:
@@ -75,7 +77,7 @@ def tally_atomics(function: Function, graph: Graph, addresses: Addresses) -> lis
             most, table = _reach(accesses, addresses), Parameter(pointer(LOCAL), "noalias")
             kind = merging(atomic), atomic.type, atomic.ordering
             tallies.append(Tally(root, *kind, most, table, Parameter(I64)))
-    return tallies
+    return tallies or False
 
 
 def is_tallied(atomic: Instruction) -> bool:
