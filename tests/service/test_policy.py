@@ -189,9 +189,18 @@ def test_launches_that_end_before_the_reply_count_for_the_next_run(tmp_path):
     early = Usage(run.subject, run.supplies[0].offer, LAUNCH, COMPILE_NS * 2, 100)
     run.tuner.review(early, run.supplies.append)
     varying = LAUNCH._replace(global_size=None)
-    run.tuner.note(early._replace(common=varying, nanoseconds=COMPILE_NS * 4))
+    run.tuner.note_progress(early._replace(common=varying, nanoseconds=COMPILE_NS * 4))
     assert run.compile() == [HOT]
     assert run.end() == [varying._replace(effort="most")]
+
+
+def test_on_a_single_core_the_time_beside_a_compile_earns_no_further_one(tmp_path):
+    run = Run(tmp_path, cores=1)
+    run.need(LAUNCH)
+    early = Usage(run.subject, run.supplies[0].offer, LAUNCH, COMPILE_NS, 100)
+    run.tuner.review(early, run.supplies.append)
+    run.tuner.note_progress(early._replace(nanoseconds=COMPILE_NS * 10))
+    assert run.end() == [SHAPE._replace(effort="normal")]
 
 
 def test_a_new_seed_in_each_run_is_left_out_of_the_second_hot_variant(tmp_path):

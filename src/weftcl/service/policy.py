@@ -205,7 +205,9 @@ def seconds_to_next_report(reported_ns: int) -> float:
 
 def ns_to_compile_later(offer: Offer, cores: int) -> int:
     """The running time that earns a compile for the program's next run."""
-    return max(_HOT_NS, offer.compile_ns // (_COMPILE_PER_RUN if cores > 1 else 1))
+    if cores == 1:
+        return ns_to_compile_now(offer, cores)
+    return max(_HOT_NS, offer.compile_ns // _COMPILE_PER_RUN)
 
 
 def first_report_ns(offer: Offer, hello: Hello) -> int:

@@ -67,7 +67,7 @@ class Requests:
             case messages.Usage():
                 self._tuner(request.subject).review(request, answer)
             case messages.Progress(usage):
-                self._tuner(usage.subject).note(usage)
+                self._tuner(usage.subject).note_progress(usage)
             case messages.Consult(topic, payload):
                 self.has_memories = True
                 answer(_consult(topic, payload))

@@ -20,6 +20,8 @@ class Tuner:
         self._session = session
         self._mode = session.hello.mode
         self._cores = session.hello.cores
+        self._has_spare_core = self._cores > 1
+        """Without one, the time of launches beside a compile is mostly that of the compile."""
         self._target = subject.target
         self._variants = variants
         self._guess: Variant | None = None
@@ -95,12 +97,16 @@ class Tuner:
             self._offer(self._eager, EAGER, lambda supply: None)
         return None
 
-    def note(self, usage: Usage) -> None:
+    def note_progress(self, usage: Usage) -> None:
+        if self._has_spare_core:
+            self._note(usage)
+
+    def _note(self, usage: Usage) -> None:
         earlier = self._inherited.get(usage.offer.variant)
         self._unserved[usage.offer.variant] = policy.combined(usage, earlier) if earlier else usage
 
     def review(self, usage: Usage, answer: Answer) -> None:
-        self.note(usage)
+        self._note(usage)
         offer, total = usage.offer, usage.nanoseconds
         cost = policy.ns_to_compile_now(offer, self._cores)
         due = self._served_ns.get(offer.variant, 0) + cost
@@ -191,7 +197,7 @@ class Tuner:
     def _hand_on(self, usage: Usage) -> None:
         """The launches that have earned a new offer may be the last, so they speak for it too."""
         offer = usage.offer
-        if offer.variant.effort != "most" or offer.rival_width:
+        if self._has_spare_core and (offer.variant.effort != "most" or offer.rival_width):
             self._inherited[offer.variant] = usage
             self._unserved.setdefault(offer.variant, usage)
             if self._session.is_lingering:
