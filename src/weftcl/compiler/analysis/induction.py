@@ -9,6 +9,7 @@ from weftcl.compiler.analysis.affine import Affine, Sum
 from weftcl.compiler.analysis.ranges import Range, Ranges
 from weftcl.compiler.ir.cfg import Loop
 from weftcl.compiler.ir.edges import incoming
+from weftcl.compiler.ir.types import FloatType
 from weftcl.compiler.ir.values import Instruction, Value, is_undefined, number_of
 
 _BITS = 32
@@ -50,6 +51,26 @@ def find_counters(loop: Loop) -> dict[Instruction, Counter]:
             if left is phi:
                 counters[phi] = Counter(advance, right, at_latch)
     return counters
+
+
+def steady_counters(loop: Loop, bits: int) -> set[Value]:
+    """Those with a constant step, which do not wrap around sooner than addresses do."""
+    return {
+        phi
+        for phi, counter in find_counters(loop).items()
+        if counter.step and (phi.type.bits >= bits or "nsw" in counter.advance.flags)
+    }
+
+
+def is_float_sum(phi: Instruction, loop: Loop) -> bool:
+    """Whether each iteration adds to a header's phi, and so waits for the one before."""
+    following = incoming(phi, loop.latches[0])
+    return (
+        isinstance(phi.type, FloatType)
+        and isinstance(following, Instruction)
+        and (following.op in ("fadd", "fsub") or following.detail == "llvm.fma")
+        and phi in following.operands
+    )
 
 
 def find_motions(loop: Loop, affine: Affine) -> dict[Value, Sum]:

@@ -6,6 +6,7 @@ from collections.abc import Container
 from weftcl.compiler.analysis.lanes import COLUMN, LANE, ROW, Tile
 from weftcl.compiler.cpu.cost.model import CostModel
 from weftcl.compiler.cpu.plan import Setting, Version
+from weftcl.compiler.cpu.tune.jam_sums import jam_sums
 from weftcl.compiler.cpu.tune.keep_column_walks_scalar import keep_column_walks_scalar
 from weftcl.compiler.cpu.tune.keep_element_order import keep_element_order
 from weftcl.compiler.cpu.tune.keep_sums_rolled import keep_sums_rolled
@@ -91,6 +92,9 @@ def fit_to_tile(
         passes.run(plan_accesses, region, facts.addresses(), tile, setting.machine)
         passes.optimize(keep_element_order, region, facts.divergence(), tile.width)
         passes.optimize(prefetch, region, facts.graph, facts.addresses(), tile, setting)
+    elif setting.unrolls and any(loop.parent for loop in facts.graph.loops):
+        passes.run(normalize_loops, region)
+        passes.optimize(jam_sums, region, facts.graph, facts.addresses())
     if setting.width == 1 and setting.unrolls:
         passes.optimize(keep_sums_rolled, region, facts.graph, facts.addresses())
         passes.optimize(keep_column_walks_scalar, region, facts.graph, facts.addresses())

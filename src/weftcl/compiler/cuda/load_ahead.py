@@ -8,10 +8,11 @@ from collections.abc import Collection
 
 from weftcl.compiler.analysis.addresses import address_steps
 from weftcl.compiler.analysis.affine import ZERO, Affine, Sum
+from weftcl.compiler.analysis.counted_loops import CountedLoop, as_counted
 from weftcl.compiler.analysis.early import early_costs, recompute
 from weftcl.compiler.analysis.induction import find_motions
-from weftcl.compiler.cuda.counted_loops import SHORT_LOOP, CountedLoop, as_counted
 from weftcl.compiler.cuda.regions import BARRIER
+from weftcl.compiler.cuda.unroll import SHORT_LOOP
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph, Loop

@@ -1,6 +1,6 @@
 """Unroll the loops that pay on a GPU and that LLVM would leave alone."""
 
-from weftcl.compiler.cuda.counted_loops import SHORT_LOOP, CountedLoop, as_counted
+from weftcl.compiler.analysis.counted_loops import CountedLoop, as_counted
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph
@@ -9,6 +9,8 @@ from weftcl.compiler.ir.loop_hints import UNROLL_FULLY
 from weftcl.compiler.ir.types import CONSTANT, GLOBAL, space_of
 from weftcl.compiler.ir.values import Block, Constant, Function, Instruction, Value
 
+SHORT_LOOP = 32
+"""Up to this many instructions, a trip is too brief to cover the wait for a load."""
 _REGISTER_BYTES = 512
 _BATCHES = (8, 4, 2)
 

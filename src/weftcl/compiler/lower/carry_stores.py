@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from weftcl.compiler.analysis.addresses import Addresses, are_separate
 from weftcl.compiler.analysis.early import early_costs, recompute
-from weftcl.compiler.analysis.induction import find_counters
+from weftcl.compiler.analysis.induction import steady_counters
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph, Loop
@@ -50,7 +50,7 @@ def _find_pairs(loop: Loop, addresses: Addresses) -> Iterator[tuple[Instruction,
         return
     if not all(inst.op == "store" and ops.is_plain_access(inst) for inst in stores):
         return
-    inside, steady = set(code), _steady_counters(loop, addresses.bits)
+    inside, steady = set(code), steady_counters(loop, addresses.bits)
     early = early_costs(code, _MAX_ADDRESS_INSTRUCTIONS, lambda v: v in steady or v not in inside)
     for load in (inst for inst in code if inst.op == "load" and ops.address(inst) in early):
         root, place = addresses.of(load)
@@ -66,12 +66,3 @@ def _find_pairs(loop: Loop, addresses: Addresses) -> Iterator[tuple[Instruction,
             and store.operands[0].type is load.type
         ):
             yield load, store
-
-
-def _steady_counters(loop: Loop, bits: int) -> set[Value]:
-    """Those with a constant step, which do not wrap around sooner than addresses do."""
-    return {
-        phi
-        for phi, counter in find_counters(loop).items()
-        if counter.step and (phi.type.bits >= bits or "nsw" in counter.advance.flags)
-    }

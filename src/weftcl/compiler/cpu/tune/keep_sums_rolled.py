@@ -6,12 +6,10 @@ Needs: scalar code with normalized loops.
 """
 
 from weftcl.compiler.analysis.addresses import Addresses
-from weftcl.compiler.analysis.induction import trip_counts
+from weftcl.compiler.analysis.induction import is_float_sum, trip_counts
 from weftcl.compiler.ir.cfg import Graph
-from weftcl.compiler.ir.edges import incoming
 from weftcl.compiler.ir.loop_hints import KEEP_ROLLED
-from weftcl.compiler.ir.types import FloatType
-from weftcl.compiler.ir.values import Function, Instruction, Value
+from weftcl.compiler.ir.values import Function
 
 
 def keep_sums_rolled(function: Function, graph: Graph, addresses: Addresses) -> bool:
@@ -19,17 +17,8 @@ def keep_sums_rolled(function: Function, graph: Graph, addresses: Addresses) -> 
     changed = False
     for loop in (loop for loop in graph.loops if loop.is_innermost):
         (latch,) = loop.latches
-        if any(_is_sum(phi, incoming(phi, latch)) for phi in loop.header.phis()):
+        if any(is_float_sum(phi, loop) for phi in loop.header.phis()):
             trips = trip_counts(loop, addresses.affine, addresses.ranges)
             if not trips or trips.low < trips.high:
                 latch.terminator.detail, changed = KEEP_ROLLED, True
     return changed
-
-
-def _is_sum(phi: Instruction, following: Value) -> bool:
-    return (
-        isinstance(phi.type, FloatType)
-        and isinstance(following, Instruction)
-        and (following.op in ("fadd", "fsub") or following.detail == "llvm.fma")
-        and phi in following.operands
-    )

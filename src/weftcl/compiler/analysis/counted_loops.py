@@ -6,9 +6,6 @@ from weftcl.compiler.analysis.induction import find_counters
 from weftcl.compiler.ir.cfg import Graph, Loop
 from weftcl.compiler.ir.values import Block, Constant, Instruction, Value
 
-SHORT_LOOP = 32
-"""Up to this many instructions, a trip is too brief to cover the wait for a load."""
-
 
 class CountedLoop(NamedTuple):
     latch: Block
@@ -35,7 +32,8 @@ class CountedLoop(NamedTuple):
         return not (isinstance(stride, Constant) and (stride.number == 1 or self.step.flags))
 
 
-def as_counted(graph: Graph, loop: Loop) -> CountedLoop | None:
+def as_counted(graph: Graph, loop: Loop, may_test_counter: bool = False) -> CountedLoop | None:
+    """The test compares the step. If the end is a constant, LLVM makes it compare the counter."""
     exits = [b for b in loop.blocks if not all(graph.contains(loop, s) for s in b.successors)]
     if len(graph.predecessors[loop.header]) != 2 or exits != loop.latches:
         return None
@@ -47,7 +45,8 @@ def as_counted(graph: Graph, loop: Loop) -> CountedLoop | None:
         return None
     for phi, counter in find_counters(loop).items():
         step = counter.advance
-        if step.op == "add" and step is counter.at_latch and step is test.operands[0]:
+        is_tested = test.operands[0] is step or (may_test_counter and test.operands[0] is phi)
+        if step.op == "add" and step is counter.at_latch and is_tested:
             found = CountedLoop(latch, phi, step, test)
             return found if {found.stride, found.end}.isdisjoint(loop.instructions()) else None
     return None
