@@ -13,14 +13,12 @@ be more than there is room for. Records follow it. A record is the index of its 
 The first call that does not fit writes the index `FULL` alone, if there is room for that.
 """
 
-import re
-
 SLOT_BYTES = 8
 STRING = "string"
 FORMAT = "format"
 FULL = -1
 
-CONVERSION = re.compile(
+CONVERSION = (
     rb"%%|%(?P<style>[-+ #0]{0,5}\d{0,4}(?:\.\d{0,4})?)(?:v(?:2|3|4|8|16))?"
     rb"(?P<length>hh|hl|h|ll|l|z|t)?(?P<letter>[diouxXfFeEgGaAcsp])"
 )

@@ -7,12 +7,14 @@ of the value prevents the join, and costs no instruction.
 
 import re
 
-_NARROW_STORE = re.compile(
+_NARROW_STORE = (
     rb"\n  (?:tail )?call void @llvm\.masked\.store[\w.]*\((<\d+ x i(?:8|16|32)>) (%[\w.]+),.*"
 )
 _DECLARATION = b"\ndeclare void @llvm.fake.use(...)"
 
 
 def keep_truncations_apart(text: bytes) -> bytes:
-    text, count = _NARROW_STORE.subn(rb"\g<0>\n  call void (...) @llvm.fake.use(\1 \2)", text)
+    if b"@llvm.masked.store" not in text:
+        return text
+    text, count = re.subn(_NARROW_STORE, rb"\g<0>\n  call void (...) @llvm.fake.use(\1 \2)", text)
     return text + _DECLARATION + b"\n" if count and _DECLARATION not in text else text

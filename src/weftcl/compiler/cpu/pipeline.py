@@ -4,7 +4,6 @@
 needs neither the cost model nor tiles, and does not wait for their imports.
 """
 
-import copy
 import math
 
 from weftcl.compiler.analysis.affine import trailing_zeros
@@ -158,10 +157,10 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
 
 def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module, GroupLoop]:
     """The module that LLVM is to finish."""
-    passes, module = job.passes, copy.copy(lowered.module)
+    passes = job.passes
     with passes.timing("widen"):
         loop = GroupLoop(job.kernel, plan)
-        module.functions = module.functions | {each.name: each for each in (loop.entry, loop.body)}
+        module = lowered.module.with_functions(loop.entry, loop.body)
         remove_dead_code(loop.body)
     passes.inspect("widen", loop.body)
     if plan.tallies:

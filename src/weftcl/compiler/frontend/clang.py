@@ -32,7 +32,7 @@ _ALWAYS = (
     "-Wno-error=incompatible-pointer-types",
     "-Wno-error=int-conversion",
 )
-_WITHOUT_PRAGMA = re.compile(
+_WITHOUT_PRAGMA = (
     rb"cl_(?:khr|intel|ext)_(?:subgroup|required_subgroup|depth_images|float_atomics"
     rb"|extended_bit_ops|integer_dot_product|kernel_clock)"
 )
@@ -40,7 +40,7 @@ _WITHOUT_PRAGMA = re.compile(
 DEBUG_MARK = "weftcl-debug"
 """Starts the flags of a compile unit whose code is to have debug information."""
 _LOG_BYTES = 2**20
-_LACKS_EXTENSION = re.compile(
+_LACKS_EXTENSION = (
     rb"undeclared (?:identifier|function) '(?:intel_sub_group_|work_group_(?:reduce|scan)_)"
 )
 
@@ -122,7 +122,7 @@ def _mend_failure(
     invocation: Invocation, done: toolchain.Outcome, features: Features
 ) -> tuple[Invocation, toolchain.Outcome]:
     """Run clang again, if it failed for want of something that few programs need."""
-    if done.returncode and _LACKS_EXTENSION.search(done.stderr):
+    if done.returncode and re.search(_LACKS_EXTENSION, done.stderr):
         invocation = invocation.with_arguments("-include", EXTENSIONS_HEADER)
         done = invocation.run()
     if done.returncode and takes_ptx(features) and inline_ptx.REFUSAL in done.stderr:
@@ -156,7 +156,7 @@ def _language(options: Options, features: Features) -> Iterator[str]:
 def _pragmas(source: Source, features: Features) -> bytes:
     """Introduce the device's extensions, so that clang warns only of enabling others."""
     lines = [f"OPENCL EXTENSION {name} : begin" for name in features.extensions]
-    if _WITHOUT_PRAGMA.search(source.text):
+    if b"cl_" in source.text and re.search(_WITHOUT_PRAGMA, source.text):
         lines.append('clang diagnostic ignored "-Wignored-pragmas"')
     return "".join(f"#pragma {line}\n" for line in lines).encode()
 

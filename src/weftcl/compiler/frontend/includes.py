@@ -11,8 +11,8 @@ from weftcl.protocol.encoding import digest, encode, file_state
 from weftcl.protocol.program import FileStates, Options, Source
 
 # These depend on the time, or on files that clang does not list.
-_UNREPEATABLE = re.compile(rb"__(?:DATE__|TIME__|TIMESTAMP__|has_include|has_embed)")
-_EMBED = re.compile(rb"#[ \t]*embed\b")
+_UNREPEATABLE = (b"__DATE__", b"__TIME__", b"__TIMESTAMP__", b"__has_include", b"__has_embed")
+_EMBED = rb"#[ \t]*embed\b"
 
 
 def embed(headers: Sequence[tuple[str, bytes]], stack: ExitStack) -> list[str]:
@@ -79,7 +79,8 @@ def states(source: Source, options: Options, included: set[str], since: int) -> 
 
 
 def _is_unrepeatable(text: bytes) -> bool:
-    return bool(_UNREPEATABLE.search(text) or _EMBED.search(text))
+    embeds = b"embed" in text and re.search(_EMBED, text)
+    return bool(embeds) or any(word in text for word in _UNREPEATABLE)
 
 
 def _read_unchanged(path: str, since: int) -> bytes | None:

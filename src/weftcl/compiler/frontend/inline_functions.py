@@ -14,7 +14,7 @@ from weftcl.compiler.frontend.invocation import Invocation
 from weftcl.compiler.llvm.bitcode import take_embedded
 from weftcl.compiler.llvm.symbols import function_symbols, make_weak
 
-_INLINE_KERNEL = re.compile(rb"inline_*\s+_*kernel\b|kernel\s+(?:void\s+)?_*inline")
+_INLINE_KERNEL = rb"inline_*\s+_*kernel\b|kernel\s+(?:void\s+)?_*inline"
 
 
 def define_inline_functions(
@@ -40,4 +40,4 @@ def define_inline_functions(
 
 def _has_inline_kernel(source: bytes) -> bool:
     """Headers can have megabytes, in which a plain search is much the faster."""
-    return b"kernel" in source and bool(_INLINE_KERNEL.search(source))
+    return b"kernel" in source and b"inline" in source and bool(re.search(_INLINE_KERNEL, source))

@@ -7,14 +7,14 @@ import re
 
 REFUSAL = b"invalid output constraint"
 
-_IN_SOURCE = re.compile(rb'("[=+]&?[hlfd])("\s*\()')
-_IN_IR = re.compile(r'(=&?[hlfd])r(?=[^"]*"$)')
+_IN_SOURCE = rb'("[=+]&?[hlfd])("\s*\()'
+_IN_IR = r'(=&?[hlfd])r(?=[^"]*"$)'
 
 
 def disguise(preprocessed: bytes) -> bytes:
-    return _IN_SOURCE.sub(rb"\1r\2", preprocessed)
+    return re.sub(_IN_SOURCE, rb"\1r\2", preprocessed)
 
 
 def reveal(callee: str) -> str:
     """`callee` is that of an `asm` call, and ends with its constraints."""
-    return _IN_IR.sub(r"\1", callee)
+    return re.sub(_IN_IR, r"\1", callee)

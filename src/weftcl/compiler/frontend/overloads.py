@@ -16,8 +16,8 @@ from weftcl.compiler.llvm.toolchain import Outcome
 
 _FILE = "<built-in functions>"
 _CALLED = re.compile(rb"\b(\w+) *\(")
-_CLASH = re.compile(rf"{_FILE}:(\d+):\d+: (?:error|note: previous)".encode())
-_NOT_A_FUNCTION = re.compile(rb"redefinition of '(\w+)' as different kind of symbol")
+_CLASH = rf"{_FILE}:(\d+):\d+: (?:error|note: previous)".encode()
+_NOT_A_FUNCTION = rb"redefinition of '(\w+)' as different kind of symbol"
 _ERROR = b" error: "
 _MOST_ATTEMPTS = 8
 _FREQUENT = 100
@@ -47,7 +47,7 @@ def restore_hidden_builtins(first: Invocation, outcome: Outcome) -> tuple[Invoca
     prototypes: list[tuple[str, str]] = []
     for _ in range(_MOST_ATTEMPTS):
         fresh = _suspects(latest) - names
-        kept = _without_clashes(prototypes, latest.stderr)
+        kept = _without_clashes(prototypes, latest.stderr) if prototypes else []
         if not fresh and kept == prototypes:
             break
         names |= fresh
@@ -78,8 +78,8 @@ def _errors(outcome: Outcome) -> int:
 
 def _without_clashes(prototypes: list[tuple[str, str]], log: bytes) -> list[tuple[str, str]]:
     """A declaration of the program's own wins over ours."""
-    lines = set(map(int, _CLASH.findall(log)))
-    taken = {name.decode() for name in _NOT_A_FUNCTION.findall(log)}
+    lines = set(map(int, re.findall(_CLASH, log)))
+    taken = {name.decode() for name in re.findall(_NOT_A_FUNCTION, log)}
     numbered = enumerate(prototypes, 1)
     return [each for line, each in numbered if line not in lines and each[0] not in taken]
 

@@ -313,6 +313,12 @@ class Module:
         self.metadata = dict(metadata or {})
         """Numbered nodes, as text. They are for look-up and are not printed."""
 
+    def with_functions(self, *added: Function) -> "Module":
+        """A module that has these too, and shares all else with this one."""
+        twin, functions = Module(), self.functions | {each.name: each for each in added}
+        vars(twin).update(vars(self), functions=functions)
+        return twin
+
     def locate(self, place: int) -> tuple[str, int, int]:
         """The file, line and column of an instruction's `place`. The line is 0 if unknown."""
         location = self.metadata.get(place, "")

@@ -11,9 +11,10 @@ from weftcl.compiler.ir.values import Module
 from weftcl.compiler.llvm.pattern import Pattern
 
 _ESCAPE, _HANDOVER = "weft.escape", "weft.handover"
-_SYNCHRONIZATION = re.compile(
+_SYNCHRONIZATION = Pattern(
     r"\n(?:declare .*(?:barrier|fence|atom|work_group_|sub_group_|wait_group)"
-    r"|  (?:%\S+ = )?(?:atomicrmw|cmpxchg|load atomic|store atomic) )"
+    r"|  (?:%\S+ = )?(?:atomicrmw|cmpxchg|load atomic|store atomic) )",
+    *("barrier", "fence", "atom", "_group", "cmpxchg"),
 )
 _SIGNATURE = Pattern(r"\ndefine .*")
 _ATOMIC = Pattern(

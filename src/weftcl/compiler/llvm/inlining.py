@@ -4,17 +4,17 @@ Inlining gives the best code: constants reach the callee, and private arrays bec
 it copies a function once for each path through the call tree, so it has a budget.
 """
 
-import re
 from collections import Counter
 
 from weftcl.compiler.llvm.outline import SYMBOL, Outline
+from weftcl.compiler.llvm.pattern import Pattern
 
-_CALL = re.compile(rf"call [^@\n]*({SYMBOL})\(")
-_WORK = re.compile(r"\n  (?!store |ret |br label|\S+ = (?:load|alloca) |.*@llvm\.lifetime| )")
+_CALL = Pattern(rf"call [^@\n]*({SYMBOL})\(")
+_WORK = Pattern(r"\n  (?!store |ret |br label|\S+ = (?:load|alloca) |.*@llvm\.lifetime| )")
 """An instruction that is likely to outlive the promotion of variables to registers."""
-_NEEDS_KERNEL = re.compile(r"barrier|work_group_|sub_group_|wait_group|printf|image|sampler")
+_NEEDS_KERNEL = Pattern(r"barrier|work_group_|sub_group_|wait_group|printf|image|sampler")
 _ASK_ADDRESS_SPACE = ("to_global", "to_local", "to_private", "get_fence")
-_PLAIN_NAME = re.compile(r"@[\w.]+")
+_PLAIN_NAME = Pattern(r"@[\w.]+\Z")
 _BUILTIN_SIZE = 4
 _LEAST_SIZE = 24
 """A smaller function is hardly longer than a call of it."""
@@ -62,9 +62,7 @@ class _CallTree:
             if not bound.isdisjoint(called):
                 bound.add(symbol)
         bound |= {self.root, *self.calls[self.root]}  # Clang puts a kernel's body in a function.
-        self.free = [
-            each for each in self.calls if each not in bound and _PLAIN_NAME.fullmatch(each)
-        ]
+        self.free = [each for each in self.calls if each not in bound and _PLAIN_NAME.match(each)]
         """The functions that need not be part of the kernel."""
 
     def sizes(self, kept: set[str]) -> dict[str, int]:

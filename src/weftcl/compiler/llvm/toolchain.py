@@ -38,6 +38,8 @@ def zig() -> str:
 def _package_folders() -> Iterator[str]:
     yield from sys.path
     if sys.flags.no_site:  # The compiler process starts without, to save time.
+        prefix = os.path.dirname(os.path.dirname(sys.executable))
+        yield "{}/lib/python{}.{}/site-packages".format(prefix, *sys.version_info)
         import site
 
         site.main()

@@ -4,6 +4,7 @@ Needs: one work-item's code, with the calls of printf inlined into `function`.
 Leaves: plain loads, stores, loops and an atomic addition, which suit every target.
 """
 
+import re
 from collections.abc import Sequence
 
 from weftcl.compiler.ir.builder import Builder, rewrite
@@ -63,7 +64,7 @@ def _literal(format: Value) -> bytes | None:
 
 def _forms(format: bytes | None, values: Sequence[Value]) -> list[str]:
     """Without a format to go by, every constant pointer is taken for a string."""
-    letters = [match["letter"] for match in CONVERSION.finditer(format or b"") if match["letter"]]
+    letters = [each["letter"] for each in re.finditer(CONVERSION, format or b"") if each["letter"]]
     forms = []
     for index, value in enumerate(values):
         if isinstance(value.type, PointerType) and (

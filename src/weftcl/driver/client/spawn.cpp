@@ -21,6 +21,7 @@ namespace {
 
 constexpr char START[] =
     "import gc, sys; gc.disable(); sys.path.append(sys.argv[1]);"
+    "from weftcl.service.importer import Importer; sys.meta_path.insert(0, Importer());"
     "from weftcl.service.main import serve; serve()";
 constexpr size_t STACK_BYTES = 32 * 1024;
 constexpr long CLOSE_RANGE = 436;

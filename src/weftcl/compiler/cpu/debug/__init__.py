@@ -4,12 +4,12 @@ Our passes keep only a `place` for each instruction, so the rest is put together
 from the metadata that clang wrote.
 """
 
-import re
 from enum import IntEnum
 
 from weftcl.compiler.frontend.clang import DEBUG_MARK
+from weftcl.compiler.llvm.pattern import Pattern
 
-_FLAGS = re.compile(rf'{DEBUG_MARK}([^"]*)"')
+_FLAGS = Pattern(rf'{DEBUG_MARK}([^"]*)"', DEBUG_MARK)
 
 
 class DebugLevel(IntEnum):
