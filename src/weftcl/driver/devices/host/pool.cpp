@@ -193,6 +193,13 @@ uint64_t spin_after(uint64_t work_began, uint64_t least_ns) {
     return std::clamp((now_ns() - work_began) / WORK_PER_SPIN, least_ns, LONGEST_SPIN_NS);
 }
 
+/// The last worker to fall idle leaves its core to the program, unless the program already shares
+/// one with another worker. That one hardly gets to run, so each launch would have to wake this
+/// one.
+bool may_spin(const Seats& pool) {
+    return pool.searching < pool.max_workers || Worker::has_colleague_behind_program();
+}
+
 /// Returns with the lock held. False if nothing has been offered for `patience_ns`.
 bool spin_for_work(Seats& pool, uint64_t patience_ns) {
     uint64_t offers = pool.sign.offers, last_offer = now_ns(), last_empty = last_offer;
@@ -224,7 +231,7 @@ void work_until_idle(Worker& worker) {
             was_busy = true;
             continue;
         }
-        if (was_busy && pool.searching < pool.max_workers) {  // A core is left to the program.
+        if (was_busy && may_spin(pool)) {
             pool.unlock();
             was_busy = spin_for_work(pool, spin_after(began, WORKER_SPIN_NS));
         } else {
@@ -260,6 +267,7 @@ void allow_threads(unsigned count) {
 void dispatch(Unblocked& unblocked) {
     Unblocked ready = sort_out(unblocked);
     if (ready.empty()) return;
+    Worker::note_program(true);
     Seats& pool = seats();
     pool.lock();
     for (Node* node : ready) pool.open(*node, seats_for(*node));
@@ -271,6 +279,7 @@ bool help_until_ended(Node& goal) {
     Runner runner(goal);
     Interrupts interrupts;
     AtExit tidy(trim_scratch);
+    Worker::note_program(true);
     uint64_t offers_seen = 0, began = now_ns(), spin_until = 0;
     for (uint64_t now = began; !goal.has_ended(); now = now_ns()) {
         if (now - began > LONG_WAIT_NS && interrupts.happened()) return false;
@@ -288,7 +297,9 @@ bool help_until_ended(Node& goal) {
             relax();
         } else {
             if (interrupts.happened()) return false;
+            Worker::note_program(false);
             goal.sleep(Interrupts::SLICE_NS);
+            Worker::note_program(true);
             offers_seen = 0;
         }
     }

@@ -15,6 +15,8 @@ namespace {
 
 std::atomic<Worker*> newest;
 thread_local Worker* self;
+/// Where a thread of the program was last seen, or -1 while it sleeps.
+std::atomic<int> program_core{-1};
 
 int first_of(const cpu_set_t& cores) {
     int core = 0;
@@ -67,11 +69,22 @@ bool Worker::sleep() {
     return true;
 }
 
-bool Worker::shares_callers_core() {
-    int core = sched_getcpu();
+bool Worker::has_colleague_on(int core) {
     for (Worker* worker = newest; worker; worker = worker->older_)
         if (worker->busy_core_ == core && worker != self) return true;
     return false;
+}
+
+bool Worker::shares_callers_core() { return has_colleague_on(sched_getcpu()); }
+
+void Worker::note_program(bool is_awake) {
+    int core = is_awake ? sched_getcpu() : -1;
+    if (program_core.load(relaxed) != core) program_core.store(core, relaxed);
+}
+
+bool Worker::has_colleague_behind_program() {
+    int core = program_core.load(relaxed);
+    return core >= 0 && core != sched_getcpu() && has_colleague_on(core);
 }
 
 /// Adds the core that the worker is likely to get to `busy`.

@@ -18,6 +18,10 @@ public:
     static void forget_all();
     /// Whether another worker is awake on the calling thread's core.
     static bool shares_callers_core();
+    /// A thread of the program calls this when it queues a command or waits for one.
+    static void note_program(bool is_awake);
+    /// Whether another worker is awake on the core where the program is, and the caller is not.
+    static bool has_colleague_behind_program();
     /// Wakes a list of workers. Gives the list of those for which the system refused a thread.
     static Worker* wake(Worker* sleepers);
 
@@ -35,6 +39,7 @@ private:
     enum State : int32_t { WITHOUT_THREAD, ASLEEP, WAKING, AWAKE };
 
     Worker(Loop loop, unsigned index) : index(index), loop_(loop) {}
+    static bool has_colleague_on(int core);
     void steer(cpu_set_t& busy, int wakers_core);
     bool start();
 
