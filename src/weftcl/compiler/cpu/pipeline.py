@@ -104,6 +104,10 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         passes.run(scalarize, function)
     elif not scalar:
         passes.optimize(join_element_tests, function)
+        if effort.optimizes:
+            from weftcl.compiler.cpu.tune.pack_reductions import pack_reductions
+
+            passes.optimize(pack_reductions, function, by_id.graph, by_id.addresses(EVERY_ITEM))
     if lanes.width == 1 and splits and not barriers:
         passes.optimize(join_inductions, function, splits)
     stays_on_stack = lanes.width == 1 and frame_bytes(function) <= _MAX_STACK_VARIABLES

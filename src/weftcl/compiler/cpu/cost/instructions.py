@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.lanes import LANE
+from weftcl.compiler.analysis.reductions import Reductions
 from weftcl.compiler.cpu.cost.calls import Work
 from weftcl.compiler.cpu.machines import LINE_BYTES, Machine
 from weftcl.compiler.cpu.tune.share_atomics import is_likely_shared
@@ -22,6 +23,8 @@ _CHEAP_IF_SCALAR = frozenset({"sext", "zext", "trunc", "add", "or", "shl", "mul"
 GATHER_CYCLES = 60
 """Until its slowest lane arrives, which is seldom from the first-level cache."""
 _LOCKED_COST = 36
+_HORIZONTAL_COST = 6
+"""For combining the elements of one register."""
 CACHE_BYTES = 32 * 1024
 _MISS_COST = 8
 """For a register's worth of private memory, once the lanes' arrays outgrow the cache."""
@@ -46,6 +49,16 @@ class Prices:
     ) -> None:
         self.addresses, self.divergence = addresses, addresses.divergence
         self.width, self.machine, self.callees = width, machine, callees
+        self.packed: dict[Instruction, float] = {}
+        """The share of its cost that is left to an instruction that will be part of a vector."""
+
+    def pack(self, reductions: Reductions) -> None:
+        for pack in reductions.packs:
+            share = self.machine.registers_for(len(pack) * pack[0].type.bits) / len(pack)
+            self.packed |= dict.fromkeys(pack, share)
+        for links, packs, single in reductions.found:
+            steps = sum(self.packed[pack[0]] * len(pack) for pack in packs) + len(single)
+            self.packed |= dict.fromkeys(links[1:], (steps + _HORIZONTAL_COST) / len(links))
 
     def is_wide(self, value: Value) -> bool:
         return self.width > 1 and bool(self.divergence[value] & LANE)
@@ -122,7 +135,7 @@ class Prices:
     def latency(self, inst: Instruction, is_apart: bool) -> int:
         if is_apart:
             return GATHER_CYCLES
-        if inst.op in _FREE or (inst.op in _SWIZZLES and self.is_wide(inst)):
+        if inst.op in _FREE or inst in self.packed or (inst.op in _SWIZZLES and self.is_wide(inst)):
             return 0
         if _is_slow(inst):
             return 20

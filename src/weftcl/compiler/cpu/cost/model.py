@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.data_branches import depth_under_data_branches
 from weftcl.compiler.analysis.lanes import Tile
+from weftcl.compiler.analysis.reductions import Reductions
 from weftcl.compiler.cpu.cost.calls import Work
 from weftcl.compiler.cpu.cost.instructions import GATHER_CYCLES, Pattern, Prices
 from weftcl.compiler.cpu.cost.pieces import Piece
@@ -52,6 +53,8 @@ class CostModel:
         """
         self.width, self.divergence = width, addresses.divergence
         self.prices = Prices(addresses, width, machine, callees)
+        if width == 1:
+            self.prices.pack(Reductions(graph, addresses))
         # Code without any vectors is better off with its branches than with masks.
         vector_bits = min(256, machine.register_bits)
         has_vectors = width > 1 or any(i.type.bits >= vector_bits for i in graph.instructions())

@@ -120,8 +120,9 @@ class Piece:
         groups = {} if is_scalar else group_accesses(block, self.addresses)
         copies = row_copies(self.loop, self.addresses) if self.loop and not is_scalar else 1
         moves_pieces = unrolls and copies > 1 and not self.diverges
-        share = _TAKEN**depth if is_scalar else 1
+        taken = _TAKEN**depth if is_scalar else 1
         for inst in block.instructions:
+            share = taken * prices.packed.get(inst, 1)
             if inst.op not in ops.ACCESSES:
                 self.costs[inst] = share * prices.cost(inst)
                 continue
@@ -131,7 +132,7 @@ class Piece:
             cost = prices.access_cost(inst, pattern, fields * (copies if step else 1))
             self.costs[inst] = share * cost + self.traffic.add(inst, step, fields, moves_pieces)
         if is_scalar and depth:
-            self.costs[block.terminator] += share * _MISPREDICTION_COST
+            self.costs[block.terminator] += taken * _MISPREDICTION_COST
 
     def _lanes_along_loop(self, code: list[Instruction], recurrences: list[Instruction]) -> float:
         """What LLVM gains by filling vectors from the iterations of one work-item's loop."""
