@@ -28,6 +28,7 @@ from weftcl.compiler.cpu.required_lanes import find_wait, required_lanes
 from weftcl.compiler.cpu.tune.join_element_tests import join_element_tests
 from weftcl.compiler.cpu.tune.keep_broadcasts_in_loops import keep_broadcasts_in_loops
 from weftcl.compiler.cpu.tune.outline_stretches import outline_stretches
+from weftcl.compiler.cpu.tune.shorten_extremes import shorten_extremes
 from weftcl.compiler.cpu.tune.skip_idle_atomics import skip_idle_atomics
 from weftcl.compiler.cpu.tune.stream_outputs import Outputs, find_outputs, stream_outputs
 from weftcl.compiler.cpu.tune.tally_atomics import redirect_tallies, tally_atomics
@@ -180,6 +181,8 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
         passes.run(lower_dot_products, each, job.machine)
         passes.optimize(unlock_local_atomics, each)
         passes.optimize(skip_idle_atomics, each)
+        if job.effort.optimizes:
+            passes.optimize(shorten_extremes, each)
         passes.run(lower_estimates, each, job.machine)
         passes.run(lower_conversions, each, job.machine)
         if width > 1:

@@ -24,14 +24,15 @@ FOR_VECTOR_WIDTHS(VECTOR_FMA, real)
 INLINE_1(sqrt) { return __builtin_elementwise_sqrt(x); }
 
 /* Given 0 and -0, LLVM's minnum may return either, and on x86 its choice changes with what it knows.
- * These return y. With a constant y they are one instruction there. */
+ * These return y. With a constant y they are one instruction there. cpu/tune/shorten_extremes.py
+ * says why they test the result for NaN. */
 INLINE_2(fmin, real) {
     real least = x < y ? x : y;
-    return __weft_is_gpu() ? __builtin_elementwise_minnum(x, y) : is_nan(y) ? x : least;
+    return __weft_is_gpu() ? __builtin_elementwise_minnum(x, y) : is_nan(least) ? x : least;
 }
 INLINE_2(fmax, real) {
     real most = x > y ? x : y;
-    return __weft_is_gpu() ? __builtin_elementwise_maxnum(x, y) : is_nan(y) ? x : most;
+    return __weft_is_gpu() ? __builtin_elementwise_maxnum(x, y) : is_nan(most) ? x : most;
 }
 
 INLINE_2(fdim, real) { return x <= y ? 0 : x - y; }
