@@ -140,14 +140,14 @@ def _translate(source, cpu):
     return operations.translate(text, parsed, features_of(target(cpu)), "executable")[0]
 
 
-def generate(source, cpu="skylake-avx512", passes=None, **promises):
+def generate(source, cpu="skylake-avx512", passes=None, demand=None, **promises):
     """The code of the one kernel in OpenCL C `source`."""
     program = _translate(source, cpu)
     (kernel,) = program.kernels
     is_specialized = promises.keys() - {"width", "large", "check", "image_formats", "samplers"}
     variant = Variant(**{"effort": "most" if is_specialized else "normal", **promises})
     passes = passes or PassRunner(strict=True)
-    return operations.generate(program.bitcode, False, kernel, target(cpu), variant, passes)
+    return operations.generate(program.bitcode, False, kernel, target(cpu), variant, passes, demand)
 
 
 def stage(source, name, **promises):

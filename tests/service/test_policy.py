@@ -48,9 +48,12 @@ class Run:
         while self.variants.jobs:
             variant, job = next(iter(self.variants.jobs.items()))
             self.session.pool.withdraw(job)
-            if not self.code.fallback:
-                self.session.cache.write(self.variants.key_of(variant), self.code)
-            job.finish(Outcome((self.code, True), "", 0, COMPILE_NS))
+            code = (
+                self.code if variant.effort == "least" else self.code._replace(earned_effort=None)
+            )
+            if not code.fallback:
+                self.session.cache.write(self.variants.key_of(variant), code)
+            job.finish(Outcome((code, True), "", 0, COMPILE_NS))
             done.append(variant)
         return done
 
@@ -126,15 +129,24 @@ def test_a_queue_of_launches_with_many_sizes_waits_for_one_compile(tmp_path):
 
 
 def test_a_hot_variant_is_begun_when_the_running_time_has_earned_it(tmp_path):
-    run = Run(tmp_path, exceeds_least_effort=True)
+    run = Run(tmp_path, earned_effort="normal")
     run.need(LAUNCH)
     assert run.report(LAUNCH, COMPILE_NS) == []
     assert run.report(LAUNCH, 2 * COMPILE_NS) == [HOT]
     assert run.end() == []
 
 
-def test_the_cheapest_code_is_first_replaced_by_code_that_is_soon_made(tmp_path):
-    run = Run(tmp_path)
+def test_in_a_program_that_works_in_place_kernels_with_local_memory_allow_for_that():
+    in_place = policy.learn_habits(policy.USUAL_HABITS, KERNEL, LAUNCH._replace(disjoint=False))
+    sharing = KERNEL._replace(local_bytes=64)
+    assert not policy.cheap_variant(LAUNCH, sharing, in_place).disjoint
+    assert policy.cheap_variant(LAUNCH, sharing, policy.USUAL_HABITS).disjoint
+    assert policy.cheap_variant(LAUNCH, KERNEL, in_place).disjoint
+
+
+@pytest.mark.parametrize("effort", ["least", "low"])
+def test_cheap_code_is_first_replaced_by_code_that_is_soon_made(tmp_path, effort):
+    run = Run(tmp_path, earned_effort=effort)
     run.need(LAUNCH)
     assert run.report(LAUNCH, 10 * MS) == []
     assert run.report(LAUNCH, COMPILE_NS) == [SHAPE._replace(effort="normal")]
@@ -155,7 +167,7 @@ def test_a_large_launch_has_its_hot_variant_begun_while_it_waits(tmp_path):
     run.tuner.need(large, run.supplies.append)
     first, eager = run.variants.jobs
     assert (first, eager) == (
-        SHAPE._replace(effort="normal"),
+        SHAPE,
         large._replace(integers=((2, 700), (3, 0)), effort="most"),  # The last is the checker's.
     )
     run.session.pool.withdraw(run.variants.jobs[eager])  # As if a worker had taken it.
@@ -184,7 +196,7 @@ def test_code_that_arrives_for_the_last_launches_is_judged_by_all_of_them(tmp_pa
 
 
 def test_launches_that_end_before_the_reply_count_for_the_next_run(tmp_path):
-    run = Run(tmp_path, exceeds_least_effort=True)
+    run = Run(tmp_path, earned_effort="normal")
     run.need(LAUNCH)
     early = Usage(run.subject, run.supplies[0].offer, LAUNCH, COMPILE_NS * 2, 100)
     run.tuner.review(early, run.supplies.append)
@@ -240,7 +252,7 @@ def test_sizes_that_never_repeat_cost_two_hot_variants_in_all(tmp_path):
 
 
 def test_the_hot_variants_of_one_run_are_few(tmp_path):
-    run = Run(tmp_path, exceeds_least_effort=True)
+    run = Run(tmp_path, earned_effort="normal")
     run.need(LAUNCH)
     first, compiled = run.supplies[0].offer, []
     for changed in range(10):
@@ -266,7 +278,7 @@ def test_code_from_the_fallback_is_announced_and_not_remembered(tmp_path):
 
 
 def test_a_hot_variant_from_the_fallback_does_not_replace_sound_code(tmp_path):
-    run = Run(tmp_path, exceeds_least_effort=True)
+    run = Run(tmp_path, earned_effort="normal")
     run.need(LAUNCH)
     run.code = run.code._replace(fallback="peel failed")
     assert run.report(LAUNCH, 2 * COMPILE_NS) == [HOT]

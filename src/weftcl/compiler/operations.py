@@ -12,7 +12,7 @@ from weftcl.compiler.errors import BuildError
 from weftcl.compiler.frontend import clang
 from weftcl.compiler.llvm import bitcode, clean_up, toolchain
 from weftcl.protocol.features import CUDA, Features, features_of, is_cuda
-from weftcl.protocol.kernel import Code, Kernel, Target, Variant
+from weftcl.protocol.kernel import Code, Demand, Kernel, Target, Variant
 from weftcl.protocol.program import FileStates, Kind, Options, Program, Source
 from weftcl.protocol.spirv import is_spirv
 
@@ -91,6 +91,7 @@ def generate(
     target: Target,
     variant: Variant,
     passes: "PassRunner | None" = None,
+    demand: Demand | None = None,
 ) -> Code:
     """`program` is the bitcode of an executable, and `target` has been resolved."""
     from weftcl.compiler.frontend import refusals
@@ -106,15 +107,20 @@ def generate(
         refusals.refuse_wide_atomics(module.text)
     else:
         refusals.refuse_assembly(module.text)
-    backend = importlib.import_module(f"weftcl.compiler.{'cuda' if is_cuda(target) else 'cpu'}")
     check_sites = ""
     if variant.check:
         from weftcl.compiler.checker import instrument
 
         module, kernel, variant, check_sites = instrument(module, kernel, target, variant)
-    code: Code = backend.generate(
-        module, kernel, target, variant, passes or PassRunner.from_environment()
-    )
+    passes = passes or PassRunner.from_environment()
+    if is_cuda(target):
+        from weftcl.compiler import cuda
+
+        code = cuda.generate(module, kernel, target, variant, passes)
+    else:
+        from weftcl.compiler import cpu
+
+        code = cpu.generate(module, kernel, target, variant, passes, demand)
     return code._replace(check_sites=check_sites)
 
 

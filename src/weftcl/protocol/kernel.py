@@ -46,6 +46,10 @@ class Target(NamedTuple):
     features: tuple[str, ...] = ()
 
 
+EffortLevel = Literal["least", "low", "normal", "most"]
+"""How much compile time code is worth: "least" if it will hardly run, "most" once it is hot."""
+
+
 class Variant(NamedTuple):
     """What a launch promises about itself. Every variant of a kernel gives the same bits.
 
@@ -71,8 +75,15 @@ class Variant(NamedTuple):
     """Checked code takes the hidden arguments of `checks.add_hidden_arguments`."""
     width: int | None = None
     """Forces the number of lanes."""
-    effort: Literal["least", "normal", "most"] = "normal"
-    """How much compile time the code is worth: "least" if it will hardly run, "most" once hot."""
+    effort: EffortLevel = "normal"
+
+
+class Demand(NamedTuple):
+    """A launch that waits for its kernel's first code. It guides effort, and promises nothing."""
+
+    launch: Variant
+    kernels: int = 1
+    """How many the program has launched, with this one."""
 
 
 class Entry(NamedTuple):
@@ -123,5 +134,5 @@ class Code(NamedTuple):
     names are in the same folder are to be written there too."""
     entries: tuple[Entry, ...] = ()
     """On a GPU, which times them on the program's launches. The last is the simplest."""
-    exceeds_least_effort: bool = False
-    """Its variant asked for the least, but a loop may run long, so it got the normal effort."""
+    earned_effort: EffortLevel | None = None
+    """If it was made for a `Demand`, what that got in place of the variant's effort."""

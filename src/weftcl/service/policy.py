@@ -1,6 +1,6 @@
 """Which variants of a kernel are worth compiling, and when.
 
-A waiting launch gets code that is quick to compile, and if it has few work-items, the quickest.
+A waiting launch gets code that is quick to compile, and if it will be brief, the quickest.
 That is made for the launch's shape: its local size, its offset and whether its buffers overlap,
 which seldom change. Sizes and integer arguments often do, so only a hot variant promises them, and
 only those that all launches have kept.
@@ -27,16 +27,16 @@ MAX_OFFERS = 12
 USUAL_HABITS = Variant(zero_offset=True, disjoint=True)
 """What is guessed of a program that has launched nothing."""
 
-_EFFORTS = ("least", "normal", "most")
+_EFFORTS = ("least", "low", "normal", "most")
 _RANKS_PER_EFFORT = 2**16
 _GPU_SMALL_INTEGER = 64
 _FEW_ITEMS = 4096
 _FIRST_COUNTS = (0, 1)
 """An integer argument that has been seen only once, with one of these, may well count the steps."""
 _HOT_NS = 1_000_000
-_HOT_COMPILE_FACTOR = 2
-_GAIN_OVER_LEAST, _GAIN_OVER_NORMAL = 0.8, 0.3
-"""The share of the running time that a hot variant saves, on kernels of public suites."""
+_NEXT_CODE = {"least": (2, 0.8), "low": (3, 0.7), "normal": (2, 0.3), "most": (2, 0.3)}
+"""By an offer's effort: how many times as long the next code takes to compile, and the share of the
+running time that it saves, on kernels of public suites."""
 _EXPECTED_SEQUEL = 3
 """A kernel is expected to go on for this many times as long as it has run."""
 _REPORT_SLACK = 3
@@ -86,8 +86,8 @@ def is_eager(hello: Hello) -> bool:
     return hello.cores > 2
 
 
-def is_small(launch: Variant) -> bool:
-    return launch.global_size is not None and prod(launch.global_size) <= _FEW_ITEMS
+def is_cheap(offer: Offer) -> bool:
+    return offer.variant.effort in ("least", "low")
 
 
 def is_costly_to_guess(kernel: Kernel) -> bool:
@@ -98,7 +98,8 @@ def is_costly_to_guess(kernel: Kernel) -> bool:
 
 def eager_variant(launch: Variant, kernel: Kernel) -> Variant | None:
     """The hot variant that a kernel will probably earn, given its first launches."""
-    return None if is_small(launch) else without_counters(launch, kernel)._replace(effort="most")
+    is_small = launch.global_size and prod(launch.global_size) <= _FEW_ITEMS
+    return None if is_small else without_counters(launch, kernel)._replace(effort="most")
 
 
 def without_counters(variant: Variant, kernel: Kernel) -> Variant:
@@ -156,6 +157,16 @@ def first_variant(
     return variant
 
 
+def cheap_variant(first: Variant, kernel: Kernel, habits: Variant) -> Variant:
+    """The compiler raises the effort if the launch repays that.
+
+    A kernel that works in local memory gains little from disjoint buffers. In a program that works
+    in place, that promise would soon cost a second compile.
+    """
+    is_disjoint = first.disjoint and (habits.disjoint or not is_costly_to_guess(kernel))
+    return first._replace(effort="least", disjoint=is_disjoint)
+
+
 def combined(usage: Usage, earlier: Usage) -> Usage:
     """As if the offer had served the launches of both reports, as it will in the next run."""
     return usage._replace(
@@ -166,7 +177,7 @@ def combined(usage: Usage, earlier: Usage) -> Usage:
 
 
 def interim_variant(usage: Usage) -> Variant:
-    """For a kernel that has outgrown the least effort. The best code would take too long."""
+    """For a kernel that has outgrown its cheap code. The best code would take too long."""
     return without_values(usage.common)._replace(effort="normal")
 
 
@@ -193,9 +204,8 @@ def rival_variant(usage: Usage, offer: Offer) -> Variant | None:
 
 def ns_to_compile_now(offer: Offer, cores: int) -> int:
     """The running time that earns a compile beside the launches, which lose one of their cores."""
-    compile_ns = _HOT_COMPILE_FACTOR * offer.compile_ns
-    gain = _GAIN_OVER_LEAST if offer.variant.effort == "least" else _GAIN_OVER_NORMAL
-    return max(_HOT_NS, int(compile_ns / cores / gain / _EXPECTED_SEQUEL))
+    factor, gain = _NEXT_CODE[offer.variant.effort]
+    return max(_HOT_NS, int(factor * offer.compile_ns / cores / gain / _EXPECTED_SEQUEL))
 
 
 def seconds_to_next_report(reported_ns: int) -> float:

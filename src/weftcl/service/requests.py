@@ -60,9 +60,9 @@ class Requests:
             case messages.Foresee(subject):
                 self._tuner(subject).foresee(self._programs[subject.program].habits)
             case messages.Need(subject, launch):
-                tuner = self._tuner(subject)
-                tuner.need(launch, answer)
-                self._programs[subject.program].learn(tuner.kernel, launch)
+                tuner, adopted = self._tuner(subject), self._programs[subject.program]
+                tuner.need(launch, answer, adopted.habits)
+                adopted.learn(tuner.kernel, launch)
                 self._foresee_siblings(subject)
             case messages.Usage():
                 self._tuner(request.subject).review(request, answer)

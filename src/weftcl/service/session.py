@@ -19,6 +19,7 @@ class Session:
         self.cache = Cache(hello.version, own, hello.cache_bytes if own else 0, tuple(shared))
         self.can_store = self.cache.attend()
         self.pool = Pool(hello.cores, hello.memory_bytes, hello.build_seconds)
+        self.launched_kernels = 0
         self.is_lingering = False
         """The program has ended, and work goes on for the sake of its next run."""
 

@@ -9,7 +9,7 @@ from weftcl.compiler.errors import BuildError
 from weftcl.compiler.llvm import processor, toolchain
 from weftcl.protocol.encoding import DIGEST_BYTES, file_state, rebuild
 from weftcl.protocol.features import features_of, is_cuda
-from weftcl.protocol.kernel import Code, Kernel, Target, Variant
+from weftcl.protocol.kernel import Code, Demand, Kernel, Target, Variant
 from weftcl.protocol.messages import Build, Built, Dependency, Mode, Step, Subject
 from weftcl.protocol.processor import as_seen_by_program
 from weftcl.protocol.program import Kind, Program, Source, general_variant
@@ -40,14 +40,20 @@ def build(cache: Cache, request: Build) -> tuple[Built, bool]:
 
 
 def generate(
-    cache: Cache, key: bytes, program: Program, kernel: Kernel, target: Target, variant: Variant
+    cache: Cache,
+    key: bytes,
+    program: Program,
+    kernel: Kernel,
+    target: Target,
+    variant: Variant,
+    demand: Demand | None = None,
 ) -> tuple[Code, bool]:
     resolved = _resolve(cache, target)
     with cache.claim(key):
         if fields := cache.read(key):
             return rebuild(Code, fields), False
         module = program.bitcode, program.denormals_are_zero
-        code = operations.generate(*module, kernel, resolved, variant)
+        code = operations.generate(*module, kernel, resolved, variant, demand=demand)
         if not code.fallback:
             cache.write(key, code)
         return code, True

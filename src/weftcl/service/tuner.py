@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from weftcl.protocol.kernel import Code, Kernel, Variant
+from weftcl.protocol.kernel import Code, Demand, Kernel, Variant
 from weftcl.protocol.messages import Offer, Subject, Supply, Usage
 from weftcl.service import policy
 from weftcl.service.pool import AWAITED, EAGER, FORESEEN, HOT, SIBLING
@@ -66,7 +66,8 @@ class Tuner:
         for variant in filter(None, (self._guess, self._eager)):
             self._variants.withdraw(variant)
 
-    def need(self, launch: Variant, answer: Answer) -> None:
+    def need(self, launch: Variant, answer: Answer, habits: Variant = policy.USUAL_HABITS) -> None:
+        self._session.launched_kernels += not self._is_launched
         self._is_launched = True
         self.withdraw_guesses()
         known = [*(offer.variant for offer in self._variants.offers()), *self._variants.jobs]
@@ -80,8 +81,8 @@ class Tuner:
         earlier = [each for each in known if each != guess and not policy.keeps(launch, each)]
         hello = self._session.hello
         first = self._in_mode(policy.first_variant(launch, earlier, hello, self._target))
-        if self._starts_cheaply and policy.is_small(launch):
-            first = first._replace(effort="least")
+        if self._starts_cheaply:
+            first = policy.cheap_variant(first, self.kernel, habits)
         first = next((each for each in begun if each.effort != "most"), first)
 
         def finish(supply: Supply) -> None:
@@ -89,7 +90,7 @@ class Tuner:
             self._session.pool.give_way(policy.seconds_to_next_report(policy.FIRST_REPORT_NS))
             answer(supply)
 
-        self._offer(first, AWAITED, finish)
+        self._offer(first, AWAITED, finish, Demand(launch, self._session.launched_kernels))
         is_eager = self._starts_cheaply and policy.is_eager(hello)
         eager = policy.eager_variant(launch, self.kernel) if is_eager else None
         if eager and first in self._variants.jobs and not any(e.effort == "most" for e in known):
@@ -163,7 +164,7 @@ class Tuner:
         return None
 
     def _next_variant(self, usage: Usage) -> Variant | None:
-        if usage.offer.variant.effort == "least" and not self._session.is_lingering:
+        if policy.is_cheap(usage.offer) and not self._session.is_lingering:
             return self._in_mode(policy.interim_variant(usage))
         if self._hot_variants >= policy.MAX_HOT_VARIANTS:
             usage = usage._replace(common=policy.without_values(usage.common))
@@ -209,14 +210,15 @@ class Tuner:
         if 0 < offer.report_ns < _RETREAT * usage.nanoseconds:
             self._variants.remember(offer._replace(report_ns=_RETREAT * usage.nanoseconds))
 
-    def _offer(self, variant: Variant, priority: int, answer: Answer) -> None:
+    def _offer(
+        self, variant: Variant, priority: int, answer: Answer, demand: Demand | None = None
+    ) -> None:
         def finish(made: Made) -> None:
             if made.code is None:
                 return answer(Supply(notice=made.failure if priority == AWAITED else ""))
             if made.code.fallback and priority in (HOT, EAGER):  # The first code is likely faster.
                 return answer(Supply(notice=self._fault("cannot be specialized", made.code)))
-            exceeds = variant.effort == "least" and made.code.exceeds_least_effort
-            offered = variant._replace(effort="normal") if exceeds else variant
+            offered = variant._replace(effort=made.code.earned_effort or variant.effort)
             known = (each for each in self._variants.offers() if each.variant == offered)
             if supply := next(filter(None, map(self._supply, known)), None):
                 return answer(supply)  # It may hold the verdict of a contest.
@@ -227,7 +229,7 @@ class Tuner:
             answer(self._supply_of(offer, (made.code,)))
             return self._remember(offer)
 
-        self._variants.make(variant, priority, finish)
+        self._variants.make(variant, priority, finish, demand)
 
     def _challenge(self, offer: Offer, rival: Variant, answer: Answer) -> None:
         def finish(made: Made) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from weftcl.protocol.encoding import rebuild
-from weftcl.protocol.kernel import Code, Kernel, Variant
+from weftcl.protocol.kernel import Code, Demand, Kernel, Variant
 from weftcl.protocol.messages import Offer, Plan, Subject
 from weftcl.protocol.program import Program
 from weftcl.service import policy
@@ -64,7 +64,13 @@ class Variants:
     def key_of(self, variant: Variant) -> bytes:
         return self._session.cache.key("code", self._subject, variant)
 
-    def make(self, variant: Variant, priority: int, then: Callable[[Made], None]) -> None:
+    def make(
+        self,
+        variant: Variant,
+        priority: int,
+        then: Callable[[Made], None],
+        demand: Demand | None = None,
+    ) -> None:
         """Call `then` once there is code or a failure, which may be at once."""
         key = self.key_of(variant)
         if job := self.jobs.get(variant):
@@ -76,7 +82,7 @@ class Variants:
             then(Made(key, code))
         else:
             self._waiting[variant] = [then]
-            self._submit(variant, key, priority)
+            self._submit(variant, key, priority, demand)
 
     def withdraw(self, variant: Variant) -> bool:
         """Give up on a guess. Return False if it has been begun, or is none."""
@@ -86,7 +92,7 @@ class Variants:
         del self.jobs[variant], self._waiting[variant]
         return True
 
-    def _submit(self, variant: Variant, key: bytes, priority: int) -> None:
+    def _submit(self, variant: Variant, key: bytes, priority: int, demand: Demand | None) -> None:
         def finish(outcome: Outcome) -> None:
             code, is_new = outcome.result or (None, False)
             made = Made(key, code, outcome.failure)
@@ -100,7 +106,8 @@ class Variants:
                 then(made)
 
         module = Program(*self._program[:3])
-        arguments = self._session.cache, key, module, self.kernel, self._subject.target, variant
+        target = self._subject.target
+        arguments = self._session.cache, key, module, self.kernel, target, variant, demand
         awaits_eager = priority == FORESEEN and policy.is_eager(self._session.hello)
         has_company = len(self._program.kernels) > 1 or awaits_eager
         call = "steps", "generate", arguments

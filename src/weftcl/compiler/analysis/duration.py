@@ -1,54 +1,71 @@
 """About the most instructions that one work-item runs. It guides effort, and proves nothing."""
 
-import math
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from weftcl.compiler.analysis.affine import Affine
+from weftcl.compiler.analysis.cached import Analyses
 from weftcl.compiler.analysis.calls import callees_first
 from weftcl.compiler.analysis.induction import find_counters, trip_counts
 from weftcl.compiler.analysis.ranges import Range, Ranges
-from weftcl.compiler.ir.cfg import Graph, Loop
+from weftcl.compiler.ir.cfg import Loop
 from weftcl.compiler.ir.edges import incoming
 from weftcl.compiler.ir.values import Function, Instruction, Module, Value, number_of
 
 _SCALINGS = ("shl", "lshr", "ashr", "mul", "sdiv", "udiv")
 _SCALING_ITERATIONS = 16
 """For a loop that halves or doubles its counter."""
+_GUESSED_ITERATIONS = 32
+_VAST_ITERATIONS = 2**22
+"""A bound beyond this is probably just that of an integer's type."""
 
 
-def most_instructions(kernel: Function, module: Module, ids: Mapping[Value, Range]) -> float:
-    """Vast or infinite if the kernel's arguments or its data decide how long a loop runs."""
+class Duration(NamedTuple):
+    instructions: int
+    is_guess: bool
+    """Whether data decides how long a loop runs, so that there is no bound."""
+    size: int
+    """The instructions that there are."""
+
+
+def estimate_duration(kernel: Function, module: Module, known: Mapping[Value, Range]) -> Duration:
+    """`known` has the ranges of the kernel's ids and arguments."""
     affine, ranges = Affine(), Ranges()
-    for value, known in ids.items():
-        ranges.assume(value, known)
-    totals: dict[str, float] = {}
+    for value, each in known.items():
+        ranges.assume(value, each)
+    totals: dict[str, int] = {}
+    is_guess, size = False, 0
     for function in callees_first(kernel, module):
-        graph = Graph(function)
-        counts = dict.fromkeys(graph.order, 1.0)
+        graph = Analyses(function, {}).graph
+        counts = dict.fromkeys(graph.order, 1)
         for loop in reversed(graph.loops):
             iterations = _most_iterations(loop, affine, ranges)
+            is_guess |= iterations is None
             for block in loop.blocks:
-                counts[block] *= iterations
+                counts[block] *= iterations or _GUESSED_ITERATIONS
         totals[function.name] = sum(
             count * totals.get(inst.detail, 1)
             for block, count in counts.items()
             for inst in block.instructions
         )
-    return totals[kernel.name]
+        size += sum(len(block.instructions) for block in graph.order)
+    return Duration(totals[kernel.name], is_guess, size)
 
 
-def _most_iterations(loop: Loop, affine: Affine, ranges: Ranges) -> float:
+def _most_iterations(loop: Loop, affine: Affine, ranges: Ranges) -> int | None:
     """This also bounds the loop's counters, on which the loops inside it may depend."""
     latch, *others = loop.latches
     if others or not latch.terminator.operands:
-        return math.inf
+        return None
     if not (trips := trip_counts(loop, affine, ranges)):
-        return _SCALING_ITERATIONS if _tests_scaled_counter(loop, affine) else math.inf
+        return _SCALING_ITERATIONS if _tests_scaled_counter(loop, affine) else None
+    if trips.high > max(_VAST_ITERATIONS, 2 * trips.low):
+        return None
     for phi, counter in find_counters(loop).items():
-        if counter.step and counter.advance.op != "gep":
+        if counter.advance.op != "gep" and (step := counter.known_step(ranges)):
             starts = [each for each in phi.operands if each is not counter.at_latch]
             firsts = [end for start in starts for end in ranges.of(start)]
-            lasts = [first + counter.step * (trips.high - 1) for first in firsts]
+            lasts = [first + step * (trips.high - 1) for first in firsts]
             ranges.assume(phi, Range.around([*firsts, *lasts]))
     return trips.high
 

@@ -36,6 +36,11 @@ class Counter(NamedTuple):
         number = number_of(self.amount)
         return None if number is None else number * self.factor
 
+    def known_step(self, ranges: Ranges) -> int | None:
+        """The same if `ranges` knows the amount, as it may a launch's global size."""
+        low, high = ranges.of(self.amount)
+        return low * self.factor if low == high else None
+
 
 def find_counters(loop: Loop) -> dict[Instruction, Counter]:
     counters, latch = {}, loop.latches[0]
@@ -103,9 +108,10 @@ def trip_counts(loop: Loop, affine: Affine, ranges: Ranges) -> Range | None:
     left, right = (affine.of(operand, bits) for operand in test.operands)
     gap = left.plus(right, -1)
     for phi, counter in find_counters(loop).items():
-        if (factor := gap.terms.get(phi)) and counter.step and len(phi.blocks) == 2:
+        factor = gap.terms.get(phi)
+        if factor and (step := counter.known_step(ranges)) and len(phi.blocks) == 2:
             start = phi.operands[1 - phi.blocks.index(loop.latches[0])]
             at_first = ranges.of_sum(gap.without(phi).plus(affine.of(start, bits), factor))
-            trips = Range.around(1 - end // (factor * counter.step) for end in at_first)
+            trips = Range.around(1 - end // (factor * step) for end in at_first)
             return Range(max(1, trips.low), trips.high) if trips.high > 0 else None
     return None

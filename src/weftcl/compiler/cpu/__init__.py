@@ -2,10 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from weftcl.compiler.analysis.duration import most_instructions
-from weftcl.compiler.analysis.ranges import Range
 from weftcl.compiler.cpu.debug import DebugLevel, debug_level
 from weftcl.compiler.cpu.emit import emit_shared_object, expect_module
+from weftcl.compiler.cpu.first_effort import earned_effort, likely_effort
 from weftcl.compiler.cpu.groups.group_loop import GroupLoop
 from weftcl.compiler.cpu.job import Job
 from weftcl.compiler.cpu.lowering import Lowered, lower_kernel
@@ -16,24 +15,26 @@ from weftcl.compiler.cpu.remarks import write_remarks
 from weftcl.compiler.errors import BuildError, NotVectorizableError
 from weftcl.compiler.ir import values
 from weftcl.compiler.ir.cfg import reverse_postorder
-from weftcl.compiler.ir.values import Function, Value
+from weftcl.compiler.ir.values import Function
 from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.pipeline import PassRunner
-from weftcl.protocol.kernel import Code, Kernel, Size, Target, Variant
-from weftcl.protocol.launch import MAX_GROUP_ITEMS
+from weftcl.protocol.kernel import Code, Demand, Kernel, Size, Target, Variant
 
 if TYPE_CHECKING:
     from weftcl.compiler.cpu.debug.describe import Description
 
 _FAULT_CHARACTERS = 200
-_BRIEF_INSTRUCTIONS = 30_000
-_FEW_IDS = Range(0, MAX_GROUP_ITEMS)
-"""About the ids and sizes of a launch that gets the least effort."""
 
 
 def generate(
-    module: Module, kernel: Kernel, target: Target, variant: Variant, passes: PassRunner
+    module: Module,
+    kernel: Kernel,
+    target: Target,
+    variant: Variant,
+    passes: PassRunner,
+    demand: Demand | None = None,
 ) -> Code:
+    """With a `demand`, the least effort is raised as far as its launch repays."""
     level = debug_level(module.text)
     if level >= DebugLevel.ARGUMENTS:
         # Few programs are debugged, and every first kernel would wait for these imports.
@@ -42,20 +43,25 @@ def generate(
         keeps_variables = level is DebugLevel.VARIABLES
         edit = pin_variables if keeps_variables else drop_records
         module = module._replace(text=edit(module.text))
-        variant = variant._replace(width=1, effort="least") if keeps_variables else variant
+        if keeps_variables:
+            variant, demand = variant._replace(width=1, effort="least"), None
     job = Job(module, kernel, target, variant, Machine.of(target), passes, level)
+    if demand and variant.effort == "least":
+        return _first_code(job, demand)
     expect_module(target, job.machine, job.effort)
+    return _vectors_if_possible(job, lower_kernel(job))
+
+
+def _first_code(job: Job, demand: Demand) -> Code:
+    job = job._replace(variant=job.variant._replace(effort=likely_effort(demand.launch)))
+    expect_module(job.target, job.machine, job.effort)
     lowered = lower_kernel(job)
-    if variant.effort == "least" and not variant.width:
-        # A few work-items are soon done without vectors, unless a loop may keep them long.
-        # A strict run is there to test the passes, so it takes no such short cut.
-        is_brief = not passes.strict and _is_brief(lowered)
-        scalar_code, usual_code = variant._replace(width=1), variant._replace(effort="normal")
-        job = job._replace(variant=scalar_code if is_brief else usual_code)
-        expect_module(target, job.machine, job.effort)
-    return _vectors_if_possible(job, lowered)._replace(
-        exceeds_least_effort=job.variant.effort != variant.effort
-    )
+    # A strict run is there to test the passes, so it takes no short cut.
+    effort = "normal" if job.passes.strict else earned_effort(lowered, job.kernel, demand)
+    width = job.variant.width or (None if effort == "normal" else 1)
+    job = job._replace(variant=job.variant._replace(effort=effort, width=width))
+    expect_module(job.target, job.machine, job.effort)
+    return _vectors_if_possible(job, lowered)._replace(earned_effort=effort)
 
 
 def _vectors_if_possible(job: Job, lowered: Lowered) -> Code:
@@ -75,11 +81,6 @@ def _vectors_if_possible(job: Job, lowered: Lowered) -> Code:
         raise BuildError(
             f"error: kernel {job.kernel.name}: {final}, but {scalar.why_scalar}"
         ) from None
-
-
-def _is_brief(lowered: Lowered) -> bool:
-    ids: dict[Value, Range] = dict.fromkeys(lowered.inputs.queries.values(), _FEW_IDS)
-    return most_instructions(lowered.function, lowered.module, ids) <= _BRIEF_INSTRUCTIONS
 
 
 def _finish(job: Job, lowered: Lowered, scalar: Lanes | None = None) -> Code:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from weftcl.compiler.analysis.cached import Analyses
 from weftcl.compiler.analysis.calls import callee_stack_bytes, callees_first
 from weftcl.compiler.analysis.foreign_pointers import has_foreign_pointers
 from weftcl.compiler.cpu.debug import DebugLevel
@@ -25,6 +26,7 @@ from weftcl.compiler.lower.narrow_indices import narrow_indices
 from weftcl.compiler.lower.order_atomics import order_atomics
 from weftcl.compiler.lower.pass_context import pass_context
 from weftcl.compiler.lower.place_variables import place_variables
+from weftcl.compiler.lower.restore_counters import restore_counters
 from weftcl.protocol.launch import STACK_BYTES
 
 MAX_CALLEE_STACK_BYTES = STACK_BYTES // 4
@@ -75,6 +77,7 @@ def lower_kernel(job: Job) -> Lowered:
     inputs.sub_group_size = sub_group_lanes(kernel, variant)
     for each in functions:
         passes.run(lower_builtins, each, call_flags)
+    passes.optimize(restore_counters, function, Analyses(function, {}).graph)
     callees = [each for each in functions[:-1] if call_flags.get(each.name) != ops.PURE]
     return Lowered(function, module, callees, inputs, printf_calls, variant.large or reaches_system)
 

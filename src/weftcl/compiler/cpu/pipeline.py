@@ -44,7 +44,6 @@ from weftcl.compiler.ir.values import Parameter, Value
 from weftcl.compiler.lower.carry_stores import carry_stores
 from weftcl.compiler.lower.expand_block_moves import expand_block_moves
 from weftcl.compiler.lower.normalize_loops import normalize_loops
-from weftcl.compiler.lower.restore_counters import restore_counters
 from weftcl.compiler.lower.simplify import remove_dead_code
 from weftcl.compiler.lower.split_joined_stores import split_joined_stores
 from weftcl.protocol.kernel import Size
@@ -79,7 +78,6 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         split_joined_stores, function, by_id.graph, by_id.divergence(EVERY_ITEM)
     ):
         passes.run(normalize_loops, function)
-    passes.optimize(restore_counters, function, by_id.graph)
     if not scalar and by_id.graph.loops:
         passes.optimize(carry_stores, function, by_id.graph, by_id.addresses(EVERY_ITEM))
     splits = passes.optimize(split_inductions, function, by_id.graph, by_id.divergence(EVERY_ITEM))

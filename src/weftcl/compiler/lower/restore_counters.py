@@ -1,9 +1,8 @@
-"""Make a counter again of an `int` that the producer of a SPIR-V module widened.
+"""Make a counter again of an `int` that LLVM has widened.
 
 LLVM turns `i += get_global_size(0)` into a 64-bit phi that is cut to 32 bits and extended in each
 iteration, so that nothing seems to be added to the phi itself. If only its low bits are ever used,
 adding to the phi gives the same ones.
-Needs: normal loops.
 """
 
 from collections import defaultdict

@@ -14,7 +14,7 @@ struct Route : Pinned {
 
     /// Whether the service may yet replace it by code that it has spent more on.
     bool is_provisional() const {
-        return offer.variant.effort != protocol::Effort::most && report_ns;
+        return offer.variant.effort != protocol::EffortLevel::most && report_ns;
     }
 
     bool is_brief(const LaunchFacts& launch) const {

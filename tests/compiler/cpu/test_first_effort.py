@@ -1,0 +1,56 @@
+"""A launch that will be brief gets code that is quick to compile."""
+
+import pytest
+
+from tests.compiler.support import generate
+from weftcl.compiler.pipeline import PassRunner
+from weftcl.protocol.kernel import Demand, Variant
+
+
+def first_code(loop, items, n=None, kernels=1):
+    source = f"""kernel void k(global int *x, int n) {{
+        int i = get_global_id(0), v = x[i];
+        for ({loop}) v = v * v + j;
+        x[i] = v;
+    }}"""
+    integers = () if n is None else ((1, n % 2**32),)
+    launch = Variant(local_size=(64, 1, 1), global_size=(items, 1, 1), integers=integers)
+    return generate(source, passes=PassRunner(), demand=Demand(launch, kernels), effort="least")
+
+
+@pytest.mark.parametrize(
+    ("loop", "n", "effort"),
+    [
+        ("int j = 0; j < 64; j++", None, "least"),
+        ("int j = 63; j > 0; j -= 3", None, "least"),
+        ("int j = i; j < 900; j += 64", None, "least"),
+        ("int j = 0; j <= (v & 7); j++", None, "least"),
+        ("int j = n; j > 0; j >>= 1", None, "least"),
+        ("int j = 0; j < min(n, 20); j++", None, "least"),
+        ("int j = 0; j < popcount(n) * 3; j++", None, "least"),
+        ("int j = 0; j < 1000000; j++", None, "normal"),
+        ("int j = 0; j < n; j++", 50, "least"),
+        ("int j = 0; j < n; j++", 10**9, "normal"),
+        ("int j = n; j < 0; j++", -(10**6), "normal"),
+        ("int j = i; j < n; j += get_global_size(0)", 20_000, "least"),
+        ("int j = i; j < n; j += get_global_size(0)", 10**9, "normal"),
+        ("int j = 0; j < n; j++", None, "low"),
+        ("int j = 0; v > 1; j++", None, "low"),
+    ],
+)
+def test_the_effort_follows_the_length_of_the_loops(loop, n, effort):
+    code = first_code(loop, 1024, n)
+    assert code.earned_effort == effort
+    assert effort == "normal" or code.width == 1
+
+
+def test_a_few_groups_whose_data_may_keep_them_long_get_normal_code():
+    assert first_code("int j = 0; v > 1; j++", 128).earned_effort == "normal"
+
+
+@pytest.mark.parametrize(
+    ("items", "kernels", "effort"),
+    [(2**14, 1, "low"), (2**19, 1, "normal"), (2**19, 20, "low"), (2**24, 1000, "normal")],
+)
+def test_a_program_with_many_kernels_starts_more_of_them_without_vectors(items, kernels, effort):
+    assert first_code("int j = 0; j < 1; j++", items, kernels=kernels).earned_effort == effort
