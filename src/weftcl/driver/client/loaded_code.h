@@ -28,6 +28,8 @@ struct LoadedCode : Pinned {
     void* library = nullptr;
     /// 0 until the code has been sampled. The sampler guards this field.
     mutable uint64_t number_in_profile = 0;
+    /// What a work-item has lately taken on the host, or 0 if none has been timed.
+    mutable std::atomic<float> item_ns{0};
     /// A GPU's own form of the code. The device guards this field.
     std::shared_ptr<void> module;
 };

@@ -49,6 +49,11 @@ struct alignas(ALIGNMENT) Portion {
 struct Seating {
     unsigned open = 0, taken = 0;
     unsigned portion_count = 0;
+    /// Seats that are opened only if the work takes longer than was expected.
+    unsigned spare = 0;
+    /// Whether other threads than the first may take part.
+    bool is_shared = false;
+    uint64_t work_ns = 0;
     std::unique_ptr<Portion[]> portions;
     Node* next = nullptr;
     std::atomic<bool> has_started{false};

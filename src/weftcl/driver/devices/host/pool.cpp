@@ -54,10 +54,23 @@ void prepare(Node& node, bool is_starting) {
     attempt(node, [&] {
         Work& work = node.work;
         work.prepare(node.command, is_starting);
-        uint64_t count = std::min<uint64_t>(work.units, work.threads);
-        if (work.is_prepared && work.duration != Duration::IMMEDIATE && work.units > 1)
-            divide(node.seating, work.units, count);
+        if (!work.is_prepared || work.duration == Duration::IMMEDIATE || work.units < 2) return;
+        unsigned most = std::min<uint64_t>(work.units, work.threads);
+        divide(node.seating, work.units, std::min(most, work.first_threads));
+        node.seating.spare = most - node.seating.portion_count;
     });
+}
+
+void open_spare_seats(Node& node) {
+    Seats& pool = seats();
+    pool.lock();
+    if (unsigned spare = std::exchange(node.seating.spare, 0)) {
+        unsigned count = node.seating.open + spare;
+        if (!node.seating.is_shared) node.seating.is_shared = true;
+        pool.close(node);
+        pool.open(node, count);
+    }
+    pool.unlock();
 }
 
 void run_call(Node& node) {
@@ -147,9 +160,10 @@ private:
         if (is_abandoning.load(relaxed)) node.failure = CL_INVALID_OPERATION;
         if (!node.work.is_prepared) prepare_late(node, home);
         if (!node.seating.has_started.exchange(true)) node.set_running();
-        if (!node.failure) attempt(node, [&] { run_units(node, home); });
-        if (node.seating.portion_count > 1 && !leave(node)) return {};
-        attempt(node, [&] { node.work.finish(); });
+        uint64_t work_ns = 0;
+        if (!node.failure) attempt(node, [&] { work_ns = run_units(node, home); });
+        if (node.seating.is_shared && !leave(node, work_ns)) return {};
+        attempt(node, [&] { node.work.finish(work_ns); });
         node.seating.portions.reset();
         Unblocked unblocked;
         node.retire(unblocked);
@@ -167,15 +181,22 @@ private:
         seats_.unlock();
     }
 
-    static void run_units(Node& node, unsigned home) {
-        if (!node.seating.portions) return node.work.run_all(node.command);
-        Chunks chunks(node, home, is_abandoning);
+    /// Gives the time that it took, or 0 for work that cannot be shared.
+    static uint64_t run_units(Node& node, unsigned home) {
+        if (!node.seating.portions) {
+            node.work.run_all(node.command);
+            return 0;
+        }
+        Chunks chunks(node, home, is_abandoning, open_spare_seats);
         node.work.run(node.command, chunks);
+        return chunks.elapsed_ns();
     }
 
     /// The lock orders the memory accesses of all who ran a part before the command's end.
-    bool leave(Node& node) {
+    /// `work_ns` becomes the sum over those who have left.
+    bool leave(Node& node, uint64_t& work_ns) {
         seats_.lock();
+        work_ns = node.seating.work_ns += work_ns;
         seats_.close(node);
         bool is_last = --node.seating.taken == 0;
         seats_.unlock();

@@ -4,6 +4,7 @@
 #include "debugging/watched_kernel.h"
 #include "devices/host/grouping.h"
 #include "devices/host/kernel_thread.h"
+#include "devices/host/pace.h"
 #include "devices/host/transfers.h"
 #include "devices/printf.h"
 #include "generated/layouts.h"
@@ -95,9 +96,9 @@ void Work::prepare_launch(Launch& launch, bool is_starting) {
     if (choice_.rival && (!is_plain || (code.free_tile && !choice_.rival->code.free_tile)))
         choice_.rival = nullptr;
 
-    uint64_t items = volume(launch.range.global_size);
-    if (code.is_loop_free && items <= BOUNDED_ITEMS)
-        duration = is_plain && items <= IMMEDIATE_ITEMS ? Duration::IMMEDIATE : Duration::BOUNDED;
+    items_ = volume(launch.range.global_size);
+    if (code.is_loop_free && items_ <= BOUNDED_ITEMS)
+        duration = is_plain && items_ <= IMMEDIATE_ITEMS ? Duration::IMMEDIATE : Duration::BOUNDED;
     Size local = local_size_for(launch.range);
     if (launch.equipper) equipment_ = launch.equipper->equip(launch, code, local);
     if (!code.printf_calls.empty()) {
@@ -115,6 +116,10 @@ void Work::prepare_launch(Launch& launch, bool is_starting) {
         threads = threads_with_room(launch, arena_bytes_, threads);
         duration = std::min(duration, Duration::BOUNDED);
     }
+    // Groups that are as few as the threads may wait for each other, and must all run at once.
+    std::optional<float> work_ns = expected_ns(*choice_.code, items_);
+    if (work_ns && (code.is_loop_free || units > threads))
+        first_threads = threads_worth(*work_ns, threads);
     is_prepared = true;
 }
 
@@ -222,7 +227,8 @@ void Work::run_all(Command& command) const {
     run(command, all);
 }
 
-void Work::finish() {
+void Work::finish(uint64_t work_ns) {
+    if (work_ns && choice_.code) note_pace(*choice_.code, items_, work_ns);
     if (started_at_) choice_.record(now_ns() - started_at_);
     if (auto equipment = std::move(equipment_)) equipment->finish();
     if (printf_buffer_.data()) {

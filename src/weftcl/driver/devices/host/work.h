@@ -34,11 +34,14 @@ public:
     void run(Command& command, Units& source) const;
     /// Runs all the units on the calling thread.
     void run_all(Command& command) const;
-    void finish();
+    /// `work_ns` is the sum of the times that the threads ran, or 0 if that was not measured.
+    void finish(uint64_t work_ns = 0);
 
     bool is_prepared = false;
     uint64_t units = 1;
     unsigned threads;
+    /// A launch that is expected to be brief begins on fewer.
+    unsigned first_threads = threads;
     Duration duration = Duration::UNBOUNDED;
 
 private:
@@ -55,7 +58,7 @@ private:
 
     bool has_code_ = false;
     client::Choice choice_;
-    uint64_t arena_bytes_ = 0, started_at_ = 0;
+    uint64_t items_ = 0, arena_bytes_ = 0, started_at_ = 0;
     Allocation printf_buffer_;
     std::unique_ptr<Equipment> equipment_;
 };
