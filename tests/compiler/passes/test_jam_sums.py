@@ -42,13 +42,17 @@ def test_only_independent_rows_are_jammed(outer, body, is_jammed):
     )
 
 
-@pytest.mark.parametrize("rows", [0, 1, 4, 5, ROWS])
+@pytest.mark.parametrize(
+    ("rows", "order"), [(0, 0), (1, 0), (4, 0), (5, 0), (ROWS, 0), (ROWS, 1), (ROWS, -1)]
+)
 @pytest.mark.parametrize(("outer", "body"), [case[:2] for case in CASES if case[2]])
-def test_the_bits_stay(outer, body, rows):
+def test_the_bits_stay(outer, body, rows, order):
+    """With the rows in order of their lengths, either stream ends long before the other."""
     source, results = KERNEL.format(outer=outer, body=body), []
     for skipped in ((), ("jam_sums",)):
         rng = np.random.default_rng(rows)
         lengths = rng.choice([0, 1, 16, 17, 18, 30, 60], ROWS)
+        lengths = np.sort(lengths)[::order] if order else lengths
         starts = at_end_of_page(np.int32([0, *np.cumsum(lengths)]))
         size = int(starts[-1]) if "starts" in body else ROWS * COLUMNS
         a, x, y = (at_end_of_page(np.float32(rng.normal(size=n))) for n in (size, COLUMNS, ROWS))

@@ -1,38 +1,28 @@
 """Unroll a loop over rows, and jam the rows' sums of floats into one inner loop.
 
 Each step of a sum waits for the one before, and may not be reordered. A work-item that takes many
-rows can still work on several at once. Their sums run side by side for as long as none of them is
-at its last step. Then each row runs as it was written, from where its sum has got to.
+rows can still work on several at once. Their sums run side by side until one of them is at its last
+step. That row then runs as it was written, from where its sum has got to.
 Needs: scalar code with normal loops. Leaves: loops that are no longer normal.
 """
 
 import functools
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from weftcl.compiler.analysis.addresses import Addresses, address_steps, are_separate
-from weftcl.compiler.analysis.counted_loops import CountedLoop, as_counted
-from weftcl.compiler.analysis.induction import find_counters, is_float_sum, steady_counters
+from weftcl.compiler.analysis.addresses import Addresses
+from weftcl.compiler.analysis.counted_loops import CountedLoop
+from weftcl.compiler.analysis.induction import find_counters
+from weftcl.compiler.analysis.row_sums import RowSums, find_row_sums
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
-from weftcl.compiler.ir.cfg import Graph, Loop
+from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.edges import add_incoming, clone_blocks, incoming, take_incoming
 from weftcl.compiler.ir.types import I64
-from weftcl.compiler.ir.values import (
-    FALSE,
-    TRUE,
-    Block,
-    Function,
-    Instruction,
-    Value,
-    number_of,
-    signed,
-    undefined,
-)
+from weftcl.compiler.ir.values import FALSE, TRUE, Block, Function, Value, constant, undefined
 
-_DENSE_ROWS, _SPARSE_ROWS = 4, 2
-"""What a longer sparse row has left over runs alone, so more of them gain nothing."""
+_DENSE_ROWS = 4
 _MAX_JAMMED_INSTRUCTIONS = 64
-_MAX_ROW_INSTRUCTIONS = 150
 _FEWEST_STEPS = 16
 """The processor overlaps shorter sums by itself."""
 
@@ -40,91 +30,32 @@ Row = dict[Value, Value]
 """The values of the outer loop in one of its iterations."""
 
 
-class _Nest(NamedTuple):
-    outer: Loop
-    inner: Loop
-    rows: CountedLoop
-    steps: CountedLoop
-    head: list[Block]
-    """The way to the inner loop. Only the first block may branch around it."""
-    is_dense: bool
-    rows_at_once: int
-    most_rows: int
-    """Among this many, no two store to one address, even if an index wraps around."""
+class _Progress(NamedTuple):
+    """How far a row's inner loop has got."""
+
+    is_ending: Value
+    """Whether the row is to be finished now."""
+    has_begun: Value
+    phis: Sequence[Value]
 
 
 def jam_sums(function: Function, graph: Graph, addresses: Addresses) -> bool:
     """Return whether anything changed."""
-    nests = [nest for loop in graph.loops if (nest := _find_nest(graph, loop, addresses))]
+    found = (find_row_sums(graph, loop, addresses) for loop in graph.loops)
+    nests = [nest for nest in found if nest and _rows_at_once(nest) > 1]
     for nest in nests:
         _jam(function, nest)
     return bool(nests)
 
 
-def _find_nest(graph: Graph, inner: Loop, addresses: Addresses) -> _Nest | None:
-    outer, body = inner.parent, inner.header.instructions
-    if not outer or len(inner.blocks) > 1 or any(map(ops.has_effect, body[:-1])):
-        return None
-    code = list(outer.instructions())
-    if len(code) > _MAX_ROW_INSTRUCTIONS or sum(loop.parent is outer for loop in graph.loops) > 1:
-        return None
-    rows, steps = (as_counted(graph, loop, may_test_counter=True) for loop in (outer, inner))
-    if not (rows and steps and all((number_of(each.stride) or 0) > 0 for each in (rows, steps))):
-        return None
-    head = [graph.idom[inner.header]]
-    while head[0] is not outer.header and len(graph.predecessors[head[0]]) == 1:
-        head.insert(0, graph.idom[head[0]])
-    if head[0] is not outer.header or any(len(block.successors) > 1 for block in head[1:]):
-        return None
-    is_dense = {incoming(steps.counter, head[-1]), steps.end}.isdisjoint(code)
-    at_once = min(_DENSE_ROWS if is_dense else _SPARSE_ROWS, _MAX_JAMMED_INSTRUCTIONS // len(body))
-    if at_once < 2 or not any(is_float_sum(phi, inner) for phi in inner.header.phis()):
-        return None
-    most_rows = _independent_rows(outer, inner, head, addresses)
-    return (
-        _Nest(outer, inner, rows, steps, head, is_dense, at_once, most_rows) if most_rows else None
-    )
+def _rows_at_once(nest: RowSums) -> int:
+    room = _MAX_JAMMED_INSTRUCTIONS // len(nest.inner.header.instructions)
+    return min(_DENSE_ROWS if nest.is_dense else 2, room)
 
 
-def _independent_rows(outer: Loop, inner: Loop, head: list[Block], addresses: Addresses) -> int:
-    """How many iterations may run in any order, with the loads of `head` and `inner` first."""
-    counters, inside = steady_counters(outer, addresses.bits), set(outer.instructions())
-    stores = [i for block in outer.blocks for i in block.instructions[:-1] if ops.has_effect(i)]
-    steps = [counter.step for counter in find_counters(outer).values() if counter.step]
-    if len(steps) < len(outer.header.phis()) or not all(map(ops.is_plain_access, stores)):
-        return 0
-    starts = {
-        phi: phi.operands[phi.blocks[0] in loop.latches]
-        for loop in (outer, inner)
-        for phi in find_counters(loop)
-    }
-
-    def buffer_of(access: Instruction) -> Value:
-        root = addresses.of(access).root
-        while isinstance(root, Instruction) and root in starts:
-            root = address_steps(starts[root])[0]
-        return root
-
-    buffers = {each: buffer_of(each) for each in inside if ops.is_plain_access(each)}
-    early, widest = [inst for block in (*head, inner.header) for inst in block.instructions], 1
-    for store in stores:
-        root, place = addresses.of(store)
-        motion = addresses.motion(outer, store)
-        step = abs(signed(motion.offset, addresses.bits))
-        if motion.terms or not inside.intersection([root, *place.terms]) <= counters:
-            return 0
-        for other in (each for each in buffers if not are_separate(buffers[store], buffers[each])):
-            if addresses.of(other) != (root, place) or ops.accessed_value(other).type.size > step:
-                return 0
-            if other.op == "load" and other in early and store in early[: early.index(other)]:
-                return 0
-        widest = max(widest, step)
-    return (2**31 - 1) // widest
-
-
-def _jam(function: Function, nest: _Nest) -> None:
+def _jam(function: Function, nest: RowSums) -> None:
     """The original loop stays for the last rows, of which there is always one."""
-    header, before, at_once = nest.outer.header, nest.rows.before, nest.rows_at_once
+    before = nest.rows.before
     build = Builder(function, before)
     build.place = before.instructions.pop().place
     counters = find_counters(nest.outer)
@@ -139,22 +70,70 @@ def _jam(function: Function, nest: _Nest) -> None:
         }
 
     later = _later_trips(build, nest.rows, starts[nest.rows.counter], nest.rows.end)
-    count = build.extreme("umin", build.resize(later, I64), nest.most_rows)
-    rounds = build.binary("udiv", count, at_once)
-    with build.when(build.icmp("ne", rounds, 0)), build.count(0, rounds) as round:
-        # Dense rows share lines with their neighbours. Sparse ones lie end to end, and the
-        # processor prefetches them only as streams that are far apart.
-        first = build.mul(round, at_once) if nest.is_dense else round
-        indices = [first]
-        while len(indices) < at_once:
-            indices.append(build.add(indices[-1], 1 if nest.is_dense else rounds))
-        rows = list(map(row_at, indices))
-        has_begun, *sums = _begin_sums(build, nest, [dict(row) for row in rows])
-        for number, row in enumerate(rows):
-            _finish_row(build, nest, row, has_begun, sums[number::at_once])
-    for phi, value in zip(counters, row_at(build.mul(rounds, at_once)).values(), strict=True):
+    count = build.extreme("umin", build.resize(later, I64), nest.most_rows - 1)
+    rounds = build.binary("udiv", count, _rows_at_once(nest))
+    run_rows = _run_dense_rows if nest.is_dense else _run_sparse_rows
+    (rest,) = build.either(
+        build.icmp("ne", rounds, 0),
+        lambda: [run_rows(build, nest, rounds, row_at)],
+        lambda: [constant(I64, 0)],
+    )
+    for phi, value in zip(counters, row_at(rest).values(), strict=True):
         add_incoming(phi, value, build.block)
+    build.jump(nest.outer.header)
+
+
+def _run_dense_rows(
+    build: Builder, nest: RowSums, rounds: Value, row_at: Callable[[Value], Row]
+) -> Value:
+    """Neighbours share lines of the cache, and end together. Return the first row that is left."""
+    at_once = _rows_at_once(nest)
+    with build.count(0, rounds) as round:
+        first = build.mul(round, at_once)
+        rows = [row_at(build.add(first, number)) for number in range(at_once)]
+        progress = _advance_sums(build, nest, rows, [_unbegun(nest)] * at_once, TRUE)
+        for row, each in zip(rows, progress, strict=True):
+            _finish_row(build, nest, row, each)
+    return build.mul(rounds, at_once)
+
+
+def _run_sparse_rows(
+    build: Builder, nest: RowSums, half: Value, row_at: Callable[[Value], Row]
+) -> Value:
+    """Sparse rows lie end to end, and the processor prefetches them only as streams far apart.
+
+    So two streams take half of the rows each. A row that ends gives its place to the next of its
+    stream, until the first stream has ended. Return the first row that is left of the second.
+    """
+    before, header, end = build.block, build.function.new_block(), build.mul(half, 2)
     build.jump(header)
+    build.block = header
+    indices = [build.phi(I64, (start, before)) for start in (constant(I64, 0), half)]
+    states = [
+        [build.phi(value.type, (value, before)) for value in (FALSE, *_unbegun(nest).phis)]
+        for _ in indices
+    ]
+    rows, has_second = [row_at(index) for index in indices], build.icmp("ult", indices[1], end)
+    earlier = [_Progress(TRUE, has_begun, phis) for has_begun, *phis in states]
+    progress = _advance_sums(build, nest, rows, earlier, has_second)
+    endings = progress[0].is_ending, build.binary("and", progress[1].is_ending, has_second)
+    for row, each, is_ending in zip(rows, progress, endings, strict=True):
+        with build.when(is_ending):
+            _finish_row(build, nest, row, each)
+    nexts = []
+    for index, state, each, is_ending in zip(indices, states, progress, endings, strict=True):
+        nexts.append(build.add(index, build.resize(is_ending, I64)))
+        goes_on = build.binary("and", each.has_begun, build.invert(is_ending))
+        for phi, value in zip((index, *state), (nexts[-1], goes_on, *each.phis), strict=True):
+            add_incoming(phi, value, build.block)
+    after = build.function.new_block()
+    build.branch(build.icmp("ult", nexts[0], half), header, after)
+    build.block = after
+    return nexts[1]
+
+
+def _unbegun(nest: RowSums) -> _Progress:
+    return _Progress(TRUE, FALSE, [undefined(phi.type) for phi in nest.inner.header.phis()])
 
 
 def _later_trips(build: Builder, loop: CountedLoop, start: Value, end: Value) -> Value:
@@ -164,8 +143,11 @@ def _later_trips(build: Builder, loop: CountedLoop, start: Value, end: Value) ->
     return build.select(build.icmp(loop.test.detail, tested, end), build.add(further, 1), 0)
 
 
-def _begin_sums(build: Builder, nest: _Nest, rows: list[Row]) -> list[Value]:
-    """Whether they have begun, and then the value of each of the inner loop's phis in each row."""
+def _advance_sums(
+    build: Builder, nest: RowSums, given: list[Row], earlier: list[_Progress], may_run: Value
+) -> list[_Progress]:
+    """Rows that are too short for that are all to be finished, one after another."""
+    rows = [dict(row) for row in given]
     body, phis, steps = nest.inner.header, nest.inner.header.phis(), nest.steps
 
     def copy(block: Block) -> None:
@@ -174,45 +156,58 @@ def _begin_sums(build: Builder, nest: _Nest, rows: list[Row]) -> list[Value]:
                 if inst.op != "phi" and not ops.has_effect(inst):
                     row[inst] = build.emit(inst.copy([row.get(v, v) for v in inst.operands]))
 
-    def in_each_row(*values: Value) -> list[Value]:
-        return [row.get(value, value) for value in values for row in rows]
-
     def leave_alone() -> list[Value]:
-        return [FALSE, *(undefined(phi.type) for phi in phis for _ in rows)]
+        return _flattened(earlier)
 
     def run_if_long() -> list[Value]:
         for block in nest.head[1:]:
             copy(block)
-        starts = in_each_row(incoming(steps.counter, nest.head[-1]))
-        trips = map(functools.partial(_later_trips, build, steps), starts, in_each_row(steps.end))
+        for row, each in zip(rows, earlier, strict=True):
+            for phi, begun in zip(phis, each.phis, strict=True):
+                start = incoming(phi, nest.head[-1])
+                row[phi] = build.select(each.has_begun, begun, row.get(start, start))
+        trips = [
+            _later_trips(build, steps, row[steps.counter], row.get(steps.end, steps.end))
+            for row in rows
+        ]
         count = functools.reduce(functools.partial(build.extreme, "umin"), trips)
-        return build.either(
-            build.icmp("uge", count, _FEWEST_STEPS), lambda: run(count), leave_alone
+        fewest: Value = constant(count.type, _FEWEST_STEPS)
+        for each in earlier:
+            fewest = build.select(each.has_begun, constant(count.type, 1), fewest)
+        is_long = build.icmp("uge", count, fewest)
+        return build.either(is_long, lambda: run(count, trips), leave_alone)
+
+    def run(count: Value, trips: list[Value]) -> list[Value]:
+        before = build.block
+        with build.count(0, count):
+            twins = [[build.phi(phi.type, (row[phi], before)) for phi in phis] for row in rows]
+            for row, own in zip(rows, twins, strict=True):
+                row.update(zip(phis, own, strict=True))
+            copy(body)
+            following = [incoming(phi, body) for phi in phis]
+            nexts = [[row.get(value, value) for value in following] for row in rows]
+            for own, values in zip(twins, nexts, strict=True):
+                for twin, value in zip(own, values, strict=True):
+                    add_incoming(twin, value, build.block)
+        return _flattened(
+            _Progress(build.icmp("eq", own, count), TRUE, values)
+            for own, values in zip(trips, nexts, strict=True)
         )
 
-    def run(count: Value) -> list[Value]:
-        before, twins = build.block, []
-        with build.count(0, count):
-            for phi in phis:
-                for row, start in zip(rows, in_each_row(incoming(phi, nest.head[-1])), strict=True):
-                    twins.append(build.phi(phi.type, (start, before)))
-                    row[phi] = twins[-1]
-            copy(body)
-            nexts = in_each_row(*(incoming(phi, body) for phi in phis))
-            for twin, following in zip(twins, nexts, strict=True):
-                add_incoming(twin, following, build.block)
-        return [TRUE, *nexts]
-
     copy(nest.head[0])
-    guard = nest.head[0].terminator
-    enters: Value = TRUE
-    for condition in in_each_row(*guard.operands):
+    guard, enters = nest.head[0].terminator, may_run
+    for condition in (row.get(value, value) for value in guard.operands for row in rows):
         is_entry = guard.blocks[0] is nest.head[1]
         enters = build.binary("and", enters, condition if is_entry else build.invert(condition))
-    return build.either(enters, run_if_long, leave_alone)
+    merged = iter(build.either(enters, run_if_long, leave_alone))
+    return [_Progress(next(merged), next(merged), [next(merged) for _ in phis]) for _ in rows]
 
 
-def _finish_row(build: Builder, nest: _Nest, row: Row, has_begun: Value, sums: list[Value]) -> None:
+def _flattened(progress: Iterable[_Progress]) -> list[Value]:
+    return [value for each in progress for value in (each.is_ending, each.has_begun, *each.phis)]
+
+
+def _finish_row(build: Builder, nest: RowSums, row: Row, progress: _Progress) -> None:
     values: Row = {}
     twins = clone_blocks(nest.outer.blocks, values)
     build.function.blocks += twins.values()
@@ -221,8 +216,9 @@ def _finish_row(build: Builder, nest: _Nest, row: Row, has_begun: Value, sums: l
         phi.operands, phi.blocks = [value], [build.block]
     build.jump(header)
     build.block, jump = before, before.instructions.pop()
-    for phi, begun in zip(twins[nest.inner.header].phis(), sums, strict=True):
-        add_incoming(phi, build.select(has_begun, begun, take_incoming(phi, before)), before)
+    for phi, begun in zip(twins[nest.inner.header].phis(), progress.phis, strict=True):
+        start = build.select(progress.has_begun, begun, take_incoming(phi, before))
+        add_incoming(phi, start, before)
     build.append(jump)
     build.block = twins[nest.rows.latch]
     build.block.instructions.pop()
