@@ -23,6 +23,8 @@ _WITHOUT_RUNTIME_LIBRARY = ("-expand-div-rem-bits=64", "-expand-fp-convert-bits=
 _WITHOUT_PEEPHOLE = ("-mllvm", "-disable-peephole")
 """LLVM 22's peephole pass folds a masked load into its user, even one such as `vpmaddwd` that reads
 the lanes that are off, and so faults past the end of a buffer."""
+_AVOIDED_X86_FEATURES = ("-sse4a",)
+"""AMD's `insertq` and `extrq` have no AVX form. Among AVX code they cost a factor of 5."""
 _VAST_JOIN = 512
 """With more edges into one block, good register allocation takes too long for a waiting program."""
 _HALF_ROUTINES = ("__extendhfsf2", "__truncsfhf2", "__truncdfhf2")
@@ -54,7 +56,7 @@ def emit_shared_object(
     """`vectorize` lets LLVM fill vectors from the loops and statements of one work-item."""
     if not effort.unrolls and any(map(_has_vast_join, module.functions.values())):
         effort = effort._replace(optimizes=False)
-    features = list(target.features)
+    features = [*target.features, *_AVOIDED_X86_FEATURES * machine.is_x86]
     if machine.is_x86 and vectorize:
         features += ["+prefer-no-gather", "+prefer-no-scatter"]  # LLVM rates them too cheap.
     elif machine.is_x86 and machine.register_bits >= 256:
