@@ -462,3 +462,19 @@ def test_narrow_elements_get_more_lanes(type, width):
         out[i] = min(min(in[i], in[i + 1]), min(in[i + 1024], in[i + 1025]));
     }}"""
     assert generate(source, "haswell", global_size=(2**20, 1, 1), disjoint=True).width == width
+
+
+def test_avx_code_for_amd_has_no_instruction_of_sse4a():
+    source = """kernel void k(global const uchar *in, global const int *from, global uchar *out) {
+        int i = get_global_id(0);
+        vstore3(from[i] >= 0 ? vload3(from[i], in) : (uchar3)0, i, out);
+    }"""
+    assert "insertq" not in stage(source, "assembly", cpu="znver3", width=8, disjoint=True)
+
+
+def test_avx2_sorts_an_array_of_float4_without_shuffles_across_halves():
+    source = """kernel void k(global const float4 *in, global float *out) {
+        int i = get_global_id(0);
+        out[i] = dot(in[i], in[i]);
+    }"""
+    assert "vpermps" not in stage(source, "assembly", cpu="znver3", width=8, disjoint=True)

@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from tests.compiler.support import generate, run_variant, target
+from tests.compiler.support import generate, run_variant, stage, target
 from tests.support import between_guard_pages
 
 ITEMS, ROW = 200, 150
@@ -61,6 +61,29 @@ def test_no_lane_reads_outside_the_pages_of_the_elements_in_use(seed):
     loaded = [memory.take(start + places + each, mode="clip").astype(int) for each in offsets]
     expected = sum(n * each for n, each in enumerate(loaded, 1))
     np.testing.assert_array_equal(out, np.where(is_on, expected, 0))
+
+
+@pytest.mark.parametrize("cpu", CPUS)
+@pytest.mark.parametrize("guard", ["true", "key & 1"])
+@pytest.mark.parametrize("offsets", [(0, 1), (0, 2), (2, 0, 1)])
+def test_a_few_bytes_are_gathered_as_one_word_at_any_alignment(offsets, guard, cpu):
+    memory = np.frombuffer(between_guard_pages(4096), np.uint8)
+    memory[:] = np.random.default_rng(0).integers(0, 256, memory.size)
+    keys = np.int32([*range(16), *range(4080 - max(offsets), 4096 - max(offsets))])
+    source = source_of("key", "uchar", guard, offsets)
+    out = np.zeros_like(keys)
+    run_variant(source, out.shape, out.shape, out, keys, memory, 0, cpu=cpu, width=8)
+    expected = sum(n * memory[keys + each].astype(int) for n, each in enumerate(offsets, 1))
+    np.testing.assert_array_equal(out, np.where(GUARDS[guard](keys, keys), expected, 0))
+
+
+def test_a_pixel_of_three_bytes_takes_one_gather():
+    source = source_of("key", "uchar", offsets=(0, 1, 2))
+    one, three = (
+        stage(each, "widen", cpu="haswell", width=8).count("masked.gather")
+        for each in (source_of("key", "uchar"), source)
+    )
+    assert one == three > 0
 
 
 @pytest.mark.parametrize("index", ["i / 2", "i | 1", "i / n", "(int)(i * 0.75f)"])

@@ -9,7 +9,7 @@ from weftcl.compiler.cpu.vectorize.widen.transpose import (
     load_transposed,
     store_transposed,
 )
-from weftcl.compiler.ir.types import I32, integer
+from weftcl.compiler.ir.types import I32
 from weftcl.compiler.ir.values import Value
 
 
@@ -52,6 +52,11 @@ class Fields:
         if stored:
             self._store(dict(zip(offsets, stored, strict=True)))
             return []
+        mover, first = self.mover, offsets[0]
+        if len(offsets) > 1 and not self.places:
+            words = mover.gather_in_words(self.pointers_at(first), self.mask, self._span - first)
+            if words:
+                return [mover.element_in(words, offset - first) for offset in offsets]
         loaded: dict[int, Value] = {}
         for offset in offsets:
             if offset not in loaded:
@@ -60,7 +65,7 @@ class Fields:
 
     def _load_piece(self, offsets: list[int]) -> dict[int, Value]:
         """The first of the fields, and those that one load brings with it."""
-        build, vectors, element = self.build, self.vectors, self.mover.element
+        vectors, element = self.vectors, self.mover.element
         word = element if element.size >= 4 else I32
         most = min(PIECE_BYTES // word.size, vectors.width, self._span // word.size) * word.size
         inside = [offset for offset in offsets if offset + element.size <= offsets[0] + most]
@@ -77,11 +82,10 @@ class Fields:
         loaded = {}
         for offset in inside:
             index, shift = divmod(offset - start, word.size)
-            value = words[index]
-            if word is not element:
-                bits = vectors.widened(integer(element.bits))
-                value = build.cast("trunc", build.binary("lshr", value, 8 * shift), bits)
-            loaded[offset] = build.cast("bitcast", value, vectors.widened(element))
+            is_whole = word is element
+            loaded[offset] = (
+                words[index] if is_whole else self.mover.element_in(words[index], shift)
+            )
         return loaded
 
     def _store(self, fields: dict[int, Value]) -> None:

@@ -11,6 +11,7 @@ from weftcl.compiler.analysis.addresses import PAGE_BYTES, address_steps, variab
 from weftcl.compiler.cpu.vectorize.widen.fields import Fields
 from weftcl.compiler.cpu.vectorize.widen.lookup import look_up_in_table, look_up_nearby
 from weftcl.compiler.cpu.vectorize.widen.mover import Mover, shared_pointer
+from weftcl.compiler.cpu.vectorize.widen.transpose import PIECE_BYTES
 from weftcl.compiler.cpu.vectorize.widen.vectors import Vectors
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.plans import Gather, Lookup, Strided
@@ -219,9 +220,20 @@ class _Access:
         stored = [build.shuffle(value, order) for value in self.stored]
         return [build.shuffle(v, order) for v in self.mover.run(address, mask, stored, width)]
 
+    def _transposes_better(self, plan: Strided) -> bool:
+        """AVX2 is slow to shuffle across the halves of its registers, where loads put pieces."""
+        size = self.element.size
+        fills_pieces = (
+            plan.stride >= PIECE_BYTES and 4 * size * len(plan.offsets) >= 3 * PIECE_BYTES
+        )
+        return self.machine.register_bits == 256 and size >= 4 and fills_pieces
+
     def _shuffled(self, address: Value, plan: Strided, mask: Value | None) -> list[Value]:
         """Fields of an array of structs."""
         build, width = self.build, self.vectors.width
+        if self._transposes_better(plan):
+            pieces = Fields.at_stride(self.mover, address, plan.stride, mask)
+            return pieces.move(plan.offsets, self.stored)
         step = plan.stride // self.element.size
         fields = [offset // self.element.size for offset in plan.offsets]
         count = width * step

@@ -40,14 +40,8 @@ class Mover:
 
     def gather(self, pointers: Value, mask: Value | None, stored: list[Value]) -> list[Value]:
         build, machine, element = self.build, self.vectors.machine, self.element
-        is_small = element.bits in (8, 16) and self.align == element.size
-        if (
-            is_small
-            and not stored
-            and machine.can_gather(I32)
-            and (indexed := shared_pointer(pointers))
-        ):
-            return [self._gather_from_words(*indexed, mask)]
+        if not stored and (words := self.gather_in_words(pointers, mask, element.size)):
+            return [self.element_in(words, 0)]
         native = (machine.can_scatter if stored else machine.can_gather)(element)
         if mask and not native:
             pointers, mask = self.vectors.or_harmless(mask, pointers, element.size), None
@@ -60,16 +54,28 @@ class Mover:
             build.call("llvm.masked.gather", type, pointers, mask, zero(type), align=self.align)
         ]
 
-    def _gather_from_words(self, base: Value, index: Value, unit: int, mask: Value | None) -> Value:
-        """x86 gathers nothing smaller. The aligned word around an element lies in its page."""
-        build, vectors = self.build, self.vectors
-        excess = build.binary("and", build.cast("ptrtoint", base, I32), 3)
-        aligned = build.gep(base, build.mul(excess, -1))
-        offset = build.add(build.mul(index, unit), vectors.splat(excess))
-        pointers = build.gep(aligned, build.binary("and", offset, -4))
-        (words,) = Mover(vectors, I32, 4).gather(pointers, mask, [])
-        shifted = build.binary(
-            "lshr", words, build.binary("shl", build.binary("and", offset, 3), 3)
-        )
-        bits = build.cast("trunc", shifted, vectors.widened(integer(self.element.bits)))
-        return build.cast("bitcast", bits, vectors.widened(self.element))
+    def gather_in_words(self, pointers: Value, mask: Value | None, size: int) -> Value | None:
+        """`size` bytes at each pointer, in the low bits of a word. x86 gathers nothing smaller.
+
+        The other bytes that are read share an aligned word with these, and so lie in their pages.
+        """
+        build, vectors, indexed = self.build, self.vectors, shared_pointer(pointers)
+        is_small = self.element.bits in (8, 16) and self.align == self.element.size and size < 4
+        if not (is_small and indexed and vectors.machine.can_gather(I32)):
+            return None
+        base, index, unit = indexed
+        offset = build.mul(index, unit)
+        address = build.add(offset, vectors.splat(build.cast("ptrtoint", base, I32)))
+        back = build.binary("and", address, 3)
+        if size > self.element.size:
+            back = build.extreme("umin", back, 4 - size)
+        starts = build.gep(base, build.binary("sub", offset, back))
+        (words,) = Mover(vectors, I32, 1).gather(starts, mask, [])
+        return build.binary("lshr", words, build.binary("shl", back, 3))
+
+    def element_in(self, words: Value, offset: int) -> Value:
+        """The one that begins so many bytes into each lane's word."""
+        build, widened = self.build, self.vectors.widened
+        shifted = build.binary("lshr", words, 8 * offset)
+        bits = build.cast("trunc", shifted, widened(integer(self.element.bits)))
+        return build.cast("bitcast", bits, widened(self.element))
