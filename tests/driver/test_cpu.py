@@ -90,6 +90,13 @@ def test_every_core_query_has_an_answer():
     assert unanswered == []
 
 
+def test_the_platform_lists_the_extensions_that_every_device_is_sure_to_have():
+    device = support.open_queue().device
+    listed = device.platform.extensions.split()
+    assert [each.name for each in device.platform.extensions_with_version] == listed
+    assert set(device.extensions.split()) ^ set(listed) == {"cl_intel_unified_shared_memory"}
+
+
 def native_floats():
     return support.open_queue().device.native_vector_width_float
 

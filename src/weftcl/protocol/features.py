@@ -131,31 +131,21 @@ _FLOAT_ATOMICS = tuple(
     for space in ("global", "local")
 )
 
+COMMON_EXTENSIONS = (
+    *_EXTENSIONS,
+    *_SPIRV_EXTENSIONS,
+    *_SUB_GROUP_EXTENSIONS,
+    *_ARITHMETIC_EXTENSIONS,
+)
+"""The platform's. Loaders ask for them at once, so they may not depend on starting CUDA."""
 CPU = Features(
-    (
-        *_EXTENSIONS,
-        *_SPIRV_EXTENSIONS,
-        *_SUB_GROUP_EXTENSIONS,
-        *_ARITHMETIC_EXTENSIONS,
-        _USM,
-    ),
+    (*COMMON_EXTENSIONS, _USM),
     (*_C_FEATURES, *_DOT_PRODUCTS, *_CLOCKS, *_FLOAT_ATOMICS),
     sub_group_sizes=(4, 8, 16, 32),
 )
 """It lacks `cl_khr_subgroups`, which promises that a sub-group may wait for another."""
-CUDA = Features(
-    (
-        *_EXTENSIONS,
-        *_SPIRV_EXTENSIONS,
-        *_SUB_GROUP_EXTENSIONS,
-        *_ARITHMETIC_EXTENSIONS,
-        _USM,
-        *_CUDA_EXTENSIONS,
-    ),
-    CPU.c_features,
-    sub_group_sizes=(32,),
-)
-CUDA_WITHOUT_SVM = CUDA._replace(extensions=tuple(name for name in CUDA.extensions if name != _USM))
+CUDA = Features((*CPU.extensions, *_CUDA_EXTENSIONS), CPU.c_features, sub_group_sizes=(32,))
+CUDA_WITHOUT_SVM = CUDA._replace(extensions=(*COMMON_EXTENSIONS, *_CUDA_EXTENSIONS))
 
 
 def cuda_target(architecture: str) -> Target:

@@ -31,6 +31,23 @@ std::string named_version(std::string_view name, Version version, uint64_t patch
     return number.bytes.append(name).append(NAME_BYTES - name.size(), '\0');
 }
 
+Answer as_extensions(std::span<const std::string_view> names) {
+    std::string list;
+    for (std::string_view name : names) list.append(list.empty() ? "" : " ").append(name);
+    return as_string(list);
+}
+
+Answer as_versioned_extensions(std::span<const std::string_view> names) {
+    Answer answer;
+    for (std::string_view name : names) {
+        Size version{1, 0, 0};
+        for (const auto& [later, its_version] : protocol::features::LATER_VERSIONS)
+            if (later == name) version = its_version;
+        answer.bytes += named_version(name, {version[0], version[1]}, version[2]);
+    }
+    return answer;
+}
+
 Answer as_handles(const Devices& devices) {
     Answer answer;
     for (const Ref<Device>& device : devices) answer.bytes += as_handle(device).bytes;

@@ -23,6 +23,8 @@ Answer as_string(std::string_view text);
 Answer as_version(Version version);
 /// One cl_name_version.
 std::string named_version(std::string_view name, Version version, uint64_t patch = 0);
+Answer as_extensions(std::span<const std::string_view> names);
+Answer as_versioned_extensions(std::span<const std::string_view> names);
 
 template <class T> Answer as_handle(const Ref<T>& object) {
     return as_pointer(handle_of(object.get()));

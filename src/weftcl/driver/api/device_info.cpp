@@ -243,18 +243,8 @@ MaybeAnswer hardware(const Device& device, cl_uint name) {
 MaybeAnswer feature_list(const features::Features& offered, cl_uint name) {
     std::string list;
     switch (name) {
-        case CL_DEVICE_EXTENSIONS:
-            for (std::string_view extension : offered.extensions)
-                list.append(list.empty() ? "" : " ").append(extension);
-            return as_string(list);
-        case CL_DEVICE_EXTENSIONS_WITH_VERSION:
-            for (std::string_view extension : offered.extensions) {
-                Size version{1, 0, 0};
-                for (const auto& [later, its_version] : features::LATER_VERSIONS)
-                    if (later == extension) version = its_version;
-                list += named_version(extension, {version[0], version[1]}, version[2]);
-            }
-            return Answer{list};
+        case CL_DEVICE_EXTENSIONS: return as_extensions(offered.extensions);
+        case CL_DEVICE_EXTENSIONS_WITH_VERSION: return as_versioned_extensions(offered.extensions);
         case CL_DEVICE_OPENCL_C_FEATURES:
             for (std::string_view feature : offered.c_features)
                 list += named_version(feature, {3, 0});

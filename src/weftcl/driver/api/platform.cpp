@@ -11,6 +11,8 @@
 namespace weftcl::api {
 namespace {
 
+using protocol::features::COMMON_EXTENSIONS;
+
 struct Platform {
     const void* dispatch;
 };
@@ -62,8 +64,8 @@ Answer platform_info(cl_uint name) {
         case CL_PLATFORM_NUMERIC_VERSION: return as_version(protocol::features::OPENCL_VERSION);
         case CL_PLATFORM_NAME:
         case CL_PLATFORM_VENDOR: return as_string("WeftCL");
-        case CL_PLATFORM_EXTENSIONS: return as_string("cl_khr_icd");
-        case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return {named_version("cl_khr_icd", {1, 0})};
+        case CL_PLATFORM_EXTENSIONS: return as_extensions(COMMON_EXTENSIONS);
+        case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return as_versioned_extensions(COMMON_EXTENSIONS);
         case CL_PLATFORM_HOST_TIMER_RESOLUTION: return as_word(1);
         case CL_PLATFORM_ICD_SUFFIX_KHR: return as_string("WEFT");
         default: fail(CL_INVALID_VALUE, "param_name is not a platform query");
