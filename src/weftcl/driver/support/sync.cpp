@@ -48,7 +48,7 @@ void Mutex::wake_one() { syscall(SYS_futex, &word_, FUTEX_WAKE_PRIVATE, 1, nullp
 void Mutex::lock_slowly() {
     for (int spin = 0; spin < LOCK_SPINS; spin++) {
         relax();
-        if (word_.load(std::memory_order_relaxed) == 0 && try_lock()) return;
+        if (seems_free() && try_lock()) return;
     }
     int32_t mark = fork_generation();
     // Any other mark than this process's was left by a thread that a fork has taken away.

@@ -38,6 +38,8 @@ public:
         return word_.compare_exchange_strong(free, held_mark_.load(std::memory_order_relaxed),
                                              std::memory_order_acquire, std::memory_order_relaxed);
     }
+    /// Many threads can ask this without taking the line from each other.
+    bool seems_free() const { return word_.load(std::memory_order_relaxed) == 0; }
     void lock() {
         if (!try_lock()) lock_slowly();
     }

@@ -42,18 +42,18 @@ private:
 struct alignas(ALIGNMENT) Portion {
     std::atomic<uint64_t> next;
     uint64_t end;
-    bool is_owned;
+    std::atomic<bool> is_owned;
 };
 
-/// The pool's part of a node, which its lock guards.
+/// The pool's part of a node. Seats are opened and taken under its lock, and left without.
 struct Seating {
-    unsigned open = 0, taken = 0;
+    std::atomic<unsigned> open{0}, taken{0};
     unsigned portion_count = 0;
     /// Seats that are opened only if the work takes longer than was expected.
     unsigned spare = 0;
     /// Whether other threads than the first may take part.
     bool is_shared = false;
-    uint64_t work_ns = 0;
+    std::atomic<uint64_t> work_ns{0};
     std::unique_ptr<Portion[]> portions;
     Node* next = nullptr;
     std::atomic<bool> has_started{false};

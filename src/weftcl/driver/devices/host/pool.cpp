@@ -107,36 +107,37 @@ Unblocked sort_out(Unblocked& unblocked) {
 
 unsigned seats_for(const Node& node) { return std::max(node.seating.portion_count, 1u); }
 
+enum class Turn { NO_SEAT, LEFT, ENDED };
+
 /// A thread that runs commands: a worker, or one that waits for `goal`.
 class Runner {
 public:
     explicit Runner(const Worker& worker) : wish_(worker.index + 1) {}
     explicit Runner(Node& goal) : goal_(&goal), stays_responsive_(Interrupts::apply()) {}
 
-    /// Takes a seat and does its work, if there is one. It has the lock before and after.
-    bool run_one() {
+    /// Takes a seat and does its work, if there is one. It needs the lock. A thread that leaves
+    /// the command to others comes back without it: on many cores, the lock is what a launch costs.
+    Turn run_one() {
         Node* node = seats_.find([&](Node& each) { return may_run(each, seats_.lacks_threads); });
-        if (!node) return false;
-        seats_.take(*node);
-        if (node->seating.taken == 1)
-            node->work.start();  // The lock shows that to those who follow.
-        unsigned home = node->seating.portions ? claim_portion(node->seating, wish_) : 0;
-        seats_.busy++;
-        seats_.searching -= !goal_;
+        if (!node) return Turn::NO_SEAT;
+        if (seats_.take(*node)) node->work.start();  // The lock shows that to those who follow.
+        if (!goal_) seats_.searching--;
         seats_.unlock();
-        Unblocked ready = run_seat(*node, home);
+        std::optional<Unblocked> ready = run_seat(*node);
         // A queue of small commands goes on without the pool's lock, while no other needs a thread.
-        for (int left = MAX_RUN; left && ready.size() == 1 && may_go_on_to(*ready[0]); left--) {
-            ready[0]->seating.taken = 1;
-            ready[0]->work.start();
-            ready = run_seat(*ready[0], 0);
+        for (int left = MAX_RUN; left && ready && may_go_on_to(*ready); left--) {
+            Node& next = *(*ready)[0];
+            next.seating.taken.store(1, relaxed);
+            next.work.start();
+            ready = run_seat(next);
         }
-        seats_.lock();
-        seats_.searching += !goal_;
+        if (ready) seats_.lock();
+        if (!goal_) seats_.searching++;
+        if (!ready) return Turn::LEFT;
         seats_.busy--;
-        if (!goal_ && !ready.empty()) seats_.set_kept(0);
-        for (Node* next : ready) seats_.open(*next, seats_for(*next));
-        return true;
+        if (!goal_ && !ready->empty()) seats_.set_kept(0);
+        for (Node* next : *ready) seats_.open(*next, seats_for(*next));
+        return Turn::ENDED;
     }
 
 private:
@@ -151,18 +152,19 @@ private:
         return node.leads_to(*goal_) && Work::suits_caller(node.command);
     }
 
-    bool may_go_on_to(const Node& node) const {
-        return seats_for(node) == 1 && may_run(node, false) && !seats_.sign.open.load(relaxed);
+    bool may_go_on_to(const Unblocked& ready) const {
+        return ready.size() == 1 && seats_for(*ready[0]) == 1 && may_run(*ready[0], false) &&
+               !seats_.sign.open.load(relaxed);
     }
 
     /// Gives what is ready now, if this thread was the last to leave the node.
-    Unblocked run_seat(Node& node, unsigned home) {
+    std::optional<Unblocked> run_seat(Node& node) {
         if (is_abandoning.load(relaxed)) node.failure = CL_INVALID_OPERATION;
-        if (!node.work.is_prepared) prepare_late(node, home);
+        if (!node.work.is_prepared) prepare_late(node);
         if (!node.seating.has_started.exchange(true)) node.set_running();
         uint64_t work_ns = 0;
-        if (!node.failure) attempt(node, [&] { work_ns = run_units(node, home); });
-        if (node.seating.is_shared && !leave(node, work_ns)) return {};
+        if (!node.failure) attempt(node, [&] { work_ns = run_units(node); });
+        if (node.seating.is_shared && !leave(node, work_ns)) return std::nullopt;
         attempt(node, [&] { node.work.finish(work_ns); });
         node.seating.portions.reset();
         Unblocked unblocked;
@@ -171,36 +173,38 @@ private:
     }
 
     /// The node had one seat, because the number of its units was not known.
-    void prepare_late(Node& node, unsigned& home) {
+    void prepare_late(Node& node) {
         prepare(node, true);
         node.work.start();
         if (node.seating.portion_count < 2) return;
         seats_.lock();
-        home = claim_portion(node.seating, wish_);
         seats_.open(node, node.seating.portion_count - 1);
         seats_.unlock();
     }
 
     /// Gives the time that it took, or 0 for work that cannot be shared.
-    static uint64_t run_units(Node& node, unsigned home) {
+    uint64_t run_units(Node& node) const {
         if (!node.seating.portions) {
             node.work.run_all(node.command);
             return 0;
         }
-        Chunks chunks(node, home, is_abandoning, open_spare_seats);
+        Chunks chunks(node, claim_portion(node.seating, wish_), is_abandoning, open_spare_seats);
         node.work.run(node.command, chunks);
         return chunks.elapsed_ns();
     }
 
-    /// The lock orders the memory accesses of all who ran a part before the command's end.
-    /// `work_ns` becomes the sum over those who have left.
+    /// Gives whether this thread was the last. `work_ns` then becomes the sum over all.
     bool leave(Node& node, uint64_t& work_ns) {
-        seats_.lock();
-        work_ns = node.seating.work_ns += work_ns;
-        seats_.close(node);
-        bool is_last = --node.seating.taken == 0;
-        seats_.unlock();
-        return is_last;
+        Seating& seating = node.seating;
+        if (seating.open) {
+            seats_.lock();
+            seats_.close(node);
+            seats_.unlock();
+        }
+        seating.work_ns += work_ns;
+        if (--seating.taken) return false;
+        work_ns = seating.work_ns;
+        return true;
     }
 
     Seats& seats_ = seats();
@@ -248,13 +252,15 @@ void work_until_idle(Worker& worker) {
     pool.lock();
     for (;;) {
         worker.note_core();
-        if (runner.run_one()) {
-            was_busy = true;
-            continue;
-        }
+        Turn turn = runner.run_one();
+        was_busy |= turn != Turn::NO_SEAT;
+        if (turn == Turn::ENDED) continue;
         if (was_busy && may_spin(pool)) {
-            pool.unlock();
+            if (turn == Turn::NO_SEAT) pool.unlock();
             was_busy = spin_for_work(pool, spin_after(began, WORKER_SPIN_NS));
+        } else if (turn == Turn::LEFT) {
+            pool.lock();
+            continue;
         } else {
             worker.get_sleepy();
             pool.rest(worker);
@@ -307,11 +313,16 @@ bool help_until_ended(Node& goal) {
         uint64_t offers = pool.sign.offers.load(relaxed);
         if (offers != offers_seen && pool.sign.open.load(relaxed)) {
             pool.lock();
-            bool has_run = runner.run_one();
+            Turn turn = runner.run_one();
             // What this has unblocked is left for the next round, if there is to be one.
-            has_run && !goal.has_ended() ? pool.unlock_and_keep_one() : pool.unlock();
-            if (has_run) spin_until = 0;
-            if (!has_run) offers_seen = offers;
+            if (turn == Turn::ENDED && !goal.has_ended())
+                pool.unlock_and_keep_one();
+            else if (turn != Turn::LEFT)
+                pool.unlock();
+            if (turn == Turn::NO_SEAT)
+                offers_seen = offers;
+            else
+                spin_until = 0;
         } else if (!spin_until) {
             spin_until = now + (pool.max_workers > 1 ? spin_after(began, WAITER_SPIN_NS) : 0);
         } else if (now < spin_until) {

@@ -16,7 +16,7 @@ inline void divide(Seating& seating, uint64_t units, unsigned seats) {
         Portion& portion = seating.portions[i];
         portion.next.store(next, std::memory_order_relaxed);
         portion.end = next += each + (i < extra);
-        portion.is_owned = false;
+        portion.is_owned.store(false, relaxed);
     }
 }
 
@@ -24,9 +24,8 @@ inline void divide(Seating& seating, uint64_t units, unsigned seats) {
 /// spare seat finds them all owned, and shares one.
 inline unsigned claim_portion(Seating& seating, unsigned wish) {
     unsigned count = seating.portion_count, home = wish % count;
-    for (unsigned n = 0; n < count && seating.portions[home].is_owned; n++)
+    for (unsigned n = 0; n < count && seating.portions[home].is_owned.exchange(true, relaxed); n++)
         home = (home + 1) % count;
-    seating.portions[home].is_owned = true;
     return home;
 }
 

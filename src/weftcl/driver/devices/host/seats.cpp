@@ -3,7 +3,7 @@
 namespace weftcl::host {
 
 void Seats::open(Node& node, unsigned count) {
-    node.seating.open = count;
+    node.seating.open.store(count, relaxed);
     node.seating.next = nullptr;
     *end_ = &node;
     end_ = &node.seating.next;
@@ -11,20 +11,27 @@ void Seats::open(Node& node, unsigned count) {
     offers_++;
 }
 
-void Seats::take(Node& node) {
-    node.seating.taken++;
-    if (node.seating.open == 1) return close(node);
-    node.seating.open--;
-    open_--;
+bool Seats::take(Node& node) {
+    bool is_first = node.seating.taken++ == 0;
+    busy += is_first;
+    if (unsigned open = node.seating.open.load(relaxed); open > 1) {
+        node.seating.open.store(open - 1, relaxed);
+        open_--;
+    } else {
+        close(node);
+    }
+    return is_first;
 }
 
 void Seats::close(Node& node) {
     if (!node.seating.open) return;
-    open_ -= std::exchange(node.seating.open, 0);
+    open_ -= node.seating.open;
     Node** link = &first_;
     while (*link != &node) link = &(*link)->seating.next;
     *link = node.seating.next;
     if (!*link) end_ = link;
+    // Whoever sees this may leave without the lock, and if it is the last, end the node.
+    node.seating.open.store(0, std::memory_order_release);
 }
 
 void Seats::rest(Worker& worker) {
@@ -41,9 +48,10 @@ void Seats::unlock_and_summon(unsigned wanted) {
                                    : Worker::add(loop_, worker_count_++);
         worker.next_sleeper = std::exchange(woken, &worker);
     }
-    if (open_ || sign.open.load(relaxed)) {
+    unsigned shown = std::min(open_, 2U);
+    if (shown != sign.open.load(relaxed) || (shown && offers_ != sign.offers.load(relaxed))) {
         sign.offers.store(offers_, relaxed);
-        sign.open.store(open_, relaxed);
+        sign.open.store(shown, relaxed);
     }
     is_idle.store(!open_ && !busy, std::memory_order_release);
     mutex_.unlock();

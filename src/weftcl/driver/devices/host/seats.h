@@ -14,7 +14,7 @@ public:
     explicit Seats(Worker::Loop loop) : loop_(loop) {}
 
     void lock() { mutex_.lock(); }
-    bool try_lock() { return mutex_.try_lock(); }
+    bool try_lock() { return mutex_.seems_free() && mutex_.try_lock(); }
     /// Also wakes a worker for each open seat.
     void unlock() { unlock_and_summon(open_); }
     /// Leaves one seat to the caller, which has just queued a command and may wait for it next.
@@ -31,7 +31,8 @@ public:
         while (node && !suits(*node)) node = node->seating.next;
         return node;
     }
-    void take(Node& node);
+    /// Gives whether it was the first of the node's seats to be taken.
+    bool take(Node& node);
     void set_kept(unsigned seats) {
         if (sign.kept.load(relaxed) != seats) sign.kept.store(seats, relaxed);
     }
@@ -39,32 +40,35 @@ public:
     /// Lists a worker as asleep.
     void rest(Worker& worker);
 
-    std::atomic<unsigned> max_workers{1};
-    /// Workers that are awake and have no seat.
-    unsigned searching = 0;
-    /// Threads that have taken a seat, and are still at work on it or on what followed.
-    unsigned busy = 0;
-    /// The system has refused a thread, so there may be no worker at all.
-    bool lacks_threads = false;
-
     /// Spinning threads poll these, so they have a cache line of their own.
     struct alignas(ALIGNMENT) Sign {
+        /// It counts only up to 2, so that most seats are taken without a write to it.
         std::atomic<unsigned> open{0};
         /// How many of them a thread that is about to wait may want.
         std::atomic<unsigned> kept{0};
         std::atomic<uint64_t> offers{0};
     } sign;
+
+    // From here on, all shares the line of the lock.
+    std::atomic<unsigned> max_workers{1};
+    /// Workers that are awake and have no seat. One may count itself in without the lock.
+    std::atomic<unsigned> searching{0};
+    /// Commands that have begun, and whose last thread is still at work on them or on what
+    /// followed.
+    unsigned busy = 0;
+    /// The system has refused a thread, so there may be no worker at all.
+    bool lacks_threads = false;
     std::atomic<bool> is_idle{true};
 
 private:
     void unlock_and_summon(unsigned wanted);
 
     Mutex mutex_;
-    const Worker::Loop loop_;
-    Node *first_ = nullptr, **end_ = &first_;
     unsigned open_ = 0, worker_count_ = 0;
+    Node *first_ = nullptr, **end_ = &first_;
     uint64_t offers_ = 0;
     Worker* sleepers_ = nullptr;
+    const Worker::Loop loop_;
 };
 
 }  // namespace weftcl::host

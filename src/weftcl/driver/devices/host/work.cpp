@@ -118,7 +118,7 @@ void Work::prepare_launch(Launch& launch, bool is_starting) {
     }
     // Groups that are as few as the threads may wait for each other, and must all run at once.
     std::optional<float> work_ns = expected_ns(*choice_.code, items_);
-    if (work_ns && (code.is_loop_free || units > threads))
+    if (work_ns && (code.is_loop_free || (code.free_tile ? items_ : units) > threads))
         first_threads = threads_worth(*work_ns, threads);
     is_prepared = true;
 }
