@@ -136,6 +136,13 @@ def test_a_hot_variant_is_begun_when_the_running_time_has_earned_it(tmp_path):
     assert run.end() == []
 
 
+def test_a_kernel_that_was_launched_once_must_run_longer_to_earn_a_compile(tmp_path):
+    run = Run(tmp_path, earned_effort="normal")
+    run.need(LAUNCH)
+    assert run.report(LAUNCH, 2 * COMPILE_NS, launches=1) == []
+    assert run.report(LAUNCH, 4 * COMPILE_NS, launches=1) == [HOT]
+
+
 def test_in_a_program_that_works_in_place_kernels_with_local_memory_allow_for_that():
     in_place = policy.learn_habits(policy.USUAL_HABITS, KERNEL, LAUNCH._replace(disjoint=False))
     sharing = KERNEL._replace(local_bytes=64)

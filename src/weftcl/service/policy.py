@@ -38,7 +38,7 @@ _NEXT_CODE = {"least": (2, 0.8), "low": (3, 0.7), "normal": (2, 0.3), "most": (2
 """By an offer's effort: how many times as long the next code takes to compile, and the share of the
 running time that it saves, on kernels of public suites."""
 _EXPECTED_SEQUEL = 3
-"""A kernel is expected to go on for this many times as long as it has run."""
+"""A kernel that has been launched again is expected to go on for this many times as long as it has run."""
 _REPORT_SLACK = 3
 """A report waits for its launch to end, and the program works between launches too."""
 _COMPILE_PER_RUN = 50
@@ -202,10 +202,11 @@ def rival_variant(usage: Usage, offer: Offer) -> Variant | None:
     return None
 
 
-def ns_to_compile_now(offer: Offer, cores: int) -> int:
+def ns_to_compile_now(offer: Offer, cores: int, is_repeated: bool = True) -> int:
     """The running time that earns a compile beside the launches, which lose one of their cores."""
     factor, gain = _NEXT_CODE[offer.variant.effort]
-    return max(_HOT_NS, int(factor * offer.compile_ns / cores / gain / _EXPECTED_SEQUEL))
+    sequel = _EXPECTED_SEQUEL if is_repeated else 1
+    return max(_HOT_NS, int(factor * offer.compile_ns / cores / gain / sequel))
 
 
 def seconds_to_next_report(reported_ns: int) -> float:
@@ -213,10 +214,10 @@ def seconds_to_next_report(reported_ns: int) -> float:
     return _REPORT_SLACK * max(_HOT_NS, reported_ns) / 1e9
 
 
-def ns_to_compile_later(offer: Offer, cores: int) -> int:
+def ns_to_compile_later(offer: Offer, cores: int, is_repeated: bool = True) -> int:
     """The running time that earns a compile for the program's next run."""
     if cores == 1:
-        return ns_to_compile_now(offer, cores)
+        return ns_to_compile_now(offer, cores, is_repeated)
     return max(_HOT_NS, offer.compile_ns // _COMPILE_PER_RUN)
 
 

@@ -109,7 +109,7 @@ class Tuner:
     def review(self, usage: Usage, answer: Answer) -> None:
         self._note(usage)
         offer, total = usage.offer, usage.nanoseconds
-        cost = policy.ns_to_compile_now(offer, self._cores)
+        cost = policy.ns_to_compile_now(offer, self._cores, usage.launches > 1)
         due = self._served_ns.get(offer.variant, 0) + cost
         variant = self._variant_at_hand(usage, has_earned=total >= due)
         if not variant and total >= due:
@@ -138,7 +138,8 @@ class Tuner:
         offer = usage.offer
         unserved = usage.nanoseconds - self._served_ns.get(offer.variant, 0)
         variant = self._variant_at_hand(usage) or self._next_variant(usage)
-        if variant and unserved >= policy.ns_to_compile_later(offer, self._cores):
+        cost = policy.ns_to_compile_later(offer, self._cores, usage.launches > 1)
+        if variant and unserved >= cost:
             self._improve(usage, variant, lambda supply: None)
         else:
             self._postpone(usage)
