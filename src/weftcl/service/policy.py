@@ -38,7 +38,7 @@ _NEXT_CODE = {"least": (2, 0.8), "low": (3, 0.7), "normal": (2, 0.3), "most": (2
 """By an offer's effort: how many times as long the next code takes to compile, and the share of the
 running time that it saves, on kernels of public suites."""
 _EXPECTED_SEQUEL = 3
-"""A kernel that has been launched again is expected to go on for this many times as long as it has run."""
+"""A kernel that is launched repeatedly is expected to go on this many times as long again."""
 _REPORT_SLACK = 3
 """A report waits for its launch to end, and the program works between launches too."""
 _COMPILE_PER_RUN = 50

@@ -32,8 +32,8 @@ inline unsigned claim_portion(Seating& seating, unsigned wish) {
 /// One thread's way through the portions: first its own, then what is left of the others. Chunks
 /// shrink towards the end of a portion, so that all threads end together.
 ///
-/// Work that is expected to be brief begins with a small chunk, and doubles it. If it is not brief
-/// after all, that shows early, and `on_overrun` is called.
+/// Work that is expected to be brief begins with a small chunk, and lets it grow. If it is not
+/// brief after all, that shows early, and `on_overrun` is called.
 class Chunks final : public Units {
 public:
     Chunks(Node& node, unsigned home, const std::atomic<bool>& is_abandoning,
@@ -53,12 +53,12 @@ public:
             on_overrun_(node_);
         }
         unsigned count = node_.seating.portion_count;
-        uint64_t largest = usual_ + (is_brief_ ? done_ : 0),
-                 parts = is_brief_ && count == 1 ? 1 : 4;
+        uint64_t growth = is_brief_ ? std::min(done_, node_.work.units / FEWEST_CHUNKS) : 0;
+        uint64_t parts = is_brief_ && count == 1 ? 1 : 4;
         for (; visited_ < count; visited_++) {
             Portion& portion = node_.seating.portions[(home_ + visited_) % count];
             for (first = portion.next.load(relaxed); first < portion.end;) {
-                end = first + std::min(divide_up(portion.end - first, parts), largest);
+                end = first + std::min(divide_up(portion.end - first, parts), usual_ + growth);
                 if (!portion.next.compare_exchange_weak(first, end, relaxed)) continue;
                 done_ += end - first;
                 return true;
@@ -70,7 +70,7 @@ public:
     uint64_t elapsed_ns() const { return now_ns() - began_; }
 
 private:
-    static constexpr uint64_t CHUNKS_PER_PORTION = 16;
+    static constexpr uint64_t CHUNKS_PER_PORTION = 16, FEWEST_CHUNKS = 8;
     static constexpr uint64_t OVERRUN_NS = 8 * JOINING_NS;
 
     Node& node_;

@@ -53,8 +53,7 @@ public:
     std::atomic<unsigned> max_workers{1};
     /// Workers that are awake and have no seat. One may count itself in without the lock.
     std::atomic<unsigned> searching{0};
-    /// Commands that have begun, and whose last thread is still at work on them or on what
-    /// followed.
+    /// Commands that have begun, and whose last thread has not yet come back for another.
     unsigned busy = 0;
     /// The system has refused a thread, so there may be no worker at all.
     bool lacks_threads = false;

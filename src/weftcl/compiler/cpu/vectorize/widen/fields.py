@@ -82,10 +82,8 @@ class Fields:
         loaded = {}
         for offset in inside:
             index, shift = divmod(offset - start, word.size)
-            is_whole = word is element
-            loaded[offset] = (
-                words[index] if is_whole else self.mover.element_in(words[index], shift)
-            )
+            value = words[index]
+            loaded[offset] = value if word is element else self.mover.element_in(value, shift)
         return loaded
 
     def _store(self, fields: dict[int, Value]) -> None:

@@ -223,9 +223,7 @@ class _Access:
     def _transposes_better(self, plan: Strided) -> bool:
         """AVX2 is slow to shuffle across the halves of its registers, where loads put pieces."""
         size = self.element.size
-        fills_pieces = (
-            plan.stride >= PIECE_BYTES and 4 * size * len(plan.offsets) >= 3 * PIECE_BYTES
-        )
+        fills_pieces = plan.stride >= PIECE_BYTES and size * len(plan.offsets) > PIECE_BYTES // 2
         return self.machine.register_bits == 256 and size >= 4 and fills_pieces
 
     def _shuffled(self, address: Value, plan: Strided, mask: Value | None) -> list[Value]:
