@@ -153,6 +153,17 @@ def test_only_a_doubtful_width_has_a_rival():
     assert generate(search, width=8).rival_width == 0
 
 
+@pytest.mark.parametrize(("steps", "rival_width"), [(2, 16), (100, 0)])
+def test_a_tie_between_widths_earns_a_rival_only_for_small_code(steps, rival_width):
+    step = "row[%d] = ((row[%d] * a + 1) * a + 1) * a + 1;\n"
+    body = "".join(step % (17 * n, 17 * n + 5) for n in range(steps))
+    code = generate(f"""kernel void k(global double *x, double a) {{
+        global double *row = x + 4099 * get_global_id(0);
+        {body}
+    }}""")
+    assert (code.width, code.rival_width) == (1, rival_width)
+
+
 def test_vectors_that_fill_the_registers_have_no_rival():
     source = """kernel void k(global uint8 *x, int n) {
         uint8 a = x[get_global_id(0)], b = ~a;

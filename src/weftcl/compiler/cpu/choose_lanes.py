@@ -96,7 +96,7 @@ def _vectors_or_scalar(
     worthwhile = _CLEARLY_WORTHWHILE if is_costly else _WORTHWHILE
     if has_short_rows or best.cycles > worthwhile * scalar.cycles:
         cause, place = _main_cause(model, has_short_rows)
-        doubt = 1 if is_large else _DOUBT
+        doubt = _WORTHWHILE if is_large else _DOUBT  # A tie is not worth seconds of compiling.
         may_win = model.chases_loads or best.cycles < doubt * scalar.cycles
         # Lanes cannot beat full registers, and their code would keep a core compiling for long.
         has_rival = may_win and not has_short_rows and not _fills_registers(scalar.model)
