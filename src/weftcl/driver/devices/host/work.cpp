@@ -24,6 +24,9 @@ constexpr uint64_t IMMEDIATE_ITEMS = 1024, BOUNDED_ITEMS = 1 << 26;
 constexpr uint64_t MODEST_ARENA = 1 << 20;
 /// How often a long launch asks whether better code has arrived.
 constexpr uint64_t LOOK_FOR_CODE_NS = 1'000'000;
+/// A launch is taken to have done at least this share of its work. Its first chunks also wait for
+/// threads and new pages, and would make a launch of 2 ms look like one of 60.
+constexpr double LEAST_SHARE_DONE = 0.25;
 
 using protocol::features::PRINTF_BUFFER_BYTES;
 
@@ -204,7 +207,8 @@ const client::LoadedCode* Work::run_groups(const client::LoadedCode& loaded, con
         if (!may_change || now_ns() - last_look < LOOK_FOR_CODE_NS) continue;
         last_look = now_ns();
         double share = double(done * std::min<uint64_t>(threads, units)) / double(units);
-        auto in_all = uint64_t(double(last_look - started_at_) / std::min(share, 1.0));
+        share = std::clamp(share, LEAST_SHARE_DONE, 1.0);
+        auto in_all = uint64_t(double(last_look - started_at_) / share);
         const client::LoadedCode& best = choice_.reconsider(launch.facts(), in_all);
         if (&best != &loaded && can_go_on_with(best.code, launch)) return &best;
     }
