@@ -90,8 +90,8 @@ def fit_to_tile(
                 unmask_private, region, facts.addresses(), setting.position.memory, axes
             )
         passes.run(plan_accesses, region, facts.addresses(), tile, setting.machine)
-        passes.optimize(keep_element_order, region, facts.divergence(), tile.width)
         passes.optimize(prefetch, region, facts.graph, facts.addresses(), tile, setting)
+        passes.optimize(keep_element_order, region, facts.divergence(), tile.width)
     elif setting.unrolls and any(loop.parent for loop in facts.graph.loops):
         passes.run(normalize_loops, region)
         passes.optimize(jam_sums, region, facts.graph, facts.addresses())
