@@ -351,6 +351,24 @@ def test_rows_of_a_product_share_their_long_steps(integers):
     assert re.search(r"\(\d x [48]\)", generate(source, integers=integers).remarks)
 
 
+def test_a_product_that_is_blocked_by_hand_is_not_tiled_again():
+    source = (ROOT / "benchmarks/other_workloads/blocked_product.cl").read_text()
+    source = source.replace("void multiply", "void k")
+    code = generate(source, "znver3", integers=((3, 1024), (4, 1024)), effort="most")
+    assert code.width == 8 and "interleaved" not in code.remarks
+
+
+@pytest.mark.parametrize(("cpu", "lines"), [("haswell", 2), ("skylake-avx512", 4)])
+def test_each_line_of_an_array_of_float4_is_prefetched_once(cpu, lines):
+    source = """kernel void k(global float4 *y, global const float4 *x, int n) {
+        float4 sum = 0;
+        for (int k = 0; k < n; k++) sum += x[k * n + get_global_id(0)];
+        y[get_global_id(0)] = sum;
+    }"""
+    code = stage(source, "keep_element_order", cpu=cpu, global_size=(4096, 1, 1))
+    assert code.count("prefetch") == lines
+
+
 @pytest.mark.parametrize(("type", "is_rolled"), [("float", True), ("int", False)])
 def test_a_sparse_row_of_floats_is_not_unrolled(type, is_rolled):
     source = f"""kernel void k(global int *starts, global {type} *x, global {type} *y) {{

@@ -92,7 +92,7 @@ class Piece:
         if self.is_long:  # Where the two limits are close, each of them holds the other up.
             issuing = (issuing**3 + overlapped**3) ** (1 / 3)
         cycles = max(issuing, self.carried, overlapped) + self.stalls * tile.rows * STALL_CYCLES
-        cycles = self.traffic.delay(cycles, tile, fills_rows, is_spilled=spilled > 0.5)
+        cycles = self.traffic.delay(cycles, tile, fills_rows, spilled > 0.5, self.is_long)
         idle = 1.0
         if self.diverges and not self.traffic.far_steps:  # Squarer tiles agree more.
             idle += 0.15 * (tile.columns - 1) + 0.1 * (tile.rows - 1)

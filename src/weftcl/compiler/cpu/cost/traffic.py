@@ -64,11 +64,15 @@ class Traffic:
             for access, served in self.row_walks.items()
         )
 
-    def delay(self, cycles: float, tile: Tile, fills_rows: bool, is_spilled: bool) -> float:
+    def delay(
+        self, cycles: float, tile: Tile, fills_rows: bool, is_spilled: bool, is_long: bool
+    ) -> float:
         """The cycles of a tile that would take so many without its waits for memory."""
         # Where most values live on the stack, longer runs gain less than their spills cost.
         jumping = COLUMN | ROW if is_spilled else ROW
-        cycles += sum(cost * tile.copies(axes & jumping) for axes, cost in self.far_steps.items())
+        jumps = sum(cost * tile.copies(axes & jumping) for axes, cost in self.far_steps.items())
+        # A long iteration works while the lines of the next ones are prefetched.
+        cycles = max(cycles, jumps) if is_long else cycles + jumps
         cycles += self.transposing * tile.columns * self.width * _LINE_CYCLES
         if tile.rows > 1 and not fills_rows:  # A later tile would wait for the same lines again.
             split_lines = sum(size * tile.columns < LINE_BYTES for size in self.row_bytes)
