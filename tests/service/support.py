@@ -37,8 +37,12 @@ def entries(folder):
     return sorted(file for file in files if file.suffixes == [CACHE_SUFFIX])
 
 
+def cache_in(folder):
+    return Cache("", str(Path(folder, CACHE_LAYOUT)), 2**30)
+
+
 def wait_for_services(folder):
-    Cache("", str(Path(folder, CACHE_LAYOUT)), 0).wait_for_services()
+    cache_in(folder).wait_for_services()
 
 
 def helpers():

@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from tests import support
-from tests.service.support import NO_SERVICE, entries, service_process, wait_for_services
+from tests.service.support import NO_SERVICE, cache_in, entries, service_process, wait_for_services
 from weftcl.protocol.encoding import DIGEST_BYTES, decode, rebuild
 from weftcl.protocol.messages import Plan
 
@@ -29,12 +29,20 @@ ROUNDS = 2_000_000
 """Enough to earn a compile on a fast processor, even if a busy machine makes compiling slow."""
 
 
+def plans_in(folder):
+    """By their keys."""
+    values = {
+        bytes.fromhex(e.stem): decode(e.read_bytes()[:-DIGEST_BYTES]) for e in entries(folder)
+    }
+    return {
+        key: rebuild(Plan, value)
+        for key, value in values.items()
+        if isinstance(value, tuple) and len(value) == len(Plan._fields)
+    }
+
+
 def offers_in(folder):
-    offers = []
-    for entry in entries(folder):
-        value = decode(entry.read_bytes()[:-DIGEST_BYTES])
-        if isinstance(value, tuple) and len(value) == len(Plan._fields):
-            offers += rebuild(Plan, value).offers
+    offers = (offer for plan in plans_in(folder).values() for offer in plan.offers)
     return sorted(offers, key=lambda offer: offer.rank)
 
 
@@ -60,19 +68,22 @@ def test_the_second_run_starts_with_the_best_code_and_no_service(folder):
     assert variants_loaded == 1
 
 
-def launch_briefly_after_the_guess():
+def launch_after_the_guess():
+    """The stored plan is made to ask for no reports, which must hold for later runs alone."""
     queue, out = support.open_queue(), np.zeros(1024, np.uint32)
     kernel = support.build(queue.context, CHURN).k
-    while not offers_in(os.environ["WEFTCL_CACHE_DIR"]):
+    while not (plans := plans_in(folder := os.environ["WEFTCL_CACHE_DIR"])):
         time.sleep(0.01)
-    busy_until = time.monotonic() + 0.018  # A later run would not report so little.
-    while time.monotonic() < busy_until:
-        support.launch(queue, kernel, 1024, 64, out, np.int32(50_000), np.int32(1))
+    ((key, plan),) = plans.items()
+    silent = Plan(tuple(offer._replace(report_ns=0) for offer in plan.offers))
+    assert cache_in(folder).write(key, silent)
+    for step in range(3):
+        support.launch(queue, kernel, 1024, 64, out, np.int32(ROUNDS), np.int32(step))
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one core makes no guesses")
 def test_a_kernel_that_was_compiled_ahead_is_specialized_for_the_next_run(folder):
-    support.call_in_child(launch_briefly_after_the_guess)
+    support.call_in_child(launch_after_the_guess)
     wait_for_services(folder)
     assert any(offer.variant.effort == "most" for offer in offers_in(folder))
 
