@@ -42,7 +42,7 @@ class Run:
         self.tuner = Tuner(self.session, self.subject, self.variants)
         self.supplies = []
 
-    def compile(self):
+    def compile(self, paused_ns=0):
         """Finish all jobs, and return their variants."""
         done = []
         while self.variants.jobs:
@@ -53,7 +53,8 @@ class Run:
             )
             if not code.fallback:
                 self.session.cache.write(self.variants.key_of(variant), code)
-            job.finish(Outcome((code, True), "", 0, COMPILE_NS))
+            job.busy_seconds = COMPILE_NS / 1e9
+            job.finish(Outcome((code, True), "", 0, COMPILE_NS + paused_ns))
             done.append(variant)
         return done
 
@@ -111,6 +112,14 @@ def test_a_waiting_guess_follows_the_launches_of_other_kernels(tmp_path):
     run.tuner.guess_again(policy.learn_habits(policy.USUAL_HABITS, KERNEL, in_place))
     assert run.compile() == [Variant(zero_offset=True)]
     assert run.need(in_place) == []
+
+
+def test_a_guess_that_was_paused_earns_its_hot_variant_as_soon_as_any_other(tmp_path):
+    run = Run(tmp_path)
+    run.tuner.foresee(policy.USUAL_HABITS)
+    run.compile(paused_ns=100 * COMPILE_NS)
+    assert run.need(LAUNCH) == []
+    assert run.report(LAUNCH, 2 * COMPILE_NS) == [HOT]
 
 
 def test_only_kernels_with_local_memory_pass_their_local_size_on():

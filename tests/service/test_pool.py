@@ -14,7 +14,7 @@ GIB = 2**30
 @pytest.fixture(autouse=True)
 def no_processes(monkeypatch):
     def start(self, job):
-        worker = SimpleNamespace(job=job, started=0, pid=1, is_paused=False)
+        worker = SimpleNamespace(job=job, pid=1, is_paused=False)
         worker.set_paused = partial(setattr, worker, "is_paused")
         self.workers.append(worker)
 
@@ -72,3 +72,18 @@ def test_a_resting_guess_goes_on_once_it_is_needed():
     worker.job.priority = HOT
     chosen.dispatch()
     assert not worker.is_paused
+
+
+def test_a_pause_counts_neither_as_work_nor_towards_the_time_limit(monkeypatch):
+    def dispatch_at(seconds):
+        monkeypatch.setattr(pool, "monotonic", lambda: seconds)
+        chosen.dispatch()
+
+    chosen = Pool(4, 64 * GIB, 10)
+    dispatch_at(1000)
+    started(chosen, FORESEEN)
+    chosen.give_way(100)
+    for seconds in (1002, 1050, 1100, 1103):
+        dispatch_at(seconds)
+    (worker,) = chosen.workers
+    assert worker.job.busy_seconds == 5

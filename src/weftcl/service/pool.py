@@ -42,6 +42,8 @@ class Job:
         self.program = program
         self.has_company = has_company
         self.submitted = monotonic()
+        self.busy_seconds = 0.0
+        """Since it started, but for the time in which it was paused."""
 
 
 class Worker:
@@ -51,7 +53,6 @@ class Worker:
         their_lifeline, self._lifeline = os.pipe()
         self.link = Link(ours)
         self.job: Job | None = None
-        self.started = 0.0
         self.pid = 0
         self.is_paused = False
         self.programs: list[bytes] = list(parent.programs) if parent else []
@@ -101,6 +102,7 @@ class Pool:
         self._job_seconds = job_seconds
         self._is_lingering = False
         self._launches_end = 0.0
+        self._counted_until = 0.0
         self.guesses_allowed = dict.fromkeys((FORESEEN, SIBLING, EAGER), 2 * self._cores)
         """How many more of each kind may start. One that proves right gives its turn back."""
 
@@ -139,11 +141,11 @@ class Pool:
 
     def dispatch(self) -> float | None:
         """Start what can start. Return the seconds until something is due, if anything is."""
-        now = monotonic()
+        now = self._count_time()
         due = []
         for worker in list(self.workers):
             if worker.job and self._job_seconds:
-                due.append(worker.started + self._job_seconds - now)
+                due.append(self._job_seconds - worker.job.busy_seconds)
                 if due[-1] <= 0:
                     limit = f"its limit of {self._job_seconds} s; WEFTCL_BUILD_SECONDS sets it"
                     self._fail(worker, f"error: the build passed {limit}")
@@ -171,6 +173,7 @@ class Pool:
                 worker.pid = loads(message)
                 self._demote(worker)
             elif job := worker.job:
+                self._count_time()
                 worker.job = None
                 job.finish(loads(message))
                 worker.programs = [*worker.programs[-3:], job.program]
@@ -180,6 +183,15 @@ class Pool:
     def stop(self) -> None:
         for worker in list(self.workers):
             self._remove(worker)
+
+    def _count_time(self) -> float:
+        """Add the time since the last call to the jobs that ran in it, and return the present."""
+        now = monotonic()
+        for worker in self.workers:
+            if worker.job and not worker.is_paused:
+                worker.job.busy_seconds += now - self._counted_until
+        self._counted_until = now
+        return now
 
     def _is_awaited(self) -> bool:
         """While the program waits for the compiler, an idle core costs it nothing."""
@@ -222,7 +234,7 @@ class Pool:
         else:
             worker = Worker(None)
             self.workers.append(worker)
-        worker.job, worker.started = job, monotonic()
+        worker.job = job
         worker.link.send(dumps(job.call))
 
     def _demote(self, worker: Worker) -> None:

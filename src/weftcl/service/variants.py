@@ -98,7 +98,9 @@ class Variants:
             made = Made(key, code, outcome.failure)
             if is_new:
                 self._session.note("generation", self.kernel.name, outcome)
-                made = made._replace(compile_ns=outcome.end - outcome.start)
+                # The worker's own figure leaves out its imports, and the pool's its pauses.
+                busy_ns = int(1e9 * self.jobs[variant].busy_seconds)
+                made = made._replace(compile_ns=min(outcome.end - outcome.start, busy_ns))
             if outcome.end:  # A worker that was killed says nothing about the next attempt.
                 self._made[key] = made
             del self.jobs[variant]
