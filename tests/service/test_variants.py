@@ -103,14 +103,18 @@ def test_a_large_launch_is_timed_though_those_before_it_were_brief(folder):
 
 
 def launch_while_the_service_is_stopped():
-    queue = support.open_queue()
-    kernel = support.build(queue.context, CHURN).k
-    out = cl.Buffer(queue.context, cl.mem_flags.WRITE_ONLY, 4 * 1024)
+    """The first report is of too little to earn a compile, and the last launch is of plenty."""
+    context = support.open_queue().context
+    queue = cl.CommandQueue(context, properties=cl.command_queue_properties.PROFILING_ENABLE)
+    kernel = support.build(context, CHURN).k
+    out = cl.Buffer(context, cl.mem_flags.WRITE_ONLY, 4 * 1024)
     kernel(queue, (1024,), (64,), out, np.int32(2), np.int32(1)).wait()
     os.kill(service := service_process(), signal.SIGSTOP)
-    busy_until = time.monotonic() + 0.3
-    while time.monotonic() < busy_until:
-        kernel(queue, (1024,), (64,), out, np.int32(100), np.int32(1)).wait()
+    for rounds in np.geomspace(2, 2**30, 100).astype(np.int32):
+        event = kernel(queue, (1024,), (64,), out, rounds, np.int32(1))
+        event.wait()
+        if event.profile.end - event.profile.start > 200_000_000:
+            break
     os.kill(service, signal.SIGCONT)
 
 
