@@ -25,6 +25,7 @@ from weftcl.compiler.cpu.lower_estimates import lower_estimates
 from weftcl.compiler.cpu.lowering import Lowered
 from weftcl.compiler.cpu.plan import Lanes, Plan, Setting
 from weftcl.compiler.cpu.required_lanes import find_wait, required_lanes
+from weftcl.compiler.cpu.tune.distribute_sums import distribute_sums
 from weftcl.compiler.cpu.tune.join_element_tests import join_element_tests
 from weftcl.compiler.cpu.tune.keep_broadcasts_in_loops import keep_broadcasts_in_loops
 from weftcl.compiler.cpu.tune.outline_stretches import outline_stretches
@@ -183,6 +184,8 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
             passes.optimize(shorten_extremes, each)
         passes.run(lower_estimates, each, job.machine)
         passes.run(lower_conversions, each, job.machine)
+        if job.effort.optimizes:
+            passes.optimize(distribute_sums, each, job.machine)
         if width > 1:
             passes.optimize(keep_broadcasts_in_loops, each, job.machine)
         elif job.effort.unrolls:
