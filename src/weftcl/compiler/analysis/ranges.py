@@ -69,6 +69,10 @@ class Ranges:
             low, high = low + scaled.low, high + scaled.high
         return Range(low, high)
 
+    def before_wrapping(self, inst: Instruction) -> Range | None:
+        """What an operation would give if its type had no bounds."""
+        return self._derive(inst, 0)
+
     def assume(self, value: Value, known: Range) -> None:
         """This must come before any question about the value's users."""
         self._ranges[value] = known

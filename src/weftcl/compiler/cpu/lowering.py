@@ -54,7 +54,12 @@ def lower_kernel(job: Job) -> Lowered:
     function = module.functions.pop(ENTRY)
     passes.inspect("prepare", function)
 
-    passes.optimize(narrow_indices, function, possible_answers(kernel, variant))
+    answers = possible_answers(kernel, variant)
+    passes.optimize(narrow_indices, function, answers)
+    if job.effort.unrolls:
+        from weftcl.compiler.lower.restore_no_wrap import restore_no_wrap
+
+        passes.optimize(restore_no_wrap, function, Analyses(function, {}).graph, answers)
     passes.run(pass_context, function, module)
     functions = callees_first(function, module)
     for each in functions:
