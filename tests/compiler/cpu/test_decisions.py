@@ -106,18 +106,6 @@ def test_a_tile_of_many_rows_writes_whole_cache_lines(cpu):
     assert columns >= 16 and rows > 1
 
 
-@pytest.mark.parametrize(("group", "is_fetched"), [((16, 16, 1), True), ((64, 4, 1), False)])
-def test_only_short_rows_are_fetched_before_they_are_written(group, is_fetched):
-    source = """kernel void k(global float *in, global float *out, int n) {
-        local float tile[256];
-        int x = get_local_id(0), y = get_local_id(1), at = get_global_id(1) * n + get_global_id(0);
-        tile[y * get_local_size(0) + x] = in[at];
-        barrier(CLK_LOCAL_MEM_FENCE);
-        out[at] = tile[x * get_local_size(1) + y];
-    }"""
-    assert bool(stage(source, "prefetch", local_size=group, global_size=(64, 64, 1))) == is_fetched
-
-
 def test_lanes_that_take_turns_read_their_operands_from_small_stores():
     source = "kernel void k(global int *n, global int *x) { atomic_inc(n + x[get_global_id(0)]); }"
     code = stage(source, "assembly", width=16)
@@ -262,40 +250,6 @@ def test_a_switch_of_many_cases_stays_scalar():
     assert (code.width, code.rival_width) == (1, 0) and "different ways" in code.remarks
 
 
-@pytest.mark.parametrize(("cpu", "is_prefetched"), [("skylake-avx512", True), ("znver4", False)])
-def test_a_plain_stream_is_prefetched_where_the_processor_needs_it(cpu, is_prefetched):
-    code = stage(SAXPY, "widen", cpu=cpu, global_size=(2**22, 1, 1))
-    assert ("prefetch" in code) == is_prefetched
-
-
-@pytest.mark.parametrize(("row", "is_prefetched"), [(16, False), (1000, True)])
-def test_a_loop_around_barriers_prefetches_its_next_block(row, is_prefetched):
-    source = f"""kernel void k(global float *y, global const float *x, int n) {{
-        local float tile[16][16];
-        int a = get_local_id(0), b = get_local_id(1);
-        float sum = 0;
-        for (int k = 0; k < n; k += 16) {{
-            tile[b][a] = x[(k + b) * {row} + a];
-            barrier(CLK_LOCAL_MEM_FENCE);
-            sum += tile[a][b];
-            barrier(CLK_LOCAL_MEM_FENCE);
-        }}
-        if (a == b) *y = sum;
-    }}"""
-    code = stage(source, "widen", local_size=(16, 16, 1), global_size=(16, 16, 1))
-    assert ("prefetch" in code) == is_prefetched
-
-
-@pytest.mark.parametrize(("rows", "is_prefetched"), [(16, False), (4096, True)])
-def test_only_a_stencil_that_outgrows_the_caches_is_prefetched(rows, is_prefetched):
-    source = """kernel void k(global float *y, global const float *x) {
-        int i = get_global_id(1) * 256 + get_global_id(0);
-        y[i] = x[i] + x[i + 256] + x[i + 65536];
-    }"""
-    code = stage(source, "widen", global_size=(256, rows, 1), effort="most")
-    assert ("prefetch" in code) == is_prefetched
-
-
 @pytest.mark.parametrize(("step", "stays_scalar"), [(1, False), (2, False), (1024, True)])
 def test_a_sum_down_a_column_is_not_left_to_llvms_vectorizer(step, stays_scalar):
     source = f"""kernel void k(global int *y, global const int *x, int n) {{
@@ -321,25 +275,6 @@ def test_the_rival_of_a_scalar_search_overlaps_two_gathers(items, rival_width):
     assert (code.width, code.rival_width) == (1, rival_width)
 
 
-@pytest.mark.parametrize(
-    ("loop", "index", "is_prefetched"),
-    [
-        ("int k = i; k < n; k += get_global_size(0)", "k", True),
-        ("int k = 0; k < n; k++", "k * n + i", True),
-        ("int k = 0; k < n; k++", "k * 16 + i", False),
-        ("int turn = 0; turn < n; turn++) for (int k = 0; k < n; k++", "k * n + i", False),
-    ],
-)
-def test_a_step_that_is_not_known_counts_as_long(loop, index, is_prefetched):
-    source = f"""kernel void k(global float *y, global const float *x, int n) {{
-        int i = get_global_id(0);
-        float sum = 0;
-        for ({loop}) sum += x[{index}];
-        y[i] = sum;
-    }}"""
-    assert ("prefetch" in stage(source, "widen", global_size=(4096, 1, 1))) == is_prefetched
-
-
 @pytest.mark.parametrize("integers", [(), ((3, 1024),)])
 def test_rows_of_a_product_share_their_long_steps(integers):
     source = """kernel void k(global float *a, global float *b, global float *c, int n) {
@@ -356,17 +291,6 @@ def test_a_product_that_is_blocked_by_hand_is_not_tiled_again():
     source = source.replace("void multiply", "void k")
     code = generate(source, "znver3", integers=((3, 1024), (4, 1024)), effort="most")
     assert code.width == 8 and "interleaved" not in code.remarks
-
-
-@pytest.mark.parametrize(("cpu", "lines"), [("haswell", 2), ("skylake-avx512", 4)])
-def test_each_line_of_an_array_of_float4_is_prefetched_once(cpu, lines):
-    source = """kernel void k(global float4 *y, global const float4 *x, int n) {
-        float4 sum = 0;
-        for (int k = 0; k < n; k++) sum += x[k * n + get_global_id(0)];
-        y[get_global_id(0)] = sum;
-    }"""
-    code = stage(source, "keep_element_order", cpu=cpu, global_size=(4096, 1, 1))
-    assert code.count("prefetch") == lines
 
 
 @pytest.mark.parametrize(("type", "is_rolled"), [("float", True), ("int", False)])

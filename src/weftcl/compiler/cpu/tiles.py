@@ -12,6 +12,7 @@ from weftcl.compiler.cpu.tune.keep_element_order import keep_element_order
 from weftcl.compiler.cpu.tune.keep_sums_rolled import keep_sums_rolled
 from weftcl.compiler.cpu.tune.peel_full_iterations import peel_full_iterations
 from weftcl.compiler.cpu.tune.prefetch import prefetch
+from weftcl.compiler.cpu.tune.prefetch_sparse_rows import prefetch_sparse_rows
 from weftcl.compiler.cpu.tune.share_atomics import share_atomics
 from weftcl.compiler.cpu.tune.share_quotients import share_quotients
 from weftcl.compiler.cpu.tune.unmask_private import unmask_private
@@ -96,6 +97,8 @@ def fit_to_tile(
         passes.run(normalize_loops, region)
         passes.optimize(jam_sums, region, facts.graph, facts.addresses())
     if setting.width == 1 and setting.unrolls:
+        if setting.prefetches_streams and not axes:
+            passes.optimize(prefetch_sparse_rows, region, facts.graph, facts.addresses())
         passes.optimize(keep_sums_rolled, region, facts.graph, facts.addresses())
         passes.optimize(keep_column_walks_scalar, region, facts.graph, facts.addresses())
     return Version(region, tile, facts.divergence())

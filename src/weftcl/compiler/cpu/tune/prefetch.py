@@ -24,8 +24,8 @@ from weftcl.compiler.ir.values import Function, Instruction, Value
 
 _INSTRUCTIONS_AHEAD = 600
 """About as many as run while memory answers."""
-_STREAM_AHEAD_BYTES = 2048
-_DENSE_STRIDE = 16
+STREAM_AHEAD_BYTES = 2048
+DENSE_STRIDE = 16
 _SHORT_ROW_BYTES = 128
 
 _Offsets = dict[Instruction, list[Sum]]
@@ -99,16 +99,16 @@ def _streams(function: Function, addresses: Addresses, tile: Tile, reach: int) -
     offsets, seen, every_axis = {}, [], functools.reduce(operator.or_, axes.values(), 0)
     for inst, plan in _dense_accesses(inst for inst in axes if axes[inst] == every_axis):
         root, total = addresses.of(inst)
-        stream = root, total.terms, round(total.offset / _STREAM_AHEAD_BYTES)
+        stream = root, total.terms, round(total.offset / STREAM_AHEAD_BYTES)
         if stream not in seen:
-            offsets[inst] = _lines(Sum({}, reach * _STREAM_AHEAD_BYTES), plan, tile)
+            offsets[inst] = _lines(Sum({}, reach * STREAM_AHEAD_BYTES), plan, tile)
             seen.append(stream)
     return offsets
 
 
 def _dense_accesses(code: Iterable[Instruction]) -> Iterator[tuple[Instruction, Strided]]:
     for inst in code:
-        if isinstance(inst.plan, Strided) and 0 < inst.plan.stride <= _DENSE_STRIDE:
+        if isinstance(inst.plan, Strided) and 0 < inst.plan.stride <= DENSE_STRIDE:
             yield inst, inst.plan
 
 
