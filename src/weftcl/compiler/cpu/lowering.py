@@ -20,6 +20,7 @@ from weftcl.compiler.llvm.inlining import choose_callees
 from weftcl.compiler.llvm.math_cores import choose_math_cores
 from weftcl.compiler.llvm.prepare import prepare
 from weftcl.compiler.llvm.promises import ENTRY, possible_answers
+from weftcl.compiler.llvm.volatile_integers import reveal_volatile_integers
 from weftcl.compiler.lower.define_variables import define_variables
 from weftcl.compiler.lower.lower_printf import lower_printf
 from weftcl.compiler.lower.narrow_indices import narrow_indices
@@ -90,6 +91,8 @@ def lower_kernel(job: Job) -> Lowered:
 def _prepare(job: Job) -> tuple[Module, dict[str, str]]:
     """Also return the flags for calls of the functions that were kept out of line."""
     source, kernel, machine, effort = job.source, job.kernel, job.machine, job.effort
+    if job.debug_level is not DebugLevel.VARIABLES:
+        source = source._replace(text=reveal_volatile_integers(source.text))
     lanes = sub_group_lanes(kernel, job.variant)
     # LLVM would fold it without flushing the result.
     has_ldexp = machine.has_mask_registers and not source.denormals_are_zero
