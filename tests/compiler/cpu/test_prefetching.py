@@ -99,3 +99,12 @@ def test_the_rows_of_a_large_sparse_matrix_are_prefetched(start, rows, lines):
     }}"""
     code = stage(source, "prefetch_sparse_rows", width=1, global_size=(rows, 1, 1))
     assert code.partition("\n}")[0].count("llvm.prefetch") == lines
+
+
+@pytest.mark.parametrize(("rows", "is_prefetched"), [(1, False), (16, True)])
+def test_few_work_items_that_store_much_outgrow_the_caches_too(rows, is_prefetched):
+    source = f"""kernel void k(global float *y, global const float *x) {{
+        int i = get_global_id(1) * {rows} * 256 + get_global_id(0);
+        _Pragma("unroll") for (int r = 0; r < {rows}; r++) y[i + 256 * r] += x[i + 256 * r];
+    }}"""
+    assert ("prefetch" in stage(source, "widen", global_size=(256, 256, 1))) == is_prefetched

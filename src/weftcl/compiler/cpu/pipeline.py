@@ -39,9 +39,10 @@ from weftcl.compiler.cpu.vectorize.split_inductions import join_inductions, spli
 from weftcl.compiler.cpu.vectorize.split_selected_arrays import split_selected_arrays
 from weftcl.compiler.cpu.versions import make_versions
 from weftcl.compiler.cpu.wrapping_indices import keep_wrapping_loops_scalar
-from weftcl.compiler.ir import values
+from weftcl.compiler.ir import ops, values
 from weftcl.compiler.ir.edges import clone_function
-from weftcl.compiler.ir.values import Parameter, Value
+from weftcl.compiler.ir.types import GLOBAL, space_of
+from weftcl.compiler.ir.values import Function, Parameter, Value
 from weftcl.compiler.lower.carry_stores import carry_stores
 from weftcl.compiler.lower.expand_block_moves import expand_block_moves
 from weftcl.compiler.lower.normalize_loops import normalize_loops
@@ -50,7 +51,7 @@ from weftcl.compiler.lower.split_joined_stores import split_joined_stores
 from weftcl.protocol.kernel import Size
 
 _MAX_STACK_VARIABLES = 2048
-_UNCACHED_ITEMS = 2**19
+_UNCACHED_ITEMS, _UNCACHED_BYTES = 2**19, 2**22
 _LONG_ROW_ITEMS = 128
 _MAX_INTERLEAVED_BYTES = 8192
 """With more private memory than this, several vectors would crowd the first-level cache."""
@@ -95,6 +96,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
             lanes = choose_lanes(job, by_id.graph, inputs, callees, extent, not barriers)
 
     items = variant.global_size and math.prod(variant.global_size)
+    may_be_vast = not items or _outgrows_caches(function, items)
     outputs: Outputs = {}
     if effort.unrolls and lanes.width > 1 and job.machine.streams_outputs and not by_id.graph.loops:
         outputs = find_outputs(function, by_id.addresses(EVERY_ITEM), items)
@@ -122,7 +124,6 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
     total = sum(1 for region in regions.regions for _ in region.function.instructions())
     usual_extent = extent or (None if is_free else _usual_group(inputs))
     fits_cache = barriers or layout.item_bytes * lanes.width <= _MAX_INTERLEAVED_BYTES
-    may_be_vast = not items or items >= _UNCACHED_ITEMS
     is_one_run = is_flat and len(inputs.working_ids()) < 2
     setting = Setting(
         position=position,
@@ -193,6 +194,13 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
     if job.effort.outlines:
         passes.optimize(outline_stretches, loop.body, module)
     return module, loop
+
+
+def _outgrows_caches(function: Function, items: int) -> bool:
+    """Stores tell how much a work-item has to itself, whereas neighbours often load the same."""
+    stores = (inst for inst in function.instructions() if inst.op == "store")
+    stored = sum(i.operands[0].type.size for i in stores if space_of(ops.address(i).type) == GLOBAL)
+    return items >= _UNCACHED_ITEMS or items * stored >= _UNCACHED_BYTES
 
 
 def _is_one_row(plan: Plan) -> bool:
