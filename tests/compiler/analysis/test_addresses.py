@@ -43,6 +43,10 @@ def test_certain_strides(index, stride):
         ("%x = trunc i32 %id to i8\n  %i = sext i8 %x to i64", 4),
         (narrow("mul i32 %id, %n"), None),
         (narrow("lshr i32 %id, 1"), None),
+        (narrow("lshr i32 %id, %n"), 0),
+        (narrow("lshr i32 %n, %id"), None),
+        (narrow("shl i32 %id, %n"), None),
+        ("%block = lshr i32 %id, %n\n  " + narrow("shl i32 %block, %n"), 0),
     ],
 )
 def test_what_may_wrap_or_jump_is_at_best_likely(index, likely):

@@ -196,9 +196,10 @@ class Addresses:
             is_slight = constant is not None and constant < 16
             return None if is_slight and self._guess_value(candidates[0], depth) is None else 0
         if op in ("lshr", "ashr"):
-            is_steady = (constant or 0) >= 4 and self._guess_value(candidates[0], depth) in (0, 1)
-            return 0 if is_steady else None
-        if op == "mul":
+            # As with a divisor, a count that is not known is taken to be large.
+            is_far = constant >= 4 if constant else not self.divergence[candidates[1]] & LANE
+            return 0 if is_far and self._guess_value(candidates[0], depth) in (0, 1) else None
+        if op in ("mul", "shl"):
             return 0 if all(self._guess_value(each, depth) == 0 for each in candidates) else None
         if op == "and" and constant is not None and constant & 15 != 15:
             is_steady = not constant & 15 and self._guess_value(candidates[0], depth) in (0, 1)
