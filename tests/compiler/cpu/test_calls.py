@@ -35,6 +35,19 @@ def test_what_fits_the_budget_is_inlined():
     assert ".wide." not in stage(tower(2), "widen") and ".wide." in stage(tower(6), "widen")
 
 
+def test_what_fits_the_budget_once_it_is_simplified_is_inlined():
+    rounds = "".join(f"if (rounds > {n}) v = v * 5 + (v >> 7);" for n in range(200))
+    source = f"""uint stir(uint v) {{ int rounds = 8; {rounds} return v; }}
+    kernel void k(global uint *x) {{ x += get_global_id(0); *x = stir(stir(stir(stir(*x)))); }}"""
+    assert "stir.own" not in stage(source, "prepare")
+    assert "stir.own" in stage(source.replace("rounds = 8", "rounds = 200"), "prepare")
+
+
+def test_a_vast_call_tree_that_is_dead_is_not_inlined_either():
+    source = tower(40).replace("global uint *x) {", "global uint *x, int n) { if (n)")
+    assert ".own" not in stage(source, "prepare", integers=((1, 0),))
+
+
 @pytest.mark.parametrize("width", [1, 8, 16])
 def test_a_function_asks_for_its_ids(width):
     ids = np.arange(37, dtype=np.uint32)

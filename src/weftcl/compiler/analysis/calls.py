@@ -1,5 +1,7 @@
 """The call graph, which has no cycles: the front end refuses recursion."""
 
+from collections.abc import Container
+
 from weftcl.compiler.ir.values import Function, Module
 
 
@@ -31,3 +33,12 @@ def callee_stack_bytes(root: Function, module: Module) -> int:
         below = max(deepest.get(inst.detail, 0) for inst in function.instructions())
         deepest[function.name] = frame_bytes(function) + below
     return below
+
+
+def growth_by_inlining(kernel: Function, module: Module, names: Container[str]) -> int:
+    """The instructions that the kernel would gain from copies of these functions."""
+    sizes: dict[str, int] = {}
+    for function in callees_first(kernel, module):
+        if function is kernel or function.name in names:
+            sizes[function.name] = sum(sizes.get(i.detail, 1) for i in function.instructions())
+    return sizes[kernel.name] - sum(1 for _ in kernel.instructions())

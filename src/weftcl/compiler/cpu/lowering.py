@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from weftcl.compiler.analysis.cached import Analyses
-from weftcl.compiler.analysis.calls import callee_stack_bytes, callees_first
+from weftcl.compiler.analysis.calls import callee_stack_bytes, callees_first, growth_by_inlining
 from weftcl.compiler.analysis.foreign_pointers import has_foreign_pointers
 from weftcl.compiler.cpu.debug import DebugLevel
 from weftcl.compiler.cpu.groups.align_variables import align_variables
@@ -31,6 +31,8 @@ from weftcl.compiler.lower.restore_counters import restore_counters
 from weftcl.protocol.launch import STACK_BYTES
 
 MAX_CALLEE_STACK_BYTES = STACK_BYTES // 4
+_MOST_SHRINKAGE = 16
+"""LLVM inlines a call tree before it finds that the tree is dead, so the source still counts."""
 
 
 class Lowered(NamedTuple):
@@ -111,9 +113,17 @@ def _prepare(job: Job) -> tuple[Module, dict[str, str]]:
         entry = module.functions[ENTRY]
         needs_lanes = any(inst.detail in SUB_GROUP_OPERATIONS for inst in entry.instructions())
         # Only the kernel's own variables can move from the stack into the arena.
-        if (
-            callee_stack_bytes(entry, module) * (lanes if needs_lanes else 1)
-            <= MAX_CALLEE_STACK_BYTES
-        ):
+        stack_bytes = callee_stack_bytes(entry, module) * (lanes if needs_lanes else 1)
+        if stack_bytes <= MAX_CALLEE_STACK_BYTES and not _fit_after_all(job, module, own):
             return module, flags | dict.fromkeys(own, ops.WIDENABLE)
     return prepare(source, kernel, job.target, job.variant, answers, list(flags)), flags
+
+
+def _fit_after_all(job: Job, module: Module, callees: list[str]) -> bool:
+    """Constants can fold most of a function away, which its source does not show."""
+    budget = job.effort.inlining_growth
+    return (
+        job.effort.optimizes
+        and growth_by_inlining(module.functions[ENTRY], module, callees) <= budget
+        and not choose_callees(job.source.text, job.kernel.name, _MOST_SHRINKAGE * budget)
+    )
