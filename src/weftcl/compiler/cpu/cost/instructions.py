@@ -151,6 +151,10 @@ class Prices:
         steps = 2 if inst.detail == "llvm.fshl" and not self.machine.has_mask_registers else 1
         return steps * self.machine.integer_latency
 
+    def is_in_small_table(self, access: Instruction) -> bool:
+        """Whether it is to a private array that stays in the cache for all lanes."""
+        return 0 < self._private_bytes(access) < _LARGE_TABLE_BYTES
+
     def _atomic_cost(self, atomic: Instruction) -> float:
         is_own = space_of(ops.address(atomic).type) == LOCAL or is_tallied(atomic)
         one = 2 if is_own else _LOCKED_COST

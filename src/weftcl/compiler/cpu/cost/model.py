@@ -91,10 +91,12 @@ class CostModel:
         return sum(sum(piece.costs.values()) for piece in self.pieces)
 
     def share_apart(self) -> float:
-        """The share of the operations that goes to gathers and scatters."""
+        """The share of the operations that goes to gathers and scatters that may miss the cache."""
         return self._share(
             lambda piece, inst: (
-                piece.patterns.get(inst) is Pattern.APART and inst not in piece.traffic.row_walks
+                piece.patterns.get(inst) is Pattern.APART
+                and inst not in piece.traffic.row_walks
+                and not self.prices.is_in_small_table(inst)
             )
         )
 
