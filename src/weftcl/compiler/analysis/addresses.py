@@ -48,6 +48,17 @@ def address_steps(address: Value) -> tuple[Value, list[tuple[Value, int]]]:
     return address, steps
 
 
+def is_fixed_private(address: Value) -> bool:
+    """Whether it is a constant place in a private variable, or a choice between two such."""
+    places = [address]
+    if isinstance(address, Instruction) and address.op == "select":
+        places = address.operands[1:]
+    return all(
+        _is_private_variable(root) and all(number_of(index) is not None for index, _ in steps)
+        for root, steps in map(address_steps, places)
+    )
+
+
 def variable_bytes(root: Value) -> int:
     """The size of a variable of the program or in local memory. It is 0 for any other root."""
     if isinstance(root, Global):

@@ -73,11 +73,11 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
     ids: dict[Value, int] = dict.fromkeys(inputs.local_ids().values(), EVERY_ITEM)
     by_id = Analyses(function, ids, address_bits=64 if lowered.reaches_far else 32)
     if not scalar and passes.optimize(
-        split_selected_arrays, function, by_id.divergence(EVERY_ITEM)
+        split_joined_stores, function, by_id.graph, by_id.divergence(EVERY_ITEM)
     ):
         passes.run(normalize_loops, function)
     if not scalar and passes.optimize(
-        split_joined_stores, function, by_id.graph, by_id.divergence(EVERY_ITEM)
+        split_selected_arrays, function, by_id.divergence(EVERY_ITEM)
     ):
         passes.run(normalize_loops, function)
     if not scalar and by_id.graph.loops:

@@ -1,12 +1,14 @@
 """Give each side of a branch its own store again, where an optimizer has made one of them.
 
 A producer of SPIR-V moves the `out[i] = ...` that ends both sides behind the branch, with a phi of
-the two indices. That hides the distance between lanes, so the store would be a scatter.
+the two indices. That hides the distance between lanes, so the store would be a scatter. So would
+the last store of an insertion into a private array, once the search for its place is unrolled.
 Needs: normal loops.
 """
 
 from itertools import islice, takewhile
 
+from weftcl.compiler.analysis.addresses import is_fixed_private
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph
@@ -15,6 +17,8 @@ from weftcl.compiler.ir.values import Block, Function, Instruction, Value, is_un
 from weftcl.compiler.lower.simplify import remove_dead_code
 
 _MOST_SIDES, _MOST_COPIED, _MOST_DEPTH = 3, 8, 10
+_MOST_PRIVATE_SIDES = 12
+"""A store to a fixed place in private memory is only a blend."""
 _STEADY = frozenset({"add", "sub", "mul", "shl", "or", "zext", "sext", "trunc", "gep", "freeze"})
 
 
@@ -23,7 +27,7 @@ def split_joined_stores(function: Function, graph: Graph, divergence: Divergence
     # Later blocks come first, since `divergence` does not know the phis that this makes.
     for block in reversed(graph.order):
         sides, loop = graph.predecessors[block], graph.loop_of.get(block)
-        is_join = 1 < len(sides) <= _MOST_SIDES and not (loop and loop.header is block)
+        is_join = 1 < len(sides) <= _MOST_PRIVATE_SIDES and not (loop and loop.header is block)
         is_join = is_join and all(graph.loop_of.get(side) is loop for side in sides)
         if is_join and (code := _up_to_last_store(block, divergence)):
             _copy_into_sides(function, block, code)
@@ -38,11 +42,7 @@ def _up_to_last_store(block: Block, divergence: Divergence) -> list[Instruction]
     phis = block.phis()
     if any(is_undefined(operand) for phi in phis for operand in phi.operands):
         return []
-    joined: set[Value] = {
-        phi
-        for phi in phis
-        if divergence[phi] and all(_is_regular(each, divergence) for each in phi.operands)
-    }
+    joined: set[Value] = {phi for phi in phis if divergence[phi] and _repays(phi, divergence)}
     code = list(
         takewhile(_is_plain, islice(block.instructions, len(phis), len(phis) + _MOST_COPIED))
     )
@@ -53,6 +53,12 @@ def _up_to_last_store(block: Block, divergence: Divergence) -> list[Instruction]
         elif inst.op in _STEADY and not joined.isdisjoint(inst.operands):
             joined.add(inst)
     return code[:end]
+
+
+def _repays(phi: Instruction, divergence: Divergence) -> bool:
+    is_few = len(phi.operands) <= _MOST_SIDES
+    is_regular = is_few and all(_is_regular(each, divergence) for each in phi.operands)
+    return is_regular or all(map(is_fixed_private, phi.operands))
 
 
 def _is_plain(inst: Instruction) -> bool:

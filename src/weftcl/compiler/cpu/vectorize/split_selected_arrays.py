@@ -1,10 +1,10 @@
 """Give each array its own access, where work-items choose between two.
 
 LLVM turns `c ? a[i] : b[i]` into one load through a selected pointer, which would be a gather.
-Two masked accesses are contiguous.
+Two masked accesses are contiguous. The same goes for two fixed places in private memory.
 """
 
-from weftcl.compiler.analysis.addresses import address_steps
+from weftcl.compiler.analysis.addresses import address_steps, is_fixed_private
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder, rewrite
@@ -20,7 +20,8 @@ def split_selected_arrays(function: Function, divergence: Divergence) -> bool:
             return False
         condition, *choices = root.operands
         arrays = [address_steps(choice)[0] for choice in choices]
-        return bool(divergence[condition]) and not any(divergence[array] for array in arrays)
+        are_shared = not any(divergence[array] for array in arrays)
+        return bool(divergence[condition]) and (are_shared or is_fixed_private(ops.address(inst)))
 
     selected = set(filter(is_selected, function.instructions()))
     if selected:
