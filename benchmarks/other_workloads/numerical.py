@@ -111,6 +111,13 @@ def blocked_product(rng: Generator, scale: float) -> Case:
     return Case([launch], {c: close(a.astype(np.float64) @ b, 1e-6 * n)})
 
 
+def register_tiles(rng: Generator, scale: float) -> Case:
+    n = sized(640, scale, 128, power=3)
+    a, b, c = uniform(rng, -1, 1, n, n), uniform(rng, -1, 1, n, n), blank(np.float32, n, n)
+    launch = Launch("multiply", (n // 8, n // 8), (16, 16), [given(a), given(b), c, n])
+    return Case([launch], {c: close(a.astype(np.float64) @ b, 1e-6 * n)})
+
+
 def sparse_chunks(rng: Generator, scale: float) -> Case:
     rows, workers, steps = sized(12_000, scale), 2, 4
     lengths = rng.integers(60, 200, rows)
@@ -122,4 +129,12 @@ def sparse_chunks(rng: Generator, scale: float) -> Case:
     return Case([Launch("multiply", (workers,), (1,), args)] * steps, {y: close(want, 1e-9)})
 
 
-WORKLOADS = [pyopencl_arrays, fft, boltzmann, monte_carlo, blocked_product, sparse_chunks]
+WORKLOADS = [
+    pyopencl_arrays,
+    fft,
+    boltzmann,
+    monte_carlo,
+    blocked_product,
+    register_tiles,
+    sparse_chunks,
+]
