@@ -5,6 +5,8 @@ They name the length of the array that an index is into, and the start of a vari
 
 import re
 
+from weftcl.compiler.llvm.syntax import edit_functions
+
 SUBSCRIPT = "weft.subscript"
 """Takes an index and its array's length, and gives the index."""
 DECLARED = "weft.declared"
@@ -29,7 +31,7 @@ _IN_REGISTER = re.compile(r"(?:<\d+ x )?(?:i\d+|half|float|double)>?")
 
 
 def mark_subscripts(text: str) -> str:
-    marked = "\ndefine ".join(map(_mark_in_function, text.split("\ndefine ")))
+    marked = edit_functions(text, _mark_in_function)
     return f"{marked}\ndeclare i64 @{SUBSCRIPT}(i64, i64) nounwind willreturn memory(none)\n"
 
 
@@ -71,5 +73,5 @@ def mark_declarations(text: str, names: list[str]) -> str:
 
         return _START.sub(mark, code)
 
-    marked = "\ndefine ".join(map(mark_in_function, text.split("\ndefine ")))
+    marked = edit_functions(text, mark_in_function)
     return "\n".join([marked, *sorted(declarations), ""])

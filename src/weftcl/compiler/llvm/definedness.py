@@ -120,8 +120,7 @@ def _replace_poison(code: str) -> str:
 
 def _wrap_signed_values(code: str) -> str:
     """Signed overflow wraps, as hashes and random-number generators expect."""
-    functions = code.split("\ndefine ")
-    return "\ndefine ".join(_wrap_in(each) if " nsw " in each else each for each in functions)
+    return syntax.edit_functions(code, lambda each: _wrap_in(each) if " nsw " in each else each)
 
 
 def _wrap_in(function: str) -> str:

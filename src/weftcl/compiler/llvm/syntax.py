@@ -30,6 +30,11 @@ def edit_code(text: str, *edits: Callable[[str], str]) -> str:
     return text[:start] + code + tail
 
 
+def edit_functions(text: str, edit: Callable[[str], str]) -> str:
+    """Apply an edit to one function at a time, since each has its own names for values."""
+    return "\ndefine ".join(map(edit, text.split("\ndefine ")))
+
+
 def temporary(match: re.Match[str], purpose: str) -> str:
     """A name for a new value, which no other match and no earlier edit has used."""
     return f"%{purpose}.{len(match.string)}.{match.start()}"

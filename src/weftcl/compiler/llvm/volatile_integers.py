@@ -19,9 +19,7 @@ _ACCESS = Pattern(rf"(\n  (?:{NAME} = load|store)) volatile( i\d+(?: [^,\n]+)?, 
 def reveal_volatile_integers(text: str) -> str:
     if "store volatile i" not in text:
         return text
-    return syntax.edit_code(
-        text, lambda code: "\ndefine ".join(map(_reveal, code.split("\ndefine ")))
-    )
+    return syntax.edit_code(text, lambda code: syntax.edit_functions(code, _reveal))
 
 
 def _reveal(function: str) -> str:
