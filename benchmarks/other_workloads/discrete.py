@@ -80,10 +80,8 @@ def private_sorts(rng: Generator, scale: float) -> Case:
     n, window = sized(262_144, scale, 64), 9
     samples = rng.random(n + window - 1, np.float32)
     want = np.median(sliding_window_view(samples, window), axis=1)
-    source, outputs = (
-        given(samples),
-        {by: blank(np.float32, n) for by in ("insertion", "selection")},
-    )
+    source = given(samples)
+    outputs = {by: blank(np.float32, n) for by in ("insertion", "selection")}
     launches = [Launch(f"by_{by}", (n,), (64,), [source, out]) for by, out in outputs.items()]
     return Case(launches, dict.fromkeys(outputs.values(), exact(want)))
 
