@@ -7,7 +7,7 @@ Needs: blocks with definitions before uses.
 from typing import NamedTuple
 
 from weftcl.compiler.checker.allocations import Allocations
-from weftcl.compiler.ir.builder import Builder
+from weftcl.compiler.ir.builder import Builder, before_terminator
 from weftcl.compiler.ir.types import I32, I64, PointerType
 from weftcl.compiler.ir.values import (
     Constant,
@@ -122,9 +122,8 @@ def _follow(build: Builder, inst: Instruction, origins: Origins) -> tuple[Value,
 def _complete(function: Function, phi: Instruction, origins: Origins) -> None:
     _, unit, number, index = origins[phi]
     for value, source in zip(phi.operands, phi.blocks, strict=True):
-        build, terminator = Builder(function, source), source.instructions.pop()
-        incoming = origins[value].number, origins[value].steps_of(build, unit)
-        build.append(terminator)
+        with before_terminator(function, source) as build:
+            incoming = origins[value].number, origins[value].steps_of(build, unit)
         for mirror, operand in zip((number, index), incoming, strict=True):
             if not isinstance(mirror, Constant):
                 assert isinstance(mirror, Instruction)

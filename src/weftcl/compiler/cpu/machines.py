@@ -9,6 +9,8 @@ from weftcl.compiler.ir.types import Type
 from weftcl.protocol.kernel import Target
 
 LINE_BYTES = 64
+SMALLEST_CACHE_BYTES = 4 << 20
+"""A launch that stores less is taken to stay in the caches."""
 
 
 class Machine(NamedTuple):

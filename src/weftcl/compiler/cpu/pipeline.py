@@ -23,6 +23,7 @@ from weftcl.compiler.cpu.lower_conversions import lower_conversions
 from weftcl.compiler.cpu.lower_dot_products import lower_dot_products
 from weftcl.compiler.cpu.lower_estimates import lower_estimates
 from weftcl.compiler.cpu.lowering import Lowered
+from weftcl.compiler.cpu.machines import SMALLEST_CACHE_BYTES
 from weftcl.compiler.cpu.plan import Lanes, Plan, Setting
 from weftcl.compiler.cpu.required_lanes import find_wait, required_lanes
 from weftcl.compiler.cpu.tune.distribute_sums import distribute_sums
@@ -51,7 +52,7 @@ from weftcl.compiler.lower.split_joined_stores import split_joined_stores
 from weftcl.protocol.kernel import Size
 
 _MAX_STACK_VARIABLES = 2048
-_UNCACHED_ITEMS, _UNCACHED_BYTES = 2**19, 2**22
+_UNCACHED_ITEMS = 2**19
 _LONG_ROW_ITEMS = 128
 _MAX_INTERLEAVED_BYTES = 8192
 """With more private memory than this, several vectors would crowd the first-level cache."""
@@ -200,7 +201,7 @@ def _outgrows_caches(function: Function, items: int) -> bool:
     """Stores tell how much a work-item has to itself, whereas neighbours often load the same."""
     stores = (inst for inst in function.instructions() if inst.op == "store")
     stored = sum(i.operands[0].type.size for i in stores if space_of(ops.address(i).type) == GLOBAL)
-    return items >= _UNCACHED_ITEMS or items * stored >= _UNCACHED_BYTES
+    return items >= _UNCACHED_ITEMS or items * stored >= SMALLEST_CACHE_BYTES
 
 
 def _is_one_row(plan: Plan) -> bool:

@@ -204,6 +204,14 @@ def _like(other: Value, value: Value | int) -> Value:
     return constant(other.type, value) if isinstance(value, int) else value
 
 
+@contextmanager
+def before_terminator(function: Function, block: Block) -> Iterator[Builder]:
+    """For straight code at the end of a block that is complete."""
+    terminator = block.instructions.pop()
+    yield Builder(function, block)
+    block.instructions.append(terminator)
+
+
 def rewrite(function: Function, expand: Callable[[Builder, Instruction], Value | None]) -> None:
     """Offer each instruction to `expand`, which may build code, with branches, in front of it.
 

@@ -11,7 +11,7 @@ from weftcl.compiler.analysis.addresses import Addresses, are_separate
 from weftcl.compiler.analysis.early import early_costs, recompute
 from weftcl.compiler.analysis.induction import steady_counters
 from weftcl.compiler.ir import ops
-from weftcl.compiler.ir.builder import Builder
+from weftcl.compiler.ir.builder import before_terminator
 from weftcl.compiler.ir.cfg import Graph, Loop
 from weftcl.compiler.ir.edges import incoming
 from weftcl.compiler.ir.values import Function, Instruction, Value, signed
@@ -30,9 +30,8 @@ def carry_stores(function: Function, graph: Graph, addresses: Addresses) -> bool
         inside = set(header.instructions)
         known = {each: each for inst in inside for each in inst.operands if each not in inside}
         known |= {phi: incoming(phi, before) for phi in header.phis()}
-        build, jump = Builder(function, before), before.instructions.pop()
-        first = build.append(load.copy([recompute(build, ops.address(load), known)]))
-        build.append(jump)
+        with before_terminator(function, before) as build:
+            first = build.append(load.copy([recompute(build, ops.address(load), known)]))
         phi = Instruction("phi", load.type, [first, store.operands[0]], blocks=[before, header])
         header.instructions.insert(0, phi)
         carried[load] = phi

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.ir import ops
-from weftcl.compiler.ir.builder import Builder
+from weftcl.compiler.ir.builder import Builder, before_terminator
 from weftcl.compiler.ir.edges import add_incoming, clone_blocks, incoming, merge_edges, retarget
 from weftcl.compiler.ir.types import I32, VectorType
 from weftcl.compiler.ir.values import Block, Function, Instruction, Value, constant, resolve
@@ -124,11 +124,10 @@ def _distribute(function: Function, loop: Block, parts: list[_Slice]) -> None:
     retarget(loop, loop, header)
     loop.instructions = [loop.terminator]
 
-    build.block, jump = after, after.instructions.pop()
-    for phi, slot in slots.items():
-        if (result := incoming(phi, loop)) in used:
-            results[result] = _volatile(build.load(phi.type, slot))
-    build.append(jump)
+    with before_terminator(function, after) as build:
+        for phi, slot in slots.items():
+            if (result := incoming(phi, loop)) in used:
+                results[result] = _volatile(build.load(phi.type, slot))
     function.replace(results)
 
 
@@ -139,12 +138,12 @@ def _park_sums(
 
     If it were a value that lives across the other loops, LLVM would spill inside those.
     """
-    build, jump, slots = Builder(function, before), before.instructions.pop(), {}
-    for phi in loop.phis():
-        if isinstance(phi.type, VectorType) and sum(phi in part for part in parts) == 1:
-            slots[phi] = build.alloca(phi.type.size, phi.type.align)
-            _volatile(build.store(incoming(phi, before), slots[phi]))
-    build.append(jump)
+    slots = {}
+    with before_terminator(function, before) as build:
+        for phi in loop.phis():
+            if isinstance(phi.type, VectorType) and sum(phi in part for part in parts) == 1:
+                slots[phi] = build.alloca(phi.type.size, phi.type.align)
+                _volatile(build.store(incoming(phi, before), slots[phi]))
     return slots
 
 

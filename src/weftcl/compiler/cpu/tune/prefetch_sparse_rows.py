@@ -11,7 +11,7 @@ from weftcl.compiler.analysis.induction import find_counters
 from weftcl.compiler.cpu.machines import LINE_BYTES
 from weftcl.compiler.cpu.tune.prefetch import DENSE_STRIDE, STREAM_AHEAD_BYTES
 from weftcl.compiler.ir import ops
-from weftcl.compiler.ir.builder import Builder
+from weftcl.compiler.ir.builder import before_terminator
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.edges import incoming
 from weftcl.compiler.ir.types import GLOBAL, I64, space_of
@@ -34,13 +34,12 @@ def prefetch_sparse_rows(function: Function, graph: Graph, addresses: Addresses)
                 ((counter, factor),) = terms.items()
                 if counter in starts and _is_loaded(starts[counter], addresses):
                     streams[root, starts[counter], factor] = offset
-        build, jump = Builder(function, before), before.instructions.pop()
-        for (root, start, factor), offset in streams.items():
-            ahead = build.gep(root, add_up(build, [(start, factor)], offset, I64))
-            for line in range(_LINES_PER_ROW):
-                address = build.gep(ahead, STREAM_AHEAD_BYTES + line * LINE_BYTES)
-                build.append(Instruction("prefetch", operands=[address]))
-        build.append(jump)
+        with before_terminator(function, before) as build:
+            for (root, start, factor), offset in streams.items():
+                ahead = build.gep(root, add_up(build, [(start, factor)], offset, I64))
+                for line in range(_LINES_PER_ROW):
+                    address = build.gep(ahead, STREAM_AHEAD_BYTES + line * LINE_BYTES)
+                    build.append(Instruction("prefetch", operands=[address]))
         changed |= bool(streams)
     return changed
 

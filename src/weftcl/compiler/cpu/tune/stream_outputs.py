@@ -12,14 +12,13 @@ from itertools import groupby
 
 from weftcl.compiler.analysis.addresses import Addresses, address_steps
 from weftcl.compiler.cpu.groups.split_regions import BARRIER
-from weftcl.compiler.cpu.machines import LINE_BYTES
+from weftcl.compiler.cpu.machines import LINE_BYTES, SMALLEST_CACHE_BYTES
 from weftcl.compiler.ir import ops
-from weftcl.compiler.ir.builder import Builder, rewrite
+from weftcl.compiler.ir.builder import Builder, before_terminator, rewrite
 from weftcl.compiler.ir.types import GLOBAL, I64, VOID, VectorType, space_of
 from weftcl.compiler.ir.values import Function, Instruction, Parameter, Value, constant
 from weftcl.protocol import launch
 
-_SMALLEST_CACHE_BYTES = 4 << 20
 _MAX_OPEN_LINES = 2
 """A core combines the halves of only a few lines at a time, and writes any others out piecemeal."""
 
@@ -44,7 +43,7 @@ def find_outputs(function: Function, addresses: Addresses, items: int | None) ->
         root: list(stores.values())
         for root, stores in sizes.items()
         if root not in unfit and space_of(root.type) == GLOBAL
-        if items is None or items * sum(stores.values()) >= _SMALLEST_CACHE_BYTES
+        if items is None or items * sum(stores.values()) >= SMALLEST_CACHE_BYTES
     }
 
 
@@ -58,11 +57,9 @@ def stream_outputs(function: Function, outputs: Outputs, block: Value, is_one_ro
     }
     if not runs:
         return False
-    entry = function.blocks[0]
-    build, jump = Builder(function, entry), entry.instructions.pop()
     roots = dict.fromkeys(map(_root, runs))
-    vetoes = {root: _veto(build, block, sum(outputs[root])) for root in roots}
-    build.append(jump)
+    with before_terminator(function, function.blocks[0]) as build:
+        vetoes = {root: _veto(build, block, sum(outputs[root])) for root in roots}
 
     def expand(build: Builder, inst: Instruction) -> Value | None:
         if inst.op == "ret":
