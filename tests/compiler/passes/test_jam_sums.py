@@ -47,7 +47,7 @@ def test_only_independent_rows_are_jammed(outer, body, is_jammed):
 )
 @pytest.mark.parametrize(("outer", "body"), [case[:2] for case in CASES if case[2]])
 def test_the_bits_stay(outer, body, rows, order):
-    """With the rows in order of their lengths, either stream ends long before the other."""
+    """With the rows in order of their lengths, one stream ends long before the others."""
     source, results = KERNEL.format(outer=outer, body=body), []
     for skipped in ((), ("jam_sums",)):
         rng = np.random.default_rng(rows)

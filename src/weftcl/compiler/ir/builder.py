@@ -199,6 +199,27 @@ class Builder:
         self.block.terminator.detail = hint
         self.block = after
 
+    def repeat(
+        self,
+        initial: Sequence[Value],
+        goes_on: Callable[[Sequence[Value]], Value],
+        advance: Callable[[Sequence[Value]], Sequence[Value]],
+    ) -> list[Value]:
+        """A `while` loop, in which `advance` builds the next values. Return the last ones."""
+        before = self.block
+        header, body, after = (self.function.new_block() for _ in range(3))
+        self.jump(header)
+        self.block = header
+        phis = [self.phi(value.type, (value, before)) for value in initial]
+        self.branch(goes_on(phis), body, after)
+        self.block = body
+        for phi, value in zip(phis, advance(phis), strict=True):
+            phi.operands.append(value)
+            phi.blocks.append(self.block)
+        self.jump(header)
+        self.block = after
+        return [*phis]
+
 
 def _like(other: Value, value: Value | int) -> Value:
     return constant(other.type, value) if isinstance(value, int) else value

@@ -7,8 +7,7 @@ Needs: scalar code with normal loops. Leaves: loops that are no longer normal.
 """
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
 
 from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.counted_loops import CountedLoop
@@ -19,24 +18,18 @@ from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.edges import add_incoming, clone_blocks, incoming, take_incoming
 from weftcl.compiler.ir.types import I64
-from weftcl.compiler.ir.values import FALSE, TRUE, Block, Function, Value, constant, undefined
+from weftcl.compiler.ir.values import TRUE, Block, Function, Value, constant, undefined
 
 _DENSE_ROWS = 4
+_SPARSE_ROWS = 3
 _MAX_JAMMED_INSTRUCTIONS = 64
 _FEWEST_STEPS = 16
 """The processor overlaps shorter sums by itself."""
 
 Row = dict[Value, Value]
 """The values of the outer loop in one of its iterations."""
-
-
-class _Progress(NamedTuple):
-    """How far a row's inner loop has got."""
-
-    is_ending: Value
-    """Whether the row is to be finished now."""
-    has_begun: Value
-    phis: Sequence[Value]
+_Progress = Sequence[Value]
+"""The steps that a row may still take beside others, followed by its values of `_carried`."""
 
 
 def jam_sums(function: Function, graph: Graph, addresses: Addresses) -> bool:
@@ -50,7 +43,7 @@ def jam_sums(function: Function, graph: Graph, addresses: Addresses) -> bool:
 
 def _rows_at_once(nest: RowSums) -> int:
     room = _MAX_JAMMED_INSTRUCTIONS // len(nest.inner.header.instructions)
-    return min(_DENSE_ROWS if nest.is_dense else 2, room)
+    return min(_DENSE_ROWS if nest.is_dense else _SPARSE_ROWS, room)
 
 
 def _jam(function: Function, nest: RowSums) -> None:
@@ -91,49 +84,72 @@ def _run_dense_rows(
     with build.count(0, rounds) as round:
         first = build.mul(round, at_once)
         rows = [row_at(build.add(first, number)) for number in range(at_once)]
-        progress = _advance_sums(build, nest, rows, [_unbegun(nest)] * at_once, TRUE)
-        for row, each in zip(rows, progress, strict=True):
-            _finish_row(build, nest, row, each)
+        begun = [_begin_row(build, nest, row) for row in rows]
+        for row, progress in zip(rows, _advance_sums(build, nest, begun), strict=True):
+            _finish_row(build, nest, row, progress)
     return build.mul(rounds, at_once)
 
 
 def _run_sparse_rows(
-    build: Builder, nest: RowSums, half: Value, row_at: Callable[[Value], Row]
+    build: Builder, nest: RowSums, share: Value, row_at: Callable[[Value], Row]
 ) -> Value:
     """Sparse rows lie end to end, and the processor prefetches them only as streams far apart.
 
-    So two streams take half of the rows each. A row that ends gives its place to the next of its
-    stream, until the first stream has ended. Return the first row that is left of the second.
+    So each stream takes its share of the rows, and one that ends gives its place to the next. Once
+    a stream has ended, the others finish one after another. Return the first row that is left.
     """
-    before, header, end = build.block, build.function.new_block(), build.mul(half, 2)
-    build.jump(header)
-    build.block = header
-    indices = [build.phi(I64, (start, before)) for start in (constant(I64, 0), half)]
-    states = [
-        [build.phi(value.type, (value, before)) for value in (FALSE, *_unbegun(nest).phis)]
-        for _ in indices
-    ]
-    rows, has_second = [row_at(index) for index in indices], build.icmp("ult", indices[1], end)
-    earlier = [_Progress(TRUE, has_begun, phis) for has_begun, *phis in states]
-    progress = _advance_sums(build, nest, rows, earlier, has_second)
-    endings = progress[0].is_ending, build.binary("and", progress[1].is_ending, has_second)
-    for row, each, is_ending in zip(rows, progress, endings, strict=True):
-        with build.when(is_ending):
-            _finish_row(build, nest, row, each)
-    nexts = []
-    for index, state, each, is_ending in zip(indices, states, progress, endings, strict=True):
-        nexts.append(build.add(index, build.resize(is_ending, I64)))
-        goes_on = build.binary("and", each.has_begun, build.invert(is_ending))
-        for phi, value in zip((index, *state), (nexts[-1], goes_on, *each.phis), strict=True):
-            add_incoming(phi, value, build.block)
-    after = build.function.new_block()
-    build.branch(build.icmp("ult", nexts[0], half), header, after)
-    build.block = after
-    return nexts[1]
+    *starts, total = (build.mul(share, number) for number in range(_rows_at_once(nest) + 1))
+    ends, size = [*starts[1:], total], 2 + len(_carried(nest))
+    none, all_steps = (constant(nest.steps.counter.type, steps) for steps in (0, -1))
+
+    def finish_rows(stream: Sequence[Value], end: Value, most_steps: Value) -> list[Value]:
+        """A stream is the index of its row, followed by that row's progress."""
+
+        def is_due(stream: Sequence[Value]) -> Value:
+            is_near_end = build.icmp("ule", stream[1], most_steps)
+            return build.binary("and", is_near_end, build.icmp("ult", stream[0], end))
+
+        def take_next(stream: Sequence[Value]) -> list[Value]:
+            _finish_row(build, nest, row_at(stream[0]), stream[1:])
+            index = build.add(stream[0], 1)
+            progress = build.either(
+                build.icmp("ult", index, end),
+                lambda: _begin_row(build, nest, row_at(index)),
+                lambda: _idle(nest),
+            )
+            return [index, *progress]
+
+        return build.repeat(stream, is_due, take_next)
+
+    def take_turn(state: Sequence[Value]) -> list[Value]:
+        _, most_steps, *rest = state
+        streams = [
+            finish_rows(rest[number * size :][:size], end, most_steps)
+            for number, end in enumerate(ends)
+        ]
+        begun = [stream[1:] for stream in streams]
+        has_ended = build.icmp("eq", _common_steps(build, begun), 0)
+        state = [build.icmp("eq", most_steps, 0), build.select(has_ended, all_steps, none)]
+        for stream, progress in zip(streams, _advance_sums(build, nest, begun), strict=True):
+            state += [stream[0], *progress]
+        return state
+
+    first = [each for start in starts for each in (start, *_begin_row(build, nest, row_at(start)))]
+    build.repeat([TRUE, none, *first], lambda state: state[0], take_turn)
+    return total
 
 
-def _unbegun(nest: RowSums) -> _Progress:
-    return _Progress(TRUE, FALSE, [undefined(phi.type) for phi in nest.inner.header.phis()])
+def _carried(nest: RowSums) -> list[Value]:
+    """The inner loop's phis, and then what it takes from its row."""
+    body = nest.inner.header
+    of_row = {inst for block in nest.head for inst in block.instructions}
+    used = [v for inst in body.instructions if inst.op != "phi" for v in inst.operands]
+    used += [incoming(phi, body) for phi in body.phis()]
+    return [*body.phis(), *dict.fromkeys(value for value in used if value in of_row)]
+
+
+def _idle(nest: RowSums) -> _Progress:
+    return [constant(nest.steps.counter.type, 0), *(undefined(v.type) for v in _carried(nest))]
 
 
 def _later_trips(build: Builder, loop: CountedLoop, start: Value, end: Value) -> Value:
@@ -143,71 +159,65 @@ def _later_trips(build: Builder, loop: CountedLoop, start: Value, end: Value) ->
     return build.select(build.icmp(loop.test.detail, tested, end), build.add(further, 1), 0)
 
 
-def _advance_sums(
-    build: Builder, nest: RowSums, given: list[Row], earlier: list[_Progress], may_run: Value
-) -> list[_Progress]:
-    """Rows that are too short for that are all to be finished, one after another."""
-    rows = [dict(row) for row in given]
-    body, phis, steps = nest.inner.header, nest.inner.header.phis(), nest.steps
+def _copy(build: Builder, block: Block, row: Row) -> None:
+    for inst in block.instructions:
+        if inst.op != "phi" and not ops.has_effect(inst):
+            row[inst] = build.emit(inst.copy([row.get(value, value) for value in inst.operands]))
 
-    def copy(block: Block) -> None:
-        for row in rows:
-            for inst in block.instructions:
-                if inst.op != "phi" and not ops.has_effect(inst):
-                    row[inst] = build.emit(inst.copy([row.get(v, v) for v in inst.operands]))
 
-    def leave_alone() -> list[Value]:
-        return _flattened(earlier)
+def _begin_row(build: Builder, nest: RowSums, given: Row) -> _Progress:
+    row, steps, guard = dict(given), nest.steps, nest.head[0].terminator
 
-    def run_if_long() -> list[Value]:
+    def enter() -> _Progress:
         for block in nest.head[1:]:
-            copy(block)
-        for row, each in zip(rows, earlier, strict=True):
-            for phi, begun in zip(phis, each.phis, strict=True):
-                start = incoming(phi, nest.head[-1])
-                row[phi] = build.select(each.has_begun, begun, row.get(start, start))
-        trips = [
-            _later_trips(build, steps, row[steps.counter], row.get(steps.end, steps.end))
-            for row in rows
-        ]
-        count = functools.reduce(functools.partial(build.extreme, "umin"), trips)
-        fewest: Value = constant(count.type, _FEWEST_STEPS)
-        for each in earlier:
-            fewest = build.select(each.has_begun, constant(count.type, 1), fewest)
-        is_long = build.icmp("uge", count, fewest)
-        return build.either(is_long, lambda: run(count, trips), leave_alone)
+            _copy(build, block, row)
+        for phi in nest.inner.header.phis():
+            start = incoming(phi, nest.head[-1])
+            row[phi] = row.get(start, start)
+        trips = _later_trips(build, steps, row[steps.counter], row.get(steps.end, steps.end))
+        is_long = build.icmp("uge", trips, _FEWEST_STEPS)
+        return [build.select(is_long, trips, 0), *(row[value] for value in _carried(nest))]
 
-    def run(count: Value, trips: list[Value]) -> list[Value]:
-        before = build.block
+    _copy(build, nest.head[0], row)
+    if not guard.operands:
+        return enter()
+    condition = row.get(guard.operands[0], guard.operands[0])
+    enters = condition if guard.blocks[0] is nest.head[1] else build.invert(condition)
+    return build.either(enters, enter, lambda: _idle(nest))
+
+
+def _common_steps(build: Builder, begun: Sequence[_Progress]) -> Value:
+    return functools.reduce(functools.partial(build.extreme, "umin"), (each[0] for each in begun))
+
+
+def _advance_sums(build: Builder, nest: RowSums, begun: Sequence[_Progress]) -> list[_Progress]:
+    """Take the steps that all the rows have left."""
+    body, phis, carried = nest.inner.header, nest.inner.header.phis(), _carried(nest)
+    count = _common_steps(build, begun)
+
+    def run() -> list[Value]:
+        rows, before = [dict(zip(carried, each[1:], strict=True)) for each in begun], build.block
+        nexts = []
         with build.count(0, count):
             twins = [[build.phi(phi.type, (row[phi], before)) for phi in phis] for row in rows]
             for row, own in zip(rows, twins, strict=True):
                 row.update(zip(phis, own, strict=True))
-            copy(body)
-            following = [incoming(phi, body) for phi in phis]
-            nexts = [[row.get(value, value) for value in following] for row in rows]
-            for own, values in zip(twins, nexts, strict=True):
-                for twin, value in zip(own, values, strict=True):
-                    add_incoming(twin, value, build.block)
-        return _flattened(
-            _Progress(build.icmp("eq", own, count), TRUE, values)
-            for own, values in zip(trips, nexts, strict=True)
-        )
+                _copy(build, body, row)
+                for twin, value in zip(own, (incoming(phi, body) for phi in phis), strict=True):
+                    nexts.append(row.get(value, value))
+                    add_incoming(twin, nexts[-1], build.block)
+        return nexts
 
-    copy(nest.head[0])
-    guard, enters = nest.head[0].terminator, may_run
-    for condition in (row.get(value, value) for value in guard.operands for row in rows):
-        is_entry = guard.blocks[0] is nest.head[1]
-        enters = build.binary("and", enters, condition if is_entry else build.invert(condition))
-    merged = iter(build.either(enters, run_if_long, leave_alone))
-    return [_Progress(next(merged), next(merged), [next(merged) for _ in phis]) for _ in rows]
-
-
-def _flattened(progress: Iterable[_Progress]) -> list[Value]:
-    return [value for each in progress for value in (each.is_ending, each.has_begun, *each.phis)]
+    starts = [value for each in begun for value in each[1:][: len(phis)]]
+    reached = iter(build.either(build.icmp("ne", count, 0), run, lambda: starts))
+    return [
+        [build.binary("sub", left, count), *(next(reached) for _ in phis), *values[len(phis) :]]
+        for left, *values in begun
+    ]
 
 
 def _finish_row(build: Builder, nest: RowSums, row: Row, progress: _Progress) -> None:
+    """A row whose progress is undefined does not enter its inner loop."""
     values: Row = {}
     twins = clone_blocks(nest.outer.blocks, values)
     build.function.blocks += twins.values()
@@ -215,10 +225,8 @@ def _finish_row(build: Builder, nest: RowSums, row: Row, progress: _Progress) ->
     for phi, value in zip(header.phis(), row.values(), strict=True):
         phi.operands, phi.blocks = [value], [build.block]
     build.jump(header)
-    build.block, jump = before, before.instructions.pop()
-    for phi, begun in zip(twins[nest.inner.header].phis(), progress.phis, strict=True):
-        start = build.select(progress.has_begun, begun, take_incoming(phi, before))
-        add_incoming(phi, start, before)
-    build.append(jump)
+    for phi, reached in zip(twins[nest.inner.header].phis(), progress[1:], strict=False):
+        take_incoming(phi, before)
+        add_incoming(phi, reached, before)
     build.block = twins[nest.rows.latch]
     build.block.instructions.pop()
