@@ -36,6 +36,13 @@ class Version(NamedTuple):
     divergence: Divergence
 
 
+class Sieve(NamedTuple):
+    """Tells which work-items of a full vector have work, unless `leaves_interior` is true."""
+
+    has_work: Version
+    leaves_interior: Version | None
+
+
 class Versions(NamedTuple):
     """The code of one region."""
 
@@ -46,6 +53,7 @@ class Versions(NamedTuple):
     leaves_interior: Version | None
     busy: dict[int, Alternatives]
     """The guards that work-items must pass to have any effect, by axis."""
+    sieve: Sieve | None = None
 
     @property
     def usual(self) -> Version:

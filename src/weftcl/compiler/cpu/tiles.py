@@ -5,7 +5,7 @@ from collections.abc import Container
 
 from weftcl.compiler.analysis.lanes import COLUMN, LANE, ROW, Tile
 from weftcl.compiler.cpu.cost.model import CostModel
-from weftcl.compiler.cpu.plan import Setting, Version
+from weftcl.compiler.cpu.plan import Setting, Sieve, Version
 from weftcl.compiler.cpu.tune.jam_sums import jam_sums
 from weftcl.compiler.cpu.tune.keep_column_walks_scalar import keep_column_walks_scalar
 from weftcl.compiler.cpu.tune.keep_element_order import keep_element_order
@@ -15,6 +15,7 @@ from weftcl.compiler.cpu.tune.prefetch import prefetch
 from weftcl.compiler.cpu.tune.prefetch_sparse_rows import prefetch_sparse_rows
 from weftcl.compiler.cpu.tune.share_atomics import share_atomics
 from weftcl.compiler.cpu.tune.share_quotients import share_quotients
+from weftcl.compiler.cpu.tune.sift_items import SIEVE_LANES, sift_items
 from weftcl.compiler.cpu.tune.unmask_private import unmask_private
 from weftcl.compiler.cpu.tune.unroll_rows import unroll_rows
 from weftcl.compiler.cpu.vectorize.assume_interior import assume_interior
@@ -63,7 +64,23 @@ def make_interior(
             )
             tile = model.best_tile((columns, rows), budget)
     version = fit_to_tile(region, tile, setting, passes, setting.unrolls)
-    return version, Version(test, tile, setting.analyses(test).divergence()) if test else None
+    return version, _version_of(test, tile, setting)
+
+
+def make_sieve(region: Function, setting: Setting, passes: PassRunner) -> Sieve | None:
+    facts, position, tile = setting.analyses(region), setting.position, Tile(SIEVE_LANES)
+    if (setting.extent[0] or SIEVE_LANES) < SIEVE_LANES:
+        return None
+    if not passes.optimize(sift_items, region, facts.graph, facts.addresses(LANE), position.memory):
+        return None
+    test = passes.optimize(assume_interior, region, position, LANE)
+    passes.run(linearize, region, facts.graph, facts.divergence(LANE), LANE)
+    passes.run(plan_accesses, region, facts.addresses(), tile, setting.machine)
+    return Sieve(Version(region, tile, facts.divergence()), _version_of(test, tile, setting))
+
+
+def _version_of(test: Function | None, tile: Tile, setting: Setting) -> Version | None:
+    return Version(test, tile, setting.analyses(test).divergence()) if test else None
 
 
 def fit_to_tile(

@@ -21,7 +21,7 @@ def make_versions(
     busy = find_busy_items(facts.graph, facts.divergence(), position, group_state, setting.is_free)
     if setting.width == 1 and setting.growth < 1 and not setting.unrolls:
         return Versions(Version(region, Tile(1), facts.divergence()), None, None, busy)
-    from weftcl.compiler.cpu.tiles import fit_to_tile, make_interior
+    from weftcl.compiler.cpu.tiles import fit_to_tile, make_interior, make_sieve
 
     for _ in range(2):  # As in `lid % 64 / 16`, one result can be the next position.
         if setting.width == 1 or not passes.optimize(
@@ -32,8 +32,10 @@ def make_versions(
     has_tail = setting.width > 1 and not (
         setting.is_exact and columns and columns % single.width == 0
     )
-    interior = test = None
-    if setting.growth >= 1:
+    interior = test = sieve = None
+    if setting.width == 1 and setting.unrolls:
+        sieve = make_sieve(clone_function(region), setting, passes)
+    if setting.growth >= 1 and not sieve:
         interior, test = make_interior(clone_function(region), setting, busy, passes)
         tile = interior.tile
         whole = setting.is_exact and all(
@@ -46,4 +48,4 @@ def make_versions(
             interior = test = None
     if has_tail:
         passes.run(mask_tail, region, position.lane, setting.remaining)
-    return Versions(fit_to_tile(region, single, setting, passes), interior, test, busy)
+    return Versions(fit_to_tile(region, single, setting, passes), interior, test, busy, sieve)

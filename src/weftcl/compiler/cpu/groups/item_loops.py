@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from weftcl.compiler.analysis.lanes import COLUMN, ROW
 from weftcl.compiler.cpu.groups.busy_range import busy_range
-from weftcl.compiler.cpu.plan import Setting, Version, Versions
+from weftcl.compiler.cpu.plan import Setting, Sieve, Version, Versions
 from weftcl.compiler.cpu.vectorize.widen import widen
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.loop_hints import NO_REMAINDER
-from weftcl.compiler.ir.values import Block, Value, constant, constant_vector
+from weftcl.compiler.ir.types import I1, integer
+from weftcl.compiler.ir.values import TRUE, Block, Value, constant, constant_vector
 
 
 class PrivateMemory(NamedTuple):
@@ -43,12 +44,16 @@ class ItemLoops:
         if versions.busy and not self.memory.outlives_tile:
             self._leave_if(build.icmp("uge", first_column, column_end), done)
             self._leave_if(build.icmp("uge", first_row, row_end), done)
+        stride = versions.sieve.has_work.tile.width if versions.sieve else step
         with (
             self._count(0, self.planes) as plane,
             self._count(first_row, row_end, tile.rows) as row,
-            self._count(first_column, column_end, step) as column,
+            self._count(first_column, column_end, stride) as column,
         ):
-            if versions.interior and versions.edge:
+            if versions.sieve:
+                bits = self._sift(versions.sieve, column_end, column, row, plane)
+                self._run_sifted(versions.usual, bits, column, row, plane)
+            elif versions.interior and versions.edge:
                 self._either_version(versions, column, row, plane)
             else:
                 self._widen(versions.usual, column, row, plane)
@@ -102,6 +107,40 @@ class ItemLoops:
                 self._widen(edge, one_column, one_row, plane)
         build.jump(done)
         build.block = done
+
+    def _sift(self, sieve: Sieve, end: Value, column: Value, row: Value, plane: Value) -> Value:
+        """A bit for each work-item that is to run. At an edge they all do, and at least one."""
+        build, lanes = self.build, sieve.has_work.tile.width
+        bits, left = integer(lanes), build.extreme("smax", build.binary("sub", end, column), 1)
+        at_edge = build.icmp("ult", left, lanes)
+
+        def all_items() -> list[Value]:
+            absent = build.binary("sub", constant(left.type, lanes), left)
+            shift = build.resize(build.extreme("smax", absent, 0), bits)
+            return [build.binary("lshr", constant(bits, -1), shift)]
+
+        def sifted_items() -> list[Value]:
+            (has_work,) = self._widen(sieve.has_work, column, row, plane)
+            has_work = build.splat(has_work, lanes) if has_work.type is I1 else has_work
+            return [build.cast("bitcast", has_work, bits)]
+
+        if test := sieve.leaves_interior:
+            (at_edge,) = build.either(
+                at_edge, lambda: [TRUE], lambda: self._widen(test, column, row, plane)
+            )
+        return build.either(at_edge, all_items, sifted_items, likely=False)[0]
+
+    def _run_sifted(
+        self, version: Version, bits: Value, column: Value, row: Value, plane: Value
+    ) -> None:
+        build = self.build
+
+        def run_lowest(left: Sequence[Value]) -> list[Value]:
+            lane = build.resize(build.pure_call("llvm.cttz", bits.type, left[0], TRUE), column.type)
+            self._widen(version, build.add(column, lane, "nuw nsw"), row, plane)
+            return [build.binary("and", left[0], build.add(left[0], -1))]
+
+        build.repeat([bits], lambda left: build.icmp("ne", left[0], 0), run_lowest)
 
     def _leave_if(self, condition: Value, target: Block) -> None:
         onward = self.build.function.new_block()
