@@ -283,4 +283,7 @@ def sparse_rows(rng):
         body += frame.sometimes([Assign(at(frame.buffer("out"), k), total)])
     loop = Loop(k, at(starts, frame.me), k < at(starts, frame.me + 1), k + 1, tuple(body))
     body = frame.sometimes([loop, Assign(at(out, frame.me), total)])
+    if frame.chance(0.3):
+        is_at_frontier = (at(frame.input(UINT), frame.me) & frame.pick(1, 7, 63)) < 1
+        body = [If(is_at_frontier, tuple(body))]
     return frame.kernel(frame.within_bounds(body) if frame.chance(0.5) else body)
