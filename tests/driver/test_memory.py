@@ -40,6 +40,14 @@ def test_copies_of_every_size_arrive_whole(context, queue, size):
     assert_array_equal(download(queue, target), np.r_[data[1:], 0])
 
 
+@pytest.mark.parametrize("size", [4, 532, 2**17 - 1])
+def test_a_small_buffer_starts_as_zeros(context, queue, size):
+    """FFmpeg's tone mapping takes an index from a buffer that it has never written."""
+    for _ in range(20):
+        upload(context, noise(size)).release()
+        assert not download(queue, cl.Buffer(context, 0, size)).any()
+
+
 @pytest.mark.parametrize("pattern_size", [1, 2, 16, 128])
 @pytest.mark.parametrize("size", [128, 2**20 + 384])
 def test_fills_keep_their_phase_and_their_bounds(context, queue, pattern_size, size):

@@ -127,7 +127,8 @@ std::optional<Mapping> map(size_t bytes) {
 
 Allocation::Allocation(size_t bytes) {
     if (bytes < SMALLEST_MAPPING) {
-        base_ = static_cast<std::byte*>(std::malloc(ALIGNMENT + bytes + SLACK_BYTES));
+        // Programs count in small buffers that they never cleared, since a GPU's tend to be zero.
+        base_ = static_cast<std::byte*>(std::calloc(1, ALIGNMENT + bytes + SLACK_BYTES));
         if (base_) data_ = base_ + -reinterpret_cast<uintptr_t>(base_) % ALIGNMENT;
     } else if (auto mapping = map(bytes)) {
         data_ = mapping->data;

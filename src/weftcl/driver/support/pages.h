@@ -5,7 +5,8 @@
 
 namespace weftcl {
 
-/// Owns bytes of any contents, aligned to `ALIGNMENT`, with a little slack behind them.
+/// Owns bytes that are aligned to `ALIGNMENT`, with a little slack behind them. They start as
+/// zeros, but a large allocation may hold what an earlier one held.
 class Allocation {
 public:
     Allocation() = default;
