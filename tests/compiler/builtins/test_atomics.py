@@ -1,6 +1,7 @@
 """Atomics of OpenCL 1.x and of C11, under contention."""
 
 import numpy as np
+import pyopencl as cl
 import pytest
 
 from tests.compiler.builtins import kit
@@ -106,3 +107,16 @@ def test_floating_atomics_and_flags(queue):
     assert sorted(swapped) == [0, *(np.arange(items) + 0.5)]
     assert sums.tolist() == [items / 4, -1.5, 2.5]
     assert (flags.tolist(), winners.sum()) == ([1, 0], 1)
+
+
+def test_a_program_that_names_float_atomics_needs_no_language_option(queue):
+    source = """#pragma OPENCL EXTENSION cl_ext_float_atomics : enable
+    kernel void k(global float *total) {
+        atomic_fetch_add_explicit((volatile global atomic_float *)total, 0.5f,
+                                  memory_order_relaxed, memory_scope_device);
+    }"""
+    total = np.zeros(1, np.float32)
+    run_kernel(queue, source, 100, GROUP, total)
+    assert total[0] == 50
+    with pytest.raises(cl.RuntimeError, match="atomic_float"):
+        run_kernel(queue, source.partition("\n")[2], 100, GROUP, total)

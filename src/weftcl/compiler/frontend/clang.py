@@ -43,6 +43,8 @@ _LOG_BYTES = 2**20
 _LACKS_EXTENSION = (
     rb"undeclared (?:identifier|function) '(?:intel_sub_group_|work_group_(?:reduce|scan)_)"
 )
+_LACKS_ATOMICS = rb"(?:undeclared (?:identifier|function)|unknown type name) 'atomic_"
+"""Programs take up `cl_ext_float_atomics` if a device lists it, and forget that it needs 2.0."""
 
 
 class Translation(NamedTuple):
@@ -83,7 +85,7 @@ def translate(
             done = job.wait()
         if quicker is not invocation and done.returncode:  # The declarations may be at fault.
             done = invocation.run()
-        invocation, done = _mend_failure(invocation, done, features)
+        invocation, done = _mend_failure(invocation, done, options, features)
         if done.returncode >= 0:
             invocation, done = restore_hidden_builtins(invocation, done)
         included = includes.read_listing(listing)
@@ -119,9 +121,14 @@ def takes_ptx(features: Features) -> bool:
 
 
 def _mend_failure(
-    invocation: Invocation, done: toolchain.Outcome, features: Features
+    invocation: Invocation, done: toolchain.Outcome, options: Options, features: Features
 ) -> tuple[Invocation, toolchain.Outcome]:
     """Run clang again, if it failed for want of something that few programs need."""
+    may_need_newer = options.version < (2, 0) and b"cl_ext_float_atomics" in invocation.source
+    if done.returncode and may_need_newer and re.search(_LACKS_ATOMICS, done.stderr):
+        newer = _language(options._replace(version=(3, 0)), features)
+        invocation = invocation.with_arguments(*newer, "-cl-uniform-work-group-size")
+        done = invocation.run()
     if done.returncode and re.search(_LACKS_EXTENSION, done.stderr):
         invocation = invocation.with_arguments("-include", EXTENSIONS_HEADER)
         done = invocation.run()
