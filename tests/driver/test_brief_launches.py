@@ -49,3 +49,17 @@ def run_long_after_brief_launches():
 
 def test_the_other_threads_join_a_launch_that_is_not_brief_after_all():
     assert support.call_in_child(run_long_after_brief_launches, env=THREADS) == 64 * 100_000
+
+
+def test_a_light_launch_is_done_whole_when_it_turns_heavy(queue):
+    """While few work-items are in range it runs inside the call, as one work-group."""
+    source = """kernel void k(global float *a, int n) {
+        int i = get_global_id(0);
+        if (i < n) a[i] += rint(pow(a[i] + 2, 0.01f));
+    }"""
+    (kernel,) = support.build(queue.context, source).all_kernels()
+    values, want = np.zeros(40_000, np.float32), np.zeros(40_000)
+    for n in ([3] * 30 + [39_999] * 3) * 3:
+        support.launch(queue, kernel, values.size, None, values, np.int32(n))
+        want[:n] += 1
+    assert_array_equal(values, want)

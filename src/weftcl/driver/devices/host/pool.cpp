@@ -182,12 +182,9 @@ private:
         seats_.unlock();
     }
 
-    /// Gives the time that it took, or 0 for work that cannot be shared.
+    /// Gives the time that it took, or 0 if that was not measured.
     uint64_t run_units(Node& node) const {
-        if (!node.seating.portions) {
-            node.work.run_all(node.command);
-            return 0;
-        }
+        if (!node.seating.portions) return node.work.run_all(node.command);
         Chunks chunks(node, claim_portion(node.seating, wish_), is_abandoning, open_spare_seats);
         node.work.run(node.command, chunks);
         return chunks.elapsed_ns();

@@ -63,8 +63,7 @@ private:
         if (!Work::suits_caller(command)) return false;
         if (options_.timed) times.queued = times.submitted = times.started = now_ns();
         work.start();
-        work.run_all(command);
-        work.finish();
+        work.finish(work.run_all(command));
         if (options_.timed) times.ended = now_ns();
         return true;
     }

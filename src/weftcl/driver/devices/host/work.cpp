@@ -20,6 +20,9 @@ namespace {
 constexpr uint64_t UNIT_BYTES = 256 << 10;
 constexpr uint64_t IMMEDIATE_BYTES = 32 << 10;
 constexpr uint64_t IMMEDIATE_ITEMS = 1024, BOUNDED_ITEMS = 1 << 26;
+/// More work-items run at once too, if they have taken less time than handing them over would.
+/// Their number limits the harm when that no longer holds.
+constexpr uint64_t MOST_LIGHT_ITEMS = 1 << 16, LIGHT_NS = 2 * JOINING_NS;
 /// Arenas up to this size are not weighed against the machine's memory.
 constexpr uint64_t MODEST_ARENA = 1 << 20;
 /// How often a long launch asks whether better code has arrived.
@@ -100,8 +103,11 @@ void Work::prepare_launch(Launch& launch, bool is_starting) {
         choice_.rival = nullptr;
 
     items_ = volume(launch.range.global_size);
+    std::optional<float> work_ns = expected_ns(*choice_.code, items_);
+    bool is_light = items_ <= IMMEDIATE_ITEMS ||
+                    (items_ <= MOST_LIGHT_ITEMS && work_ns && *work_ns < LIGHT_NS);
     if (code.is_loop_free && items_ <= BOUNDED_ITEMS)
-        duration = is_plain && items_ <= IMMEDIATE_ITEMS ? Duration::IMMEDIATE : Duration::BOUNDED;
+        duration = is_plain && is_light ? Duration::IMMEDIATE : Duration::BOUNDED;
     Size local = local_size_for(launch.range);
     if (launch.equipper) equipment_ = launch.equipper->equip(launch, code, local);
     if (!code.printf_calls.empty()) {
@@ -120,7 +126,6 @@ void Work::prepare_launch(Launch& launch, bool is_starting) {
         duration = std::min(duration, Duration::BOUNDED);
     }
     // Groups that are as few as the threads may wait for each other, and must all run at once.
-    std::optional<float> work_ns = expected_ns(*choice_.code, items_);
     if (work_ns && (code.is_loop_free || (code.free_tile ? items_ : units) > threads))
         first_threads = threads_worth(*work_ns, threads);
     is_prepared = true;
@@ -226,9 +231,12 @@ bool Work::can_go_on_with(const protocol::Code& code, const Launch& launch) cons
            arena_for(code, launch) <= std::max(arena_bytes_, MODEST_ARENA);
 }
 
-void Work::run_all(Command& command) const {
+uint64_t Work::run_all(Command& command) const {
     AllUnits all(units);
+    bool relies_on_pace = duration == Duration::IMMEDIATE && items_ > IMMEDIATE_ITEMS;
+    uint64_t began = relies_on_pace ? now_ns() : 0;
     run(command, all);
+    return relies_on_pace ? now_ns() - began : 0;
 }
 
 void Work::finish(uint64_t work_ns) {

@@ -32,10 +32,10 @@ public:
     void start();
     /// Any number of threads may call this between `start` and `finish`.
     void run(Command& command, Units& source) const;
-    /// Runs all the units on the calling thread.
-    void run_all(Command& command) const;
+    /// Runs all the units on the calling thread. Gives the `work_ns` for `finish`.
+    uint64_t run_all(Command& command) const;
     /// `work_ns` is the sum of the times that the threads ran, or 0 if that was not measured.
-    void finish(uint64_t work_ns = 0);
+    void finish(uint64_t work_ns);
 
     bool is_prepared = false;
     uint64_t units = 1;
