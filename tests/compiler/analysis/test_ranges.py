@@ -1,5 +1,7 @@
 """A range holds every value that the code can compute, and is tight for the usual indices."""
 
+import itertools
+import operator
 import random
 
 import numpy as np
@@ -47,6 +49,23 @@ def test_every_value_of_random_code_lies_in_its_range(seed):
     assert (high - low < 255).mean() > 0.3
 
 
+@pytest.mark.parametrize("predicate", ["eq", "ne", "slt", "sle", "sgt", "uge", "ult"])
+def test_a_settled_comparison_has_that_outcome_for_all_values(predicate):
+    text = f"define void @f(i8 %a, i8 %b) {{\n  %t = icmp {predicate} i8 %a, %b\n  ret void\n}}\n"
+    function, settled = function_of(text), set()
+    spans = [Range(*ends) for ends in itertools.combinations_with_replacement(range(-2, 3), 2)]
+    for pair in itertools.product(spans, repeat=2):
+        ranges = Ranges()
+        for parameter, span in zip(function.parameters, pair, strict=True):
+            ranges.assume(parameter, span)
+        if (outcome := ranges.outcome(function.blocks[0].instructions[0])) is not None:
+            type = np.uint8 if predicate[0] == "u" else np.int8
+            a, b = (np.arange(low, high + 1).astype(type) for low, high in pair)
+            assert (getattr(operator, predicate[-2:])(a[:, None], b) == outcome).all()
+            settled.add(outcome)
+    assert settled == {False, True}
+
+
 @pytest.mark.parametrize(
     ("steps", "expected"),
     [
@@ -56,6 +75,7 @@ def test_every_value_of_random_code_lies_in_its_range(seed):
         (["srem i32 %x, 10"], (-9, 9)),
         (["call i32 @id()", "sdiv i32 %v0, 16"], (0, 15)),
         (["and i32 %x, 7", "icmp eq i32 %x, 0", "select i1 %v1, i32 -1, i32 %v0"], (-1, 7)),
+        (["and i32 %x, 7", "icmp ult i32 %v0, 8", "select i1 %v1, i32 %v0, i32 %x"], (0, 7)),
         (["lshr i32 %x, 1", "add i32 %v0, 1"], Range.of_width(32)),
     ],
 )

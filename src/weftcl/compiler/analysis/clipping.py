@@ -12,7 +12,7 @@ from weftcl.compiler.analysis.early import early_costs
 from weftcl.compiler.analysis.lanes import COLUMN, ROW, Position
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph
-from weftcl.compiler.ir.values import TRUE, Block, Instruction, Value
+from weftcl.compiler.ir.values import Block, Instruction, Value
 
 _LIMIT_COST = 16
 _MAX_ALTERNATIVES = 4
@@ -83,7 +83,7 @@ class _GuardFinder:
         """The guards on the only edge into a block."""
         sources = self.graph.predecessors[block]
         if len(sources) == 1 and self.divergence[branch := sources[0].terminator]:
-            for test, outcome in _conjuncts(branch.operands[0], block is branch.blocks[0]):
+            for test, outcome in ops.implied_tests(branch.operands[0], block is branch.blocks[0]):
                 predicate = test.detail if outcome else ops.NEGATED[test.detail]
                 left, right = test.operands
                 yield from self._guard(left, predicate, right)
@@ -113,23 +113,6 @@ class _GuardFinder:
     def _is_known(self, value: Value) -> bool:
         is_early = value in self.early or not isinstance(value, Instruction)
         return is_early and not self.divergence[value]
-
-
-def _conjuncts(condition: Value, outcome: bool) -> Iterator[tuple[Instruction, bool]]:
-    """The comparisons whose outcomes follow from that of a condition."""
-    pending, seen = [(condition, outcome)], set()
-    while pending:
-        value, holds = pending.pop()
-        if not isinstance(value, Instruction) or value in seen:
-            continue
-        seen.add(value)
-        op, operands = ops.as_logic(value)
-        if op == ("and" if holds else "or"):
-            pending += ((operand, holds) for operand in operands)
-        elif op == "xor" and operands[1] is TRUE:
-            pending.append((operands[0], not holds))
-        elif op == "icmp":
-            yield value, holds
 
 
 def _without_extension(value: Value) -> Value:

@@ -104,6 +104,17 @@ def trip_counts(loop: Loop, affine: Affine, ranges: Ranges) -> Range | None:
     (test,) = loop.latches[0].terminator.operands
     if not isinstance(test, Instruction) or test.op != "icmp":
         return None
+    trips, _ = trips_to_meet(test, loop, affine, ranges) or (None, 0)
+    return Range(max(1, trips.low), trips.high) if trips and trips.high > 0 else None
+
+
+def trips_to_meet(
+    test: Instruction, loop: Loop, affine: Affine, ranges: Ranges
+) -> tuple[Range, int] | None:
+    """The iteration in which the sides of a comparison meet, and what each adds to the left one.
+
+    If they have passed each other already, that iteration is not positive.
+    """
     bits = min(_BITS, test.operands[0].type.bits)
     left, right = (affine.of(operand, bits) for operand in test.operands)
     gap = left.plus(right, -1)
@@ -112,6 +123,5 @@ def trip_counts(loop: Loop, affine: Affine, ranges: Ranges) -> Range | None:
         if factor and (step := counter.known_step(ranges)) and len(phi.blocks) == 2:
             start = phi.operands[1 - phi.blocks.index(loop.latches[0])]
             at_first = ranges.of_sum(gap.without(phi).plus(affine.of(start, bits), factor))
-            trips = Range.around(1 - end // (factor * step) for end in at_first)
-            return Range(max(1, trips.low), trips.high) if trips.high > 0 else None
+            return Range.around(1 - end // (factor * step) for end in at_first), factor * step
     return None

@@ -45,9 +45,10 @@ _Rule = Callable[[Range, Range, int], Range | None]
 
 
 class Ranges:
-    def __init__(self, calls: Mapping[str, Range] = {}) -> None:
-        """`calls` has what some functions return, by their names."""
+    def __init__(self, calls: Mapping[str, Range] = {}, is_estimate: bool = False) -> None:
+        """`calls` has what some functions return, by their names. An estimate ignores poison."""
         self._calls = calls
+        self._copies = ("sext", "trunc", "freeze") if is_estimate else ("sext", "trunc")
         self._ranges: dict[Value, Range] = {}
 
     def of(self, value: Value, depth: int = 0) -> Range:
@@ -73,16 +74,34 @@ class Ranges:
         """What an operation would give if its type had no bounds."""
         return self._derive(inst, 0)
 
+    def outcome(self, condition: Value, depth: int = 0) -> bool | None:
+        """That of a comparison of integers, if their ranges settle it."""
+        if not isinstance(condition, Instruction) or condition.op != "icmp":
+            return None
+        predicate, type = condition.detail, condition.operands[0].type
+        if not isinstance(type, IntType):
+            return None
+        left, right = (self.of(operand, depth) for operand in condition.operands)
+        if predicate[0] == "u":
+            left, right = left.unsigned(type.bits), right.unsigned(type.bits)
+        gaps = [left.low - right.high, left.high - right.low]
+        if gaps[0] < 0 < gaps[1]:
+            return None
+        outcomes: set[bool] = {getattr(operator, predicate[-2:])(gap, 0) for gap in gaps}
+        return outcomes.pop() if len(outcomes) == 1 else None
+
     def assume(self, value: Value, known: Range) -> None:
         """This must come before any question about the value's users."""
         self._ranges[value] = known
 
     def _derive(self, inst: Instruction, depth: int) -> Range | None:
         op, operands = inst.detail if inst.op == "call" else inst.op, inst.operands
+        if op == "select" and (is_first := self.outcome(operands[0], depth)) is not None:
+            return self.of(operands[2 - is_first], depth)
         if op in ("phi", "select"):
             choices = operands[op == "select" :]
             return Range.around(end for each in choices for end in self.of(each, depth))
-        if op in ("sext", "trunc"):
+        if op in self._copies:
             return self.of(operands[0], depth)
         if op == "zext":
             return self.of(operands[0], depth).unsigned(operands[0].type.bits)

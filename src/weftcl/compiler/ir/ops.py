@@ -1,5 +1,7 @@
 """The kinds of instruction, and what they may do beside computing a value."""
 
+from collections.abc import Iterator
+
 from weftcl.compiler.ir.values import FALSE, TRUE, Instruction, Value, number_of
 
 DIVISIONS = frozenset({"sdiv", "udiv", "srem", "urem"})
@@ -55,6 +57,23 @@ def as_logic(condition: Instruction) -> tuple[str, list[Value]]:
     if condition.op == "select" and operands[2] is FALSE:
         return "and", operands[:2]
     return condition.op, operands
+
+
+def implied_tests(condition: Value, outcome: bool) -> Iterator[tuple[Instruction, bool]]:
+    """The comparisons whose outcomes follow from that of a condition."""
+    pending, seen = [(condition, outcome)], set()
+    while pending:
+        value, holds = pending.pop()
+        if not isinstance(value, Instruction) or value in seen:
+            continue
+        seen.add(value)
+        op, operands = as_logic(value)
+        if op == ("and" if holds else "or"):
+            pending += ((operand, holds) for operand in operands)
+        elif op == "xor" and operands[1] is TRUE:
+            pending.append((operands[0], not holds))
+        elif op == "icmp":
+            yield value, holds
 
 
 def is_plain_access(inst: Instruction) -> bool:
