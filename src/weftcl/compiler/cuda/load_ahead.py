@@ -7,17 +7,15 @@ those with a branch inside. The last trip loads its elements again, so no new ad
 from collections.abc import Collection
 
 from weftcl.compiler.analysis.addresses import address_steps
-from weftcl.compiler.analysis.affine import ZERO, Affine, Sum
+from weftcl.compiler.analysis.cached import Analyses
 from weftcl.compiler.analysis.counted_loops import CountedLoop, as_counted
 from weftcl.compiler.analysis.early import early_costs, recompute
-from weftcl.compiler.analysis.induction import find_motions
 from weftcl.compiler.cuda.regions import BARRIER
 from weftcl.compiler.cuda.unroll import SHORT_LOOP
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph, Loop
 from weftcl.compiler.ir.edges import add_incoming, incoming, merge_edges
-from weftcl.compiler.ir.types import I32
 from weftcl.compiler.ir.values import Block, Function, Instruction, Value
 
 _LINE_BYTES = 128
@@ -28,15 +26,15 @@ _MOST_BYTES = 32
 
 def load_ahead(function: Function, read_only: Collection[Value]) -> bool:
     """`read_only` has the parameters whose buffers nothing writes."""
-    graph, affine, replacements = Graph(function), Affine(), dict[Value, Value]()
+    facts, replacements = Analyses(function, {}), dict[Value, Value]()
+    graph, addresses = facts.graph, facts.addresses()
     for loop in graph.loops:
         counted = as_counted(graph, loop) if loop.is_innermost else None
         if not counted or not _loads_trip_by_trip(loop, counted):
             continue
         loads = _foreseeable_loads(graph, loop, counted)
         loads = [load for load in loads if address_steps(ops.address(load))[0] in read_only]
-        motions = find_motions(loop, affine)
-        loads = [load for load in loads if _reaches_new_line(load, motions, affine)]
+        loads = [load for load in loads if abs(addresses.step(loop, load)) >= _LINE_BYTES]
         if loads and sum(load.type.size for load in loads) <= _MOST_BYTES:
             replacements |= _rotate(function, loop, counted, loads)
     function.replace(replacements)
@@ -58,15 +56,6 @@ def _foreseeable_loads(graph: Graph, loop: Loop, counted: CountedLoop) -> list[I
     in_every_trip = (block for block in loop.blocks if graph.dominates(block, counted.latch))
     accesses = (i for block in in_every_trip for i in block.instructions if ops.is_plain_access(i))
     return [inst for inst in accesses if inst.op == "load" and ops.address(inst) in foreseen]
-
-
-def _reaches_new_line(load: Instruction, motions: dict[Value, Sum], affine: Affine) -> bool:
-    """A step that is not a constant is taken to be a row or a grid."""
-    step = ZERO
-    for index, scale in address_steps(ops.address(load))[1]:
-        for term, factor in affine.of(index, I32.bits).terms.items():
-            step = step.plus(motions.get(term, ZERO), factor * scale)
-    return bool(step.terms) or abs(step.offset) >= _LINE_BYTES
 
 
 def _rotate(
