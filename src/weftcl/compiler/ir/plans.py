@@ -15,6 +15,14 @@ class Strided(NamedTuple):
     offsets: tuple[int, ...] = (0,)
 
 
+class Piecewise(NamedTuple):
+    """Each run of `lanes` lanes starts at its own address, and has steps of `stride` bytes."""
+
+    lanes: int
+    stride: int
+    offsets: tuple[int, ...] = (0,)
+
+
 class Gather(NamedTuple):
     """Each lane has its own address, at best a shared pointer plus a 32-bit index."""
 
@@ -34,12 +42,14 @@ class Lookup(NamedTuple):
     offsets: tuple[int, ...] = (0,)
 
 
-Plan = Strided | Gather | Lookup
+Plan = Strided | Piecewise | Gather | Lookup
 
 
 def parse_plan(text: str) -> Plan:
     """The inverse of `str`."""
     first, *others = map(int, re.findall(r"-?\d+", text))
+    if text.startswith("Piecewise"):
+        return Piecewise(first, others[0], tuple(others[1:]))
     if text.startswith("Gather"):
         return Gather((first, *others), "True" in text)
     return (Strided if text.startswith("Strided") else Lookup)(first, tuple(others))

@@ -10,10 +10,10 @@ from weftcl.compiler.cpu.cost.calls import Work
 from weftcl.compiler.cpu.machines import LINE_BYTES, Machine
 from weftcl.compiler.cpu.tune.share_atomics import is_likely_shared
 from weftcl.compiler.cpu.tune.tally_atomics import is_tallied
-from weftcl.compiler.cpu.vectorize.choose_plan import choose_plan
+from weftcl.compiler.cpu.vectorize.choose_plan import choose_plan, runs_to_try
 from weftcl.compiler.cpu.vectorize.widen.transpose import PIECE_BYTES
 from weftcl.compiler.ir import ops
-from weftcl.compiler.ir.plans import Lookup
+from weftcl.compiler.ir.plans import Lookup, Piecewise
 from weftcl.compiler.ir.types import I1, LOCAL, FloatType, VectorType, space_of
 from weftcl.compiler.ir.values import Constant, Instruction, Value
 
@@ -49,6 +49,7 @@ class Prices:
     ) -> None:
         self.addresses, self.divergence = addresses, addresses.divergence
         self.width, self.machine, self.callees = width, machine, callees
+        self._runs = runs_to_try(addresses, width, {})
         self.packed: dict[Instruction, float] = {}
         """The share of its cost that is left to an instruction that will be part of a vector."""
 
@@ -83,8 +84,8 @@ class Prices:
         if self._private_bytes(access):  # Its words will be interleaved by lane.
             return Pattern.TOGETHER if stride == 0 else Pattern.APART
         if addresses.stride(access) is None:
-            plan = choose_plan(access, (0,), addresses, self.width, self.machine)
-            if isinstance(plan, Lookup):
+            plan = choose_plan(access, (0,), addresses, self.width, self.machine, self._runs)
+            if isinstance(plan, Lookup) or (isinstance(plan, Piecewise) and stride is None):
                 return Pattern.FIELD
         if stride is None:
             return Pattern.APART

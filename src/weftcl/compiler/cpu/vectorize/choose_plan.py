@@ -1,20 +1,30 @@
 """Choose how an access whose address differs between lanes reaches their memory."""
 
+from collections.abc import Mapping, Sequence
+
 from weftcl.compiler.analysis.addresses import Addresses, address_steps, variable_bytes
 from weftcl.compiler.analysis.lanes import LANE
+from weftcl.compiler.analysis.runs import Runs
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.vectorize.widen.lookup import WORD_BYTES
+from weftcl.compiler.cpu.vectorize.widen.memory import is_shuffled
 from weftcl.compiler.cpu.vectorize.widen.transpose import PIECE_BYTES
 from weftcl.compiler.ir import ops
-from weftcl.compiler.ir.plans import Gather, Lookup, Plan, Strided
+from weftcl.compiler.ir.plans import Gather, Lookup, Piecewise, Plan, Strided
 from weftcl.compiler.ir.types import CONSTANT, GLOBAL, LOCAL, FloatType, IntType, Type, space_of
 from weftcl.compiler.ir.values import Instruction, Parameter, Value, number_of
 
 SMALL_OFFSET = 1 << 22
 """This far from a valid address, an offset into a small allocation still fits 32 bits."""
 TABLE_VECTORS = 4
+_PIECES = (1, 2, 4)
+"""More of them for one vector would be no faster than a gather."""
 _MAX_INDEX_INSTRUCTIONS = 24
 _SPREADING = frozenset({"load", "mul", "shl", "phi", *ops.ATOMICS})
+
+
+def runs_to_try(addresses: Addresses, width: int, zeros: Mapping[Value, int]) -> list[Runs]:
+    return [Runs(addresses, width // pieces, zeros) for pieces in _PIECES if width > pieces]
 
 
 def choose_plan(
@@ -23,6 +33,7 @@ def choose_plan(
     addresses: Addresses,
     width: int,
     machine: Machine,
+    runs: Sequence[Runs],
 ) -> Plan:
     """`offsets` are those of the fields that move with it."""
     stride, size = addresses.stride(access), ops.accessed_value(access).type.scalar.size
@@ -32,6 +43,7 @@ def choose_plan(
     likely, is_single = addresses.likely_stride(access), len(offsets) == 1
     if addresses.divergence[root] & LANE:
         return Gather(offsets, is_single and likely == size)
+    piecewise = _in_pieces(access, offsets, runs, machine)
     # For several fields, AVX2's permutations cost more than a transpose.
     has_few_fields = is_single or (machine.has_mask_registers and offsets[-1] < PIECE_BYTES)
     if has_few_fields and _can_look_up(access, addresses, width, machine):
@@ -45,9 +57,29 @@ def choose_plan(
         if is_single and 0 < table_bytes <= TABLE_VECTORS * width * WORD_BYTES:
             return Lookup(table_bytes)
         is_local = is_readable and space_of(root.type) == LOCAL
-        if (is_local or (in_buffer and not machine.gathers_well)) and _is_near(access, addresses):
+        is_worth_a_test = is_local or (in_buffer and not machine.gathers_well)
+        if is_worth_a_test and not piecewise and _is_near(access, addresses):
             return Lookup(0, offsets)
-    return Gather(offsets, is_single and (likely == size or addresses.has_variable_stride(access)))
+    may_be_contiguous = is_single and (likely == size or addresses.has_variable_stride(access))
+    return piecewise or Gather(offsets, may_be_contiguous)
+
+
+def _in_pieces(
+    access: Instruction, offsets: tuple[int, ...], runs: Sequence[Runs], machine: Machine
+) -> Piecewise | None:
+    moved = ops.accessed_value(access).type
+    if not _is_number(moved) or (access.masked and not machine.has_mask_registers):
+        return None
+    for each in runs:
+        if (stride := each.stride(access)) is None:
+            continue
+        is_broadcast = stride == 0 and access.op == "load" and not access.masked
+        is_dense = stride == moved.size or (
+            stride > offsets[-1] and is_shuffled(Strided(stride, offsets), moved.size)
+        )
+        if is_broadcast or is_dense:
+            return Piecewise(each.length, stride, offsets)
+    return None
 
 
 def _can_look_up(access: Instruction, addresses: Addresses, width: int, machine: Machine) -> bool:

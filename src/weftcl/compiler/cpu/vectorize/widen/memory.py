@@ -14,7 +14,7 @@ from weftcl.compiler.cpu.vectorize.widen.mover import Mover, shared_pointer
 from weftcl.compiler.cpu.vectorize.widen.transpose import PIECE_BYTES
 from weftcl.compiler.cpu.vectorize.widen.vectors import Vectors
 from weftcl.compiler.ir import ops
-from weftcl.compiler.ir.plans import Gather, Lookup, Strided
+from weftcl.compiler.ir.plans import Gather, Lookup, Piecewise, Strided
 from weftcl.compiler.ir.types import GLOBAL, I1, I32, StructType, integer, space_of
 from weftcl.compiler.ir.values import (
     TRUE,
@@ -60,6 +60,8 @@ def access(
     match plan:
         case Strided():
             results = planned.strided(address, plan)
+        case Piecewise():
+            results = planned.piecewise(address, plan)
         case Gather():
             results = planned.gather(address, plan)
         case Lookup():
@@ -118,6 +120,33 @@ class _Access:
             return self._shuffled(address, plan, mask)
         whole = partial(self._shuffled, plan=plan, mask=None)
         return self._whole_if_possible(address, plan.stride, mask, whole, lane_by_lane)
+
+    def piecewise(self, pointers: Value, plan: Piecewise) -> list[Value]:
+        build, indexed, pieces = self.build, shared_pointer(pointers), []
+        mover = Mover(Vectors(build, plan.lanes, self.machine), self.element, self.mover.align)
+        for first in range(0, self.vectors.width, plan.lanes):
+            if indexed:
+                start = build.gep(indexed[0], build.extract(indexed[1], first), indexed[2])
+            else:
+                start = build.extract(pointers, first)
+            lanes = range(first, first + plan.lanes)
+            stored = [build.shuffle(value, lanes) for value in self.stored]
+            mask = self.mask and build.shuffle(self.mask, lanes)
+            pieces.append(_Access(mover, stored, mask).piece(start, plan))
+        return [self.vectors.concatenate(field) for field in zip(*pieces, strict=True)]
+
+    def piece(self, start: Value, plan: Piecewise) -> list[Value]:
+        if plan.stride > plan.offsets[-1]:
+            return self.strided(start, Strided(plan.stride, plan.offsets))
+        build, loaded = self.build, []
+        for number, offset in enumerate(plan.offsets):  # The fields lie beyond the next lane.
+            address, stored = build.gep(start, offset), self.stored[number : number + 1]
+            if plan.stride:
+                loaded += self.mover.run(address, self.mask, stored, plan.lanes)
+            else:
+                element = build.load(self.element, address, self.mover.align)
+                loaded.append(self.vectors.splat(element))
+        return loaded
 
     def gather(self, pointers: Value, plan: Gather) -> list[Value]:
         """Where the lanes are likely to be neighbours, look, and move them as one if they are."""
