@@ -140,6 +140,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         growth=0 if scalar else effort.interior_budget(lanes.width) / total,
         prefetches_streams=may_be_vast and not (is_one_run and job.machine.follows_streams),
         advances=(regions.counters, _group_advances(inputs, local_size) if may_be_vast else {}),
+        private_bytes=layout.item_bytes,
         may_interleave=fits_cache and not wait,
         unrolls=effort.unrolls,
     )

@@ -88,6 +88,8 @@ class Setting(NamedTuple):
     badly, as when rows, loops or barriers cut the walk up."""
     advances: tuple[Mapping[Value, int], ...]
     """What parameters gain until a region's next run: in a loop around it, or in the next group."""
+    private_bytes: int
+    """Of each work-item, in `Position.memory`."""
     may_interleave: bool
     unrolls: bool
 

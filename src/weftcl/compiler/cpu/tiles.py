@@ -16,7 +16,7 @@ from weftcl.compiler.cpu.tune.prefetch_sparse_rows import prefetch_sparse_rows
 from weftcl.compiler.cpu.tune.share_atomics import share_atomics
 from weftcl.compiler.cpu.tune.share_quotients import share_quotients
 from weftcl.compiler.cpu.tune.sift_items import SIEVE_LANES, sift_items
-from weftcl.compiler.cpu.tune.unmask_private import unmask_private
+from weftcl.compiler.cpu.tune.unmask_private import fixed_accesses, unmask_private
 from weftcl.compiler.cpu.tune.unroll_rows import unroll_rows
 from weftcl.compiler.cpu.vectorize.assume_interior import assume_interior
 from weftcl.compiler.cpu.vectorize.expand_division import expand_division
@@ -102,7 +102,11 @@ def fit_to_tile(
         if tile.width > 1:
             passes.optimize(share_atomics, region, facts.addresses(axes))
             passes.optimize(expand_division, region, facts.divergence(axes), setting.machine)
-        passes.run(linearize, region, facts.graph, facts.divergence(axes), axes)
+        harmless = set()
+        if tile.width > 1 and setting.unrolls and setting.private_bytes:
+            size, memory = tile.width * setting.private_bytes, setting.position.memory
+            harmless = fixed_accesses(region, facts.addresses(axes), memory, size)
+        passes.run(linearize, region, facts.graph, facts.divergence(axes), axes, harmless)
         if tile.width > 1:
             passes.optimize(
                 unmask_private, region, facts.addresses(), setting.position.memory, axes

@@ -17,7 +17,7 @@ from weftcl.compiler.ir.values import Block, Function, Instruction, Value, is_un
 from weftcl.compiler.lower.simplify import remove_dead_code
 
 _MOST_SIDES, _MOST_COPIED, _MOST_DEPTH = 3, 8, 10
-_MOST_PRIVATE_SIDES = 12
+_MOST_PRIVATE_SIDES = 32
 """A store to a fixed place in private memory is only a blend."""
 _STEADY = frozenset({"add", "sub", "mul", "shl", "or", "zext", "sext", "trunc", "gep", "freeze"})
 

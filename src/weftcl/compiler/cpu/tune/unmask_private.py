@@ -30,6 +30,19 @@ def unmask_private(function: Function, addresses: Addresses, memory: Value, axes
     return bool(chosen)
 
 
+def fixed_accesses(
+    function: Function, addresses: Addresses, memory: Value, size: int
+) -> set[Instruction]:
+    """Those to a constant place in the `size` bytes of the vector's private memory."""
+
+    def is_fixed(access: Instruction) -> bool:
+        root, (terms, offset) = addresses.of(access)
+        is_whole_vector = terms == {addresses.lane: ops.accessed_value(access).type.size}
+        return root is memory and is_whole_vector and 0 <= offset < size
+
+    return set(filter(is_fixed, filter(ops.is_plain_access, function.instructions())))
+
+
 def _unmask(build: Builder, access: Instruction) -> Value:
     address, moved = ops.address(access), ops.accessed_value(access)
     old = build.freeze(build.load(moved.type, address, access.align))

@@ -10,6 +10,7 @@ Leaves: scalar code in which no branch varies along `axes`, and effects carry ma
 """
 
 from collections import defaultdict
+from collections.abc import Container
 
 from weftcl.compiler.analysis.divergence import Divergence, has_one_value
 from weftcl.compiler.analysis.lanes import LANE
@@ -34,9 +35,17 @@ from weftcl.compiler.lower.simplify import simplify
 _CHEAPER_THAN_A_BRANCH = 8
 
 
-def linearize(function: Function, graph: Graph, divergence: Divergence, axes: int) -> None:
+def linearize(
+    function: Function,
+    graph: Graph,
+    divergence: Divergence,
+    axes: int,
+    harmless: Container[Instruction] = (),
+) -> None:
+    """`harmless` has the accesses that are cheap and safe even if no work-item makes them."""
     if any(divergence[block.terminator] & axes for block in graph.order if block.successors):
-        _Linearizer(function, graph, divergence, axes).run()
+        unskipped = _cheap_blocks(graph, divergence, axes, harmless)
+        _Linearizer(function, graph, divergence, axes, unskipped).run()
     simplify(function)
     for inst in function.instructions():
         if inst.mask is TRUE:
@@ -44,8 +53,36 @@ def linearize(function: Function, graph: Graph, divergence: Divergence, axes: in
             inst.masked = False
 
 
+def _cheap_blocks(
+    graph: Graph, divergence: Divergence, axes: int, harmless: Container[Instruction]
+) -> set[Block]:
+    """Those that are better run with an empty mask than skipped.
+
+    A chain of short steps, as in an insertion into a sorted array, ends at a place that cannot be
+    predicted. So only its first step is tested.
+    """
+    rare, cheap = graph.rare_blocks(), set[Block]()
+    short: set[Block] = set()
+    for block in reversed(graph.order):
+        body, children = block.instructions[len(block.phis()) : -1], graph.children[block]
+        is_header = (loop := graph.loop_of.get(block)) and loop.header is block
+        if len(body) > _CHEAPER_THAN_A_BRANCH or block in rare or is_header:
+            continue
+        is_straight = len(block.successors) == 1
+        if is_straight and not children and all(map(ops.is_speculatable, body)):
+            cheap.add(block)
+        is_safe = all(inst in harmless or ops.is_speculatable(inst) for inst in body)
+        has_masks = is_straight or (block.successors and divergence[block.terminator] & axes)
+        if is_safe and has_masks and short.issuperset(children):
+            short.add(block)
+    steps = (block for block in short if any(inst in harmless for inst in block.instructions))
+    return cheap.union(*(graph.children[block] for block in steps))
+
+
 class _Linearizer:
-    def __init__(self, function: Function, graph: Graph, divergence: Divergence, axes: int) -> None:
+    def __init__(
+        self, function: Function, graph: Graph, divergence: Divergence, axes: int, cheap: set[Block]
+    ) -> None:
         self.function, self.graph, self.divergence, self.axes = function, graph, divergence, axes
         self.follows_dominator = _follow_their_dominator(graph)
         self.masks: dict[Block, Value] = {}
@@ -60,7 +97,7 @@ class _Linearizer:
         self.owed_outside: dict[Loop, set[Block]] = {}
         self.may_be_empty: set[Block] = set()
         self.rare = graph.rare_blocks()
-        self.straight = {b for b in graph.order if len(b.successors) == 1 and not graph.children[b]}
+        self.cheap = cheap
         self.replacements: dict[Value, Value] = {}
 
     def run(self) -> None:
@@ -69,7 +106,7 @@ class _Linearizer:
             block.instructions = []
             build = Builder(self.function, block)
             build.place = terminator.place
-            mask = self.masks[block] = self._enter(build, block, body)
+            mask = self.masks[block] = self._enter(build, block)
             for phi in self.phis[block]:
                 self.replacements[phi] = build.append(self.variables[phi].get())
             for inst in body:
@@ -80,7 +117,7 @@ class _Linearizer:
         self.function.replace(self.replacements)
         rebuild_ssa(self.function)
 
-    def _enter(self, build: Builder, block: Block, body: list[Instruction]) -> Value:
+    def _enter(self, build: Builder, block: Block) -> Value:
         """Find the block's mask, and skip all that it dominates if the mask is empty."""
         dominator = self.graph.idom[block]
         if dominator is block:
@@ -94,12 +131,14 @@ class _Linearizer:
             return self.masks[self.graph.idom[left.header]]
         if block in self.follows_dominator:
             self.may_be_empty.discard(block)
+            if dominator in self.may_be_empty:
+                self.may_be_empty.add(block)
             return self.masks[dominator]
         if not self.owed[block]:  # No work-item of the enclosing loop waits anywhere else.
             self.may_be_empty.discard(block)
             return self.masks[loop.header] if loop else TRUE
         mask = build.append(self.arrivals[block].get())
-        if block in self.may_be_empty and not self._is_cheap(block, body):
+        if block in self.may_be_empty and block not in self.cheap:
             self.may_be_empty.remove(block)
             inside = self.function.new_block()
             likely = False if block in self.rare and dominator not in self.rare else None
@@ -111,10 +150,6 @@ class _Linearizer:
         dominator = self.graph.idom[block]
         loop = self.graph.loop_of.get(dominator)
         return loop if loop and dominator is loop.latches[0] else None
-
-    def _is_cheap(self, block: Block, body: list[Instruction]) -> bool:
-        short = len(body) <= _CHEAPER_THAN_A_BRANCH and block in self.straight
-        return short and block not in self.rare and all(map(ops.is_speculatable, body))
 
     def _emit(self, build: Builder, inst: Instruction, mask: Value) -> None:
         if mask is not TRUE:
