@@ -129,6 +129,15 @@ def sparse_chunks(rng: Generator, scale: float) -> Case:
     return Case([Launch("multiply", (workers,), (1,), args)] * steps, {y: close(want, 1e-9)})
 
 
+def block_transform(rng: Generator, scale: float) -> Case:
+    width, height, steps = 1024, sized(512, scale, 8), 8
+    image, basis = rng.random((height, width), np.float32), rng.random((8, 8), np.float32)
+    want, out = (basis @ image.reshape(-1, 8, width)).ravel(), blank(np.float32, image.size)
+    args = [given(image), given(basis), out, width]
+    launch = Launch("transform", (width * 8, height // 8), (64, 1), args)
+    return Case([launch] * steps, {out: close(want, 1e-5)})
+
+
 WORKLOADS = [
     pyopencl_arrays,
     fft,
@@ -137,4 +146,5 @@ WORKLOADS = [
     blocked_product,
     register_tiles,
     sparse_chunks,
+    block_transform,
 ]

@@ -29,6 +29,7 @@ TYPES = {
         ("me / 8 * pitch + me % 8", "Piecewise(lanes=8, stride=4"),
         ("me / 4 * 1000 + me % 4 + pitch", "Piecewise(lanes=4, stride=4"),
         ("2 * me / 16 * pitch + 2 * me % 16", "Piecewise(lanes=8, stride=8"),
+        ("me / 8 * 1024 + me % 8 + pitch", "Piecewise(lanes=8, stride=4"),
         ("me / 8 * pitch", "Piecewise(lanes=8, stride=0"),
         ("(me + 1) / 8 * pitch + (me + 1) % 8", "Gather"),
         ("me / 2 * pitch + me % 2", "Gather"),

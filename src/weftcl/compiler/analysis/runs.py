@@ -46,7 +46,7 @@ class Runs:
         step = self._step_of_sum(total, depth)
         if not step or step < 0 or not (block := self._block(total, step)):
             return None
-        if inst.op == "and":  # LLVM leaves the bits that are always zero out of a mask.
+        if inst.op == "and" and number % block:  # LLVM drops from a mask the bits that are zero.
             number |= math.gcd(step, total.offset, block) - 1
         keeps_lanes = _keeps_lanes(inst, number, block)
         return None if keeps_lanes is None else step * keeps_lanes
