@@ -40,6 +40,9 @@ def test_certain_strides(index, stride):
     [
         (narrow("xor i32 %id, %n"), 4),
         (narrow("and i32 %id, 255"), 4),
+        ("%twice = shl i32 %id, 1\n  " + narrow("and i32 %twice, -128"), 0),
+        ("%twice = shl i32 %id, 1\n  " + narrow("and i32 %twice, 126"), 8),
+        ("%twice = shl i32 %id, 1\n  " + narrow("and i32 %twice, 14"), None),
         ("%x = trunc i32 %id to i8\n  %i = sext i8 %x to i64", 4),
         (narrow("mul i32 %id, %n"), None),
         (narrow("lshr i32 %id, 1"), None),

@@ -213,8 +213,7 @@ class Addresses:
         if op in ("mul", "shl"):
             return 0 if all(self._guess_value(each, depth) == 0 for each in candidates) else None
         if op == "and" and constant is not None and constant & 15 != 15:
-            is_steady = not constant & 15 and self._guess_value(candidates[0], depth) in (0, 1)
-            return 0 if is_steady else None
+            return _guess_after_mask(self._guess_value(candidates[0], depth), constant)
         if op == "or" and (constant or 0) & 15:
             return 0 if self._guess_value(candidates[0], depth) == 0 else None
         if op == "select":
@@ -228,6 +227,14 @@ class Addresses:
             return 0
         strides.discard(0)
         return strides.pop() if len(strides) == 1 else None
+
+
+def _guess_after_mask(stride: int | None, mask: int) -> int | None:
+    """LLVM turns `i / 64 * 128` into `2 * i & -128`, and `i % 64 * 2` into `2 * i & 126`."""
+    if stride is None or stride < 0 or stride & stride - 1:
+        return None
+    lane_bits = 15 * stride
+    return {0: 0, lane_bits: stride}.get(mask & lane_bits)
 
 
 def are_separate(first: Value, second: Value) -> bool:
