@@ -47,6 +47,7 @@ def test_certain_strides(index, stride):
         (narrow("mul i32 %id, %n"), None),
         (narrow("lshr i32 %id, 1"), None),
         (narrow("lshr i32 %id, %n"), 0),
+        ("%row = lshr i32 %id, 9\n  " + narrow("lshr i32 %row, 1"), 0),
         (narrow("lshr i32 %n, %id"), None),
         (narrow("shl i32 %id, %n"), None),
         ("%block = lshr i32 %id, %n\n  " + narrow("shl i32 %block, %n"), 0),

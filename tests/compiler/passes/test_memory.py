@@ -57,7 +57,7 @@ def plans(function):
         ("unit", Strided(4)),
         ("reverse", Strided(-4)),
         ("far", Strided(76)),
-        ("xor", Gather(may_be_contiguous=True)),
+        ("xor", Gather(likely_stride=4)),
         ("square", Gather()),
     ],
 )

@@ -209,7 +209,9 @@ class Addresses:
         if op in ("lshr", "ashr"):
             # As with a divisor, a count that is not known is taken to be large.
             is_far = constant >= 4 if constant else not self.divergence[candidates[1]] & LANE
-            return 0 if is_far and self._guess_value(candidates[0], depth) in (0, 1) else None
+            shifted = self._guess_value(candidates[0], depth)
+            is_same = shifted == 0 and constant is not None
+            return 0 if is_same or (is_far and shifted in (0, 1)) else None
         if op in ("mul", "shl"):
             return 0 if all(self._guess_value(each, depth) == 0 for each in candidates) else None
         if op == "and" and constant is not None and constant & 15 != 15:

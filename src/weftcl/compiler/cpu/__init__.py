@@ -110,6 +110,7 @@ def _finish(job: Job, lowered: Lowered, scalar: Lanes | None = None) -> Code:
         item_bytes=loop.item_bytes,
         free_tile=_free_tile(plan),
         inner_dimension=(plan.lanes.dimensions or (0,))[0],
+        start_step=plan.start_step,
         printf_calls=lowered.printf_calls,
         is_loop_free=_is_loop_free(lowered),
         rival_width=plan.lanes.rival_width if has_rival else 0,

@@ -54,6 +54,8 @@ from weftcl.protocol.kernel import Size
 _MAX_STACK_VARIABLES = 2048
 _UNCACHED_ITEMS = 2**19
 _LONG_ROW_ITEMS = 128
+_MANY_VECTORS = 64
+"""With fewer, long loops may have to be spread over the threads in parts of a vector."""
 _MAX_INTERLEAVED_BYTES = 8192
 """With more private memory than this, several vectors would crowd the first-level cache."""
 
@@ -126,6 +128,13 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
     usual_extent = extent or (None if is_free else _usual_group(inputs))
     fits_cache = barriers or layout.item_bytes * lanes.width <= _MAX_INTERLEAVED_BYTES
     is_one_run = is_flat and len(inputs.working_ids()) < 2
+    start_step, starts = 1, local_size
+    if is_free and variant.zero_offset and lanes.dimensions:
+        inner = lanes.dimensions[0]
+        if is_flat or (extent and extent[inner] >= _MANY_VECTORS * lanes.width):
+            start_step = lanes.width
+            x, y, z = (start_step if dim == inner else 1 for dim in range(3))
+            starts = x, y, z
     setting = Setting(
         position=position,
         remaining=Parameter(inputs.index_type),
@@ -136,7 +145,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         is_exact=local_size is not None,
         is_free=is_free,
         callees=callees,
-        zeros=_known_zeros(position, lanes, inputs, local_size if variant.zero_offset else None),
+        zeros=_known_zeros(position, lanes, inputs, starts if variant.zero_offset else None),
         growth=0 if scalar else effort.interior_budget(lanes.width) / total,
         prefetches_streams=may_be_vast and not (is_one_run and job.machine.follows_streams),
         advances=(regions.counters, _group_advances(inputs, local_size) if may_be_vast else {}),
@@ -159,6 +168,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         setting,
         outputs,
         tallies or [],
+        start_step,
     )
 
 
@@ -211,13 +221,13 @@ def _is_one_row(plan: Plan) -> bool:
 
 
 def _known_zeros(
-    position: Position, lanes: Lanes, inputs: Inputs, local_size: Size | None
+    position: Position, lanes: Lanes, inputs: Inputs, starts: Size | None
 ) -> dict[Value, int]:
-    """`local_size` is given if each group starts at a multiple of it."""
+    """Each group starts at a multiple of `starts`."""
     zeros: dict[Value, int] = {position.column: trailing_zeros(lanes.width)}
     for (name, dim), start in inputs.queries.items():
-        if name == "group_start" and local_size:
-            zeros[start] = trailing_zeros(local_size[dim])
+        if name == "group_start" and starts:
+            zeros[start] = trailing_zeros(starts[dim])
     return zeros
 
 

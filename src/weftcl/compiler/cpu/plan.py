@@ -110,3 +110,5 @@ class Plan(NamedTuple):
     outputs: Outputs
     """The buffers that may be written past the caches."""
     tallies: list[Tally]
+    start_step: int
+    """What the device is asked to start the groups of a free kernel at multiples of."""

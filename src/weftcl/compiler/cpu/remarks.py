@@ -72,15 +72,18 @@ def _on_access(inst: Instruction) -> str:
     name = "gather" if inst.op == "load" else "scatter"
     moved = ops.accessed_value(inst).type
     size = (moved.fields[0] if isinstance(moved, StructType) else moved).size
+    unless_neighbours = f"{name}, unless the lanes turn out to be neighbours"
     match inst.plan:
         case Strided(stride) if abs(stride) == size or is_shuffled(inst.plan, size):
             return ""
+        case Gather(likely_stride=stride) if stride:
+            return unless_neighbours
         case Strided(offsets=offsets) | Gather(offsets=offsets) if len(offsets) > 1:
             return f"{name} of {len(offsets)} neighbouring elements, with a transpose"
         case Strided(stride):
             return f"{name}, with a stride of {stride} bytes"
-        case Gather(may_be_contiguous=True) | Lookup(table_bytes=0):
-            return f"{name}, unless the lanes turn out to be neighbours"
+        case Lookup(table_bytes=0):
+            return unless_neighbours
         case Gather():
             return name
     return ""

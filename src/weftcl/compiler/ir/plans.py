@@ -27,8 +27,8 @@ class Gather(NamedTuple):
     """Each lane has its own address, at best a shared pointer plus a 32-bit index."""
 
     offsets: tuple[int, ...] = (0,)
-    may_be_contiguous: bool = False
-    """Whether a test at run time is likely to find that the lanes are neighbours."""
+    likely_stride: int = 0
+    """The bytes between lanes that a test at run time is likely to find, if it is worth making."""
 
 
 class Lookup(NamedTuple):
@@ -51,5 +51,5 @@ def parse_plan(text: str) -> Plan:
     if text.startswith("Piecewise"):
         return Piecewise(first, others[0], tuple(others[1:]))
     if text.startswith("Gather"):
-        return Gather((first, *others), "True" in text)
+        return Gather((first, *others[:-1]), others[-1])
     return (Strided if text.startswith("Strided") else Lookup)(first, tuple(others))

@@ -41,8 +41,9 @@ def choose_plan(
         return Strided(stride, offsets)
     root = addresses.of(access).root
     likely, is_single = addresses.likely_stride(access), len(offsets) == 1
+    tested = likely if likely and _is_dense(likely, offsets, size) else 0
     if addresses.divergence[root] & LANE:
-        return Gather(offsets, is_single and likely == size)
+        return Gather(offsets, tested)
     piecewise = _in_pieces(access, offsets, runs, machine)
     # For several fields, AVX2's permutations cost more than a transpose.
     has_few_fields = is_single or (machine.has_mask_registers and offsets[-1] < PIECE_BYTES)
@@ -60,8 +61,9 @@ def choose_plan(
         is_worth_a_test = is_local or (in_buffer and not machine.gathers_well)
         if is_worth_a_test and not piecewise and _is_near(access, addresses):
             return Lookup(0, offsets)
-    may_be_contiguous = is_single and (likely == size or addresses.has_variable_stride(access))
-    return piecewise or Gather(offsets, may_be_contiguous)
+    if not tested and is_single and addresses.has_variable_stride(access):
+        tested = size
+    return piecewise or Gather(offsets, tested)
 
 
 def _in_pieces(
@@ -74,12 +76,14 @@ def _in_pieces(
         if (stride := each.stride(access)) is None:
             continue
         is_broadcast = stride == 0 and access.op == "load" and not access.masked
-        is_dense = stride == moved.size or (
-            stride > offsets[-1] and is_shuffled(Strided(stride, offsets), moved.size)
-        )
-        if is_broadcast or is_dense:
+        if is_broadcast or stride == moved.size or _is_dense(stride, offsets, moved.size):
             return Piecewise(each.length, stride, offsets)
     return None
+
+
+def _is_dense(stride: int, offsets: tuple[int, ...], size: int) -> bool:
+    """Whether the fields of lanes so far apart can move as whole vectors."""
+    return stride > offsets[-1] and (stride == size or is_shuffled(Strided(stride, offsets), size))
 
 
 def _can_look_up(access: Instruction, addresses: Addresses, width: int, machine: Machine) -> bool:

@@ -23,6 +23,7 @@ constexpr uint64_t IMMEDIATE_ITEMS = 1024, BOUNDED_ITEMS = 1 << 26;
 /// More work-items run at once too, if they have taken less time than handing them over would.
 /// Their number limits the harm when that no longer holds.
 constexpr uint64_t MOST_LIGHT_ITEMS = 1 << 16, LIGHT_NS = 2 * JOINING_NS;
+constexpr uint64_t WIDEST_VECTOR = 32, LONG_ROW = 8 * WIDEST_VECTOR;
 /// Arenas up to this size are not weighed against the machine's memory.
 constexpr uint64_t MODEST_ARENA = 1 << 20;
 /// How often a long launch asks whether better code has arrived.
@@ -99,13 +100,13 @@ void Work::prepare_launch(Launch& launch, bool is_starting) {
     bool is_plain = code.printf_calls.empty() && !launch.equipper;
     if (!is_plain && !is_starting) return;
     // Both codes must suit the same work-groups.
-    if (choice_.rival && (!is_plain || (code.free_tile && !choice_.rival->code.free_tile)))
+    if (choice_.rival && (!is_plain || !code.free_tile != !choice_.rival->code.free_tile))
         choice_.rival = nullptr;
 
     items_ = volume(launch.range.global_size);
     std::optional<float> work_ns = expected_ns(*choice_.code, items_);
-    bool is_light = items_ <= IMMEDIATE_ITEMS ||
-                    (items_ <= MOST_LIGHT_ITEMS && work_ns && *work_ns < LIGHT_NS);
+    bool is_light =
+        items_ <= IMMEDIATE_ITEMS || (items_ <= MOST_LIGHT_ITEMS && work_ns && *work_ns < LIGHT_NS);
     if (code.is_loop_free && items_ <= BOUNDED_ITEMS)
         duration = is_plain && is_light ? Duration::IMMEDIATE : Duration::BOUNDED;
     Size local = local_size_for(launch.range);
@@ -149,7 +150,16 @@ Size Work::local_size_for(const Range& range) const {
     Size tile = *code.free_tile;
     for (size_t d = 0; choice_.rival && d < tile.size(); d++)
         tile[d] = std::max(tile[d], choice_.rival->code.free_tile.value_or(tile)[d]);
-    return turn(choose(turn(range.global_size), turn(tile), threads));
+    Size local = turn(choose(turn(range.global_size), turn(tile), threads));
+    // Long rows will then also suit the better code that may arrive during the launch.
+    for (uint64_t& size : local) size = size < LONG_ROW ? size : round_up(size, WIDEST_VECTOR);
+    for (const client::LoadedCode* each : {choice_.code, choice_.rival}) {
+        if (!each) continue;
+        uint64_t& size = local[each->code.inner_dimension % local.size()];
+        size = round_up(size, each->code.start_step);
+    }
+    for (size_t d = 0; d < local.size(); d++) local[d] = std::min(local[d], range.global_size[d]);
+    return local;
 }
 
 bool Work::suits_caller(const Command& command) {
@@ -227,7 +237,11 @@ uint64_t Work::arena_for(const protocol::Code& code, const Launch& launch) const
 
 /// The work-groups, and the number of threads that memory allows, were settled for the first code.
 bool Work::can_go_on_with(const protocol::Code& code, const Launch& launch) const {
-    return (code.free_tile || !choice_.code->code.free_tile) &&
+    auto local = load<Size>(&launch.block[protocol::launch::LOCAL_SIZE]);
+    size_t inner = code.inner_dimension % local.size();
+    bool starts_right =
+        local[inner] % code.start_step == 0 || local[inner] >= launch.range.global_size[inner];
+    return (code.free_tile || !choice_.code->code.free_tile) && starts_right &&
            arena_for(code, launch) <= std::max(arena_bytes_, MODEST_ARENA);
 }
 

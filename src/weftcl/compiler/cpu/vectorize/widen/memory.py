@@ -150,32 +150,35 @@ class _Access:
 
     def gather(self, pointers: Value, plan: Gather) -> list[Value]:
         """Where the lanes are likely to be neighbours, look, and move them as one if they are."""
-        build, mask, size = self.build, self.mask, self.element.size
+        build, mask, size, stride = self.build, self.mask, self.element.size, plan.likely_stride
 
         def anywhere() -> list[Value]:
             return Fields.at_pointers(self.mover, pointers, mask).move(plan.offsets, self.stored)
 
-        if not plan.may_be_contiguous or self.element.bits != 8 * size:
+        if not stride or self.element.bits != 8 * size:
             return anywhere()
         if indexed := shared_pointer(pointers):
             shared, index, unit = indexed
-            if size % unit:
+            if stride % unit:
                 return anywhere()
             index = build.freeze(index)
             first = build.extract(index, 0)
             start = build.gep(shared, first, unit)
-            expected = build.add(self.vectors.splat(first), self.vectors.steps(I32, size // unit))
+            expected = build.add(self.vectors.splat(first), self.vectors.steps(I32, stride // unit))
             in_place = build.icmp("eq", index, expected)
         else:
             frozen = build.freeze(pointers)
             start = build.extract(frozen, 0)
-            in_place = build.icmp("eq", frozen, build.gep(start, self.vectors.steps(I32, size)))
-        maskable = mask if self._can_mask() else None
+            in_place = build.icmp("eq", frozen, build.gep(start, self.vectors.steps(I32, stride)))
+        can_mask = self._can_mask() if stride == size else self.machine.has_mask_registers
+        maskable = mask if can_mask else None
         if maskable:
             in_place = build.binary("or", in_place, build.invert(maskable))
         elif mask:
             in_place = build.binary("and", in_place, mask)
-        return self._if_full(in_place, lambda: self._masked_run(start, maskable, False), anywhere)
+        together = _Access(self.mover, self.stored, maskable)
+        regular = Strided(stride, plan.offsets)
+        return self._if_full(in_place, lambda: together.strided(start, regular), anywhere)
 
     def look_up(self, pointers: Value, plan: Lookup) -> list[Value]:
         build, vectors, indexed = self.build, self.vectors, shared_pointer(pointers)
