@@ -25,6 +25,8 @@ def low_zeros(value: Value, known: Mapping[Value, int], depth: int = 0) -> int:
     match value.op:
         case "add" | "sub" | "or" | "xor" | "phi" | "zext" | "sext" | "trunc":
             return min(of(value.operands))
+        case "select":
+            return min(of(value.operands[1:]))
         case "and":
             return max(of(value.operands))
         case "mul":

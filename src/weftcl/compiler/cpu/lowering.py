@@ -27,6 +27,7 @@ from weftcl.compiler.lower.narrow_indices import narrow_indices
 from weftcl.compiler.lower.order_atomics import order_atomics
 from weftcl.compiler.lower.pass_context import pass_context
 from weftcl.compiler.lower.place_variables import place_variables
+from weftcl.compiler.lower.relax_alignment import relax_alignment
 from weftcl.compiler.lower.restore_counters import restore_counters
 from weftcl.protocol.launch import STACK_BYTES
 
@@ -67,6 +68,7 @@ def lower_kernel(job: Job) -> Lowered:
     functions = callees_first(function, module)
     for each in functions:
         passes.run(define_variables, each)
+        passes.run(relax_alignment, each)
         if not job.machine.is_x86:
             passes.run(order_atomics, each)
     if job.debug_level is DebugLevel.VARIABLES:

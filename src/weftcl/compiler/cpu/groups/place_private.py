@@ -7,8 +7,10 @@ Needs: blocks with definitions before uses; no vector types or block moves, unle
 """
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 
+from weftcl.compiler.analysis.affine import trailing_zeros
+from weftcl.compiler.analysis.alignment import low_zeros
 from weftcl.compiler.analysis.lanes import Position, PrivateLayout
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.bits import regroup
@@ -25,6 +27,7 @@ from weftcl.compiler.ir.values import (
 from weftcl.compiler.lower.simplify import remove_dead_code
 
 _DERIVATIONS = ("gep", "addrspacecast", "phi", "select", "freeze")
+_MOST_ZEROS = 4
 
 
 def place_private(
@@ -74,12 +77,36 @@ def _moves_scalar_through(access: Instruction, pointer: Value) -> bool:
     return value is not pointer and isinstance(value.type, IntType | FloatType | PointerType)
 
 
-def _word_size(accesses: list[Instruction]) -> int:
-    """The commonest size of access, or less, so that each is whole words or inside one word."""
+def _offset_zeros(pointers: set[Value]) -> dict[Value, int]:
+    """The low bits of each pointer's distance from its variable that are certain to be zero."""
+    zeros, users = dict.fromkeys(pointers, _MOST_ZEROS), defaultdict[Value, list[Value]](list)
+    for pointer in pointers:
+        assert isinstance(pointer, Instruction)
+        if pointer.op == "gep" and pointer.numbers[0]:
+            step = low_zeros(pointer.operands[1], {}) + trailing_zeros(pointer.numbers[0])
+            zeros[pointer] = min(step, _MOST_ZEROS)
+        for operand in pointer.operands:
+            users[operand].append(pointer)
+    pending = list(pointers)
+    while pending:
+        source = pending.pop()
+        for user in (user for user in users[source] if zeros[user] > zeros[source]):
+            zeros[user] = zeros[source]
+            pending.append(user)
+    return zeros
+
+
+def _word_size(pointers: set[Value], accesses: list[Instruction]) -> int:
+    """The commonest size of access, or less, so that each is whole words or inside one word.
+
+    It is 0 if a pointer that is cast from bytes may break the alignment that its type promises.
+    """
+    zeros = _offset_zeros(pointers)
     types = [ops.accessed_value(access).type for access in accesses]
     word = Counter(type.size for type in types).most_common(1)[0][0] if types else 4
     for access, type in zip(accesses, types, strict=True):
-        if type.bits != 8 * type.size and type.size > 1:
+        may_be_misaligned = 1 << zeros[ops.address(access)] < min(access.align, type.size)
+        if may_be_misaligned or (type.bits != 8 * type.size and type.size > 1):
             return 0
         if access.align < type.size:
             word = min(word, access.align)
@@ -101,7 +128,7 @@ class _Placer:
         self, variable: Instruction, users: dict[Value, list[Instruction]], layout: PrivateLayout
     ) -> None:
         traced = _trace(variable, users) if self.width > 1 else None
-        word = _word_size(traced[1]) if traced else 0
+        word = _word_size(*traced) if traced else 0
         align = max(variable.align, word)
         size = round_up(variable.numbers[0], align)
         start = layout.reserve(size, align) * self.width

@@ -67,7 +67,7 @@ class Mover:
         offset = build.mul(index, unit)
         address = build.add(offset, vectors.splat(build.cast("ptrtoint", base, I32)))
         back = build.binary("and", address, 3)
-        if size > self.element.size:
+        if size > 1:  # Even one element may be misaligned.
             back = build.extreme("umin", back, 4 - size)
         starts = build.gep(base, build.binary("sub", offset, back))
         (words,) = Mover(vectors, I32, 1).gather(starts, mask, [])
