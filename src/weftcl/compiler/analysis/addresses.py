@@ -3,6 +3,7 @@
 The cost model, the planning of accesses and prefetching all read this one analysis.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from weftcl.compiler.analysis.affine import QUOTIENT, ZERO, Affine, Sum, trailing_zeros
@@ -67,9 +68,14 @@ def variable_bytes(root: Value) -> int:
 
 
 class Addresses:
-    def __init__(self, divergence: Divergence, lane: Value, bits: int = 32) -> None:
-        """Offsets are exact modulo 2**bits, so every allocation must be below half of that."""
-        self.divergence, self.lane, self.bits = divergence, lane, bits
+    def __init__(
+        self, divergence: Divergence, lane: Value, bits: int = 32, zeros: Mapping[Value, int] = {}
+    ) -> None:
+        """Offsets are exact modulo 2**bits, so every allocation must be below half of that.
+
+        `zeros` has the low bits of parameters that are known to be zero.
+        """
+        self.divergence, self.lane, self.bits, self.zeros = divergence, lane, bits, zeros
         self.affine, self.ranges = Affine(), Ranges()
         self._addresses: dict[Value, Address] = {}
         self._motions: dict[Loop, dict[Value, Sum]] = {}

@@ -21,10 +21,11 @@ class Analyses:
         sources: Mapping[Value, int],
         lane: Value | None = None,
         address_bits: int = 32,
+        zeros: Mapping[Value, int] = {},
     ):
         """`sources` has the parameters that vary, and `lane` is the one that numbers the lanes."""
         self.function, self.sources, self.lane = function, sources, lane or Value(I32)
-        self.address_bits = address_bits
+        self.address_bits, self.zeros = address_bits, zeros
 
     @property
     def graph(self) -> Graph:
@@ -37,7 +38,9 @@ class Analyses:
 
     def addresses(self, branch_axes: int = 0) -> Addresses:
         key, bits = (self, Addresses, branch_axes), self.address_bits
-        return self._cached(key, lambda: Addresses(self.divergence(branch_axes), self.lane, bits))
+        return self._cached(
+            key, lambda: Addresses(self.divergence(branch_axes), self.lane, bits, self.zeros)
+        )
 
     def _cached(self, key: Hashable, compute: Callable[[], _Result]) -> _Result:
         if key not in self.function.analyses:

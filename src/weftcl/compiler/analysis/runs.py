@@ -6,7 +6,6 @@ its length.
 """
 
 import math
-from collections.abc import Mapping
 
 from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.affine import Sum, trailing_zeros
@@ -22,10 +21,9 @@ _MOST_BLOCK_BITS = 15
 
 
 class Runs:
-    def __init__(self, addresses: Addresses, length: int, zeros: Mapping[Value, int]) -> None:
-        """`zeros` has the low bits of parameters that are known to be zero."""
+    def __init__(self, addresses: Addresses, length: int) -> None:
         self.addresses, self.length = addresses, length
-        self._zeros_at_start = {**zeros, addresses.lane: trailing_zeros(length)}
+        self._zeros_at_start = {**addresses.zeros, addresses.lane: trailing_zeros(length)}
         self._steps: dict[Value, int | None] = {addresses.lane: 1}
 
     def stride(self, access: Instruction) -> int | None:

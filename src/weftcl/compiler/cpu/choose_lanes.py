@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from weftcl.compiler.analysis.addresses import Addresses
+from weftcl.compiler.analysis.affine import trailing_zeros
 from weftcl.compiler.analysis.data_branches import decided_by_ids, depth_under_data_branches
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import COLUMN, LANE, ROW
@@ -165,7 +166,10 @@ class _Layout:
         ids = inputs.working_ids()
         lane, self.row = ids.get(dimensions[0]) or Value(inputs.index_type), ids.get(dimensions[1])
         sources = {lane: LANE | COLUMN} | ({self.row: ROW} if self.row else {})
-        self.addresses = Addresses(Divergence(graph, sources), lane)
+        # Groups mostly start at a multiple of any width.
+        starts = (value for (name, _), value in inputs.queries.items() if name == "group_start")
+        zeros: dict[Value, int] = dict.fromkeys(starts, trailing_zeros(_MAX_WIDTH))
+        self.addresses = Addresses(Divergence(graph, sources), lane, zeros=zeros)
         columns, rows = (extent and extent[dim] for dim in dimensions[:2])
         self.extent: Extent = columns, rows if self.row else 1
 

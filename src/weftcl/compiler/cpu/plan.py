@@ -94,8 +94,8 @@ class Setting(NamedTuple):
     unrolls: bool
 
     def analyses(self, region: Function) -> Analyses:
-        position = self.position
-        return Analyses(region, position.sources, position.lane, 64 if self.large else 32)
+        position, bits = self.position, 64 if self.large else 32
+        return Analyses(region, position.sources, position.lane, bits, self.zeros)
 
 
 class Plan(NamedTuple):

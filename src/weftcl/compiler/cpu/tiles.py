@@ -111,7 +111,7 @@ def fit_to_tile(
             passes.optimize(
                 unmask_private, region, facts.addresses(), setting.position.memory, axes
             )
-        passes.run(plan_accesses, region, facts.addresses(), tile, setting.machine, setting.zeros)
+        passes.run(plan_accesses, region, facts.addresses(), tile, setting.machine)
         passes.optimize(prefetch, region, facts.graph, facts.addresses(), tile, setting)
         passes.optimize(keep_element_order, region, facts.divergence(), tile.width)
     elif setting.unrolls and any(loop.parent for loop in facts.graph.loops):

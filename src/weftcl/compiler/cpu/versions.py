@@ -25,7 +25,7 @@ def make_versions(
 
     for _ in range(2):  # As in `lid % 64 / 16`, one result can be the next position.
         if setting.width == 1 or not passes.optimize(
-            split_lane_bits, region, facts.addresses(), setting.width, setting.zeros
+            split_lane_bits, region, facts.addresses(), setting.width
         ):
             break
     single, columns = Tile(setting.width), setting.extent[0]

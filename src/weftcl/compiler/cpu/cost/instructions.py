@@ -49,7 +49,7 @@ class Prices:
     ) -> None:
         self.addresses, self.divergence = addresses, addresses.divergence
         self.width, self.machine, self.callees = width, machine, callees
-        self._runs = runs_to_try(addresses, width, {})
+        self._runs = runs_to_try(addresses, width)
         self.packed: dict[Instruction, float] = {}
         """The share of its cost that is left to an instruction that will be part of a vector."""
 

@@ -1,6 +1,6 @@
 """Choose how an access whose address differs between lanes reaches their memory."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from weftcl.compiler.analysis.addresses import Addresses, address_steps, variable_bytes
 from weftcl.compiler.analysis.lanes import LANE
@@ -23,8 +23,8 @@ _MAX_INDEX_INSTRUCTIONS = 24
 _SPREADING = frozenset({"load", "mul", "shl", "phi", *ops.ATOMICS})
 
 
-def runs_to_try(addresses: Addresses, width: int, zeros: Mapping[Value, int]) -> list[Runs]:
-    return [Runs(addresses, width // pieces, zeros) for pieces in _PIECES if width > pieces]
+def runs_to_try(addresses: Addresses, width: int) -> list[Runs]:
+    return [Runs(addresses, width // pieces) for pieces in _PIECES if width > pieces]
 
 
 def choose_plan(

@@ -4,12 +4,10 @@ Needs: linearized code, in blocks with definitions before uses.
 """
 
 import math
-from collections.abc import Mapping
 
 from weftcl.compiler.analysis.addresses import Addresses, address_steps, variable_bytes
 from weftcl.compiler.analysis.affine import add_up, trailing_zeros
 from weftcl.compiler.analysis.lanes import LANE, Tile
-from weftcl.compiler.analysis.runs import Runs
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.vectorize.choose_plan import SMALL_OFFSET, choose_plan, runs_to_try
 from weftcl.compiler.cpu.vectorize.group_accesses import Group, group_accesses
@@ -29,15 +27,8 @@ from weftcl.compiler.ir.values import (
 from weftcl.compiler.lower.simplify import remove_dead_code
 
 
-def plan_accesses(
-    function: Function,
-    addresses: Addresses,
-    tile: Tile,
-    machine: Machine,
-    zeros: Mapping[Value, int] = {},
-) -> None:
-    """`zeros` has the low bits of parameters that are known to be zero."""
-    planner = _Planner(addresses, tile, machine, runs_to_try(addresses, tile.width, zeros))
+def plan_accesses(function: Function, addresses: Addresses, tile: Tile, machine: Machine) -> None:
+    planner = _Planner(addresses, tile, machine)
     if tile.width > 1:
         for block in function.blocks:
             planner.groups |= group_accesses(block, addresses)
@@ -46,11 +37,9 @@ def plan_accesses(
 
 
 class _Planner:
-    def __init__(
-        self, addresses: Addresses, tile: Tile, machine: Machine, runs: list[Runs]
-    ) -> None:
+    def __init__(self, addresses: Addresses, tile: Tile, machine: Machine) -> None:
         self.addresses, self.divergence = addresses, addresses.divergence
-        self.tile, self.machine, self.runs = tile, machine, runs
+        self.tile, self.machine, self.runs = tile, machine, runs_to_try(addresses, tile.width)
         self.groups: dict[Instruction, Group] = {}
         self.loaded: dict[Instruction, Value] = {}
         self.first_lanes: dict[Value, Value] = {}

@@ -6,8 +6,6 @@ their tiles in this way, and would otherwise get gathers and masks.
 Needs: blocks with definitions before uses.
 """
 
-from collections.abc import Mapping
-
 from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.affine import add_up
 from weftcl.compiler.analysis.runs import Runs
@@ -15,11 +13,8 @@ from weftcl.compiler.ir.builder import Builder, rewrite
 from weftcl.compiler.ir.values import Function, Instruction, Value
 
 
-def split_lane_bits(
-    function: Function, addresses: Addresses, width: int, zeros: Mapping[Value, int]
-) -> bool:
-    """`zeros` has the low bits of parameters that are known to be zero."""
-    lane, runs, changed = addresses.lane, Runs(addresses, width, zeros), False
+def split_lane_bits(function: Function, addresses: Addresses, width: int) -> bool:
+    lane, runs, changed = addresses.lane, Runs(addresses, width), False
 
     def expand(build: Builder, inst: Instruction) -> Value | None:
         nonlocal changed
