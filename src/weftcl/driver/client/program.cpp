@@ -31,10 +31,11 @@ bool lies_within(uint64_t offset, uint64_t size, uint64_t whole) {
 bool is_sound(const protocol::Kernel& kernel) {
     using protocol::ArgumentKind;
     auto has_slot = [&](const protocol::Argument& argument) {
-        bool is_sized =
-            argument.kind == ArgumentKind::value   ? !argument.is_integer || argument.size <= 8
-            : argument.kind == ArgumentKind::image ? argument.size == protocol::launch::IMAGE_BYTES
-                                                   : argument.size == 8;
+        bool fits_number = argument.size >= 1 && argument.size <= 8;
+        bool is_sized = argument.kind == ArgumentKind::value ? !argument.is_integer || fits_number
+                        : argument.kind == ArgumentKind::image
+                            ? argument.size == protocol::launch::IMAGE_BYTES
+                            : argument.size == 8;
         auto is_inside = [&](uint64_t word) { return lies_within(word, 4, argument.size); };
         return is_sized && std::ranges::all_of(argument.integer_words, is_inside) &&
                lies_within(argument.offset, argument.size, kernel.launch_bytes);
