@@ -199,6 +199,22 @@ class Builder:
         self.block.terminator.detail = hint
         self.block = after
 
+    @contextmanager
+    def each_set_bit(self, bits: Value) -> Iterator[Value]:
+        """What is built inside runs for the number of each bit that is set, the lowest first."""
+        with self.when(self.icmp("ne", bits, 0)):
+            before, header = self.block, self.function.new_block()
+            self.jump(header)
+            self.block = header
+            left = self.phi(bits.type, (bits, before))
+            yield self.pure_call("llvm.cttz", bits.type, left, constant(I1, 1))
+            rest = self.binary("and", left, self.add(left, -1))
+            left.operands.append(rest)
+            left.blocks.append(self.block)
+            after = self.function.new_block()
+            self.branch(self.icmp("ne", rest, 0), header, after)
+            self.block = after
+
     def repeat(
         self,
         initial: Sequence[Value],

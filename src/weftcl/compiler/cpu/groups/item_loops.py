@@ -52,7 +52,9 @@ class ItemLoops:
         ):
             if versions.sieve:
                 bits = self._sift(versions.sieve, column_end, column, row, plane)
-                self._run_sifted(versions.usual, bits, column, row, plane)
+                with build.each_set_bit(bits) as lane:
+                    sifted = build.add(column, build.resize(lane, column.type), "nuw nsw")
+                    self._widen(versions.usual, sifted, row, plane)
             elif versions.interior and versions.edge:
                 self._either_version(versions, column, row, plane)
             else:
@@ -129,18 +131,6 @@ class ItemLoops:
                 at_edge, lambda: [TRUE], lambda: self._widen(test, column, row, plane)
             )
         return build.either(at_edge, all_items, sifted_items, likely=False)[0]
-
-    def _run_sifted(
-        self, version: Version, bits: Value, column: Value, row: Value, plane: Value
-    ) -> None:
-        build = self.build
-
-        def run_lowest(left: Sequence[Value]) -> list[Value]:
-            lane = build.resize(build.pure_call("llvm.cttz", bits.type, left[0], TRUE), column.type)
-            self._widen(version, build.add(column, lane, "nuw nsw"), row, plane)
-            return [build.binary("and", left[0], build.add(left[0], -1))]
-
-        build.repeat([bits], lambda left: build.icmp("ne", left[0], 0), run_lowest)
 
     def _leave_if(self, condition: Value, target: Block) -> None:
         onward = self.build.function.new_block()

@@ -7,10 +7,8 @@ from weftcl.compiler.cpu.vectorize.widen.vectors import Vectors
 from weftcl.compiler.errors import NotVectorizableError
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
-from weftcl.compiler.ir.edges import add_incoming
 from weftcl.compiler.ir.types import I1, I8, I32, VOID, StructType, Type, vector
 from weftcl.compiler.ir.values import (
-    TRUE,
     Function,
     Instruction,
     Parameter,
@@ -123,12 +121,7 @@ def _loop(
                 build.cast("zext", operand, vector(element, width)), index + 2
             )
     results = vectors.scratch(max(8, result.size) * width, 1)
-    with build.when(build.icmp("ne", waiting, 0)):
-        before, turn = build.block, build.function.new_block()
-        build.jump(turn)
-        build.block = turn
-        left = build.phi(I32, (waiting, before))
-        lane = build.pure_call("llvm.cttz", I32, left, TRUE)
+    with build.each_set_bit(waiting) as lane:
         for index, memory in spilled.items():
             type = inst.operands[index].type.scalar
             own = build.load(_in_memory(type), build.gep(memory, lane, type.size))
@@ -137,11 +130,6 @@ def _loop(
         if result is not VOID:
             own_result = build.cast("zext", vectors.fields(inst)[0], _in_memory(result))
             build.store(own_result, build.gep(results, lane, result.size))
-        rest = build.binary("and", left, build.add(left, -1))
-        add_incoming(left, rest, turn)
-        done = build.function.new_block()
-        build.branch(build.icmp("ne", rest, 0), turn, done)
-        build.block = done
     if result is VOID:
         return undefined(VOID)
     gathered = build.freeze(build.load(vector(_in_memory(result), width), results, 16))
