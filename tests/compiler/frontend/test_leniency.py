@@ -133,3 +133,12 @@ def test_cplusplus(queue, standard):
         namespace shape { constexpr int scale() { return 3; } }"""
     expression = "[&](Dual<float> x) { return fabs(x * x * -shape::scale()).slope; }({1.0f * i, 1})"
     assert results(queue, before, expression, f"-cl-std={standard}") == list(range(0, 48, 6))
+
+
+def test_a_double_literal_may_meet_a_vector_of_floats_in_a_program_without_doubles(queue):
+    import pyopencl as cl
+
+    expression = "(2.5 * (float2)(i, 2) - 1.).y + i"
+    assert results(queue, "/* No double here. */", expression) == list(range(4, 12))
+    with pytest.raises(cl.RuntimeError, match="greater rank"):
+        results(queue, "double third() { return 1 / 3.; }", expression)

@@ -45,6 +45,8 @@ _LACKS_EXTENSION = (
 )
 _LACKS_ATOMICS = rb"(?:undeclared (?:identifier|function)|unknown type name) 'atomic_"
 """Programs take up `cl_ext_float_atomics` if a device lists it, and forget that it needs 2.0."""
+_MIXES_RANKS = b"scalar operand type has greater rank than the type of the vector element"
+"""As in `2.0 * v` for a `float4`, which is right on a device without doubles."""
 
 
 class Translation(NamedTuple):
@@ -132,12 +134,20 @@ def _mend_failure(
     if done.returncode and re.search(_LACKS_EXTENSION, done.stderr):
         invocation = invocation.with_arguments("-include", EXTENSIONS_HEADER)
         done = invocation.run()
+    if done.returncode and _MIXES_RANKS in done.stderr and not _names_double(invocation):
+        invocation = invocation.with_arguments("-cl-single-precision-constant")
+        done = invocation.run()
     if done.returncode and takes_ptx(features) and inline_ptx.REFUSAL in done.stderr:
         expanded = invocation.preprocess()
         if expanded.returncode == 0:
             invocation = invocation._replace(source=inline_ptx.disguise(expanded.stdout))
             done = invocation.run()
     return invocation, done
+
+
+def _names_double(invocation: Invocation) -> bool:
+    """Then its literals may be meant as doubles."""
+    return bool(re.search(rb"\bdouble\d*\b", invocation.preprocess().stdout))
 
 
 def _language(options: Options, features: Features) -> Iterator[str]:
