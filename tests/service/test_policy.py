@@ -302,8 +302,11 @@ def test_a_hot_variant_from_the_fallback_does_not_replace_sound_code(tmp_path):
     assert run.best_offer(LAUNCH).variant == SHAPE._replace(effort="normal")
 
 
-@pytest.mark.parametrize(("items", "is_promised"), [(2, True), (3, False)])
-def test_first_code_knows_that_each_core_gets_one_work_item(tmp_path, items, is_promised):
+@pytest.mark.parametrize(("items", "share"), [(1, 1), (2, 1), (15, 8), (64, None)])
+def test_code_knows_that_each_core_gets_few_work_items(tmp_path, items, share):
     launch = LAUNCH._replace(local_size=(1, 1, 1), global_size=(items, 1, 1))
-    (first,) = Run(tmp_path).need(launch)
-    assert (first.global_size == launch.global_size) == is_promised
+    run = Run(tmp_path, earned_effort="normal")
+    (first,) = run.need(launch)
+    (hot,) = run.report(launch, 2 * COMPILE_NS)
+    assert (first.items_per_thread, hot.items_per_thread) == (share, share)
+    assert not run.need(launch._replace(global_size=(4096, 1, 1)))

@@ -76,6 +76,8 @@ class Variant(NamedTuple):
     width: int | None = None
     """Forces the number of lanes."""
     effort: EffortLevel = "normal"
+    items_per_thread: int | None = None
+    """A hint that launches are too small to give each thread the widest vector."""
 
 
 class Demand(NamedTuple):

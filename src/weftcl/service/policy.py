@@ -31,6 +31,7 @@ _EFFORTS = ("least", "low", "normal", "most")
 _RANKS_PER_EFFORT = 2**16
 _GPU_SMALL_INTEGER = 64
 _FEW_ITEMS = 4096
+_WIDEST_VECTOR = 32
 _FIRST_COUNTS = (0, 1)
 """An integer argument that has been seen only once, with one of these, may well count the steps."""
 _HOT_NS = 1_000_000
@@ -142,19 +143,25 @@ def first_variant(
     if hello.mode.specialize == "never":
         return _mandatory(launch)
     if hello.mode.specialize == "always":
-        return launch._replace(effort="most")
+        return spread(launch._replace(effort="most"), launch, hello, target)
     small = tuple(pair for pair in launch.integers if pair[1] < _GPU_SMALL_INTEGER)
     variant = launch._replace(global_size=None, integers=small if is_cuda(target) else ())
     items = prod(launch.global_size or ())
     if is_cuda(target) and items < FEWEST_TUNED_ITEMS:
         variant = variant._replace(width=1)  # The device would try no other entry.
-    elif launch.local_size == (1, 1, 1) and items <= hello.cores:
-        # Programs for CPUs give each core one work-item, and lanes would be wasted on that.
-        variant = variant._replace(global_size=launch.global_size)
+    elif launch.local_size == (1, 1, 1):  # Other launches may well grow.
+        variant = spread(variant, launch, hello, target)
     for other in earlier:
         if is_relative(variant, other):
             variant = _weaken(variant._replace(integers=()), other)
     return variant
+
+
+def spread(variant: Variant, launch: Variant, hello: Hello, target: Target) -> Variant:
+    """Programs for CPUs give each core a few work-items, and further lanes would stay idle."""
+    share = -(-prod(launch.global_size or (0,)) // hello.cores)
+    is_thin = 0 < share < _WIDEST_VECTOR and not is_cuda(target)
+    return variant._replace(items_per_thread=share if is_thin else None)
 
 
 def cheap_variant(first: Variant, kernel: Kernel, habits: Variant) -> Variant:

@@ -166,7 +166,7 @@ class Tuner:
 
     def _next_variant(self, usage: Usage) -> Variant | None:
         if policy.is_cheap(usage.offer) and not self._session.is_lingering:
-            return self._in_mode(policy.interim_variant(usage))
+            return self._for_launches(policy.interim_variant(usage), usage)
         if self._hot_variants >= policy.MAX_HOT_VARIANTS:
             usage = usage._replace(common=policy.without_values(usage.common))
         elif usage.launches == 1 and not self._session.is_lingering:
@@ -174,7 +174,7 @@ class Tuner:
                 common=policy.without_counters(usage.common, self._variants.kernel)
             )
         if hot := policy.hot_variant(usage, self._variants.offers()):
-            return self._in_mode(hot)
+            return self._for_launches(hot, usage)
         return policy.rival_variant(usage, self._current(usage.offer))
 
     def _improve(self, usage: Usage, variant: Variant, answer: Answer) -> None:
@@ -265,6 +265,10 @@ class Tuner:
 
     def _current(self, offer: Offer) -> Offer:
         return next((o for o in self._variants.offers() if o.variant == offer.variant), offer)
+
+    def _for_launches(self, variant: Variant, usage: Usage) -> Variant:
+        hello = self._session.hello
+        return self._in_mode(policy.spread(variant, usage.common, hello, self._target))
 
     def _in_mode(self, variant: Variant) -> Variant:
         return policy.in_mode(variant, self._mode, self._target)

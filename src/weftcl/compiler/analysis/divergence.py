@@ -26,7 +26,7 @@ class Divergence:
         """The blocks at which work-items arrive by different edges, or at different times."""
         self.partial: set[Block] = set()
         """The blocks that some work-items may skip while others run them."""
-        self._graph = graph
+        self.graph = graph
         self._pending: list[Value] = []
         users: defaultdict[Value, list[Instruction]] = defaultdict(list)
         branches: dict[Value, Block] = {}
@@ -65,7 +65,7 @@ class Divergence:
             self._pending.append(value)
 
     def _spread_from_branch(self, block: Block, axes: int) -> None:
-        graph = self._graph
+        graph = self.graph
         if len(block.successors) < 2:
             return
         loop = graph.loop_of.get(block)

@@ -128,4 +128,6 @@ def _optimization(effort: Effort, vectorize: bool) -> list[str]:
     # On Zen, LLVM makes eight copies behind a loop for the remainder. The short rows of a sparse
     # matrix then mispredict so often that they take a fifth longer.
     unrolling = for_llvm("-unroll-max-count=4", "-unroll-runtime-epilog")
-    return ["-O2", "-funroll-loops", *unrolling, "-vectorize-loops"]
+    # The terms of a sum of floats can be computed in vectors, and then added in their order.
+    vectorizing = ["-vectorize-loops", *for_llvm("-force-ordered-reductions")]
+    return ["-O2", "-funroll-loops", *unrolling, *vectorizing]

@@ -49,7 +49,7 @@ from weftcl.compiler.lower.expand_block_moves import expand_block_moves
 from weftcl.compiler.lower.normalize_loops import normalize_loops
 from weftcl.compiler.lower.simplify import remove_dead_code
 from weftcl.compiler.lower.split_joined_stores import split_joined_stores
-from weftcl.protocol.kernel import Size
+from weftcl.protocol.kernel import Size, Variant
 
 _MAX_STACK_VARIABLES = 2048
 _UNCACHED_ITEMS = 2**19
@@ -68,7 +68,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
     is_free = not (barriers or job.has_local_arguments or inputs.sees_groups)
     required = kernel.required_local_size if kernel.uniform_groups else None
     local_size = None if is_free else variant.local_size or required
-    extent = variant.global_size if is_free else local_size
+    extent = _thread_extent(variant) if is_free else local_size
 
     if not scalar:
         passes.run(expand_block_moves, function)
@@ -144,6 +144,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         extent=_columns_and_rows(usual_extent, lanes, inputs),
         is_exact=local_size is not None,
         is_free=is_free,
+        is_thin=bool(is_free and variant.items_per_thread and lanes.width > 1),
         callees=callees,
         zeros=_known_zeros(position, lanes, inputs, starts if variant.zero_offset else None),
         growth=0 if scalar else effort.interior_budget(lanes.width) / total,
@@ -206,6 +207,14 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
     if job.effort.outlines:
         passes.optimize(outline_stretches, loop.body, module)
     return module, loop
+
+
+def _thread_extent(variant: Variant) -> Size | None:
+    """The most work-items that one thread gets along each dimension, if groups do not matter."""
+    if not (most := variant.items_per_thread):
+        return variant.global_size
+    x, y, z = (min(most, items) for items in variant.global_size or (most, most, most))
+    return x, y, z
 
 
 def _outgrows_caches(function: Function, items: int) -> bool:

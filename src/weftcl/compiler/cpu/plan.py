@@ -76,6 +76,8 @@ class Setting(NamedTuple):
     """The columns and rows of work-items in a group, if there is a guess."""
     is_exact: bool
     """Whether `extent` is certain, and not only a guide."""
+    is_thin: bool
+    """Whether a thread gets only a vector or two of the launch."""
     is_free: bool
     """Whether the kernel cannot tell how its work-items are grouped."""
     callees: dict[str, Work]

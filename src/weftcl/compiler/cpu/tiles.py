@@ -37,7 +37,9 @@ def make_interior(
     facts, tile, narrow_axes = setting.analyses(region), Tile(width), 0
     if not setting.is_free:
         narrow_axes = ROW | (COLUMN if columns and columns <= 2 * width else 0)
-    test = passes.optimize(assume_interior, region, position, _TILE_AXES, narrow_axes)
+    test = None
+    if not (setting.is_thin and facts.graph.loops):  # Or all would wait for the tile at the edge.
+        test = passes.optimize(assume_interior, region, position, _TILE_AXES, narrow_axes)
     passes.run(normalize_loops, region)
     if not setting.is_free and not (facts.graph.loops and setting.unrolls):
         # Behind a guard such as `lid < s`, few tiles are full. Only a long loop repays them.

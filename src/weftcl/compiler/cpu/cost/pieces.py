@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Container, Mapping
 
 from weftcl.compiler.analysis.addresses import CLAMPS
+from weftcl.compiler.analysis.data_branches import decided_by_ids
 from weftcl.compiler.analysis.induction import find_counters, trip_counts
 from weftcl.compiler.analysis.lanes import COLUMN, ROW, Tile
+from weftcl.compiler.analysis.row_walks import find_row_walk
 from weftcl.compiler.cpu.cost.instructions import Pattern, Prices
 from weftcl.compiler.cpu.cost.pressure import lasting_registers, longest_path, peak_registers
 from weftcl.compiler.cpu.cost.traffic import STALL_CYCLES, Traffic, reads_beside_stores
-from weftcl.compiler.cpu.tune.unroll_rows import row_copies
 from weftcl.compiler.cpu.vectorize.group_accesses import group_accesses
+from weftcl.compiler.cpu.vectorize.widen.transpose import PIECE_BYTES
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Loop
 from weftcl.compiler.ir.types import IntType, VectorType
@@ -47,8 +49,10 @@ class Piece:
         self.patterns: dict[Instruction, Pattern] = {}
         self.traffic = Traffic(loop, self.addresses, self.width, row)
         self.costs: dict[Instruction, float] = {}
+        copies = self._row_copies(loop) if loop and self.width > 1 else {}
+        moves_pieces = bool(unrolls and loop and copies and not self._ends_by_data(loop))
         for block in blocks:
-            self._price(block, depths[block], unrolls)
+            self._price(block, depths[block], copies, moves_pieces)
         self.work: defaultdict[int, float] = defaultdict(float)
         """Operations, by the axes along which they differ."""
         for inst, cost in self.costs.items():
@@ -73,7 +77,7 @@ class Piece:
         self.live = peak_registers(code, loop, prices, self.patterns)
         if self.diverges:  # The mask, and a result that is kept for the lanes that have left.
             self.live[COLUMN | ROW] += 1 if self.machine.has_mask_registers else 2
-        is_left_to_llvm = unrolls and self.width == 1
+        is_left_to_llvm = unrolls and self.width == 1 and self._is_straight(blocks)
         self.lanes_along_loop = self._lanes_along_loop(code, phis) if is_left_to_llvm else 1
 
     def cycles(self, tile: Tile, fills_rows: bool) -> float:
@@ -115,11 +119,21 @@ class Piece:
     def _diverges(self, loop: Loop) -> bool:
         return bool(self.divergence[loop.latches[0].terminator])
 
-    def _price(self, block: Block, depth: int, unrolls: bool) -> None:
+    def _ends_by_data(self, loop: Loop) -> bool:
+        """Then one lane or another is always near its end, as in the rows of a sparse matrix."""
+        divergence, (test,) = self.divergence, loop.latches[0].terminator.operands
+        return self.diverges and test not in decided_by_ids(divergence.graph, divergence)
+
+    def _row_copies(self, loop: Loop) -> dict[Instruction, int]:
+        """For how many iterations each access can move as one piece."""
+        walk = find_row_walk(self.divergence.graph, loop, self.addresses, PIECE_BYTES)
+        return dict.fromkeys(walk.accesses, walk.copies) if walk else {}
+
+    def _price(
+        self, block: Block, depth: int, copies: Mapping[Instruction, int], moves_pieces: bool
+    ) -> None:
         prices, is_scalar = self.prices, self.width == 1
         groups = {} if is_scalar else group_accesses(block, self.addresses)
-        copies = row_copies(self.loop, self.addresses) if self.loop and not is_scalar else 1
-        moves_pieces = unrolls and copies > 1 and not self.diverges
         taken = _TAKEN**depth if is_scalar else 1
         for inst in block.instructions:
             share = taken * prices.packed.get(inst, 1)
@@ -129,15 +143,27 @@ class Piece:
             pattern = self.patterns[inst] = prices.pattern(inst)
             step = abs(self.addresses.step(self.loop, inst)) if self.loop else 0
             fields = len(groups.get(inst, {0: inst}))
-            cost = prices.access_cost(inst, pattern, fields * (copies if step else 1))
-            self.costs[inst] = share * cost + self.traffic.add(inst, step, fields, moves_pieces)
+            cost = prices.access_cost(inst, pattern, fields * copies.get(inst, 1))
+            in_pieces = moves_pieces and inst in copies
+            self.costs[inst] = share * cost + self.traffic.add(inst, step, fields, in_pieces)
         if is_scalar and depth:
             self.costs[block.terminator] += taken * _MISPREDICTION_COST
+
+    def _is_straight(self, usual: list[Block]) -> bool:
+        """Whether it is a loop that branches only for rare cases, as `log` and `pow` do."""
+        loop, graph = self.loop, self.divergence.graph
+        if not loop or not loop.is_innermost:
+            return False
+        return all(graph.dominates(block, loop.latches[0]) for block in usual)
 
     def _lanes_along_loop(self, code: list[Instruction], recurrences: list[Instruction]) -> float:
         """What LLVM gains by filling vectors from the iterations of one work-item's loop."""
         loop = self.loop
-        if not loop or len(loop.blocks) > 1 or not self.patterns:
+        if (
+            not loop
+            or not self.patterns
+            or loop.latches[0].terminator.operands[0] in loop.latches[0].phis()
+        ):
             return 1
         if not all(_can_reorder(phi, code) for phi in recurrences):
             return 1
@@ -150,7 +176,7 @@ class Piece:
             if step != type.size and not is_invariant:
                 return 1
             sizes.append(type.bits)
-        if any(inst.op == "call" and inst.flags != "pure" for inst in code):
+        if any(inst.op == "call" and inst.flags != "pure" for inst in loop.instructions()):
             return 1
         return max(1, self.machine.register_bits / max(sizes) / 2)
 
