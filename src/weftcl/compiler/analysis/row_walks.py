@@ -6,15 +6,17 @@ Needs: normal loops.
 from typing import NamedTuple
 
 from weftcl.compiler.analysis.addresses import Addresses, are_separate
+from weftcl.compiler.analysis.data_branches import decided_by_ids
 from weftcl.compiler.analysis.early import early_costs
 from weftcl.compiler.analysis.induction import find_counters
 from weftcl.compiler.ir import ops
-from weftcl.compiler.ir.cfg import Graph, Loop
+from weftcl.compiler.ir.cfg import Loop
 from weftcl.compiler.ir.values import Instruction, Value
 
 _MAX_INSTRUCTIONS = 500
 _MAX_COPIES = 8
 _MAX_EARLY_COST = 16
+_LONGEST_STEP_BYTES = 64
 
 
 class RowWalk(NamedTuple):
@@ -22,35 +24,39 @@ class RowWalk(NamedTuple):
     """How many iterations are to run as one."""
     accesses: list[Instruction]
     """Those whose copies can then move as one piece."""
+    is_ragged: bool
+    """Whether data ends the rows, as in a sparse matrix. Then some lane is mostly near its end."""
 
 
-def find_row_walk(
-    graph: Graph, loop: Loop, addresses: Addresses, piece_bytes: int
-) -> RowWalk | None:
-    code, latch = list(loop.instructions()), loop.latches[0]
-    if not loop.is_innermost or 2 * len(code) > _MAX_INSTRUCTIONS:
+def find_row_walk(loop: Loop, addresses: Addresses, piece_bytes: int) -> RowWalk | None:
+    graph, code, latch = addresses.divergence.graph, list(loop.instructions()), loop.latches[0]
+    if not (loop.is_innermost and latch.terminator.operands) or 2 * len(code) > _MAX_INSTRUCTIONS:
         return None
     certain = (i for b in loop.blocks if graph.dominates(b, latch) for i in b.instructions)
     steps = {
         inst: step
         for inst in filter(ops.is_plain_access, certain)
-        if 0 < (step := abs(addresses.step(loop, inst))) <= piece_bytes // 2
+        if 0 < (step := abs(addresses.step(loop, inst))) <= _LONGEST_STEP_BYTES
         and _lanes_are_far_apart(inst, addresses, piece_bytes)
     }
     if not steps:
         return None
     foreseeable = _foreseeable(loop, code)
+    divergence, (test,) = addresses.divergence, latch.terminator.operands
+    is_ragged = bool(divergence[test]) and test not in decided_by_ids(graph, divergence)
     if len(loop.blocks) > 1:
         steps = {
             access: step
             for access, step in steps.items()
-            if ops.address(access) in foreseeable
+            if not is_ragged
+            and ops.address(access) in foreseeable
             and _may_pass_branches(access, step, code, addresses)
         }
     copies = min(_MAX_COPIES, piece_bytes // min(steps.values(), default=piece_bytes))
     is_worthwhile = copies > 1 and copies * len(code) <= _MAX_INSTRUCTIONS
-    is_counted = latch.terminator.operands[0] in foreseeable
-    return RowWalk(copies, list(steps)) if is_worthwhile and is_counted else None
+    return (
+        RowWalk(copies, list(steps), is_ragged) if is_worthwhile and test in foreseeable else None
+    )
 
 
 def _foreseeable(loop: Loop, code: list[Instruction]) -> set[Value]:

@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Container, Mapping
 
 from weftcl.compiler.analysis.addresses import CLAMPS
-from weftcl.compiler.analysis.data_branches import decided_by_ids
 from weftcl.compiler.analysis.induction import find_counters, trip_counts
 from weftcl.compiler.analysis.lanes import COLUMN, ROW, Tile
-from weftcl.compiler.analysis.row_walks import find_row_walk
+from weftcl.compiler.analysis.row_walks import RowWalk, find_row_walk
 from weftcl.compiler.cpu.cost.instructions import Pattern, Prices
 from weftcl.compiler.cpu.cost.pressure import lasting_registers, longest_path, peak_registers
 from weftcl.compiler.cpu.cost.traffic import STALL_CYCLES, Traffic, reads_beside_stores
@@ -49,10 +48,9 @@ class Piece:
         self.patterns: dict[Instruction, Pattern] = {}
         self.traffic = Traffic(loop, self.addresses, self.width, row)
         self.costs: dict[Instruction, float] = {}
-        copies = self._row_copies(loop) if loop and self.width > 1 else {}
-        moves_pieces = bool(unrolls and loop and copies and not self._ends_by_data(loop))
+        walk = find_row_walk(loop, self.addresses, PIECE_BYTES) if loop and self.width > 1 else None
         for block in blocks:
-            self._price(block, depths[block], copies, moves_pieces)
+            self._price(block, depths[block], walk, unrolls)
         self.work: defaultdict[int, float] = defaultdict(float)
         """Operations, by the axes along which they differ."""
         for inst, cost in self.costs.items():
@@ -119,19 +117,7 @@ class Piece:
     def _diverges(self, loop: Loop) -> bool:
         return bool(self.divergence[loop.latches[0].terminator])
 
-    def _ends_by_data(self, loop: Loop) -> bool:
-        """Then one lane or another is always near its end, as in the rows of a sparse matrix."""
-        divergence, (test,) = self.divergence, loop.latches[0].terminator.operands
-        return self.diverges and test not in decided_by_ids(divergence.graph, divergence)
-
-    def _row_copies(self, loop: Loop) -> dict[Instruction, int]:
-        """For how many iterations each access can move as one piece."""
-        walk = find_row_walk(self.divergence.graph, loop, self.addresses, PIECE_BYTES)
-        return dict.fromkeys(walk.accesses, walk.copies) if walk else {}
-
-    def _price(
-        self, block: Block, depth: int, copies: Mapping[Instruction, int], moves_pieces: bool
-    ) -> None:
+    def _price(self, block: Block, depth: int, walk: RowWalk | None, unrolls: bool) -> None:
         prices, is_scalar = self.prices, self.width == 1
         groups = {} if is_scalar else group_accesses(block, self.addresses)
         taken = _TAKEN**depth if is_scalar else 1
@@ -143,8 +129,9 @@ class Piece:
             pattern = self.patterns[inst] = prices.pattern(inst)
             step = abs(self.addresses.step(self.loop, inst)) if self.loop else 0
             fields = len(groups.get(inst, {0: inst}))
-            cost = prices.access_cost(inst, pattern, fields * copies.get(inst, 1))
-            in_pieces = moves_pieces and inst in copies
+            copies = walk.copies if walk and inst in walk.accesses else 1
+            cost = prices.access_cost(inst, pattern, fields * copies)
+            in_pieces = unrolls and copies > 1 and not (walk and walk.is_ragged)
             self.costs[inst] = share * cost + self.traffic.add(inst, step, fields, in_pieces)
         if is_scalar and depth:
             self.costs[block.terminator] += taken * _MISPREDICTION_COST
@@ -154,16 +141,14 @@ class Piece:
         loop, graph = self.loop, self.divergence.graph
         if not loop or not loop.is_innermost:
             return False
-        return all(graph.dominates(block, loop.latches[0]) for block in usual)
+        (latch,) = loop.latches
+        exits_early = any(test in latch.phis() for test in latch.terminator.operands)
+        return not exits_early and all(graph.dominates(block, latch) for block in usual)
 
     def _lanes_along_loop(self, code: list[Instruction], recurrences: list[Instruction]) -> float:
         """What LLVM gains by filling vectors from the iterations of one work-item's loop."""
         loop = self.loop
-        if (
-            not loop
-            or not self.patterns
-            or loop.latches[0].terminator.operands[0] in loop.latches[0].phis()
-        ):
+        if not loop or not self.patterns:
             return 1
         if not all(_can_reorder(phi, code) for phi in recurrences):
             return 1

@@ -23,7 +23,7 @@ _Values = dict[Value, Value]
 
 
 def unroll_rows(function: Function, graph: Graph, addresses: Addresses, axes: int) -> bool:
-    walks = {loop: find_row_walk(graph, loop, addresses, PIECE_BYTES) for loop in graph.loops}
+    walks = {loop: find_row_walk(loop, addresses, PIECE_BYTES) for loop in graph.loops}
     for loop, walk in walks.items():
         if walk:
             varies = addresses.divergence[loop.latches[0].terminator] & axes
