@@ -431,3 +431,13 @@ def test_avx2_sorts_an_array_of_float4_without_shuffles_across_halves():
         out[i] = dot(in[i], in[i]);
     }"""
     assert "vpermps" not in stage(source, "assembly", cpu="znver3", width=8, disjoint=True)
+
+
+def test_simple_math_on_a_full_register_stays_whole_and_needs_no_lanes():
+    source = """kernel void k(global float16 *x, global int *at) {
+        int i = get_global_id(0);
+        float16 v = x[at[i]], w = mad(v, floor(v), fabs(v));
+        x[i] = fmin(sqrt(w), native_divide(round(v), fmax(w, 1.0f)));
+    }"""
+    assert "extractelement" not in stage(source, "prepare")
+    assert generate(source).width == 1

@@ -1,10 +1,7 @@
 /* Rounding, comparison, scaling, and the error-free steps that the other files build on. */
 
 /* llvm/arithmetic.py decides for each processor whether this is fused. */
-INLINE_3(mad) {
-#pragma clang fp contract(on)
-    return x * y + z;
-}
+WHOLE_3(mad, { _Pragma("clang fp contract(on)") return x * y + z; })
 
 BUILTIN real fma(real x, real y, real z) {
     if (__weft_has_fma())
@@ -21,49 +18,49 @@ BUILTIN real fma(real x, real y, real z) {
     }
 FOR_VECTOR_WIDTHS(VECTOR_FMA, real)
 
-INLINE_1(sqrt) { return __builtin_elementwise_sqrt(x); }
+WHOLE_1(sqrt, return __builtin_elementwise_sqrt(x);)
 
 /* Given 0 and -0, LLVM's minnum may return either, and on x86 its choice changes with what it knows.
  * These return y. With a constant y they are one instruction there. cpu/tune/shorten_extremes.py
  * says why they test the result for NaN. */
-INLINE_2(fmin, real) {
-    real least = x < y ? x : y;
-    return __weft_is_gpu() ? __builtin_elementwise_minnum(x, y) : is_nan(least) ? x : least;
-}
-INLINE_2(fmax, real) {
-    real most = x > y ? x : y;
-    return __weft_is_gpu() ? __builtin_elementwise_maxnum(x, y) : is_nan(most) ? x : most;
-}
+WHOLE_2(fmin,
+    any least = x < y ? x : y;
+    return __weft_is_gpu() ? __builtin_elementwise_minnum(x, y) : least != least ? x : least;
+)
+WHOLE_2(fmax,
+    any most = x > y ? x : y;
+    return __weft_is_gpu() ? __builtin_elementwise_maxnum(x, y) : most != most ? x : most;
+)
 
-INLINE_2(fdim, real) { return x <= y ? 0 : x - y; }
-INLINE_2(maxmag, real) { return fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y); }
-INLINE_2(minmag, real) { return fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : fmin(x, y); }
+WHOLE_2(fdim, return x <= y ? (any)0 : x - y;)
+WHOLE_2(maxmag, return fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y);)
+WHOLE_2(minmag, return fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : fmin(x, y);)
 
 /* Every target with FMA has rounding instructions. x86-64 before SSE4.1 has none. */
 
-INLINE_1(rint) {
+WHOLE_1(rint,
     if (__weft_has_fma())
         return __builtin_elementwise_rint(x);
     real integral = TWO_TO(FRACTION_BITS);
-    real rounded = copysign(fabs(x) + integral - integral, x);
+    any rounded = copysign(fabs(x) + integral - integral, x);
     return fabs(x) < integral ? rounded : x;
-}
+)
 
-INLINE_1(floor) {
+WHOLE_1(floor,
     if (__weft_has_fma())
         return __builtin_elementwise_floor(x);
-    real nearest = rint(x);
-    return nearest - (nearest > x ? 1.0f : 0.0f);
-}
+    any nearest = rint(x);
+    return nearest - (nearest > x ? (any)1 : (any)0);
+)
 
-INLINE_1(ceil) { return __weft_has_fma() ? __builtin_elementwise_ceil(x) : -floor(-x); }
+WHOLE_1(ceil, return __weft_has_fma() ? __builtin_elementwise_ceil(x) : -floor(-x);)
 
-INLINE_1(trunc) {
+WHOLE_1(trunc,
     return __weft_has_fma() ? __builtin_elementwise_trunc(x) : copysign(floor(fabs(x)), x);
-}
+)
 
 /* Adding a whole half would carry the number just below 0.5 up to 1. */
-INLINE_1(round) { return trunc(x + copysign(0.5f - EPSILON / 4, x)); }
+WHOLE_1(round, return trunc(x + copysign((any)(0.5f - EPSILON / 4), x));)
 
 HELPER int nearest_normal_exponent(int n) { return n < 1 - BIAS ? 1 - BIAS : n > BIAS ? BIAS : n; }
 

@@ -1,20 +1,22 @@
 /* The half_ and native_ functions. For float only. */
 
 /* The full functions are nearly as fast as any that would meet the half_ forms' special cases. */
-#define HALF_1(name) INLINE_1(half_##name) { return name(x); }
+#define HALF_1(name) WHOLE_1(half_##name, return name(x);)
 HALF_1(cos) HALF_1(sin) HALF_1(tan)
 HALF_1(exp) HALF_1(exp2) HALF_1(exp10)
 HALF_1(log) HALF_1(log2) HALF_1(log10)
 HALF_1(rsqrt) HALF_1(sqrt)
-INLINE_1(half_recip) { return 1 / x; }
-INLINE_2(half_divide, float) { return x / y; }
+WHOLE_1(half_recip, return 1 / x;)
+WHOLE_2(half_divide, return x / y;)
 INLINE_2(half_powr, float) { return powr(x, y); }
 
 /* A GPU's estimates are nearly exact, and its divisions and roots are long sequences. A CPU's
  * estimates are coarser than programs expect, and its divider works beside the other units. */
-INLINE_1(native_recip) { return __weft_is_gpu() ? __weft_reciprocal_estimate(x) : 1 / x; }
-INLINE_2(native_divide, float) { return __weft_is_gpu() ? x * native_recip(y) : x / y; }
-INLINE_1(native_sqrt) { return __weft_is_gpu() ? native_recip(__weft_rsqrt_estimate(x)) : sqrt(x); }
+INLINE_1(__estimated_recip) { return __weft_reciprocal_estimate(x); }
+INLINE_1(__estimated_sqrt) { return __weft_reciprocal_estimate(__weft_rsqrt_estimate(x)); }
+WHOLE_1(native_recip, return __weft_is_gpu() ? __estimated_recip(x) : 1 / x;)
+WHOLE_2(native_divide, return __weft_is_gpu() ? x * __estimated_recip(y) : x / y;)
+WHOLE_1(native_sqrt, return __weft_is_gpu() ? __estimated_sqrt(x) : sqrt(x);)
 
 INLINE_1(native_rsqrt) {
     float estimate = __weft_rsqrt_estimate(x);

@@ -49,7 +49,21 @@ typedef UNSIGNED_OF(real) word;
     VECTORIZE_3(name, real, real, real, real) \
     BUILTIN real name(real x, real y, real z)
 
-/* The same, with the body in a core. */
+/* `WHOLE_1(f, statements)` is for a body that suits vectors too, whose type it knows as `any`.
+ * A float16 then stays one value, which is a sixteenth of the code to compile. */
+#define WHOLE_1(name, ...) FOR_WIDTHS(WHOLE, name, PARAMETERS_1, (__VA_ARGS__), real)
+#define WHOLE_2(name, ...) FOR_WIDTHS(WHOLE, name, PARAMETERS_2, (__VA_ARGS__), real)
+#define WHOLE_3(name, ...) FOR_WIDTHS(WHOLE, name, PARAMETERS_3, (__VA_ARGS__), real)
+#define PARAMETERS_1(T) T x
+#define PARAMETERS_2(T) T x, T y
+#define PARAMETERS_3(T) T x, T y, T z
+#define WHOLE(name, PARAMETERS, body, T, N) \
+    BUILTIN T##N name(PARAMETERS(T##N)) { \
+        typedef T##N any __attribute__((unused)); \
+        LIST body \
+    }
+
+/* As INLINE_1 and INLINE_2, with the body in a core. */
 #define CORE_1(name) \
     PURE real CORE(name)(real x); \
     INLINE_1(name) { return CORE(name)(x); } \

@@ -1,7 +1,7 @@
 /* Functions of a number's sign, exponent and fraction. For half, float and double. */
 
-INLINE_1(fabs) { return __builtin_elementwise_abs(x); }
-INLINE_2(copysign, real) { return __builtin_elementwise_copysign(x, y); }
+WHOLE_1(fabs, return __builtin_elementwise_abs(x);)
+WHOLE_2(copysign, return __builtin_elementwise_copysign(x, y);)
 
 BUILTIN real nan(word code) {
     word quiet = (word)1 << (FRACTION_BITS - 1);
