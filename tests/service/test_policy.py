@@ -225,10 +225,20 @@ def test_launches_that_end_before_the_reply_count_for_the_next_run(tmp_path):
 def test_on_a_single_core_the_time_beside_a_compile_earns_no_further_one(tmp_path):
     run = Run(tmp_path, cores=1)
     run.need(LAUNCH)
-    early = Usage(run.subject, run.supplies[0].offer, LAUNCH, COMPILE_NS, 100)
+    early = Usage(run.subject, run.supplies[0].offer, LAUNCH, 3 * COMPILE_NS, 100)
     run.tuner.review(early, run.supplies.append)
-    run.tuner.note_progress(early._replace(nanoseconds=COMPILE_NS * 10))
+    run.tuner.note_progress(early._replace(nanoseconds=COMPILE_NS * 30))
     assert run.end() == [SHAPE._replace(effort="normal")]
+
+
+@pytest.mark.parametrize(("queued_ns", "compiled"), [(0, [HOT]), (2 * COMPILE_NS, [])])
+def test_a_queue_is_not_expected_to_repeat_as_finished_launches_are(tmp_path, queued_ns, compiled):
+    run = Run(tmp_path, earned_effort="normal")
+    run.need(LAUNCH)
+    usage = Usage(run.subject, run.supplies[0].offer, LAUNCH, 2 * COMPILE_NS, 100, queued_ns)
+    run.tuner.review(usage, run.supplies.append)
+    assert run.compile() == compiled
+    assert [*compiled, *run.end()] == [HOT]
 
 
 def test_a_new_seed_in_each_run_is_left_out_of_the_second_hot_variant(tmp_path):

@@ -189,6 +189,8 @@ class Usage(NamedTuple):
     nanoseconds: int
     """It includes an estimate for the launches that are running or queued."""
     launches: int
+    queued_ns: int = 0
+    """The estimate for those that are queued."""
 
 
 class Progress(NamedTuple):

@@ -39,7 +39,8 @@ _NEXT_CODE = {"least": (2, 0.8), "low": (3, 0.7), "normal": (2, 0.3), "most": (2
 """By an offer's effort: how many times as long the next code takes to compile, and the share of the
 running time that it saves, on kernels of public suites."""
 _EXPECTED_SEQUEL = 3
-"""A kernel that is launched repeatedly is expected to go on this many times as long again."""
+"""A kernel that is launched repeatedly is expected to go on this many times as long again. A
+single core takes no such bet, since its launches stand still for the whole compile."""
 _REPORT_SLACK = 3
 """A report waits for its launch to end, and the program works between launches too."""
 _COMPILE_PER_RUN = 50
@@ -212,8 +213,13 @@ def rival_variant(usage: Usage, offer: Offer) -> Variant | None:
 def ns_to_compile_now(offer: Offer, cores: int, is_repeated: bool = True) -> int:
     """The running time that earns a compile beside the launches, which lose one of their cores."""
     factor, gain = _NEXT_CODE[offer.variant.effort]
-    sequel = _EXPECTED_SEQUEL if is_repeated else 1
+    sequel = _sequel(cores, is_repeated)
     return max(_HOT_NS, int(factor * offer.compile_ns / cores / gain / sequel))
+
+
+def overrated_ns(usage: Usage, cores: int) -> int:
+    """Queued launches are the expected sequel themselves, and promise no further one."""
+    return usage.queued_ns - usage.queued_ns // _sequel(cores, usage.launches > 1)
 
 
 def seconds_to_next_report(reported_ns: int) -> float:
@@ -253,6 +259,10 @@ def outgrown_report_ns(usage: Usage, hello: Hello) -> int:
     """
     earned = max(usage.nanoseconds // 2, ns_to_compile_later(usage.offer, hello.cores))
     return min(earned, later_report_ns(usage.offer, hello))
+
+
+def _sequel(cores: int, is_repeated: bool) -> int:
+    return _EXPECTED_SEQUEL if is_repeated and cores > 1 else 1
 
 
 def _long_run_ns(offer: Offer) -> int:

@@ -218,7 +218,7 @@ class Pool:
             return running.count(AWAITED) < self._cores
         if job.priority == HOT:  # Unless they have ended, the launches need cores too.
             share = self._cores if self._is_lingering else max(1, self._cores // 2)
-            return running.count(HOT) < share
+            return running.count(HOT) < share and (self._cores > 1 or not running)
         guesses = sum(priority >= FORESEEN for priority in running)
         return len(running) < self._cores and guesses < self._cores - 1
 

@@ -110,7 +110,7 @@ class Tuner:
         self._note(usage)
         offer, total = usage.offer, usage.nanoseconds
         cost = policy.ns_to_compile_now(offer, self._cores, usage.launches > 1)
-        due = self._served_ns.get(offer.variant, 0) + cost
+        due = self._served_ns.get(offer.variant, 0) + cost + policy.overrated_ns(usage, self._cores)
         variant = self._variant_at_hand(usage, has_earned=total >= due)
         if not variant and total >= due:
             variant = self._next_variant(usage)

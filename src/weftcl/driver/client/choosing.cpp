@@ -134,13 +134,15 @@ void KernelCode::report_if_due(Route& route, uint64_t unrecorded_ns) {
     if (!due) return;
     uint64_t total = route.nanoseconds + unrecorded_ns;
     uint64_t launches = route.launches + (unrecorded_ns != 0);
+    uint64_t queued_ns = 0;
     if (int64_t backlog = backlog_; backlog > 0 && launches) {
-        total += total / launches * backlog;
+        queued_ns = total / launches * backlog;
+        total += queued_ns;
         launches += backlog;
     }
     if (total < due) return;
     Lock lock(mutex_);
-    if (route.report_ns == due) report(route, total, launches);
+    if (route.report_ns == due) report(route, total, launches, queued_ns);
 }
 
 }  // namespace weftcl::client
