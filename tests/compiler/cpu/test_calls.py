@@ -111,3 +111,10 @@ def test_a_function_with_a_large_array_is_inlined_to_spare_the_stack():
 def test_a_function_that_never_returns_compiles():
     source = tower(6).replace("return v; }", "for (volatile uint spin = v;;) spin++; }", 1)
     assert generate(source, width=8).width == 8
+
+
+@pytest.mark.parametrize("call", ["sin(x[i]) * cos(x[i])", "sincos(x[i], &x[i + 9])"])
+def test_first_code_has_one_copy_of_the_math_for_a_wide_vector_type(call):
+    source = f"kernel void k(global float8 *x) {{ int i = get_global_id(0); x[i] = {call}; }}"
+    prepared = stage(source, "prepare")
+    assert [prepared.count(f"@__weft_math_{name}_float(") for name in ("sin", "cos")] == [8, 8]

@@ -29,8 +29,8 @@ class Effort(NamedTuple):
 
 _EFFORTS = {
     "least": Effort(0, 0, 1, 300, optimizes=False, unrolls=False, outlines=False),
-    "low": Effort(0, 0, 8, 1500, optimizes=True, unrolls=False, outlines=True),
-    "normal": Effort(600, 16000, 8, 1500, optimizes=True, unrolls=False, outlines=True),
+    "low": Effort(0, 0, 7, 1500, optimizes=True, unrolls=False, outlines=True),
+    "normal": Effort(600, 16000, 7, 1500, optimizes=True, unrolls=False, outlines=True),
     "most": Effort(16000, 16000, 48, 20000, optimizes=True, unrolls=True, outlines=False),
 }
 

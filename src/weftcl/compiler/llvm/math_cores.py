@@ -10,6 +10,7 @@ from weftcl.compiler import builtins
 
 _CALL = re.compile(r"call [^@\n]*@_Z(\d+)(\w+)\(")
 _FIRST_ARGUMENT = re.compile(r"(?:Dv(\d+)_)?(f|d|Dh)")
+_SEVERAL_CORES = {"sincos": ["sin", "cos"], "__relaxed_sincos": ["__relaxed_sin", "__relaxed_cos"]}
 
 
 def choose_math_cores(text: str, most_inlined: int) -> list[str]:
@@ -21,7 +22,9 @@ def choose_math_cores(text: str, most_inlined: int) -> list[str]:
     for length, mangled in _CALL.findall(text):
         if argument := _FIRST_ARGUMENT.match(mangled, int(length)):
             type = "double" if argument[2] == "d" else "float"
-            calls[f"__weft_math_{mangled[: int(length)]}_{type}"] += int(argument[1] or 1)
+            name = mangled[: int(length)]
+            for core in _SEVERAL_CORES.get(name, [name]):
+                calls[f"__weft_math_{core}_{type}"] += int(argument[1] or 1)
     if calls.total() <= most_inlined:
         return []
     cores = {name: count for name, count in calls.items() if builtins.defines(name)}
