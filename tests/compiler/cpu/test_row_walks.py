@@ -20,6 +20,8 @@ PINNED = {
     "a store that the next step loads": "if (out[i] > 0) out[i + 1] = -out[i];",
     "a store that a later one replaces": "out[i] = t++; if (t > a[row]) out[i - 1] = 7;",
     "a store and then a load": "if (t++ > a[row]) out[i] = 3; t += out[i];",
+    "an element that two steps update": """global float *p = out + (i - (j >> 1 & 1));
+        float v = *p; if (v > 0) sums[row] = v; *p = v + t++;""",
     "a guarded load": "if (j < row % 5) t += a[i + n - 6];",
     "an early exit": "t += a[i + n - 13]; if (j == 12 || t > 2) break;",
 }

@@ -29,46 +29,48 @@ class RowWalk(NamedTuple):
 
 
 def find_row_walk(loop: Loop, addresses: Addresses, piece_bytes: int) -> RowWalk | None:
-    graph, code, latch = addresses.divergence.graph, list(loop.instructions()), loop.latches[0]
+    divergence, code, latch = addresses.divergence, list(loop.instructions()), loop.latches[0]
     if not (loop.is_innermost and latch.terminator.operands) or 2 * len(code) > _MAX_INSTRUCTIONS:
         return None
-    certain = (i for b in loop.blocks if graph.dominates(b, latch) for i in b.instructions)
+    certain = (block for block in loop.blocks if divergence.graph.dominates(block, latch))
     steps = {
         inst: step
-        for inst in filter(ops.is_plain_access, certain)
+        for block in certain
+        for inst in filter(ops.is_plain_access, block.instructions)
         if 0 < (step := abs(addresses.step(loop, inst))) <= _LONGEST_STEP_BYTES
         and _lanes_are_far_apart(inst, addresses, piece_bytes)
     }
     if not steps:
         return None
-    foreseeable = _foreseeable(loop, code)
-    divergence, (test,) = addresses.divergence, latch.terminator.operands
-    is_ragged = bool(divergence[test]) and test not in decided_by_ids(graph, divergence)
-    if len(loop.blocks) > 1:
-        steps = {
-            access: step
-            for access, step in steps.items()
-            if not is_ragged
-            and ops.address(access) in foreseeable
-            and _may_pass_branches(access, step, code, addresses)
-        }
-    copies = min(_MAX_COPIES, piece_bytes // min(steps.values(), default=piece_bytes))
-    is_worthwhile = copies > 1 and copies * len(code) <= _MAX_INSTRUCTIONS
-    return (
-        RowWalk(copies, list(steps), is_ragged) if is_worthwhile and test in foreseeable else None
-    )
+    inside, counters, (test,) = set(code), _counters(loop), latch.terminator.operands
+
+    def is_steady(value: Value) -> bool:
+        return value not in inside or value in counters
+
+    foreseeable = counters | early_costs(code, _MAX_EARLY_COST, is_steady).keys()
+    is_ragged = bool(divergence[test]) and test not in decided_by_ids(divergence.graph, divergence)
+
+    def may_move(access: Instruction) -> bool:
+        root, total = addresses.of(access)
+        spacing = steps[access] if all(map(is_steady, (root, *total.terms))) else 0
+        is_known = ops.address(access) in foreseeable
+        return is_known and not is_ragged and _may_pass_branches(access, spacing, code, addresses)
+
+    accesses = [access for access in steps if len(loop.blocks) == 1 or may_move(access)]
+    shortest = min((steps[access] for access in accesses), default=piece_bytes)
+    copies = min(_MAX_COPIES, piece_bytes // shortest)
+    if copies < 2 or copies * len(code) > _MAX_INSTRUCTIONS or test not in foreseeable:
+        return None
+    return RowWalk(copies, accesses, is_ragged)
 
 
-def _foreseeable(loop: Loop, code: list[Instruction]) -> set[Value]:
-    """What the counters decide, so that it can be computed some iterations ahead."""
-    inside = set(code)
-    counters = {
+def _counters(loop: Loop) -> set[Value]:
+    """Those whose next values are known. A narrow one could come round within a few iterations."""
+    return {
         phi
         for phi, counter in find_counters(loop).items()
-        if counter.step and counter.at_latch is counter.advance
+        if counter.step and counter.at_latch is counter.advance and phi.type.bits > 8
     }
-    costs = early_costs(code, _MAX_EARLY_COST, lambda v: v not in inside or v in counters)
-    return {*counters, *costs}
 
 
 def _lanes_are_far_apart(access: Instruction, addresses: Addresses, piece_bytes: int) -> bool:
@@ -80,31 +82,33 @@ def _lanes_are_far_apart(access: Instruction, addresses: Addresses, piece_bytes:
 
 
 def _may_pass_branches(
-    access: Instruction, step: int, code: list[Instruction], addresses: Addresses
+    access: Instruction, spacing: int, code: list[Instruction], addresses: Addresses
 ) -> bool:
-    """Whether a load may come ahead of some iterations, or a store behind them."""
+    """Whether a load may come ahead of some iterations, or a store behind them.
+
+    `spacing` is the least distance between its addresses in any two iterations.
+    """
     if any(map(_pins_accesses, code)):
         return False
     accesses = list(filter(ops.is_plain_access, code))
     index = accesses.index(access)
     pairs = [(other, access) for other in accesses[:index]]
     pairs += [(access, other) for other in accesses[index + 1 :]]
-    return all(_are_independent(first, second, step, addresses) for first, second in pairs)
+    return all(_are_independent(first, second, spacing, addresses) for first, second in pairs)
 
 
 def _pins_accesses(inst: Instruction) -> bool:
     is_slow_math = inst.detail.startswith("__weft_math_")
-    return ops.has_effect(inst) and not (
-        inst.op == "br" or is_slow_math or ops.is_plain_access(inst)
-    )
+    is_harmless = inst.op == "br" or is_slow_math or ops.is_plain_access(inst)
+    return ops.has_effect(inst) and not is_harmless
 
 
 def _are_independent(
-    first: Instruction, second: Instruction, step: int, addresses: Addresses
+    first: Instruction, second: Instruction, spacing: int, addresses: Addresses
 ) -> bool:
     """As they are if each iteration loads an element of its own, and then stores it."""
     places = addresses.of(first), addresses.of(second)
     if first.op == second.op == "load" or are_separate(places[0].root, places[1].root):
         return True
     size = max(ops.accessed_value(each).type.size for each in (first, second))
-    return first.op == "load" and ops.address(first) is ops.address(second) and size <= step
+    return first.op == "load" and ops.address(first) is ops.address(second) and size <= spacing
