@@ -49,12 +49,14 @@ def find_row_walk(loop: Loop, addresses: Addresses, piece_bytes: int) -> RowWalk
 
     foreseeable = counters | early_costs(code, _MAX_EARLY_COST, is_steady).keys()
     is_ragged = bool(divergence[test]) and test not in decided_by_ids(divergence.graph, divergence)
+    is_pinned = is_ragged or any(map(_pins_accesses, code))
+    plain = list(filter(ops.is_plain_access, code))
 
     def may_move(access: Instruction) -> bool:
         root, total = addresses.of(access)
         spacing = steps[access] if all(map(is_steady, (root, *total.terms))) else 0
         is_known = ops.address(access) in foreseeable
-        return is_known and not is_ragged and _may_pass_branches(access, spacing, code, addresses)
+        return is_known and not is_pinned and _may_pass_branches(access, spacing, plain, addresses)
 
     accesses = [access for access in steps if len(loop.blocks) == 1 or may_move(access)]
     shortest = min((steps[access] for access in accesses), default=piece_bytes)
@@ -82,15 +84,12 @@ def _lanes_are_far_apart(access: Instruction, addresses: Addresses, piece_bytes:
 
 
 def _may_pass_branches(
-    access: Instruction, spacing: int, code: list[Instruction], addresses: Addresses
+    access: Instruction, spacing: int, accesses: list[Instruction], addresses: Addresses
 ) -> bool:
     """Whether a load may come ahead of some iterations, or a store behind them.
 
     `spacing` is the least distance between its addresses in any two iterations.
     """
-    if any(map(_pins_accesses, code)):
-        return False
-    accesses = list(filter(ops.is_plain_access, code))
     index = accesses.index(access)
     pairs = [(other, access) for other in accesses[:index]]
     pairs += [(access, other) for other in accesses[index + 1 :]]

@@ -3,20 +3,10 @@
 /* llvm/arithmetic.py decides for each processor whether this is fused. */
 WHOLE_3(mad, { _Pragma("clang fp contract(on)") return x * y + z; })
 
-BUILTIN real fma(real x, real y, real z) {
-    if (__weft_has_fma())
-        return __builtin_elementwise_fma(x, y, z);
-    return CORE(software_fma)(x, y, z);
-}
-
-/* It stays one operation. LLVM would sort separate ones by element, which needs more registers. */
-#define VECTOR_FMA(T, N) \
-    BUILTIN T##N fma(T##N x, T##N y, T##N z) { \
-        if (__weft_has_fma()) \
-            return __builtin_elementwise_fma(x, y, z); \
-        return (T##N)(ELEMENTS(N, CALL_3, fma)); \
-    }
-FOR_VECTOR_WIDTHS(VECTOR_FMA, real)
+INLINE_3(__software_fma) { return CORE(software_fma)(x, y, z); }
+WHOLE_3(fma,
+    return __weft_has_fma() ? __builtin_elementwise_fma(x, y, z) : __software_fma(x, y, z);
+)
 
 WHOLE_1(sqrt, return __builtin_elementwise_sqrt(x);)
 
@@ -24,15 +14,15 @@ WHOLE_1(sqrt, return __builtin_elementwise_sqrt(x);)
  * These return y. With a constant y they are one instruction there. cpu/tune/shorten_extremes.py
  * says why they test the result for NaN. */
 WHOLE_2(fmin,
-    any least = x < y ? x : y;
+    whole least = x < y ? x : y;
     return __weft_is_gpu() ? __builtin_elementwise_minnum(x, y) : least != least ? x : least;
 )
 WHOLE_2(fmax,
-    any most = x > y ? x : y;
+    whole most = x > y ? x : y;
     return __weft_is_gpu() ? __builtin_elementwise_maxnum(x, y) : most != most ? x : most;
 )
 
-WHOLE_2(fdim, return x <= y ? (any)0 : x - y;)
+WHOLE_2(fdim, return x <= y ? (whole)0 : x - y;)
 WHOLE_2(maxmag, return fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y);)
 WHOLE_2(minmag, return fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : fmin(x, y);)
 
@@ -42,15 +32,15 @@ WHOLE_1(rint,
     if (__weft_has_fma())
         return __builtin_elementwise_rint(x);
     real integral = TWO_TO(FRACTION_BITS);
-    any rounded = copysign(fabs(x) + integral - integral, x);
+    whole rounded = copysign(fabs(x) + integral - integral, x);
     return fabs(x) < integral ? rounded : x;
 )
 
 WHOLE_1(floor,
     if (__weft_has_fma())
         return __builtin_elementwise_floor(x);
-    any nearest = rint(x);
-    return nearest - (nearest > x ? (any)1 : (any)0);
+    whole nearest = rint(x);
+    return nearest - (nearest > x ? (whole)1 : (whole)0);
 )
 
 WHOLE_1(ceil, return __weft_has_fma() ? __builtin_elementwise_ceil(x) : -floor(-x);)
@@ -60,7 +50,7 @@ WHOLE_1(trunc,
 )
 
 /* Adding a whole half would carry the number just below 0.5 up to 1. */
-WHOLE_1(round, return trunc(x + copysign((any)(0.5f - EPSILON / 4), x));)
+WHOLE_1(round, return trunc(x + copysign((whole)(0.5f - EPSILON / 4), x));)
 
 HELPER int nearest_normal_exponent(int n) { return n < 1 - BIAS ? 1 - BIAS : n > BIAS ? BIAS : n; }
 

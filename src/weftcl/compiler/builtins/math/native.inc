@@ -8,7 +8,7 @@ HALF_1(log) HALF_1(log2) HALF_1(log10)
 HALF_1(rsqrt) HALF_1(sqrt)
 WHOLE_1(half_recip, return 1 / x;)
 WHOLE_2(half_divide, return x / y;)
-INLINE_2(half_powr, float) { return powr(x, y); }
+WHOLE_2(half_powr, return powr(x, y);)
 
 /* A GPU's estimates are nearly exact, and its divisions and roots are long sequences. A CPU's
  * estimates are coarser than programs expect, and its divider works beside the other units. */

@@ -49,8 +49,9 @@ typedef UNSIGNED_OF(real) word;
     VECTORIZE_3(name, real, real, real, real) \
     BUILTIN real name(real x, real y, real z)
 
-/* `WHOLE_1(f, statements)` is for a body that suits vectors too, whose type it knows as `any`.
- * A float16 then stays one value, which is a sixteenth of the code to compile. */
+/* `WHOLE_1(f, statements)` is for a body that suits vectors too, whose type it knows as `whole`.
+ * A float16 then stays one value, which is a sixteenth of the code to compile. LLVM would also sort
+ * separate operations by element, which needs more registers. */
 #define WHOLE_1(name, ...) FOR_WIDTHS(WHOLE, name, PARAMETERS_1, (__VA_ARGS__), real)
 #define WHOLE_2(name, ...) FOR_WIDTHS(WHOLE, name, PARAMETERS_2, (__VA_ARGS__), real)
 #define WHOLE_3(name, ...) FOR_WIDTHS(WHOLE, name, PARAMETERS_3, (__VA_ARGS__), real)
@@ -59,7 +60,7 @@ typedef UNSIGNED_OF(real) word;
 #define PARAMETERS_3(T) T x, T y, T z
 #define WHOLE(name, PARAMETERS, body, T, N) \
     BUILTIN T##N name(PARAMETERS(T##N)) { \
-        typedef T##N any __attribute__((unused)); \
+        typedef T##N whole __attribute__((unused)); \
         LIST body \
     }
 
