@@ -49,6 +49,8 @@ SMALL_LIMIT = 2**31 - 2**24
 """Code is faster if every global id, and the size of every allocation in reach, is below this."""
 
 MAX_GROUP_ITEMS = 8192
+WIDEST_VECTOR = 32
+"""The most lanes that a CPU's code has."""
 SUB_GROUP_SIZE = 16
 """On the CPU, unless a kernel requires another. Sub-groups are runs of linear local ids."""
 MAX_SUB_GROUP_SIZE = 32

@@ -16,7 +16,7 @@ from math import prod
 from weftcl.protocol.features import is_cuda
 from weftcl.protocol.grid import FEWEST_TUNED_ITEMS
 from weftcl.protocol.kernel import Kernel, Target, Variant
-from weftcl.protocol.launch import WORD_INDEX_STEP
+from weftcl.protocol.launch import WIDEST_VECTOR, WORD_INDEX_STEP
 from weftcl.protocol.messages import Hello, Mode, Offer, Usage
 
 FIRST_REPORT_NS = 500_000
@@ -31,7 +31,6 @@ _EFFORTS = ("least", "low", "normal", "most")
 _RANKS_PER_EFFORT = 2**16
 _GPU_SMALL_INTEGER = 64
 _FEW_ITEMS = 4096
-_WIDEST_VECTOR = 32
 _FIRST_COUNTS = (0, 1)
 """An integer argument that has been seen only once, with one of these, may well count the steps."""
 _HOT_NS = 1_000_000
@@ -161,7 +160,7 @@ def first_variant(
 def spread(variant: Variant, launch: Variant, hello: Hello, target: Target) -> Variant:
     """Programs for CPUs give each core a few work-items, and further lanes would stay idle."""
     share = -(-prod(launch.global_size or (0,)) // hello.cores)
-    is_thin = 0 < share < _WIDEST_VECTOR and not is_cuda(target)
+    is_thin = 0 < share < WIDEST_VECTOR and not is_cuda(target)
     return variant._replace(items_per_thread=share if is_thin else None)
 
 

@@ -23,6 +23,7 @@ from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.types import VectorType
 from weftcl.compiler.ir.values import Value
 from weftcl.protocol.kernel import Size
+from weftcl.protocol.launch import WIDEST_VECTOR
 
 _WORTHWHILE = 0.9
 _CLEARLY_WORTHWHILE = 0.5
@@ -36,7 +37,6 @@ _DOUBT = 4
 """How far off the model can be."""
 _TURNED = 1.3
 """Rows are long in dimension 0, whatever else we know."""
-_MAX_WIDTH = 32
 _MANY_NARROW = 0.15
 _OTHER_WIDTH = 0.75
 """It must bring the time of the processor's natural one down to this."""
@@ -125,7 +125,7 @@ def _best_width(
     if usual.model.walks_rows and usual.cycles > _WORTHWHILE * scalar.cycles:
         others = [CACHE_WAYS] if width > CACHE_WAYS else []
     elif usual.model.share_narrow() > _MANY_NARROW and layout.may_be_wider():
-        others = [n for n in (2 * width, 4 * width) if n <= _MAX_WIDTH and fills(n, columns)]
+        others = [n for n in (2 * width, 4 * width) if n <= WIDEST_VECTOR and fills(n, columns)]
     else:
         others = []
     for other in (layout.option(each, effort) for each in others):
@@ -168,7 +168,7 @@ class _Layout:
         sources = {lane: LANE | COLUMN} | ({self.row: ROW} if self.row else {})
         # Groups mostly start at a multiple of any width.
         starts = (value for (name, _), value in inputs.queries.items() if name == "group_start")
-        zeros: dict[Value, int] = dict.fromkeys(starts, trailing_zeros(_MAX_WIDTH))
+        zeros: dict[Value, int] = dict.fromkeys(starts, trailing_zeros(WIDEST_VECTOR))
         self.addresses = Addresses(Divergence(graph, sources), lane, zeros=zeros)
         columns, rows = (extent and extent[dim] for dim in dimensions[:2])
         self.extent: Extent = columns, rows if self.row else 1

@@ -23,7 +23,8 @@ constexpr uint64_t IMMEDIATE_ITEMS = 1024, BOUNDED_ITEMS = 1 << 26;
 /// More work-items run at once too, if they have taken less time than handing them over would.
 /// Their number limits the harm when that no longer holds.
 constexpr uint64_t MOST_LIGHT_ITEMS = 1 << 16, LIGHT_NS = 2 * JOINING_NS;
-constexpr uint64_t WIDEST_VECTOR = 32, LONG_ROW = 8 * WIDEST_VECTOR;
+using protocol::launch::WIDEST_VECTOR;
+constexpr uint64_t LONG_ROW = 8 * WIDEST_VECTOR;
 /// Arenas up to this size are not weighed against the machine's memory.
 constexpr uint64_t MODEST_ARENA = 1 << 20;
 /// How often a long launch asks whether better code has arrived.
