@@ -17,12 +17,15 @@ SETUPS = (
     ("", "specialize=1"),
     ("width=16", "specialize=0"),
     ("width=1", "specialize=1"),
-    ("", "specialize=1"),
+    ("", "specialize=1,strict=0"),
     ("width=8", "specialize=0"),
     ("cpu=haswell", "specialize=1"),
     ("width=32", "specialize=0"),
 )
-"""A machine, and how to get its first code: fully general, or as a program's first launch does."""
+"""A machine, and how to get its first code: fully general, or as a program's first launch does.
+
+Only where it is not strict does the compiler give a brief launch its cheapest code.
+"""
 
 
 def setup_for(seed):

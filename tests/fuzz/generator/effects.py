@@ -12,7 +12,10 @@ def atomic(control, scope):
         arrays = (choose.buffer(name, UINT, (0,)) for name in ("counter", "marks"))
         return [Reserve(*arrays, values.expression(UINT, scope, 0))]
     array = choose.buffer("totals", choose.pick(INT, UINT, UINT, ULONG))
-    return [atomic_on(control, array, values.index(scope, choose.pick(1, 3, 40)), scope)]
+    index = values.index(scope, choose.pick(1, 3, 40))
+    if choose.chance(0.2):  # As in a set of bits, neighbours mostly share an element.
+        index = (control.ids.me.expression + choose.pick(0, 3)) // choose.pick(32, 32, 64, 100)
+    return [atomic_on(control, array, index, scope)]
 
 
 def atomic_on(control, array, index, scope):

@@ -8,7 +8,7 @@ from tests.fuzz.generator.ids import Ids
 from tests.fuzz.generator.scope import Chooser, Position, Scope
 from tests.fuzz.generator.values import Values
 from tests.fuzz.language.datatypes import DOUBLE, FLOAT, UCHAR, UINT, ULONG, USHORT, vector
-from tests.fuzz.language.expressions import Literal, at, cast, compare, constant, joined
+from tests.fuzz.language.expressions import Argument, Literal, Part, at, cast, compare, constant, joined
 from tests.fuzz.language.kernel import Kernel
 from tests.fuzz.language.statements import Assign, If, Jump, Loop
 
@@ -16,6 +16,11 @@ _DATA_TYPES = (
     *(UINT, UINT, UINT, UINT, FLOAT, FLOAT, FLOAT, UCHAR, USHORT, ULONG, DOUBLE),
     *(vector(FLOAT, 4), vector(FLOAT, 2), vector(UCHAR, 4), vector(UINT, 2), vector(DOUBLE, 4)),
 )
+
+
+def first_of(value):
+    """A vector's first element, or the scalar itself."""
+    return Part(value, (0,)) if value.type.members else value
 
 
 class Frame:
@@ -30,6 +35,7 @@ class Frame:
         self.scope = Scope(tuple(self.ids.positions))
         self.me = self.ids.me.expression
         self.type = rng.choice(_DATA_TYPES)
+        self._hides_bounds = self.chance(0.6)
 
     def kernel(self, body):
         is_fixed = self.geometry.local_size is not None and self.chance(0.1)
@@ -37,6 +43,12 @@ class Frame:
 
     def number(self, value):
         return self.choose.number(self.ids.type, value)
+
+    def bound(self, value):
+        """Where a loop ends. If a variant knew that, LLVM would unroll most loops away."""
+        if self._hides_bounds and self.chance(0.85):
+            return cast(self.ids.type, Argument(self.choose.name("n"), FLOAT, float(value)))
+        return self.number(value)
 
     def index(self, prefix):
         return self.choose.variable(prefix, self.ids.type)
@@ -75,7 +87,7 @@ class Frame:
         type_ = self.ids.type
         if isinstance(end, int) and 0 < end - start <= 4 and self.chance(0.3):
             return [line for k in range(start, end) for line in body_for(constant(type_, k))]
-        k, end = self.index("k"), self.number(end) if isinstance(end, int) else cast(type_, end)
+        k, end = self.index("k"), self.bound(end) if isinstance(end, int) else cast(type_, end)
         first = constant(type_, start)
         if self.chance(0.15):
             return [Loop(k, end, k > first, k - 1, tuple(body_for(k - 1)))]

@@ -114,6 +114,15 @@ def _rotate(a, b, type_):
     return pattern << count | pattern >> type_.bits - count
 
 
+def _float_extreme(choose):
+    def apply(a, b, _):
+        if a == b == 0:
+            raise Undefined("either zero may be the extreme")
+        return b if math.isnan(a) else a if math.isnan(b) else choose(a, b)
+
+    return apply
+
+
 BINARY = {
     "+": lambda a, b, type_: _checked(a + b, type_),
     "-": lambda a, b, type_: _checked(a - b, type_),
@@ -127,6 +136,8 @@ BINARY = {
     ">>": lambda a, b, type_: a >> _count(b, type_),
     "min": lambda a, b, _: min(a, b),
     "max": lambda a, b, _: max(a, b),
+    "fmin": _float_extreme(min),
+    "fmax": _float_extreme(max),
     "rotate": _rotate,
     "mul_hi": lambda a, b, type_: a * b >> type_.bits,
     "hadd": lambda a, b, _: a + b >> 1,

@@ -44,7 +44,7 @@ def flat_index(rng):
 
     items = frame.geometry.items
     if frame.chance(0.5):
-        end, step = frame.number(rng.randint(1, 3 * items)), frame.ids.count("global_size")
+        end, step = frame.bound(rng.randint(1, 3 * items)), frame.ids.count("global_size")
         return frame.kernel([Loop(flat, frame.me, flat < end, flat + step, tuple(body))])
     body.insert(0, Assign(flat, frame.me))
     return frame.kernel(frame.within_bounds(body) if frame.chance(0.6) else body)
@@ -252,7 +252,7 @@ def _walk_row(frame, count, _length, source, target, total):
     type_, zero, one = pointer_to("global", frame.type), constant(INT, 0), constant(INT, 1)
     reading, writing, end = (frame.choose.variable("p", type_) for _ in range(3))
     first, last = (each(constant(frame.ids.type, 0)) for each in (source, target))
-    count = frame.number(count) if isinstance(count, int) else count
+    count = frame.bound(count) if isinstance(count, int) else count
     body = (
         frame.accumulate(total, Pointee(reading, zero)),
         Assign(Pointee(writing, zero), total),

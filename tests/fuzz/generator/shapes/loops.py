@@ -1,10 +1,10 @@
 """Shapes that tempt a compiler to move work out of a loop, or to vectorize along it."""
 
 from tests.fuzz.generator import effects
-from tests.fuzz.generator.frame import Frame
+from tests.fuzz.generator.frame import Frame, first_of
 from tests.fuzz.generator.geometry import few_items, random_geometry
 from tests.fuzz.language.datatypes import UINT, ULONG
-from tests.fuzz.language.expressions import Part, Select, at, binary, cast, compare, constant
+from tests.fuzz.language.expressions import Select, at, binary, cast, compare, constant
 from tests.fuzz.language.machine import Array
 from tests.fuzz.language.meetings import Barrier
 from tests.fuzz.language.statements import Assign, Atomic, If, Jump, Loop
@@ -115,7 +115,7 @@ def invariant_tests(rng):
 
     body = [branch(0) for _ in range(frame.pick(1, 2, 2, 3))]
     body.insert(rng.randint(0, len(body)), frame.accumulate(total, frame.as_data(k)))
-    end = frame.number(turns) if isinstance(turns, int) else turns
+    end = frame.bound(turns) if isinstance(turns, int) else turns
     loop = [Loop(k, constant(k.type, 0), k < end, k + 1, tuple(body), frame.chance(0.85))]
     if frame.chance(0.2):
         loop = frame.count(frame.number(2), lambda _: loop)
@@ -136,7 +136,7 @@ def long_loops(rng):
     if frame.chance(0.4):
         out, other_name = choose.twins(out)
     first, step = frame.me * frame.number(length + 40), frame.pick(1, 1, 1, 1, 2, 3)
-    start, end, stride = first, first + frame.number(length), constant(k.type, step)
+    start, end, stride = first, first + frame.bound(length), constant(k.type, step)
     if frame.chance(0.25):
         start, end, stride = frame.me, frame.number(length * items), frame.ids.count("global_size")
     source, keys = frame.input(), frame.input(UINT)
@@ -157,7 +157,7 @@ def long_loops(rng):
             case 6:
                 return frame.accumulate(total, value)
             case 7:
-                lower = _first(value) < _first(total)
+                lower = first_of(value) < first_of(total)
                 if total.type.is_float or frame.chance(0.5):
                     return If(lower, (Assign(total, value), Assign(found, k)))
                 return Assign(total, binary(frame.pick("max", "^"), total, value))
@@ -178,7 +178,3 @@ def long_loops(rng):
     return frame.kernel(
         [loop, Assign(at(frame.buffer("out"), frame.me), total), *frame.summary(k, found)]
     )
-
-
-def _first(value):
-    return Part(value, (0,)) if value.type.members else value
