@@ -8,7 +8,16 @@ from tests.fuzz.generator.ids import Ids
 from tests.fuzz.generator.scope import Chooser, Position, Scope
 from tests.fuzz.generator.values import Values
 from tests.fuzz.language.datatypes import DOUBLE, FLOAT, UCHAR, UINT, ULONG, USHORT, vector
-from tests.fuzz.language.expressions import Argument, Literal, Part, at, cast, compare, constant, joined
+from tests.fuzz.language.expressions import (
+    Argument,
+    Literal,
+    Part,
+    at,
+    cast,
+    compare,
+    constant,
+    joined,
+)
 from tests.fuzz.language.kernel import Kernel
 from tests.fuzz.language.statements import Assign, If, Jump, Loop
 

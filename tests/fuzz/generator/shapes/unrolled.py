@@ -4,7 +4,17 @@ import functools
 
 from tests.fuzz.generator.frame import Frame
 from tests.fuzz.generator.geometry import few_items, random_geometry
-from tests.fuzz.language.datatypes import CHAR, DOUBLE, FLOAT, INT, SHORT, UCHAR, UINT, ULONG, USHORT
+from tests.fuzz.language.datatypes import (
+    CHAR,
+    DOUBLE,
+    FLOAT,
+    INT,
+    SHORT,
+    UCHAR,
+    UINT,
+    ULONG,
+    USHORT,
+)
 from tests.fuzz.language.expressions import Select, Unary, at, binary, cast, constant
 from tests.fuzz.language.machine import Geometry
 from tests.fuzz.language.statements import Assign, If, Loop
