@@ -166,7 +166,8 @@ def test_a_python_built_for_an_old_glibc_still_has_files_in_memory():
 
 
 def test_the_service_starts_without_slow_imports():
-    script = f"import sys; sys.path.append({str(ROOT / 'src')!r}); import weftcl.service.main;"
+    script = f"import sys; sys.path.append({str(ROOT / 'src')!r}); "
+    script += "import weftcl.service.main, weftcl.service.server;"
     outcome = run_process([sys.executable, "-IS", "-c", script + "print(*sys.modules)"]).check()
     unwanted = {"ctypes", "hashlib", "json", "pathlib", "socket", "weftcl.compiler.operations"}
     assert not unwanted & set(outcome.stdout.split())

@@ -111,9 +111,6 @@ class Pool:
         waiting = any(job.priority < FORESEEN for job in self._queue)
         return waiting or any(worker.job for worker in self.workers)
 
-    def warm_up(self) -> None:
-        self.workers.append(Worker(None))
-
     def submit(self, job: Job) -> None:
         self._queue.append(job)
 
