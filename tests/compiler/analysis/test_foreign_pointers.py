@@ -43,6 +43,12 @@ def test_where_a_pointer_comes_from(body):
     assert has_foreign_pointers(module.functions["k"], module) == (body in FOREIGN)
 
 
+def test_the_pixels_of_an_image_are_no_foreign_memory():
+    module = parse(f"define void @k(ptr %a) {{\n  %p = load {P}, ptr %a\n  ret void\n}}\n")
+    assert has_foreign_pointers(module.functions["k"], module, images=[1])
+    assert not has_foreign_pointers(module.functions["k"], module, images=[0])
+
+
 def test_a_loaded_pointer_may_overlap_an_argument_and_reach_past_4_gib():
     source = """kernel void k(global int *out, global const ulong *at) {
         global int *near = (global int *)at[0], *far = (global int *)at[1];

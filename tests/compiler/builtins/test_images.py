@@ -285,3 +285,19 @@ def test_a_depth_array_is_filtered_within_its_layer(queue):
     image = make_image(queue.context, Kind.IMAGE2D_ARRAY, "DEPTH", "FLOAT", (2, 2, 3), texels)
     launch(queue, build(queue.context, source).look, 3, None, image, out)
     np.testing.assert_array_equal(out, texels.mean(axis=(1, 2)))
+
+
+def test_an_image_and_its_buffer_are_one_memory(queue):
+    source = """
+        kernel void add(global int *values, write_only image1d_buffer_t image, global int *out) {
+            int x = get_global_id(0), before = values[x];
+            write_imagei(image, x, (int4)(before + 7));
+            mem_fence(CLK_GLOBAL_MEM_FENCE);
+            out[x] = values[x] - before;
+        }"""
+    values, out = cl.Buffer(queue.context, 0, 4 * 64), np.zeros(64, np.int32)
+    cl.enqueue_copy(queue, values, np.arange(64, dtype=np.int32))
+    format = cl.ImageFormat(Order.R, Type.SIGNED_INT32)
+    image = cl.create_image(queue.context, cl.mem_flags.READ_WRITE, format, (64,), buffer=values)
+    launch(queue, build(queue.context, source).add, 64, None, values, image, out)
+    assert (out == 7).all()

@@ -17,13 +17,15 @@ from weftcl.compiler.ir.values import Function, Instruction, Module, Value
 _COPIES = ("llvm.memcpy", "llvm.memmove")
 
 
-def has_foreign_pointers(kernel: Function, module: Module) -> bool:
+def has_foreign_pointers(kernel: Function, module: Module, images: Collection[int] = ()) -> bool:
+    """`images` has the indices of such arguments. The driver knows where their pixels lie."""
     functions = callees_first(kernel, module)
     instructions = [inst for function in functions for inst in function.instructions()]
     made = [inst for inst in instructions if _makes_pointer(inst)]
     if not made:
         return False
-    flow = _Flow(kernel, module, instructions)
+    arguments = {each for index, each in enumerate(kernel.parameters) if index not in images}
+    flow = _Flow(arguments, module, instructions)
     return any(map(flow.comes_from_outside, made))
 
 
@@ -39,8 +41,10 @@ def _makes_pointer(inst: Instruction) -> bool:
 class _Flow:
     """Where values come from, whatever the order of the instructions."""
 
-    def __init__(self, kernel: Function, module: Module, instructions: list[Instruction]) -> None:
-        self._arguments = set(kernel.parameters)
+    def __init__(
+        self, arguments: Collection[Value], module: Module, instructions: list[Instruction]
+    ) -> None:
+        self._arguments = arguments
         self._inputs: defaultdict[Value, list[Value]] = defaultdict(list)
         """What a parameter is passed, and what a call returns."""
         for inst in instructions:

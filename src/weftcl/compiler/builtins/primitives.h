@@ -70,3 +70,6 @@ typedef struct {
     int width, height, depth, array_size;
     int order, type;
 } weft_image;
+/* That of all the kernel's images, or 0 if they differ. */
+PURE int __weft_common_channel_order(void);
+PURE int __weft_common_channel_type(void);

@@ -8,8 +8,12 @@
 
 typedef const private weft_image *image;
 
+/* What all of a kernel's images share is folded here once, and not again at each access. */
+HELPER int order_of(image img) { return __weft_common_channel_order() ?: img->order; }
+HELPER int type_of(image img) { return __weft_common_channel_type() ?: img->type; }
+
 HELPER int channel_count(image img) {
-    switch (img->order) {
+    switch (order_of(img)) {
     case CLK_RG: case CLK_RA: return 2;
     case CLK_RGBA: case CLK_BGRA: case CLK_ARGB: case CLK_ABGR: return 4;
     default: return 1;
@@ -17,7 +21,7 @@ HELPER int channel_count(image img) {
 }
 
 HELPER uint channel_bits(image img) {
-    switch (img->type) {
+    switch (type_of(img)) {
     case CLK_SNORM_INT8: case CLK_UNORM_INT8:
     case CLK_SIGNED_INT8: case CLK_UNSIGNED_INT8: return 8;
     case CLK_SIGNED_INT32: case CLK_UNSIGNED_INT32: case CLK_FLOAT: return 32;
@@ -28,7 +32,7 @@ HELPER uint channel_bits(image img) {
 HELPER uint channel_mask(image img) { return UINT_MAX >> (32 - channel_bits(img)); }
 
 HELPER bool is_snorm(image img) {
-    return img->type == CLK_SNORM_INT8 || img->type == CLK_SNORM_INT16;
+    return type_of(img) == CLK_SNORM_INT8 || type_of(img) == CLK_SNORM_INT16;
 }
 
 /* The channel value that stands for 1.0 in a normalized format. */
@@ -93,8 +97,8 @@ HELPER uint4 decode_uint(image img, uint4 channels) { return channels; }
 
 /* Multiplying by the reciprocal is within the 1.5 ulp allowed, and exact at full scale. */
 HELPER float4 decode_float(image img, uint4 channels) {
-    if (img->type == CLK_FLOAT) return as_float4(channels);
-    if (img->type == CLK_HALF_FLOAT) return CAST(float, 4, as_half4(CAST(ushort, 4, channels)));
+    if (type_of(img) == CLK_FLOAT) return as_float4(channels);
+    if (type_of(img) == CLK_HALF_FLOAT) return CAST(float, 4, as_half4(CAST(ushort, 4, channels)));
     float unit = 1 / full_scale(img);
     if (is_snorm(img)) return max(CAST(float, 4, decode_int(img, channels)) * unit, -1.0f);
     return CAST(float, 4, as_int4(channels)) * unit;
@@ -108,8 +112,8 @@ HELPER uint4 encode(image img, int4 values) {
 }
 
 HELPER uint4 encode(image img, float4 values) {
-    if (img->type == CLK_FLOAT) return as_uint4(values);
-    if (img->type == CLK_HALF_FLOAT) return CAST(uint, 4, as_ushort4(CAST(half, 4, values)));
+    if (type_of(img) == CLK_FLOAT) return as_uint4(values);
+    if (type_of(img) == CLK_HALF_FLOAT) return CAST(uint, 4, as_ushort4(CAST(half, 4, values)));
     float4 high = full_scale(img), low = 0, scaled = values * high;
     if (is_snorm(img)) low = -high - 1, scaled = isnan(scaled) ? 0 : scaled;
     return as_uint4(CAST(int, 4, rint(min(max(low, scaled), high))));
@@ -119,7 +123,7 @@ HELPER uint4 encode(image img, float4 values) {
 
 #define REORDER(T) \
     HELPER T##4 to_color(image img, T##4 c) { \
-        switch (img->order) { \
+        switch (order_of(img)) { \
         case CLK_A: return (T##4)(0, 0, 0, c.x); \
         case CLK_RG: return (T##4)(c.xy, 0, 1); \
         case CLK_RA: return (T##4)(c.x, 0, 0, c.y); \
@@ -133,7 +137,7 @@ HELPER uint4 encode(image img, float4 values) {
         } \
     } \
     HELPER T##4 from_color(image img, T##4 color) { \
-        switch (img->order) { \
+        switch (order_of(img)) { \
         case CLK_A: return color.wwww; \
         case CLK_RA: return color.xwww; \
         case CLK_BGRA: return color.zyxw; \

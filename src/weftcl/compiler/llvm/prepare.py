@@ -23,7 +23,13 @@ from weftcl.compiler.llvm.division import guard_divisions
 from weftcl.compiler.llvm.library import link_builtins
 from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.llvm.pattern import Pattern
-from weftcl.compiler.llvm.promises import ENTRY, entry_function, without_words, work_item_primitives
+from weftcl.compiler.llvm.promises import (
+    ENTRY,
+    common_format,
+    entry_function,
+    without_words,
+    work_item_primitives,
+)
 from weftcl.compiler.llvm.retarget import strip_spir
 from weftcl.protocol.kernel import Kernel, Target, Variant
 
@@ -52,7 +58,7 @@ def prepare(
     is_shared = aliasing.synchronizes(text)
     primitives = work_item_primitives(kernel, variant) | {
         name: f"define {answer.split()[0]} @{name}() alwaysinline {{ ret {answer} }}"
-        for name, answer in answers.items()
+        for name, answer in (common_format(variant) | dict(answers)).items()
     }
     entry = entry_function(text, kernel, variant, is_shared)
     linked = link_builtins(

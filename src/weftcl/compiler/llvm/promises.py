@@ -103,6 +103,16 @@ def work_item_primitives(kernel: Kernel, variant: Variant) -> dict[str, str]:
     return {f"__weft_{query}": _primitive(query, kernel, variant) for query in QUERIES}
 
 
+def common_format(variant: Variant) -> dict[str, str]:
+    """The typed constants that the primitives for it return."""
+    orders = {order for _, order, _ in variant.image_formats}
+    types = {type for _, _, type in variant.image_formats}
+    return {
+        f"__weft_common_channel_{name}": f"i32 {seen.pop() if len(seen) == 1 else 0}"
+        for name, seen in (("order", orders), ("type", types))
+    }
+
+
 def possible_answers(kernel: Kernel, variant: Variant) -> dict[str, Range]:
     """What each of the calls which those leave can return."""
     return {
