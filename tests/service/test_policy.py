@@ -32,13 +32,13 @@ HOT = LAUNCH._replace(effort="most")
 class Run:
     """One process's service. Its jobs wait until `compile` is called."""
 
-    def __init__(self, folder, target=CPU, cores=2, **code):
+    def __init__(self, folder, target=CPU, cores=2, kernel=KERNEL, **code):
         mode = Mode("when_hot", None, False, False)
         hello = Hello("v", 0, cores, 2**33, mode, (bytes(folder),), 2**24, 0, b"", b"", b"")
         self.session, self.code = Session(hello), Code(b"", "k", 8, **code)
         self.subject = Subject(digest(b""), "k", target)
-        program = Program("executable", b"", kernels=(KERNEL,))
-        self.variants = Variants(self.session, self.subject, program, KERNEL)
+        program = Program("executable", b"", kernels=(kernel,))
+        self.variants = Variants(self.session, self.subject, program, kernel)
         self.tuner = Tuner(self.session, self.subject, self.variants)
         self.supplies = []
 
@@ -112,6 +112,23 @@ def test_a_waiting_guess_follows_the_launches_of_other_kernels(tmp_path):
     run.tuner.guess_again(policy.learn_habits(policy.USUAL_HABITS, KERNEL, in_place))
     assert run.compile() == [Variant(zero_offset=True)]
     assert run.need(in_place) == []
+
+
+def test_a_filter_is_guessed_to_read_what_the_last_one_wrote(tmp_path):
+    source, target, sampler = (
+        Argument("a", kind, 0, 48, "", access=access)
+        for kind, access in (("image", "read_only"), ("image", "write_only"), ("sampler", "none"))
+    )
+    first = KERNEL._replace(arguments=(target, source, sampler))
+    launch = LAUNCH._replace(image_formats=((0, 5, 6), (1, 7, 8)), samplers=((2, 9),))
+    run = Run(tmp_path, kernel=KERNEL._replace(arguments=(sampler, source, target)))
+    run.tuner.foresee(policy.USUAL_HABITS)
+    assert run.compile() == []
+    run.tuner.guess_again(policy.learn_habits(policy.USUAL_HABITS, first, launch))
+    formats = {"image_formats": ((1, 5, 6), (2, 5, 6)), "samplers": ((0, 9),)}
+    assert run.compile() == [policy.USUAL_HABITS._replace(**formats)]
+    assert run.need(LAUNCH._replace(**formats)) == []
+    assert run.need(LAUNCH._replace(**formats | {"samplers": ((0, 1),)})) != []
 
 
 def test_a_guess_that_was_paused_earns_its_hot_variant_as_soon_as_any_other(tmp_path):

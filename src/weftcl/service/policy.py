@@ -15,7 +15,7 @@ from math import prod
 
 from weftcl.protocol.features import is_cuda
 from weftcl.protocol.grid import FEWEST_TUNED_ITEMS
-from weftcl.protocol.kernel import Kernel, Target, Variant
+from weftcl.protocol.kernel import ArgumentKind, Kernel, Target, Variant
 from weftcl.protocol.launch import WIDEST_VECTOR, WORD_INDEX_STEP
 from weftcl.protocol.messages import Hello, Mode, Offer, Usage
 
@@ -97,6 +97,11 @@ def is_costly_to_guess(kernel: Kernel) -> bool:
     return bool(shares and not kernel.required_local_size)
 
 
+def has_formats(kernel: Kernel) -> bool:
+    """Then its code is of no use to a launch with other kinds of images or samplers."""
+    return any(argument.kind in ("image", "sampler") for argument in kernel.arguments)
+
+
 def eager_variant(launch: Variant, kernel: Kernel) -> Variant | None:
     """The hot variant that a kernel will probably earn, given its first launches."""
     is_small = launch.global_size and prod(launch.global_size) <= _FEW_ITEMS
@@ -119,17 +124,29 @@ def without_values(variant: Variant) -> Variant:
 
 def guess(kernel: Kernel, habits: Variant, mode: Mode, target: Target) -> Variant | None:
     """What will probably serve a kernel that has not been launched yet."""
-    has_formats = any(argument.kind in ("image", "sampler") for argument in kernel.arguments)
-    if has_formats or is_cuda(target) or mode.specialize == "always":
+    images, samplers = _indices_of("image", kernel), _indices_of("sampler", kernel)
+    lacks_formats = (images and not habits.image_formats) or (samplers and not habits.samplers)
+    if lacks_formats or is_cuda(target) or mode.specialize == "always":
         return None
-    if mode.specialize != "when_hot":
-        return Variant()
-    return habits if is_costly_to_guess(kernel) else habits._replace(local_size=None)
+    variant = habits._replace(
+        image_formats=tuple((index, *habits.image_formats[0][1:]) for index in images),
+        samplers=tuple((index, habits.samplers[0][1]) for index in samplers),
+        local_size=habits.local_size if is_costly_to_guess(kernel) else None,
+    )
+    return variant if mode.specialize == "when_hot" else _mandatory(variant)
 
 
 def learn_habits(habits: Variant, kernel: Kernel, launch: Variant) -> Variant:
-    """A program's kernels tend to be launched alike, so its guesses follow its launches."""
+    """A program's kernels tend to be launched alike, so its guesses follow its launches.
+
+    In a chain of filters, the next kernel reads the image that this one has written.
+    """
+    written = [
+        each for each in launch.image_formats if kernel.arguments[each[0]].access != "read_only"
+    ]
     return Variant(
+        image_formats=tuple((written or launch.image_formats or habits.image_formats)[-1:]),
+        samplers=(launch.samplers or habits.samplers)[-1:],
         local_size=launch.local_size if is_costly_to_guess(kernel) else habits.local_size,
         zero_offset=habits.zero_offset and launch.zero_offset,
         disjoint=habits.disjoint and launch.disjoint,
@@ -258,6 +275,10 @@ def outgrown_report_ns(usage: Usage, hello: Hello) -> int:
     """
     earned = max(usage.nanoseconds // 2, ns_to_compile_later(usage.offer, hello.cores))
     return min(earned, later_report_ns(usage.offer, hello))
+
+
+def _indices_of(kind: ArgumentKind, kernel: Kernel) -> list[int]:
+    return [index for index, argument in enumerate(kernel.arguments) if argument.kind == kind]
 
 
 def _sequel(cores: int, is_repeated: bool) -> int:

@@ -50,7 +50,7 @@ class Tuner:
         return self._variants.kernel
 
     def foresee(self, habits: Variant, priority: int = FORESEEN) -> None:
-        if policy.is_costly_to_guess(self.kernel):
+        if policy.is_costly_to_guess(self.kernel) or policy.has_formats(self.kernel):
             priority = SIBLING
         guess = policy.guess(self.kernel, habits, self._mode, self._target)
         if guess is not None and not self._is_launched and not self._variants.offers():
@@ -61,6 +61,8 @@ class Tuner:
         job = self._variants.jobs.get(self._guess) if self._guess else None
         if self._guess and job and self._variants.withdraw(self._guess):
             self.foresee(habits, job.priority)
+        elif not self._guess and policy.has_formats(self.kernel):
+            self.foresee(habits)
 
     def withdraw_guesses(self) -> None:
         for variant in filter(None, (self._guess, self._eager)):
