@@ -11,6 +11,7 @@ from tests.fuzz.language.kernel import Buffer
 from tests.support import between_guard_pages, build, open_queue
 
 _CANARY = b"\xa5"
+_CHANNEL_TYPES = {"f": "FLOAT", "B": "UNSIGNED_INT8", "H": "UNSIGNED_INT16", "I": "UNSIGNED_INT32"}
 _MARGIN = 4096
 """Bytes. A sub-buffer's origin must be a multiple of the device's alignment."""
 
@@ -79,7 +80,10 @@ def _launch(queue, kernel, job):
 
     fence = _GuardPages if queue.device.type & cl.device_type.CPU else _SubBuffer
     buffers = dict.fromkeys(argument for argument in job.arguments if isinstance(argument, Buffer))
-    fenced = {buffer: fence(queue, buffer.initial) for buffer in buffers}
+    fenced = {
+        each: _Image(queue, each) if each.image_size else fence(queue, each.initial)
+        for each in buffers
+    }
     for index, argument in enumerate(job.arguments):
         if isinstance(argument, Buffer):
             kernel.set_arg(index, fenced[argument].buffer)
@@ -107,6 +111,31 @@ class _GuardPages:
     def read(self):
         """The contents and the canaries."""
         return _download(self._queue, self.buffer), bytes(self._usable[: -self._size])
+
+
+class _Image:
+    """A CPU device works on the host's memory, which ends at an unreadable page."""
+
+    def __init__(self, queue, description):
+        import pyopencl as cl
+
+        self._queue, self._description = queue, description
+        codes, size = description.element_codes, len(description.initial)
+        self._pixels = between_guard_pages(size)[-size:]
+        self._pixels[:] = description.initial
+        order = getattr(cl.channel_order, "RGBA"[: len(codes)])
+        format_ = cl.ImageFormat(order, getattr(cl.channel_type, _CHANNEL_TYPES[codes[0]]))
+        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
+        self.buffer = cl.create_image(
+            queue.context, flags, format_, description.image_size, hostbuf=self._pixels
+        )
+
+    def read(self):
+        import pyopencl as cl
+
+        contents, region = bytearray(len(self._pixels)), self._description.image_size
+        cl.enqueue_copy(self._queue, contents, self.buffer, origin=(0, 0), region=region)
+        return bytes(contents), b""
 
 
 class _SubBuffer:

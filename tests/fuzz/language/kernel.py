@@ -14,6 +14,7 @@ from tests.fuzz.language.expressions import (
     constant,
     node,
 )
+from tests.fuzz.language.images import Image, WritePixel
 from tests.fuzz.language.machine import Geometry, Memory, WorkItem
 from tests.fuzz.language.meetings import Broadcast, run_group
 from tests.fuzz.language.statements import Statement, block_escapes, indented
@@ -27,6 +28,8 @@ class Buffer:
     expected: bytes
     is_unspecified: bool = False
     """Then `expected` tells only which elements change."""
+    image_size: tuple[int, int] | None = None
+    """Set if the kernel gets these bytes as an image."""
 
 
 @dataclass(frozen=True)
@@ -140,16 +143,17 @@ class Kernel(Node):
 
 
 def _needs_promise(child):
-    """Signed overflow, or a broadcast in which some work-items pass a variable with no value."""
+    """Signed overflow, a write that may miss its image, or a broadcast of a variable never set."""
     if isinstance(child, Broadcast):
         return not child.source.starts_as_zero
-    return isinstance(child, Binary) and child.wraps
+    return isinstance(child, WritePixel) or (isinstance(child, Binary) and child.wraps)
 
 
 def _buffer(memory):
     array, size = memory.array, memory.used
     contents = memory.initial(size), bytes(memory.data[:size])
-    return Buffer(array.name, array.type.codes, *contents, array.is_unspecified)
+    extent = (array.width, array.height) if isinstance(array, Image) else None
+    return Buffer(array.name, array.type.codes, *contents, array.is_unspecified, extent)
 
 
 def _variable_declaration(variable):
