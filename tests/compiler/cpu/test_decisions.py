@@ -6,6 +6,7 @@ import pytest
 
 from tests.compiler.support import generate, stage
 from tests.support import ROOT
+from weftcl.opencl import ChannelOrder, ChannelType
 
 SAXPY = """kernel void k(global float *y, global const float *x, float a, int n) {
     int i = get_global_id(0);
@@ -24,6 +25,36 @@ def test_the_width_follows_the_processor(cpu, width):
     remarks = generate(SAXPY, cpu).remarks
     assert remarks.startswith(f"Kernel k was successfully vectorized ({width})\n")
     assert "gather" not in remarks and "masked" not in remarks
+
+
+@pytest.mark.parametrize(
+    "guard",
+    [
+        "if (any(p >= size)) return;",
+        "if (!all(p > 0 && p < size - 1)) return;",
+        "int2 inside = p < size; if (!inside.x || !inside.y) return;",
+        "if (p.x >= size.x) return; out[p.x] = 0; if (p.y + p.x >= box.height) return;",
+    ],
+)
+def test_guards_on_vectors_and_on_a_structs_fields_leave_no_mask_inside(guard):
+    remarks = generate(f"""typedef struct {{ int width, height; }} Box;
+    kernel void k(global int *out, int2 size, Box box) {{
+        int2 p = (int2)(get_global_id(0), get_global_id(1));
+        {guard}
+        out[p.y * size.x + p.x] += 1;
+    }}""").remarks
+    assert "vectorized (16)" in remarks and "masked" not in remarks
+
+
+def test_pixels_away_from_the_border_of_an_image_are_neighbours():
+    source = """kernel void k(read_only image2d_t in, write_only image2d_t out, int width) {
+        int2 p = (int2)(get_global_id(0), get_global_id(1));
+        if (p.x >= width) return;
+        write_imagef(out, p, read_imagef(in, CLK_ADDRESS_CLAMP_TO_EDGE, p + 1));
+    }"""
+    formats = tuple((index, ChannelOrder.RGBA, ChannelType.FLOAT) for index in range(2))
+    remarks = generate(source, image_formats=formats).remarks
+    assert "vectorized (16)" in remarks and "gather" not in remarks and "masked" not in remarks
 
 
 def test_gathers_and_masks_are_reported_by_line():

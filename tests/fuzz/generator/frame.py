@@ -9,9 +9,11 @@ from tests.fuzz.generator.scope import Chooser, Position, Scope
 from tests.fuzz.generator.values import Values
 from tests.fuzz.language.datatypes import DOUBLE, FLOAT, UCHAR, UINT, ULONG, USHORT, vector
 from tests.fuzz.language.expressions import (
+    Across,
     Argument,
     Literal,
     Part,
+    Unary,
     at,
     cast,
     compare,
@@ -124,6 +126,14 @@ class Frame:
             (c.expression, self.number(max(1, c.most + 1 - self.pick(0, 1, 3, 11))))
             for c in self.ids.coordinates
         ]
+        if len(limits) > 1 and self.chance(0.35):
+            type_ = vector(self.ids.type, len(limits))
+            ids, ends = (Literal(type_, each) for each in zip(*limits, strict=True))
+            inside = self.pick(ids < ends, (ids < ends) & (ids > 0), (ids < ends) | (ids < 2))
+            outside = self.pick(ids >= ends, (ids >= ends) | (ids < 1), Unary("~", inside))
+            if self.chance(0.5):
+                return [If(Across(self.pick("all", "all", "any"), inside), tuple(body))]
+            return [If(Across(self.pick("any", "any", "all"), outside), (Jump("return"),)), *body]
         if self.chance(0.5):
             return [If(joined("&&", [id_ < limit for id_, limit in limits]), tuple(body))]
         return [If(joined("||", [id_ >= limit for id_, limit in limits]), (Jump("return"),)), *body]

@@ -137,6 +137,10 @@ class Chooser:
         match self.rng.choices(("constant", "argument", "vector", "memory"), self._number_kinds):
             case ["argument"]:
                 return Argument(name, type_, value)
+            case ["vector"] if type_ in RECORD.members and self.chance(0.6):
+                field = RECORD.members.index(type_)
+                fields = tuple(value * (n == field) for n in range(len(RECORD.members)))
+                return Part(Argument(name, RECORD, fields), (field,))
             case ["vector"]:
                 return Part(Argument(name, vector(type_, 2), (0, value)), (1,))
             case ["memory"]:

@@ -316,6 +316,22 @@ class Compare(Expression):
 
 
 @node
+class Across(Expression):
+    """`any` or `all` of a vector's signs."""
+
+    op: str
+    mask: Expression
+    type = INT
+
+    def __str__(self):
+        return f"{self.op}({self.mask})"
+
+    def evaluate(self, item):
+        signs = [element < 0 for element in self.mask.evaluate(item)]
+        return int(any(signs) if self.op == "any" else all(signs))
+
+
+@node
 class Logical(Expression):
     op: str
     left: Expression

@@ -49,6 +49,7 @@ from weftcl.compiler.lower.expand_block_moves import expand_block_moves
 from weftcl.compiler.lower.normalize_loops import normalize_loops
 from weftcl.compiler.lower.simplify import remove_dead_code
 from weftcl.compiler.lower.split_joined_stores import split_joined_stores
+from weftcl.compiler.lower.unwrap_masks import unwrap_masks
 from weftcl.protocol.kernel import Size, Variant
 
 _MAX_STACK_VARIABLES = 2048
@@ -107,6 +108,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
     position, layout = Position.create(inputs.index_type), PrivateLayout()
     if lanes.width > 1:
         passes.run(scalarize, function)
+        passes.optimize(unwrap_masks, function)
     elif not scalar:
         passes.optimize(join_element_tests, function)
         if effort.optimizes:

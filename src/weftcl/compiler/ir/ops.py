@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from weftcl.compiler.ir.values import FALSE, TRUE, Instruction, Value, number_of
+from weftcl.compiler.ir.values import FALSE, TRUE, Instruction, Parameter, Value, number_of
 
 DIVISIONS = frozenset({"sdiv", "udiv", "srem", "urem"})
 BINARY = DIVISIONS | {
@@ -96,7 +96,19 @@ def is_speculatable(inst: Instruction) -> bool:
     """Whether the instruction is harmless on any operands, and depends on nothing else."""
     if inst.op == "call":
         return inst.flags == "pure"
+    if inst.op == "load":
+        return not (inst.flags or inst.masked) and _reads_constant(inst)
     return inst.op not in _NOT_MOVABLE and not can_trap(inst)
+
+
+def _reads_constant(load: Instruction) -> bool:
+    """As it does in an image's size, or in a field of a struct that is passed by value."""
+    place, offset = address(load), 0
+    while isinstance(place, Instruction) and place.op == "gep":
+        if (index := number_of(place.operands[1])) is None:
+            return False
+        place, offset = place.operands[0], offset + index * place.numbers[0]
+    return isinstance(place, Parameter) and 0 <= offset <= place.constant_bytes - load.type.size
 
 
 def drop_poison_flags(inst: Instruction) -> None:

@@ -93,6 +93,7 @@ def _parse_header(tokens: Tokens, groups: dict[str, str]) -> tuple[Function, lis
 
 def _parse_parameter(tokens: Tokens) -> tuple[Parameter, str]:
     parameter, name = Parameter(tokens.type()), ""
+    is_read_only, readable = False, 0
     while tokens.peek() not in (",", ")"):
         word = tokens.take()
         if word == "byval":
@@ -103,8 +104,13 @@ def _parse_parameter(tokens: Tokens) -> tuple[Parameter, str]:
             parameter.align = int(tokens.take())
         elif word == "noalias":
             parameter.attributes, parameter.is_unaliased = word, True
+        elif word == "readonly":
+            is_read_only = True
+        elif word == "dereferenceable":
+            _, readable, _ = tokens.take(), int(tokens.take()), tokens.take()
         elif word[0] == "%":
             name = word
         else:
             tokens.skip_parentheses()
+    parameter.constant_bytes = readable if is_read_only and parameter.is_unaliased else 0
     return parameter, name

@@ -128,7 +128,7 @@ def splat(element: Constant, count: int) -> Constant:
 class Parameter(Value):
     """`attributes` is LLVM text. A struct passed by value has its type in `byval`."""
 
-    __slots__ = ("align", "attributes", "byval", "is_unaliased", "variable_bytes")
+    __slots__ = ("align", "attributes", "byval", "constant_bytes", "is_unaliased", "variable_bytes")
 
     def __init__(
         self, type: Type, attributes: str = "", byval: Type | None = None, align: int = 0
@@ -139,6 +139,8 @@ class Parameter(Value):
         self.align = align
         self.is_unaliased = "noalias" in attributes
         """Whether no other parameter reaches the memory that this one does."""
+        self.constant_bytes = 0
+        """How many at its address can always be read and never change, as in a struct's slot."""
         self.variable_bytes = 0
         """The size of the variable that it stands for, if it does."""
 
