@@ -31,6 +31,10 @@ def test_code_grows_with_the_source_and_not_with_the_call_tree():
     assert len(generate(tower(24)).image) < 4 * len(generate(tower(6)).image)
 
 
+def test_the_remarks_do_not_take_a_wide_call_for_turns():
+    assert "take turns" not in generate(tower(6), width=8).remarks
+
+
 def test_what_fits_the_budget_is_inlined():
     assert ".wide." not in stage(tower(2), "widen") and ".wide." in stage(tower(6), "widen")
 

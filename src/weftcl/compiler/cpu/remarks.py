@@ -65,7 +65,7 @@ def _findings(plan: Plan) -> Iterator[tuple[int, str]]:
 def _takes_turns(inst: Instruction, divergence: Divergence) -> bool:
     if can_combine(inst):
         return bool(divergence[ops.address(inst)] & LANE)
-    return bool(divergence[inst] & LANE) and ops.has_effect(inst)
+    return bool(divergence[inst] & LANE) and ops.has_effect(inst) and inst.flags != ops.WIDENABLE
 
 
 def _on_access(inst: Instruction) -> str:

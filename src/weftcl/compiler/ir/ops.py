@@ -107,7 +107,8 @@ def _reads_constant(load: Instruction) -> bool:
     while isinstance(place, Instruction) and place.op == "gep":
         if (index := number_of(place.operands[1])) is None:
             return False
-        place, offset = place.operands[0], offset + index * place.numbers[0]
+        offset += index * place.numbers[0]
+        place = place.operands[0]
     return isinstance(place, Parameter) and 0 <= offset <= place.constant_bytes - load.type.size
 
 
