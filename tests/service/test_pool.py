@@ -42,6 +42,17 @@ def test_hot_variants_leave_half_the_cores_to_the_launches():
     assert started(Pool(8, 64 * GIB, 0), *[HOT] * 8) == [HOT] * 4
 
 
+def test_an_expedited_guess_passes_only_those_of_its_priority():
+    chosen = Pool(4, 64 * GIB, 0)
+    jobs = [Job(("", "", ()), each, pytest.fail) for each in (FORESEEN, FORESEEN, SIBLING, AWAITED)]
+    for job in jobs:
+        chosen.submit(job)
+    chosen.expedite(jobs[1])
+    chosen.expedite(jobs[2])
+    chosen.dispatch()
+    assert [jobs.index(worker.job) for worker in chosen.workers] == [3, 1, 0, 2]
+
+
 def test_wrong_guesses_stop_until_the_program_waits():
     chosen, guesses = Pool(2, 64 * GIB, 0), 0
     while started(chosen, SIBLING, FORESEEN) == [FORESEEN]:

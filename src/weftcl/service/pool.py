@@ -121,6 +121,11 @@ class Pool:
             self._queue.remove(job)
         return is_queued
 
+    def expedite(self, job: Job) -> None:
+        """It is to be the next of its priority."""
+        if self.withdraw(job):
+            self._queue.insert(0, job)
+
     def give_way(self, seconds: float) -> None:
         """Launches will keep the cores busy for about this long, so guesses are to rest."""
         self._launches_end = max(self._launches_end, monotonic() + seconds)

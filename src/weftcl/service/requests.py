@@ -19,6 +19,7 @@ Answer = Callable[[object], None]
 
 _MAX_SIBLINGS = 48
 """A program with more kernels is a library, of which a run uses a few."""
+_EXPEDITED_SIBLINGS = 4
 _MAX_RELEASED = 64
 """The hottest kernels of released programs that are kept in mind for the next run."""
 
@@ -96,13 +97,19 @@ class Requests:
         session.pool.submit(job)
 
     def _foresee_siblings(self, subject: Subject) -> None:
-        """Many programs make each kernel object just before its launch, in the source's order."""
+        """Kernels tend to be launched in their source's order.
+
+        Many programs make each kernel object just before that, and some make hundreds at the start.
+        """
         adopted = self._programs[subject.program]
         names = list(adopted.kernels)
+        later = [subject._replace(kernel=name) for name in names[names.index(subject.kernel) + 1 :]]
         if len(names) <= _MAX_SIBLINGS and self._session.hello.cores > 1:
-            for name in names[names.index(subject.kernel) + 1 :]:
-                if (sibling := subject._replace(kernel=name)) not in adopted.tuners:
-                    self._tuner(sibling).foresee(adopted.habits, SIBLING)
+            for sibling in (each for each in later if each not in adopted.tuners):
+                self._tuner(sibling).foresee(adopted.habits, SIBLING)
+        for sibling in reversed(later[:_EXPEDITED_SIBLINGS]):
+            if sibling in adopted.tuners:
+                adopted.tuners[sibling].expedite_guess()
 
     def _tuner(self, subject: Subject) -> Tuner:
         adopted = self._programs[subject.program]

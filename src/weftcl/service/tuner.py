@@ -25,6 +25,7 @@ class Tuner:
         self._target = subject.target
         self._variants = variants
         self._guess: Variant | None = None
+        self._guess_priority = SIBLING
         self._eager: Variant | None = None
         self._starts_cheaply = policy.starts_cheaply(session.hello, subject.target)
         self._is_launched = False
@@ -50,19 +51,21 @@ class Tuner:
         return self._variants.kernel
 
     def foresee(self, habits: Variant, priority: int = FORESEEN) -> None:
-        if policy.is_costly_to_guess(self.kernel) or policy.has_formats(self.kernel):
-            priority = SIBLING
+        priority = SIBLING if policy.is_costly_to_guess(self.kernel) else priority
+        self._guess_priority = priority
         guess = policy.guess(self.kernel, habits, self._mode, self._target)
         if guess is not None and not self._is_launched and not self._variants.offers():
             self._guess = self._in_mode(guess)
             self._offer(self._guess, priority, lambda supply: None)
 
     def guess_again(self, habits: Variant) -> None:
-        job = self._variants.jobs.get(self._guess) if self._guess else None
-        if self._guess and job and self._variants.withdraw(self._guess):
-            self.foresee(habits, job.priority)
-        elif not self._guess and policy.has_formats(self.kernel):
-            self.foresee(habits)
+        """A kernel with images has no guess until some launch has shown their format."""
+        if self._variants.withdraw(self._guess) if self._guess else policy.has_formats(self.kernel):
+            self.foresee(habits, self._guess_priority)
+
+    def expedite_guess(self) -> None:
+        if self._guess and (job := self._variants.jobs.get(self._guess)):
+            self._session.pool.expedite(job)
 
     def withdraw_guesses(self) -> None:
         for variant in filter(None, (self._guess, self._eager)):
