@@ -103,7 +103,8 @@ class Requests:
         """
         adopted = self._programs[subject.program]
         names = list(adopted.kernels)
-        later = [subject._replace(kernel=name) for name in names[names.index(subject.kernel) + 1 :]]
+        following = names[names.index(subject.kernel) + 1 :][:_MAX_SIBLINGS]
+        later = [subject._replace(kernel=name) for name in following]
         if len(names) <= _MAX_SIBLINGS and self._session.hello.cores > 1:
             for sibling in (each for each in later if each not in adopted.tuners):
                 self._tuner(sibling).foresee(adopted.habits, SIBLING)

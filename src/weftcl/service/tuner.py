@@ -60,7 +60,8 @@ class Tuner:
 
     def guess_again(self, habits: Variant) -> None:
         """A kernel with images has no guess until some launch has shown their format."""
-        if self._variants.withdraw(self._guess) if self._guess else policy.has_formats(self.kernel):
+        awaits_formats = not self._guess and policy.has_formats(self.kernel)
+        if awaits_formats or (self._guess and self._variants.withdraw(self._guess)):
             self.foresee(habits, self._guess_priority)
 
     def expedite_guess(self) -> None:

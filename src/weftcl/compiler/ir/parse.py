@@ -107,7 +107,9 @@ def _parse_parameter(tokens: Tokens) -> tuple[Parameter, str]:
         elif word == "readonly":
             is_read_only = True
         elif word == "dereferenceable":
-            _, readable, _ = tokens.take(), int(tokens.take()), tokens.take()
+            tokens.take()
+            readable = int(tokens.take())
+            tokens.take()
         elif word[0] == "%":
             name = word
         else:
