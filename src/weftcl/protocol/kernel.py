@@ -37,6 +37,9 @@ class Kernel(NamedTuple):
     sub_group_size: int = 0
     """The size that the kernel requires. With 0 it gets the device's usual one."""
 
+    def indices_of(self, kind: ArgumentKind) -> list[int]:
+        return [index for index, argument in enumerate(self.arguments) if argument.kind == kind]
+
 
 class Target(NamedTuple):
     """The processor to generate code for, in LLVM's words."""

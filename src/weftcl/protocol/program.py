@@ -62,9 +62,8 @@ class Program(NamedTuple):
 
 def general_variant(kernel: Kernel, width: int | None = None) -> Variant:
     """The variant that promises least. Common images and samplers stand in for a launch's."""
-    kinds = [argument.kind for argument in kernel.arguments]
     return Variant(
-        image_formats=tuple((n, _RGBA, _FLOAT) for n, kind in enumerate(kinds) if kind == "image"),
-        samplers=tuple((n, _CLAMPED_NEAREST) for n, kind in enumerate(kinds) if kind == "sampler"),
+        image_formats=tuple((n, _RGBA, _FLOAT) for n in kernel.indices_of("image")),
+        samplers=tuple((n, _CLAMPED_NEAREST) for n in kernel.indices_of("sampler")),
         width=width,
     )

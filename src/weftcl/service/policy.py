@@ -15,7 +15,7 @@ from math import prod
 
 from weftcl.protocol.features import is_cuda
 from weftcl.protocol.grid import FEWEST_TUNED_ITEMS
-from weftcl.protocol.kernel import ArgumentKind, Kernel, Target, Variant
+from weftcl.protocol.kernel import Kernel, Target, Variant
 from weftcl.protocol.launch import WIDEST_VECTOR, WORD_INDEX_STEP
 from weftcl.protocol.messages import Hello, Mode, Offer, Usage
 
@@ -124,7 +124,7 @@ def without_values(variant: Variant) -> Variant:
 
 def guess(kernel: Kernel, habits: Variant, mode: Mode, target: Target) -> Variant | None:
     """What will probably serve a kernel that has not been launched yet."""
-    images, samplers = _indices_of("image", kernel), _indices_of("sampler", kernel)
+    images, samplers = kernel.indices_of("image"), kernel.indices_of("sampler")
     lacks_formats = (images and not habits.image_formats) or (samplers and not habits.samplers)
     if lacks_formats or is_cuda(target) or mode.specialize == "always":
         return None
@@ -275,10 +275,6 @@ def outgrown_report_ns(usage: Usage, hello: Hello) -> int:
     """
     earned = max(usage.nanoseconds // 2, ns_to_compile_later(usage.offer, hello.cores))
     return min(earned, later_report_ns(usage.offer, hello))
-
-
-def _indices_of(kind: ArgumentKind, kernel: Kernel) -> list[int]:
-    return [index for index, argument in enumerate(kernel.arguments) if argument.kind == kind]
 
 
 def _sequel(cores: int, is_repeated: bool) -> int:

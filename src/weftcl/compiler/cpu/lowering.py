@@ -52,7 +52,7 @@ def lower_kernel(job: Job) -> Lowered:
     kernel, variant, passes = job.kernel, job.variant, job.passes
     with passes.timing("prepare"):
         module, call_flags = _prepare(job)
-        images = [n for n, argument in enumerate(kernel.arguments) if argument.kind == "image"]
+        images = kernel.indices_of("image")
         reaches_system = has_foreign_pointers(module.functions[ENTRY], module, images)
         if reaches_system and variant.disjoint:
             module, call_flags = _prepare(job._replace(variant=variant._replace(disjoint=False)))
