@@ -4,9 +4,10 @@ Each request goes to the topic `findings`, as the name of its class and its fiel
 the kernel's sites, so a service that has just been started can answer any of them.
 """
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from weftcl.protocol.kernel import Size
+from weftcl.protocol.tuples import NamedTuple
 
 Mapping = Literal["", "reading", "writing"]
 

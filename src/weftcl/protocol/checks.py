@@ -9,9 +9,10 @@ The ledger starts with `HEADER`. A `RECORD` follows for each site, and sites are
 import json
 from functools import lru_cache
 from struct import Struct
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from weftcl.protocol.kernel import Argument, ArgumentKind, Kernel
+from weftcl.protocol.tuples import NamedTuple
 
 Action = Literal["read", "write", "atomic"]
 Kind = Literal["access", "pixel", "subscript", "unwritten", "unset", "race", "barrier", "division"]

@@ -1,8 +1,7 @@
 """What each kind of device offers: one list for the front end and for the device queries."""
 
-from typing import NamedTuple
-
 from weftcl.protocol.kernel import Target
+from weftcl.protocol.tuples import NamedTuple
 
 OPENCL_VERSION = (3, 1)
 C_VERSIONS = ((1, 0), (1, 1), (1, 2), (3, 0), (3, 1))

@@ -1,6 +1,8 @@
 """What the driver and the compiler tell each other about a kernel."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from weftcl.protocol.tuples import NamedTuple
 
 Size = tuple[int, int, int]
 ArgumentKind = Literal["value", "global", "constant", "local", "image", "sampler"]

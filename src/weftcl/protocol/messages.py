@@ -24,10 +24,11 @@ digest of the encoded tuple (driver version, *parts):
 | "command", a program's path and first argument | True, once that program has used the service |
 """
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from weftcl.protocol.kernel import Code, Kernel, Target, Variant
 from weftcl.protocol.program import Variables
+from weftcl.protocol.tuples import NamedTuple
 
 GREETING = "\x7fWeftCL service\x7f"
 LENGTH_BYTES = 8

@@ -6,9 +6,10 @@ file with `SAMPLES_SUFFIX` behind that name they append pairs of a class's name 
 
 import marshal
 from collections.abc import Iterable, Iterator
-from typing import Any, BinaryIO, Literal, NamedTuple
+from typing import Any, BinaryIO, Literal
 
 from weftcl.protocol.encoding import encode
+from weftcl.protocol.tuples import NamedTuple
 
 SpanKind = Literal["kernel", "transfer", "call", "translation", "generation"]
 

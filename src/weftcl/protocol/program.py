@@ -1,8 +1,9 @@
 """What the driver and the compiler tell each other about a whole program."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from weftcl.protocol.kernel import Kernel, Variant
+from weftcl.protocol.tuples import NamedTuple
 
 Kind = Literal["object", "library", "executable", "intermediate"]
 

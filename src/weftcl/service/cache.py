@@ -8,10 +8,11 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from weftcl.protocol.encoding import DIGEST_BYTES, decode, digest, encode
 from weftcl.protocol.messages import CACHE_SUFFIX
+from weftcl.protocol.tuples import NamedTuple
 
 # The ledger grows by a byte for each block stored. Appending needs no lock, and its length tells
 # when the cache is full without listing it.

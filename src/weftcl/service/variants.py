@@ -1,12 +1,12 @@
 """The code of one kernel: what there is, what is being compiled, and the plan that records it."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from weftcl.protocol.encoding import rebuild
 from weftcl.protocol.kernel import Code, Demand, Kernel, Variant
 from weftcl.protocol.messages import Offer, Plan, Subject
 from weftcl.protocol.program import Program
+from weftcl.protocol.tuples import NamedTuple
 from weftcl.service import policy
 from weftcl.service.pool import EAGER, FORESEEN, Job
 from weftcl.service.session import Session

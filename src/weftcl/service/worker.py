@@ -15,10 +15,11 @@ from _socket import CMSG_LEN, MSG_CMSG_CLOEXEC, MSG_NOSIGNAL, MSG_WAITALL, socke
 from contextlib import suppress
 from importlib import import_module
 from time import monotonic_ns
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 from weftcl.compiler.errors import BuildError
 from weftcl.protocol.messages import LENGTH_BYTES
+from weftcl.protocol.tuples import NamedTuple
 from weftcl.service.link import frame
 
 _OBJECTS_BETWEEN_COLLECTIONS = 300_000

@@ -4,7 +4,6 @@ The cost model, the planning of accesses and prefetching all read this one analy
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from weftcl.compiler.analysis.affine import QUOTIENT, ZERO, Affine, Sum, trailing_zeros
 from weftcl.compiler.analysis.divergence import Divergence
@@ -23,6 +22,7 @@ from weftcl.compiler.ir.values import (
     number_of,
     signed,
 )
+from weftcl.protocol.tuples import NamedTuple
 
 CLAMPS = frozenset({"llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax"})
 _BOUNDED = CLAMPS | {"llvm.usub.sat"}

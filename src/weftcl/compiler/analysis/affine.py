@@ -6,11 +6,11 @@ allocation below 2 GiB that are `n` apart modulo 2**32 are `n` apart.
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.types import Type
 from weftcl.compiler.ir.values import Instruction, Value, constant, number_of
+from weftcl.protocol.tuples import NamedTuple
 
 QUOTIENT = "quotient"
 """The `detail` of what `expand_division` leaves in place of one."""

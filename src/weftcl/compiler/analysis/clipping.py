@@ -5,7 +5,6 @@ region starts. A work-item is idle if each effect of the region lies behind a gu
 """
 
 from collections.abc import Container, Iterator
-from typing import NamedTuple
 
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.early import early_costs
@@ -13,6 +12,7 @@ from weftcl.compiler.analysis.lanes import COLUMN, ROW, Position
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.values import Block, Instruction, Value
+from weftcl.protocol.tuples import NamedTuple
 
 _LIMIT_COST = 16
 _MAX_ALTERNATIVES = 4

@@ -1,10 +1,9 @@
 """Loops of the form `for (i = start; i < end; i += stride)`, which end only at that test."""
 
-from typing import NamedTuple
-
 from weftcl.compiler.analysis.induction import find_counters
 from weftcl.compiler.ir.cfg import Graph, Loop
 from weftcl.compiler.ir.values import Block, Constant, Instruction, Value
+from weftcl.protocol.tuples import NamedTuple
 
 
 class CountedLoop(NamedTuple):

@@ -1,7 +1,6 @@
 """About the most instructions that one work-item runs. It guides effort, and proves nothing."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from weftcl.compiler.analysis.affine import Affine
 from weftcl.compiler.analysis.cached import Analyses
@@ -12,6 +11,7 @@ from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph, Loop
 from weftcl.compiler.ir.edges import incoming
 from weftcl.compiler.ir.values import Block, Function, Instruction, Module, Value, number_of
+from weftcl.protocol.tuples import NamedTuple
 
 _SCALINGS = ("shl", "lshr", "ashr", "mul", "sdiv", "udiv")
 _SCALING_ITERATIONS = 16

@@ -3,14 +3,13 @@
 Needs: normal loops.
 """
 
-from typing import NamedTuple
-
 from weftcl.compiler.analysis.affine import Affine, Sum
 from weftcl.compiler.analysis.ranges import Range, Ranges
 from weftcl.compiler.ir.cfg import Loop
 from weftcl.compiler.ir.edges import incoming
 from weftcl.compiler.ir.types import FloatType
 from weftcl.compiler.ir.values import Instruction, Value, is_undefined, number_of
+from weftcl.protocol.tuples import NamedTuple
 
 _BITS = 32
 """Steps and distances are reckoned modulo 2 to this power."""

@@ -5,10 +5,9 @@ vectors, side by side (columns) and above one another (rows), whose instructions
 Scalar code learns where it stands from the parameters of `Position`.
 """
 
-from typing import NamedTuple
-
 from weftcl.compiler.ir.types import PTR, Type
 from weftcl.compiler.ir.values import Instruction, Parameter, Value
+from weftcl.protocol.tuples import NamedTuple
 
 # What a value may differ by, as bits. A value with none of them is the same for the whole group.
 LANE, COLUMN, ROW, PLANE = 1, 2, 4, 8

@@ -6,11 +6,11 @@ holds in lanes that are switched off.
 
 import operator
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
 
 from weftcl.compiler.analysis.affine import Sum
 from weftcl.compiler.ir.types import IntType
 from weftcl.compiler.ir.values import Instruction, Value, number_of
+from weftcl.protocol.tuples import NamedTuple
 
 _MAX_DEPTH = 24
 

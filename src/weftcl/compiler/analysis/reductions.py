@@ -6,13 +6,13 @@ neighbouring elements in memory. A *pack* is one such instruction for each eleme
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
 
 from weftcl.compiler.analysis.addresses import CLAMPS, Addresses
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.types import FloatType, IntType
 from weftcl.compiler.ir.values import Constant, Instruction, Value
+from weftcl.protocol.tuples import NamedTuple
 
 Pack = tuple[Instruction, ...]
 

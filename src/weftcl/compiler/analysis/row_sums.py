@@ -3,8 +3,6 @@
 Needs: normal loops.
 """
 
-from typing import NamedTuple
-
 from weftcl.compiler.analysis.addresses import Addresses, address_steps, are_separate
 from weftcl.compiler.analysis.counted_loops import CountedLoop, as_counted
 from weftcl.compiler.analysis.induction import find_counters, is_float_sum, steady_counters
@@ -12,6 +10,7 @@ from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph, Loop
 from weftcl.compiler.ir.edges import incoming
 from weftcl.compiler.ir.values import Block, Instruction, Value, number_of, signed
+from weftcl.protocol.tuples import NamedTuple
 
 _MAX_ROW_INSTRUCTIONS = 150
 

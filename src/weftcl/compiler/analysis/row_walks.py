@@ -3,8 +3,6 @@
 Needs: normal loops.
 """
 
-from typing import NamedTuple
-
 from weftcl.compiler.analysis.addresses import Addresses, are_separate
 from weftcl.compiler.analysis.data_branches import decided_by_ids
 from weftcl.compiler.analysis.early import early_costs
@@ -12,6 +10,7 @@ from weftcl.compiler.analysis.induction import find_counters
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Loop
 from weftcl.compiler.ir.values import Instruction, Value
+from weftcl.protocol.tuples import NamedTuple
 
 _MAX_INSTRUCTIONS = 500
 _MAX_COPIES = 8

@@ -1,12 +1,11 @@
 """What an instruction does to memory."""
 
-from typing import NamedTuple
-
 from weftcl.compiler.checker.provenance import Origin, Origins
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.types import I64, VectorType
 from weftcl.compiler.ir.values import Instruction, Value, constant, number_of
 from weftcl.protocol.checks import Action
+from weftcl.protocol.tuples import NamedTuple
 
 
 class Access(NamedTuple):

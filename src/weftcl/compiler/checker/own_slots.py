@@ -6,7 +6,6 @@ unwritten. Most uses of local memory are of this kind, and so need no shadow.
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
 from weftcl.compiler.analysis.affine import Affine
 from weftcl.compiler.checker.accesses import Access
@@ -15,6 +14,7 @@ from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.values import Function, Instruction, Value, number_of
 from weftcl.protocol.checks import ANYWHERE
 from weftcl.protocol.kernel import Size
+from weftcl.protocol.tuples import NamedTuple
 
 _LOCAL_ID = "_Z12get_local_idj"
 _OFFSET_BITS = 32

@@ -4,8 +4,6 @@ A pointer that comes out of memory or from an integer is `ANYWHERE`, and is look
 Needs: blocks with definitions before uses.
 """
 
-from typing import NamedTuple
-
 from weftcl.compiler.checker.allocations import Allocations
 from weftcl.compiler.ir.builder import Builder, before_terminator
 from weftcl.compiler.ir.types import I32, I64, PointerType
@@ -18,6 +16,7 @@ from weftcl.compiler.ir.values import (
     number_of,
 )
 from weftcl.protocol.checks import ANYWHERE, NULL
+from weftcl.protocol.tuples import NamedTuple
 
 _LARGEST_UNIT = 128
 _SOURCES = {

@@ -6,7 +6,6 @@ Each therefore reads the cell again: the one that lost sees the other's stamp.
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from typing import NamedTuple
 
 from weftcl.compiler.checker.accesses import Access
 from weftcl.compiler.checker.allocations import Allocation, Allocations
@@ -18,6 +17,7 @@ from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.types import I8, I32, I64, VOID, PointerType, integer, vector
 from weftcl.compiler.ir.values import Function, Instruction, Module, Value, constant, zero
 from weftcl.protocol.checks import SHADOW_CELLS, Action, shadow_bytes
+from weftcl.protocol.tuples import NamedTuple
 
 _EMPTY = zero(vector(I32, SHADOW_CELLS))
 _Suspect = tuple[Value, Value]

@@ -1,7 +1,6 @@
 """Find an index that leaves its row or its field, but stays inside the allocation."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from weftcl.compiler.checker.accesses import Access
 from weftcl.compiler.checker.allocations import Allocations
@@ -10,6 +9,7 @@ from weftcl.compiler.checker.reporter import Reporter
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.types import I32
 from weftcl.compiler.ir.values import Function, Instruction, Value, constant, number_of
+from weftcl.protocol.tuples import NamedTuple
 
 
 class _Subscript(NamedTuple):

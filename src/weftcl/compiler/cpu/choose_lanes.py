@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.affine import trailing_zeros
@@ -24,6 +23,7 @@ from weftcl.compiler.ir.types import VectorType
 from weftcl.compiler.ir.values import Value
 from weftcl.protocol.kernel import Size
 from weftcl.protocol.launch import WIDEST_VECTOR
+from weftcl.protocol.tuples import NamedTuple
 
 _WORTHWHILE = 0.9
 _CLEARLY_WORTHWHILE = 0.5

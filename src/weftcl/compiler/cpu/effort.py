@@ -3,9 +3,8 @@
 Most of it goes to LLVM's optimizer and code generator, in proportion to the code that they get.
 """
 
-from typing import NamedTuple
-
 from weftcl.protocol.kernel import Variant
+from weftcl.protocol.tuples import NamedTuple
 
 
 class Effort(NamedTuple):

@@ -1,13 +1,12 @@
 """One variant of one kernel, to be compiled for one machine."""
 
-from typing import NamedTuple
-
 from weftcl.compiler.cpu.debug import DebugLevel
 from weftcl.compiler.cpu.effort import Effort, effort_for
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.pipeline import PassRunner
 from weftcl.protocol.kernel import Kernel, Target, Variant
+from weftcl.protocol.tuples import NamedTuple
 
 
 class Job(NamedTuple):

@@ -1,7 +1,5 @@
 """The passes that give the code of one work-item, which is the same for every width."""
 
-from typing import NamedTuple
-
 from weftcl.compiler.analysis.cached import Analyses
 from weftcl.compiler.analysis.calls import callee_stack_bytes, callees_first, growth_by_inlining
 from weftcl.compiler.analysis.foreign_pointers import has_foreign_pointers
@@ -30,6 +28,7 @@ from weftcl.compiler.lower.place_variables import place_variables
 from weftcl.compiler.lower.relax_alignment import relax_alignment
 from weftcl.compiler.lower.restore_counters import restore_counters
 from weftcl.protocol.launch import STACK_BYTES
+from weftcl.protocol.tuples import NamedTuple
 
 MAX_CALLEE_STACK_BYTES = STACK_BYTES // 4
 _MOST_SHRINKAGE = 16

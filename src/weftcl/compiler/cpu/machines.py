@@ -3,10 +3,9 @@
 Costs count *operations*: simple vector instructions, of which a core issues `operations_per_cycle`.
 """
 
-from typing import NamedTuple
-
 from weftcl.compiler.ir.types import Type
 from weftcl.protocol.kernel import Target
+from weftcl.protocol.tuples import NamedTuple
 
 LINE_BYTES = 64
 SMALLEST_CACHE_BYTES = 4 << 20

@@ -1,7 +1,6 @@
 """How a kernel's work-items will run: what the passes decide, and the group loop carries out."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from weftcl.compiler.analysis.cached import Analyses
 from weftcl.compiler.analysis.clipping import Alternatives
@@ -15,6 +14,7 @@ from weftcl.compiler.cpu.tune.stream_outputs import Outputs
 from weftcl.compiler.cpu.tune.tally_atomics import Tally
 from weftcl.compiler.ir.values import Function, Parameter, Value
 from weftcl.protocol.kernel import Size
+from weftcl.protocol.tuples import NamedTuple
 
 
 class Lanes(NamedTuple):

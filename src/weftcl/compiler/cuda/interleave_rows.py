@@ -10,13 +10,13 @@ Needs: work-item queries as calls.
 """
 
 from collections import defaultdict
-from typing import NamedTuple
 
 from weftcl.compiler.analysis.affine import ZERO, Affine, Sum, add_up, trailing_zeros
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder, rewrite
 from weftcl.compiler.ir.types import I8, I32, LOCAL, ArrayType, space_of
 from weftcl.compiler.ir.values import Function, Global, Instruction, Module, Value, constant
+from weftcl.protocol.tuples import NamedTuple
 
 _BANKS, _BANK_BYTES = 32, 4
 _SHORTEST_ROW = 32

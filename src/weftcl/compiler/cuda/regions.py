@@ -5,12 +5,12 @@ Needs: one `ret`, which every block can reach.
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from weftcl.compiler.analysis.liveness import live_on_entry
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.values import Block, Function, Instruction, Value
+from weftcl.protocol.tuples import NamedTuple
 
 BARRIER = "__weft_barrier"
 

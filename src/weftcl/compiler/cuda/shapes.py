@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from math import gcd, prod
-from typing import NamedTuple
 
 from weftcl.protocol.grid import WARP_SIZE
 from weftcl.protocol.kernel import Size
+from weftcl.protocol.tuples import NamedTuple
 
 TALL_BLOCK = (4, 32, 1)
 """For kernels whose neighbours in memory lie along dimension 1."""

@@ -6,7 +6,6 @@ import time
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import NamedTuple
 
 from weftcl.compiler.builtins import EXTENSIONS_HEADER
 from weftcl.compiler.errors import BuildError
@@ -17,6 +16,7 @@ from weftcl.compiler.frontend.overloads import restore_hidden_builtins, with_fre
 from weftcl.compiler.llvm import bitcode, toolchain
 from weftcl.protocol.features import Features
 from weftcl.protocol.program import FileStates, Options, Source
+from weftcl.protocol.tuples import NamedTuple
 
 _ALWAYS = (
     *bitcode.SPIR[1:],

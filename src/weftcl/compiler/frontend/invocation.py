@@ -1,9 +1,8 @@
 """One run of clang on a program. Some programs need a second, with more help."""
 
-from typing import NamedTuple
-
 from weftcl.compiler.builtins import HEADER
 from weftcl.compiler.llvm import toolchain
+from weftcl.protocol.tuples import NamedTuple
 
 
 class Invocation(NamedTuple):

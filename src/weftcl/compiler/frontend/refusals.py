@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 from weftcl.compiler import builtins
 from weftcl.compiler.errors import BuildError
@@ -14,6 +13,7 @@ from weftcl.compiler.llvm.unsupported import find_unsupported, find_wide_atomic
 from weftcl.protocol.features import CPU, MAX_PRIVATE_BYTES, Features
 from weftcl.protocol.kernel import Kernel
 from weftcl.protocol.program import Source
+from weftcl.protocol.tuples import NamedTuple
 
 _MOST_ERRORS = 20
 

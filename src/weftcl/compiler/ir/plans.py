@@ -5,7 +5,8 @@ address.
 """
 
 import re
-from typing import NamedTuple
+
+from weftcl.protocol.tuples import NamedTuple
 
 
 class Strided(NamedTuple):

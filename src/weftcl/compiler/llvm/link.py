@@ -5,9 +5,9 @@ fiftieth of the time that lld needs to start. Anything else goes to lld.
 """
 
 from _struct import Struct
-from typing import NamedTuple
 
 from weftcl.compiler.llvm import toolchain
+from weftcl.protocol.tuples import NamedTuple
 
 _HEADER, _SEGMENT = Struct("<16sHHIQQQIHHHHHH"), Struct("<IIQQQQQQ")
 _SECTION, _SYMBOL = Struct("<IIQQQQIIQQ"), Struct("<IBBHQQ")

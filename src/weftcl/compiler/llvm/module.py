@@ -1,6 +1,6 @@
 """A translation unit or linked program, between the front end and a target."""
 
-from typing import NamedTuple
+from weftcl.protocol.tuples import NamedTuple
 
 
 class Module(NamedTuple):

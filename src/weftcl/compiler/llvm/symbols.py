@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Container
-from typing import NamedTuple
+
+from weftcl.protocol.tuples import NamedTuple
 
 BLOCK = "@__weft_variables"
 """The one external variable into which those at program scope are gathered."""

@@ -10,10 +10,11 @@ import sys
 from _signal import SIGKILL  # type: ignore[import-not-found]
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from weftcl.compiler.errors import BuildError
 from weftcl.protocol.memory_files import open_memory_file
+from weftcl.protocol.tuples import NamedTuple
 
 LINK = ("ld.lld", "-shared", "-Bsymbolic", "--threads=1", "/proc/self/fd/0")
 """The start of the arguments that link what is on standard input."""

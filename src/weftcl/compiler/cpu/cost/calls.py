@@ -1,12 +1,11 @@
 """What a call costs, by a plain count of the instructions that it may run."""
 
-from typing import NamedTuple
-
 from weftcl.compiler.analysis.addresses import address_steps
 from weftcl.compiler.analysis.calls import callees_first
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.values import Function, Instruction, Module
+from weftcl.protocol.tuples import NamedTuple
 
 _ITERATIONS = 8
 

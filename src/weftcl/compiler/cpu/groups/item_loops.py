@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple
 
 from weftcl.compiler.analysis.lanes import COLUMN, ROW
 from weftcl.compiler.cpu.groups.busy_range import busy_range
@@ -12,6 +11,7 @@ from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.loop_hints import NO_REMAINDER
 from weftcl.compiler.ir.types import I1, integer
 from weftcl.compiler.ir.values import TRUE, Block, Value, constant, constant_vector
+from weftcl.protocol.tuples import NamedTuple
 
 
 class PrivateMemory(NamedTuple):

@@ -7,7 +7,6 @@ work-item in its private memory.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.early import early_costs, recompute
@@ -22,6 +21,7 @@ from weftcl.compiler.ir.ssa import Variable, rebuild_ssa
 from weftcl.compiler.ir.types import I1, I32, PTR, Type
 from weftcl.compiler.ir.values import Block, Function, Instruction, Parameter, Value, constant
 from weftcl.compiler.lower.simplify import simplify
+from weftcl.protocol.tuples import NamedTuple
 
 BARRIER = "__weft_barrier"
 FINISHED = 0

@@ -5,12 +5,12 @@ This is for a kernel that keeps its own vectors. LLVM would take each element ou
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder, rewrite
 from weftcl.compiler.ir.types import I1, VectorType, integer
 from weftcl.compiler.ir.values import Function, Instruction, Value, number_of
+from weftcl.protocol.tuples import NamedTuple
 
 _LEAST_ELEMENTS = 3
 

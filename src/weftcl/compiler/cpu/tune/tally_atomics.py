@@ -9,7 +9,7 @@ Needs: scalar code to choose the atomics, and widened code to redirect them.
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from weftcl.compiler.analysis.addresses import Addresses, are_separate
 from weftcl.compiler.cpu.groups.split_regions import BARRIER
@@ -32,6 +32,7 @@ from weftcl.compiler.ir.types import (
     vector,
 )
 from weftcl.compiler.ir.values import Function, Instruction, Parameter, Value, constant
+from weftcl.protocol.tuples import NamedTuple
 
 _TABLE_BYTES = 256 * 1024
 _SHORT_TABLE_BYTES = 16 * 1024

@@ -5,8 +5,6 @@ between lanes, and after a barrier it is computed again rather than saved for ea
 Needs: normal loops.
 """
 
-from typing import NamedTuple
-
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.induction import Counter, find_counters
 from weftcl.compiler.ir.builder import Builder
@@ -21,6 +19,7 @@ from weftcl.compiler.ir.values import (
     constant,
     undefined,
 )
+from weftcl.protocol.tuples import NamedTuple
 
 
 class Split(NamedTuple):

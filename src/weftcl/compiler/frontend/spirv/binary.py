@@ -3,12 +3,12 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.frontend.spirv import grammar
 from weftcl.compiler.frontend.spirv.grammar import OPCODE_OF, OPCODES
 from weftcl.protocol import spirv
+from weftcl.protocol.tuples import NamedTuple
 
 _HEADER_WORDS = 5
 _SHADER, _KERNEL_MODEL, _PHYSICAL_64 = 1, 6, 2

@@ -1,7 +1,6 @@
 """The means to write the instructions of one function, as LLVM's text."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from weftcl.compiler.frontend.spirv import spelling
 from weftcl.compiler.frontend.spirv.binary import Malformed
@@ -9,6 +8,7 @@ from weftcl.compiler.frontend.spirv.declarations import Declarations
 from weftcl.compiler.frontend.spirv.folding import pointer_cast
 from weftcl.compiler.frontend.spirv.metadata import Metadata
 from weftcl.compiler.frontend.spirv.types import BOOL, I32, I64, Type, Value, constant, vector
+from weftcl.protocol.tuples import NamedTuple
 
 
 class Output:

@@ -1,7 +1,6 @@
 """Write a kernel for an entry point: it calls the entry's function, and describes its arguments."""
 
 import re
-from typing import NamedTuple
 
 from weftcl.compiler.frontend.spirv.binary import EntryPoint, InvalidModule, Malformed
 from weftcl.compiler.frontend.spirv.body import Output
@@ -9,6 +8,7 @@ from weftcl.compiler.frontend.spirv.function import Signature
 from weftcl.compiler.frontend.spirv.spelling import c_name, plain, quoted
 from weftcl.compiler.frontend.spirv.types import Type
 from weftcl.compiler.ir.types import CONSTANT, GENERIC, GLOBAL, PRIVATE
+from weftcl.protocol.tuples import NamedTuple
 
 _HINTED_TYPES = ("i8", "i16", "i32", "i64", "half", "float", "double")
 _SIZES = {

@@ -5,10 +5,11 @@ LLVM's pointers do not say what they point to, and its images are pointers. Thes
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from weftcl.compiler.frontend.spirv.binary import Malformed
 from weftcl.compiler.ir import types as llvm
+from weftcl.protocol.tuples import NamedTuple
 
 Kind = Literal[
     "void",

@@ -1,11 +1,10 @@
 """Loads, stores, copies and addresses."""
 
-from typing import NamedTuple
-
 from weftcl.compiler.frontend.spirv.body import Body, Handler, Operation
 from weftcl.compiler.frontend.spirv.declarations import power_of_two
 from weftcl.compiler.frontend.spirv.folding import chain_operands
 from weftcl.compiler.frontend.spirv.types import BOOL, I32, I64, Value, constant
+from weftcl.protocol.tuples import NamedTuple
 
 _VOLATILE, _ALIGNED = 1, 2
 _WITH_AN_OPERAND = _ALIGNED | 0x8 | 0x10 | 0x10000 | 0x20000
