@@ -136,11 +136,15 @@ def count_steps_to_one():
     return numbers[27::1000].tolist()
 
 
-def test_one_launch_settles_a_contest_and_needs_no_service_for_it(folder):
-    first = support.call_in_child(count_steps_to_one)
+@pytest.mark.parametrize("is_profiled", [False, True])
+def test_one_launch_settles_a_contest_and_needs_no_service_for_it(folder, tmp_path, is_profiled):
+    (spans := tmp_path / "spans").touch()
+    env = {"WEFTCL_PROFILE": spans} if is_profiled else {}
+    first = support.call_in_child(count_steps_to_one, env=env)
     wait_for_services(folder)
     assert any(offer.rival for offer in offers_in(folder))
-    assert support.call_in_child(count_steps_to_one, env=NO_SERVICE) == first == [111] * len(first)
+    second = support.call_in_child(count_steps_to_one, env=env | NO_SERVICE)
+    assert second == first == [111] * len(first)
     assert not any(offer.rival for offer in offers_in(folder))
 
 

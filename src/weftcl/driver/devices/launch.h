@@ -67,6 +67,10 @@ struct Launch {
                 .disjoint = is_disjoint,
                 .large = is_large};
     }
+    /// Whether the run leaves something for the host: what it prints, or what its checks find.
+    bool has_aftermath(const protocol::Code& code) const {
+        return !code.printf_calls.empty() || (equipper && equipper->is_checking());
+    }
     /// Fills in the block from GLOBAL_SIZE to LOCAL_ARGUMENT_BYTES. Gives the number of groups.
     uint64_t write_sizes(const Size& local_size);
 

@@ -16,7 +16,7 @@ Job::Job(Card& card, Command& command) : card_(&card) {
     };
     if (auto* launch = std::get_if<Launch>(&command)) {
         chosen_ = choose_code(card, *launch);
-        is_on_host = may_not_end = has_aftermath(*launch, chosen_);
+        is_on_host = may_not_end = launch->has_aftermath(*chosen_.code);
     } else if (auto* copy = std::get_if<Copy>(&command)) {
         rectangle_of(card, copy->to);
         rectangle_of(card, copy->from);

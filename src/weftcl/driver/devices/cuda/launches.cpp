@@ -130,11 +130,6 @@ void issue_launch(Card& card, Lane& lane, Launch& launch, const Chosen& chosen, 
     });
 }
 
-bool has_aftermath(const Launch& launch, const Chosen& chosen) {
-    return !chosen.code->printf_calls.empty() ||
-           (launch.equipper && launch.equipper->is_checking());
-}
-
 void launch_and_conclude(Card& card, Lane& lane, Launch& launch, const Chosen& chosen) {
     const protocol::Code& code = *chosen.code;
     std::optional<Scratch> output, ledger;

@@ -20,9 +20,7 @@ Chosen choose_code(Card& card, Launch& launch);
 /// The launch's storages have been claimed. `may_time` allows events around it.
 void issue_launch(Card& card, Lane& lane, Launch& launch, const Chosen& chosen, bool may_time);
 
-/// Whether the launch leaves something for the host: what it prints, or what its checks find.
-bool has_aftermath(const Launch& launch, const Chosen& chosen);
-/// Issues such a launch, waits for it, and deals with what it has left.
+/// Issues a launch that has an aftermath, waits for it, and deals with what it has left.
 void launch_and_conclude(Card& card, Lane& lane, Launch& launch, const Chosen& chosen);
 
 }  // namespace weftcl::cuda

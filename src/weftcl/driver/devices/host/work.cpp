@@ -101,7 +101,8 @@ void Work::prepare_launch(Launch& launch, bool is_starting) {
     bool is_plain = code.printf_calls.empty() && !launch.equipper;
     if (!is_plain && !is_starting) return;
     // Both codes must suit the same work-groups.
-    if (choice_.rival && (!is_plain || !code.free_tile != !choice_.rival->code.free_tile))
+    if (choice_.rival &&
+        (launch.has_aftermath(code) || !code.free_tile != !choice_.rival->code.free_tile))
         choice_.rival = nullptr;
 
     items_ = volume(launch.range.global_size);
