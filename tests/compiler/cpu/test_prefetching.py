@@ -108,3 +108,12 @@ def test_few_work_items_that_store_much_outgrow_the_caches_too(rows, is_prefetch
         _Pragma("unroll") for (int r = 0; r < {rows}; r++) y[i + 256 * r] += x[i + 256 * r];
     }}"""
     assert ("prefetch" in stage(source, "widen", global_size=(256, 256, 1))) == is_prefetched
+
+
+@pytest.mark.parametrize(("step", "is_prefetched"), [(256, False), (65536, True)])
+def test_launches_that_take_an_array_plane_by_plane_are_prefetched(step, is_prefetched):
+    source = f"""kernel void k(global float *y, global const float *x, int plane) {{
+        int i = plane * {step} + get_global_id(1) * 256 + get_global_id(0);
+        y[i] = x[i] + x[i + 256];
+    }}"""
+    assert ("prefetch" in stage(source, "widen", global_size=(256, 256, 1))) == is_prefetched

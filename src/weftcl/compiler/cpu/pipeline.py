@@ -9,6 +9,7 @@ import math
 from weftcl.compiler.analysis.affine import trailing_zeros
 from weftcl.compiler.analysis.cached import Analyses
 from weftcl.compiler.analysis.calls import callees_first, frame_bytes
+from weftcl.compiler.analysis.footprint import outgrows_caches
 from weftcl.compiler.analysis.lanes import EVERY_ITEM, Position, PrivateLayout
 from weftcl.compiler.cpu.cost.calls import count_work
 from weftcl.compiler.cpu.groups.bind_ids import Inputs
@@ -40,10 +41,9 @@ from weftcl.compiler.cpu.vectorize.split_inductions import join_inductions, spli
 from weftcl.compiler.cpu.vectorize.split_selected_arrays import split_selected_arrays
 from weftcl.compiler.cpu.versions import make_versions
 from weftcl.compiler.cpu.wrapping_indices import keep_wrapping_loops_scalar
-from weftcl.compiler.ir import ops, values
+from weftcl.compiler.ir import values
 from weftcl.compiler.ir.edges import clone_function
-from weftcl.compiler.ir.types import GLOBAL, space_of
-from weftcl.compiler.ir.values import Function, Parameter, Value
+from weftcl.compiler.ir.values import Parameter, Value
 from weftcl.compiler.lower.carry_stores import carry_stores
 from weftcl.compiler.lower.expand_block_moves import expand_block_moves
 from weftcl.compiler.lower.normalize_loops import normalize_loops
@@ -53,7 +53,6 @@ from weftcl.compiler.lower.unwrap_masks import unwrap_masks
 from weftcl.protocol.kernel import Size, Variant
 
 _MAX_STACK_VARIABLES = 2048
-_UNCACHED_ITEMS = 2**19
 _LONG_ROW_ITEMS = 128
 _MANY_VECTORS = 64
 """With fewer, long loops may have to be spread over the threads in parts of a vector."""
@@ -100,7 +99,10 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
             lanes = choose_lanes(job, by_id.graph, inputs, callees, extent, not barriers)
 
     items = variant.global_size and math.prod(variant.global_size)
-    may_be_vast = not items or _outgrows_caches(function, items)
+    arguments = function.parameters[: len(kernel.arguments)]
+    may_be_vast = not items or outgrows_caches(
+        function, by_id.addresses(EVERY_ITEM), arguments, items, SMALLEST_CACHE_BYTES
+    )
     outputs: Outputs = {}
     if effort.unrolls and lanes.width > 1 and job.machine.streams_outputs and not by_id.graph.loops:
         outputs = find_outputs(function, by_id.addresses(EVERY_ITEM), items)
@@ -217,13 +219,6 @@ def _thread_extent(variant: Variant) -> Size | None:
         return variant.global_size
     x, y, z = (min(most, items) for items in variant.global_size or (most, most, most))
     return x, y, z
-
-
-def _outgrows_caches(function: Function, items: int) -> bool:
-    """Stores tell how much a work-item has to itself, whereas neighbours often load the same."""
-    stores = (inst for inst in function.instructions() if inst.op == "store")
-    stored = sum(i.operands[0].type.size for i in stores if space_of(ops.address(i).type) == GLOBAL)
-    return items >= _UNCACHED_ITEMS or items * stored >= SMALLEST_CACHE_BYTES
 
 
 def _is_one_row(plan: Plan) -> bool:
