@@ -63,6 +63,11 @@ def test_the_bits_stay(outer, body, rows, order):
     assert_array_equal(*results)
 
 
+def test_first_code_is_jammed_too():
+    source = KERNEL.format(outer=EACH, body=CASES[0][1])
+    assert stage(source, "jam_sums", disjoint=True, width=1, effort="normal")
+
+
 def test_buffers_that_may_be_the_same_one_stop_it():
     source = KERNEL.format(outer=EACH, body=CASES[0][1])
     assert not stage(source, "jam_sums", width=1, global_size=(1, 1, 1))

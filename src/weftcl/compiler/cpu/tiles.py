@@ -116,7 +116,7 @@ def fit_to_tile(
         passes.run(plan_accesses, region, facts.addresses(), tile, setting.machine)
         passes.optimize(prefetch, region, facts.graph, facts.addresses(), tile, setting)
         passes.optimize(keep_element_order, region, facts.divergence(), tile.width)
-    elif setting.unrolls and any(loop.parent for loop in facts.graph.loops):
+    elif any(loop.parent for loop in facts.graph.loops):
         passes.run(normalize_loops, region)
         passes.optimize(jam_sums, region, facts.graph, facts.addresses())
     if setting.width == 1 and setting.unrolls:
