@@ -62,9 +62,9 @@ class Run:
         self.tuner.need(launch, self.supplies.append)
         return self.compile()
 
-    def report(self, common, nanoseconds, launches=100, offer=None):
+    def report(self, common, nanoseconds, launches=100, offer=None, has_ended=False):
         offer = offer or [supply.offer for supply in self.supplies if supply.offer][-1]
-        usage = Usage(self.subject, offer, common, nanoseconds, launches)
+        usage = Usage(self.subject, offer, common, nanoseconds, launches, has_ended=has_ended)
         self.tuner.review(usage, self.supplies.append)
         return self.compile()
 
@@ -109,7 +109,7 @@ def test_a_waiting_guess_follows_the_launches_of_other_kernels(tmp_path):
     run = Run(tmp_path)
     run.tuner.foresee(policy.USUAL_HABITS)
     in_place = LAUNCH._replace(disjoint=False)
-    run.tuner.guess_again(policy.learn_habits(policy.USUAL_HABITS, KERNEL, in_place))
+    run.tuner.guess_again(policy.learn_habits(policy.USUAL_HABITS, KERNEL, in_place, 2))
     assert run.compile() == [Variant(zero_offset=True)]
     assert run.need(in_place) == []
 
@@ -124,7 +124,7 @@ def test_a_filter_is_guessed_to_read_what_the_last_one_wrote(tmp_path):
     run = Run(tmp_path, kernel=KERNEL._replace(arguments=(sampler, source, target)))
     run.tuner.foresee(policy.USUAL_HABITS)
     assert run.compile() == []
-    run.tuner.guess_again(policy.learn_habits(policy.USUAL_HABITS, first, launch))
+    run.tuner.guess_again(policy.learn_habits(policy.USUAL_HABITS, first, launch, 2))
     formats = {"image_formats": ((1, 5, 6), (2, 5, 6)), "samplers": ((0, 9),)}
     assert run.compile() == [policy.USUAL_HABITS._replace(**formats)]
     assert run.need(LAUNCH._replace(**formats)) == []
@@ -141,10 +141,18 @@ def test_a_guess_that_was_paused_earns_its_hot_variant_as_soon_as_any_other(tmp_
 
 def test_only_kernels_with_local_memory_pass_their_local_size_on():
     tiled, mode = KERNEL._replace(local_bytes=64), Mode("when_hot", None, False, False)
-    habits = policy.learn_habits(policy.USUAL_HABITS, tiled, LAUNCH)
-    habits = policy.learn_habits(habits, KERNEL, LAUNCH._replace(local_size=(2, 1, 1)))
+    habits = policy.learn_habits(policy.USUAL_HABITS, tiled, LAUNCH, 2)
+    habits = policy.learn_habits(habits, KERNEL, LAUNCH._replace(local_size=(2, 1, 1)), 2)
     assert policy.guess(tiled, habits, mode, CPU).local_size == LAUNCH.local_size
     assert policy.guess(KERNEL, habits, mode, CPU) == policy.USUAL_HABITS
+
+
+@pytest.mark.parametrize(("items", "share"), [(1, None), (8, 4), (4096, None)])
+def test_after_a_launch_of_a_few_work_items_for_each_core_the_next_is_guessed_so(items, share):
+    launch = LAUNCH._replace(local_size=(1, 1, 1), global_size=(items, 1, 1))
+    habits = policy.learn_habits(policy.USUAL_HABITS, KERNEL, launch, 2)
+    mode = Mode("when_hot", None, False, False)
+    assert policy.guess(KERNEL, habits, mode, CPU).items_per_thread == share
 
 
 def test_a_queue_of_launches_with_many_sizes_waits_for_one_compile(tmp_path):
@@ -162,6 +170,13 @@ def test_a_hot_variant_is_begun_when_the_running_time_has_earned_it(tmp_path):
     assert run.end() == []
 
 
+def test_code_without_loops_or_groups_must_run_longer_to_earn_a_compile(tmp_path):
+    run = Run(tmp_path, earned_effort="normal", is_loop_free=True, free_tile=(16, 1, 1))
+    run.need(LAUNCH)
+    assert run.report(LAUNCH, 2 * COMPILE_NS) == []
+    assert run.report(LAUNCH, 4 * COMPILE_NS) == [HOT]
+
+
 def test_a_kernel_that_was_launched_once_must_run_longer_to_earn_a_compile(tmp_path):
     run = Run(tmp_path, earned_effort="normal")
     run.need(LAUNCH)
@@ -169,8 +184,18 @@ def test_a_kernel_that_was_launched_once_must_run_longer_to_earn_a_compile(tmp_p
     assert run.report(LAUNCH, 4 * COMPILE_NS, launches=1) == [HOT]
 
 
+@pytest.mark.parametrize("is_launched_again", [False, True])
+def test_a_sole_launch_that_has_ended_takes_no_core_from_the_program(tmp_path, is_launched_again):
+    run = Run(tmp_path, earned_effort="normal")
+    run.need(LAUNCH)
+    assert run.report(LAUNCH, 8 * COMPILE_NS, launches=1, has_ended=True) == []
+    if is_launched_again:
+        assert run.report(LAUNCH, run.supplies[-1].report_ns, launches=2) == [HOT]
+    assert run.end() == ([] if is_launched_again else [HOT])
+
+
 def test_in_a_program_that_works_in_place_kernels_with_local_memory_allow_for_that():
-    in_place = policy.learn_habits(policy.USUAL_HABITS, KERNEL, LAUNCH._replace(disjoint=False))
+    in_place = policy.learn_habits(policy.USUAL_HABITS, KERNEL, LAUNCH._replace(disjoint=False), 2)
     sharing = KERNEL._replace(local_bytes=64)
     assert not policy.cheap_variant(LAUNCH, sharing, in_place).disjoint
     assert policy.cheap_variant(LAUNCH, sharing, policy.USUAL_HABITS).disjoint

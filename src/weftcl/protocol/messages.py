@@ -158,6 +158,8 @@ class Offer(NamedTuple):
     compile_ns: int = 0
     rival_width: int = 0
     """A width that is worth trying once the code has run for long enough."""
+    is_straight: bool = False
+    """The CPU's code has no loop, and does not work in groups."""
 
 
 class Plan(NamedTuple):
@@ -192,6 +194,8 @@ class Usage(NamedTuple):
     launches: int
     queued_ns: int = 0
     """The estimate for those that are queued."""
+    has_ended: bool = False
+    """The report was sent at the end of a launch, and not from within one."""
 
 
 class Progress(NamedTuple):

@@ -15,7 +15,7 @@ from math import prod
 
 from weftcl.protocol.features import is_cuda
 from weftcl.protocol.grid import FEWEST_TUNED_ITEMS
-from weftcl.protocol.kernel import Kernel, Target, Variant
+from weftcl.protocol.kernel import Code, Kernel, Target, Variant
 from weftcl.protocol.launch import WIDEST_VECTOR, WORD_INDEX_STEP
 from weftcl.protocol.messages import Hello, Mode, Offer, Usage
 
@@ -37,6 +37,8 @@ _HOT_NS = 1_000_000
 _NEXT_CODE = {"least": (2, 0.8), "low": (3, 0.7), "normal": (2, 0.3), "most": (2, 0.3)}
 """By an offer's effort: how many times as long the next code takes to compile, and the share of the
 running time that it saves, on kernels of public suites."""
+_STRAIGHT_GAIN = 0.1
+"""The share that hot code saves without loops or barriers, where known values fold little."""
 _EXPECTED_SEQUEL = 3
 """A kernel that is launched repeatedly is expected to go on this many times as long again. A
 single core takes no such bet, since its launches stand still for the whole compile."""
@@ -91,6 +93,10 @@ def is_cheap(offer: Offer) -> bool:
     return offer.variant.effort in ("least", "low")
 
 
+def is_straight(code: Code, target: Target) -> bool:
+    return code.is_loop_free and code.free_tile is not None and not is_cuda(target)
+
+
 def is_costly_to_guess(kernel: Kernel) -> bool:
     """Code with local memory takes up to four times as long to compile for any local size."""
     shares = kernel.local_bytes or any(argument.kind == "local" for argument in kernel.arguments)
@@ -136,11 +142,13 @@ def guess(kernel: Kernel, habits: Variant, mode: Mode, target: Target) -> Varian
     return variant if mode.specialize == "when_hot" else _mandatory(variant)
 
 
-def learn_habits(habits: Variant, kernel: Kernel, launch: Variant) -> Variant:
+def learn_habits(habits: Variant, kernel: Kernel, launch: Variant, cores: int) -> Variant:
     """A program's kernels tend to be launched alike, so its guesses follow its launches.
 
-    In a chain of filters, the next kernel reads the image that this one has written.
+    In a chain of filters, the next kernel reads the image that this one has written. A program
+    that deals its work out to the cores itself goes on so, but a single task shows no such habit.
     """
+    is_dealt = launch.local_size == (1, 1, 1) and launch.global_size != (1, 1, 1)
     written = [
         each for each in launch.image_formats if kernel.arguments[each[0]].access != "read_only"
     ]
@@ -150,6 +158,7 @@ def learn_habits(habits: Variant, kernel: Kernel, launch: Variant) -> Variant:
         local_size=launch.local_size if is_costly_to_guess(kernel) else habits.local_size,
         zero_offset=habits.zero_offset and launch.zero_offset,
         disjoint=habits.disjoint and launch.disjoint,
+        items_per_thread=_thin_share(launch, cores) if is_dealt else None,
     )
 
 
@@ -176,9 +185,8 @@ def first_variant(
 
 def spread(variant: Variant, launch: Variant, hello: Hello, target: Target) -> Variant:
     """Programs for CPUs give each core a few work-items, and further lanes would stay idle."""
-    share = -(-prod(launch.global_size or (0,)) // hello.cores)
-    is_thin = 0 < share < WIDEST_VECTOR and not is_cuda(target)
-    return variant._replace(items_per_thread=share if is_thin else None)
+    share = None if is_cuda(target) else _thin_share(launch, hello.cores)
+    return variant._replace(items_per_thread=share)
 
 
 def cheap_variant(first: Variant, kernel: Kernel, habits: Variant) -> Variant:
@@ -229,8 +237,14 @@ def rival_variant(usage: Usage, offer: Offer) -> Variant | None:
 def ns_to_compile_now(offer: Offer, cores: int, is_repeated: bool = True) -> int:
     """The running time that earns a compile beside the launches, which lose one of their cores."""
     factor, gain = _NEXT_CODE[offer.variant.effort]
+    gain = _STRAIGHT_GAIN if offer.is_straight and offer.variant.effort == "normal" else gain
     sequel = _sequel(cores, is_repeated)
     return max(_HOT_NS, int(factor * offer.compile_ns / cores / gain / sequel))
+
+
+def may_be_over(usage: Usage) -> bool:
+    """Many kernels run once, to set something up. So better code waits for a second launch."""
+    return usage.launches == 1 and usage.has_ended and not is_cheap(usage.offer)
 
 
 def overrated_ns(usage: Usage, cores: int) -> int:
@@ -275,6 +289,12 @@ def outgrown_report_ns(usage: Usage, hello: Hello) -> int:
     """
     earned = max(usage.nanoseconds // 2, ns_to_compile_later(usage.offer, hello.cores))
     return min(earned, later_report_ns(usage.offer, hello))
+
+
+def _thin_share(launch: Variant, cores: int) -> int | None:
+    """The work-items of each thread, if they cannot fill the widest vector."""
+    share = -(-prod(launch.global_size or (0,)) // cores)
+    return share if 0 < share < WIDEST_VECTOR else None
 
 
 def _sequel(cores: int, is_repeated: bool) -> int:

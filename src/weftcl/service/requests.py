@@ -32,8 +32,8 @@ class _Adopted:
         self.holders = 0
         self.habits = policy.USUAL_HABITS
 
-    def learn(self, kernel: Kernel, launch: Variant) -> None:
-        before, self.habits = self.habits, policy.learn_habits(self.habits, kernel, launch)
+    def learn(self, kernel: Kernel, launch: Variant, cores: int) -> None:
+        before, self.habits = self.habits, policy.learn_habits(self.habits, kernel, launch, cores)
         if self.habits != before:
             for tuner in self.tuners.values():
                 tuner.guess_again(self.habits)
@@ -63,7 +63,7 @@ class Requests:
             case messages.Need(subject, launch):
                 tuner, adopted = self._tuner(subject), self._programs[subject.program]
                 tuner.need(launch, answer, adopted.habits)
-                adopted.learn(tuner.kernel, launch)
+                adopted.learn(tuner.kernel, launch, self._session.hello.cores)
                 self._foresee_siblings(subject)
             case messages.Usage():
                 self._tuner(request.subject).review(request, answer)

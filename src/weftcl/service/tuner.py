@@ -117,6 +117,7 @@ class Tuner:
         offer, total = usage.offer, usage.nanoseconds
         cost = policy.ns_to_compile_now(offer, self._cores, usage.launches > 1)
         due = self._served_ns.get(offer.variant, 0) + cost + policy.overrated_ns(usage, self._cores)
+        due = max(due, total + 1) if policy.may_be_over(usage) else due
         variant = self._variant_at_hand(usage, has_earned=total >= due)
         if not variant and total >= due:
             variant = self._next_variant(usage)
@@ -232,7 +233,10 @@ class Tuner:
             may_compete = variant.effort == "most" and self._mode.specialize == "when_hot"
             rival_width = made.code.rival_width if may_compete else 0
             rank = policy.rank_of(offered)
-            offer = Offer(offered, rank, made.key, b"", 0, made.compile_ns, rival_width)
+            is_straight = policy.is_straight(made.code, self._target)
+            offer = Offer(
+                offered, rank, made.key, b"", 0, made.compile_ns, rival_width, is_straight
+            )
             answer(self._supply_of(offer, (made.code,)))
             return self._remember(offer)
 

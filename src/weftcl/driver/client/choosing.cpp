@@ -142,7 +142,11 @@ void KernelCode::report_if_due(Route& route, uint64_t unrecorded_ns) {
     }
     if (total < due) return;
     Lock lock(mutex_);
-    if (route.report_ns == due) report(route, total, launches, queued_ns);
+    if (route.report_ns != due) return;
+    report(route, {.nanoseconds = total,
+                   .launches = launches,
+                   .queued_ns = queued_ns,
+                   .has_ended = unrecorded_ns == 0});
 }
 
 }  // namespace weftcl::client

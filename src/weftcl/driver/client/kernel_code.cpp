@@ -126,10 +126,11 @@ std::shared_ptr<KernelCode::Request> KernelCode::request_for(const LaunchFacts& 
         new Request{std::move(reply), Promises(std::move(variant), launched_description())});
 }
 
-void KernelCode::report(Route& route, uint64_t nanoseconds, uint64_t launches, uint64_t queued_ns) {
-    protocol::Usage usage{subject(),   route.offer, route.commons.back().variant(),
-                          nanoseconds, launches,    queued_ns};
-    route.report_ns = 2 * nanoseconds;
+void KernelCode::report(Route& route, protocol::Usage usage) {
+    usage.subject = subject();
+    usage.offer = route.offer;
+    usage.common = route.commons.back().variant();
+    route.report_ns = 2 * usage.nanoseconds;
     if (route.awaits_reply) return tell(protocol::Progress{usage}, &program_->adoption);
     requests_.emplace_back(new Request{.reply = ask(usage, &program_->adoption), .route = &route});
     route.reported = &route.commons.back();

@@ -99,7 +99,7 @@ private:
     // These need `mutex_`.
     Route* find_or_load(const LaunchFacts& launch);
     std::shared_ptr<Request> request_for(const LaunchFacts& launch);
-    void report(Route& route, uint64_t nanoseconds, uint64_t launches, uint64_t queued_ns);
+    void report(Route& route, protocol::Usage usage);
     /// Gives whether there were any.
     bool collect_replies();
     void accept(Request& request);
