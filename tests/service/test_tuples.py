@@ -54,6 +54,8 @@ def matched(kind):
         lambda kind: pickle.loads(pickle.dumps(kind("a", 4))).double,
         lambda kind: copy.deepcopy(kind("a", 4)).double,
         lambda kind: (kind._fields, kind._field_defaults, kind.__annotations__),
+        lambda kind: (kind._make(iter(["a", 4, None])).double, kind("a")._asdict()),
+        lambda kind: [name for name in dir(kind) if not name.startswith("__")],
         matched,
     ],
 )

@@ -5,6 +5,7 @@ hundred of them. Here, all with the same number of fields share their code.
 """
 
 from collections import namedtuple
+from collections.abc import Iterable
 from functools import cache
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
@@ -41,6 +42,13 @@ if TYPE_CHECKING:
 else:
 
     class NamedTuple(tuple, metaclass=_TupleType):
+        @classmethod
+        def _make(cls, values: Iterable[Any]) -> "NamedTuple":
+            return cls(*values)
+
+        def _asdict(self) -> dict[str, Any]:
+            return dict(zip(self._fields, self, strict=True))
+
         def _replace(self, /, **changes: Any) -> "NamedTuple":
             changed = tuple.__new__(type(self), map(changes.pop, self._fields, self))
             if changes:
