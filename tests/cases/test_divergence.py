@@ -73,6 +73,21 @@ def test_guarded_items_touch_no_memory() -> None:
     assert_array_equal(download(data), want)
 
 
+def test_an_unsigned_quotient_by_zero_tests_as_true() -> None:
+    """Programs deal out a remainder with `!(id / rest)`, also where there is none."""
+    for name, dtype in [("uint", np.uint32), ("ulong", np.uint64)]:
+        kernel = build(f"""
+        kernel void k(global {name} *a, global {name} *b) {{
+            size_t i = get_global_id(0);
+            {name} x = a[i], y = b[i];
+            a[i] = !(x / y) + 2 * (x / y == 0) + 4 * (x / y > 0) + 8 * (x / 3 != 0);
+        }}""")
+        x, y = (each.astype(dtype) for each in np.divmod(np.arange(64), 8))
+        want = np.where(x < y, 3, 4) + 8 * (x >= 3)
+        launch(kernel, (64,), None, x, y)
+        assert_array_equal(x, want)
+
+
 def test_integer_division_by_zero_does_not_trap() -> None:
     """x / 0 or MIN / -1 in one item kills the process; only its value is unspecified."""
     for name, dtype in [("int", np.int32), ("long", np.int64)]:

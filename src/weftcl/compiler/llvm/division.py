@@ -16,6 +16,11 @@ _DIVISION = Pattern(
     "div <",
     "rem <",
 )
+_TESTED_QUOTIENT = Pattern(
+    rf"(\n  ({NAME}) = udiv (i\d+ {OPERAND}, {OPERAND}){ATTACHMENTS}"
+    rf"\n  {NAME} = icmp) (eq|ne|ugt) i\d+ \2, 0",
+    "udiv i",
+)
 _POSITIVE = Pattern(r"[1-9]|splat \(i\d+ [1-9]")
 _LONG_LONG = "i128"
 
@@ -36,7 +41,13 @@ def divisions_to_calls(text: str, prefix: str) -> tuple[str, dict[tuple[str, str
         name = helpers.setdefault((op, type), f"@{prefix}{op}.{len(helpers)}")
         return f"\n  {result} = call {type} {name}({type} {dividend}, {type} {divisor}){attached}"
 
-    return _DIVISION.sub(call_helper, text), helpers
+    return _DIVISION.sub(call_helper, _TESTED_QUOTIENT.sub(_compare_operands, text)), helpers
+
+
+def _compare_operands(test: re.Match[str]) -> str:
+    """Other compilers turn `x / y == 0` into `x < y`, and programs rely on that where `y` is 0."""
+    start, _, operands, predicate = test.groups()
+    return f"{start} {'ult' if predicate == 'eq' else 'uge'} {operands}"
 
 
 def _safe_division(name: str, op: str, type: str) -> str:
