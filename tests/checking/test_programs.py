@@ -2,6 +2,7 @@
 
 import json
 import signal
+import struct
 import subprocess
 import sys
 
@@ -9,6 +10,11 @@ import pytest
 
 from tests.support import ROOT, run_process
 from weftcl.cli import main
+from weftcl.cli._checking import Checker
+from weftcl.protocol.check_messages import Fault, Scene, Watch
+from weftcl.protocol.encoding import encode
+from weftcl.protocol.findings import LOG_VARIABLE
+from weftcl.service import findings
 
 PRELUDE = '''
 import os, signal, sys
@@ -75,6 +81,16 @@ def test_repeats_are_counted_and_the_json_has_every_field(check):
 def test_a_right_program_keeps_its_status(check):
     outcome, _ = check("launch(queue, fill, 4, None, np.zeros(4, 'i'), np.int32(0)); sys.exit(5)")
     assert (outcome.status, outcome.stderr) == (5, "weftcl: no findings in 1 kernel\n")
+
+
+def test_faults_that_cannot_be_described_do_not_pass_for_a_clean_run(tmp_path, capsys):
+    checker = Checker("1", (), None, "")
+    watch = Watch(checker.variables(tmp_path)[LOG_VARIABLE].encode(), b"")
+    scene = Scene("fill", "", (), (), 1, (0, 0, 0), (1, 1, 1), (1, 1, 1))
+    with pytest.raises(struct.error):
+        findings.handle(encode(("Faults", (watch, scene, (Fault(0, b"cut short", 1),)))))
+    assert checker.report(tmp_path) == 1
+    assert "faults in fill could not be described" in capsys.readouterr().err
 
 
 def test_findings_outlive_a_forked_child_and_a_killed_program(check):

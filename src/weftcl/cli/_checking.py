@@ -43,11 +43,14 @@ class Checker:
 
     def report(self, folder: Path) -> int:
         kernels: set[str] = set()
+        lost: set[str] = set()
         by_key: dict[str, Finding] = {}
         has_failed_call = False
         for entry in _entries(folder / _LOG):
             if "kernel" in entry:
                 kernels.add(entry["kernel"])
+            elif "lost" in entry:
+                lost.add(entry["lost"])
             elif "call" in entry:
                 has_failed_call = True
             elif entry["key"] in by_key:
@@ -57,6 +60,9 @@ class Checker:
         findings = list(by_key.values())
         if findings:
             verdict = summary(findings)
+        elif lost:
+            names = ", ".join(sorted(lost))
+            verdict = f"faults in {names} could not be described; see the internal error above"
         elif kernels:
             verdict = f"no findings in {len(kernels)} kernel{'s' * (len(kernels) != 1)}"
         else:
@@ -65,7 +71,7 @@ class Checker:
         print(f"weftcl: {verdict}", file=sys.stderr)
         document = {"format_version": FORMAT_VERSION, "kernels": sorted(kernels)}
         self._save(json.dumps(document | {"findings": findings}, indent=2) + "\n")
-        return 1 if findings else 0
+        return 1 if findings or lost else 0
 
     def _save(self, text: str) -> None:
         try:

@@ -58,6 +58,10 @@ class _Log:
             self._lines.append(sentence)
             self._append({"call": sentence})
 
+    def add_loss(self, kernel: str) -> None:
+        """A run whose faults we fail to describe must not pass for a clean one."""
+        self._append({"lost": kernel})
+
     def sum_up(self) -> None:
         """`weftcl run` does this for all of a program's processes together."""
         if self._seen and not self._file:
@@ -90,9 +94,13 @@ def handle(payload: bytes) -> bytes:
             return encode(Briefing(log.take_lines(), len(sites.sites), tuple(_shadows(text))))
         case "Faults", [fields, faults]:
             scene = Scene(*fields)
-            scene = scene._replace(bounds=tuple((n, Bounds(*each)) for n, each in fields[2]))
-            for site, record, repeats in map(Fault._make, faults):
-                log.add(describe(scene, site, Record(*RECORD.unpack(record)), repeats))
+            try:
+                scene = scene._replace(bounds=tuple((n, Bounds(*each)) for n, each in fields[2]))
+                for site, record, repeats in map(Fault._make, faults):
+                    log.add(describe(scene, site, Record(*RECORD.unpack(record)), repeats))
+            except Exception:
+                log.add_loss(scene.kernel)
+                raise
         case "FailedCall", [sentence]:
             log.add_failed_call(sentence.decode(errors="replace"))
         case "Farewell", []:
