@@ -5,6 +5,8 @@ namespace {
 
 /// CUDA gives the time between events as a float, so the distance has to stay short.
 constexpr uint64_t ANCHOR_NS = 1'000'000'000;
+/// A thread that sees its fence late would put all times into the future, so the promptest counts.
+constexpr int ANCHOR_SAMPLES = 4;
 
 }  // namespace
 
@@ -57,11 +59,16 @@ Card::Anchor Card::recent_anchor() {
         if (anchor_.fence && now_ns() - anchor_.host_ns < ANCHOR_NS) return anchor_;
     }
     SideLane side(*this);
-    Ref<Fence> fence = side->fence(true);
-    side->drain();
-    Anchor fresh{fence, now_ns()};
+    Anchor best;
+    for (int n = 0; n < ANCHOR_SAMPLES; n++) {
+        Ref<Fence> fence = side->fence(true);
+        side->drain();
+        uint64_t now = now_ns();
+        if (!best.fence || now < best.host_ns + fence->nanoseconds_since(*best.fence))
+            best = {fence, now};
+    }
     Lock lock(mutex_);
-    return anchor_ = fresh;
+    return anchor_ = best;
 }
 
 }  // namespace weftcl::cuda
