@@ -22,7 +22,7 @@ def emulator(tmp_path_factory):
 
 def test_the_tests_for_a_card_pass(emulator):
     """Slow streams bring out what is not ordered."""
-    names = "kernels", "loops_and_tables", "queues", "memory", "sharing"
+    names = "kernels", "convergence", "loops_and_tables", "queues", "memory", "sharing"
     files = [f"tests/cuda/test_{name}.py" for name in names]
     files += ["tests/driver/test_addresses.py", "tests/driver/test_command_buffers.py"]
     command = [sys.executable, "-m", "pytest", "-q", "--device-type", "gpu", *files]

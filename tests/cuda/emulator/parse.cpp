@@ -15,8 +15,8 @@ namespace {
 
 const char *const SPECIALS[] = {
     "%tid.x",   "%tid.y",   "%tid.z",    "%ntid.x",   "%ntid.y",   "%ntid.z", "%ctaid.x",
-    "%ctaid.y", "%ctaid.z", "%nctaid.x", "%nctaid.y", "%nctaid.z", "%laneid", "%clock64",
-    "%globaltimer",
+    "%ctaid.y", "%ctaid.z", "%nctaid.x", "%nctaid.y", "%nctaid.z", "%laneid", "%nsmid",
+    "%clock64", "%globaltimer",
 };
 
 std::vector<std::string> split(const std::string &text)

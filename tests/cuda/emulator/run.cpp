@@ -100,7 +100,9 @@ private:
         Size id{thread.number % x, thread.number / x % y, thread.number / x / y};
         if (index < 12)
             return std::array{id, launch.threads, block, launch.blocks}[index / 3][index % 3];
-        return index == 12 ? thread.number % WARP : std::chrono::steady_clock::now().time_since_epoch().count();
+        if (index < 14)
+            return index == 12 ? thread.number % WARP : 1;
+        return std::chrono::steady_clock::now().time_since_epoch().count();
     }
 
     uint64_t read(const Thread &thread, const Operand &operand)
@@ -259,7 +261,10 @@ private:
             bool waits = warp[lane].state == Thread::WaitsForWarp;
             living |= uint32_t(warp[lane].state != Thread::HasEnded) << lane;
             here |= uint32_t(waits && &warp[lane].current() == &first) << lane;
-            alike |= uint32_t(waits && warp[lane].current().text == first.text) << lane;
+            bool is_alike = waits && warp[lane].current().text == first.text;
+            if (is_alike && first.name != "activemask")
+                is_alike = read(warp[lane], warp[lane].current().operands.back()) == read(leader, first.operands.back());
+            alike |= uint32_t(is_alike) << lane;
         }
         uint32_t members = first.name == "activemask" ? here : read(leader, first.operands.back()) & living;
         if (members & ~alike)

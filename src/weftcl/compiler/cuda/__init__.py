@@ -14,6 +14,7 @@ from weftcl.compiler.cuda.load_ahead import load_ahead
 from weftcl.compiler.cuda.lower_conversions import lower_conversions
 from weftcl.compiler.cuda.lower_primitives import lower_primitives
 from weftcl.compiler.cuda.read_only import read_only_arguments
+from weftcl.compiler.cuda.reconverge import reconverge
 from weftcl.compiler.cuda.regions import BARRIER
 from weftcl.compiler.cuda.shapes import TALL_BLOCK, Group, Shape, forced_shape, promising_shapes
 from weftcl.compiler.cuda.share_products import share_products
@@ -21,8 +22,10 @@ from weftcl.compiler.cuda.split_addresses import split_addresses
 from weftcl.compiler.cuda.split_coordinates import split_coordinates
 from weftcl.compiler.cuda.unroll import unroll
 from weftcl.compiler.errors import BuildError
+from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.edges import clone_function
-from weftcl.compiler.ir.values import Function
+from weftcl.compiler.ir.types import I32
+from weftcl.compiler.ir.values import Function, Value
 from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.llvm.prepare import prepare
 from weftcl.compiler.llvm.promises import ENTRY
@@ -56,7 +59,7 @@ def generate(
         ir = prepare(module, kernel, _NEUTRAL, variant._replace(effort="most"), _ANSWERS)
     function = ir.functions.pop(ENTRY)
     passes.inspect("prepare", function)
-    passes.run(make_reducible, function)
+    passes.run(make_reducible, function, _opaque_zero)
     printf_calls = passes.run(lower_printf, function)
     passes.run(place_variables, function, ir)
     passes.optimize(share_products, function)
@@ -89,6 +92,7 @@ def generate(
     if not (entries and variant.width):
         plain = Shape(local_size or (0, 0, 0), (1, 1, 1))
         passes.run(bind_ids, function, variant, plain)
+        passes.run(reconverge, function)
         bound = local_size or kernel.required_local_size or (grid.MAX_THREADS,)
         function.name = symbol
         declare_kernel(function, grid.MAX_FREE_THREADS if free else prod(bound))
@@ -138,9 +142,16 @@ def _coarsen(function: Function, variant: Variant, shape: Shape, passes: PassRun
     passes.optimize(split_coordinates, function)
     if not passes.optimize(coarsen, function, shape.items):
         return False
-    # Around a loop with several entries, NVIDIA's assembler (13.0) takes a warp to stay together.
-    passes.run(make_reducible, function)
+    passes.run(make_reducible, function, _opaque_zero)
     return True
+
+
+def _opaque_zero(build: Builder) -> Value:
+    """Around a loop with several entries, NVIDIA's assembler (13.0) takes a warp to stay together.
+
+    It also threads jumps until a loop has them again. But it does not know the number of SMs.
+    """
+    return build.binary("lshr", build.pure_call("llvm.nvvm.read.ptx.sreg.nsmid", I32), 30)
 
 
 def _remarks(
