@@ -47,26 +47,32 @@ def test_lanes_meet_again_after_a_loop_that_they_leave_one_by_one(gpu_queue, gua
 
 
 def test_a_warp_enters_a_loop_at_two_places(gpu_queue):
-    source = """kernel void k(global uint *paths, global const int *in, long split, long n) {
+    """NVIDIA's assembler kept one `laps` for the whole warp, but only with the dead table there."""
+    source = """kernel void k(global const char2 *a, global const char2 *b, global char2 *out,
+                              global const int *in, global uint *paths, long split, long one,
+                              long last, long seven, long end, long two, long never, long five) {
         uint table[2] = {1, 1}, path = 0, v = 0;
-        long me = get_global_id(0), group = get_group_id(0);
+        long me = get_global_id(0), id = get_local_id(0), group = get_group_id(0);
+        ushort u = ((long)(ushort)(group + 65533) - 1 >= 0 ? a[1] : (char2)2).y;
         int laps = 0;
-        if (me < split) goto test;
+        if (split > group * 3 + me) goto test;
     body:
         path += 721;
         if (group > 1) v = table[0];
-        else table[1] = (v ? in[1] : 2) | in[get_local_id(0)];
-        table[n % 2] = table[1] + in[v & 15];
-        if (n == 1) paths[0] = in[group];
+        else table[min(9 ^ one, last)] = (uint)(v ? b[1] : (char2)2).x | (uint)b[id * seven].x;
+        table[end % two] = table[1] + ((uint)a[v & 15].y + (uint)a[id].x * (uint)b[group * 3].y);
+        if (never == 1) *out = (char)in[group];
     test:
         if (laps < 3 && group % 3 == 0) {
-            v = in[group * 5];
+            v = u | in[group * five];
             laps++;
             goto body;
         }
         paths[me] = path;
     }"""
-    paths, ids = np.zeros(320, np.uint32), np.arange(320)
-    numbers = np.arange(64, dtype=np.int32)
-    support.run_kernel(gpu_queue, source, 320, 64, paths, numbers, np.int64(230), np.int64(134))
-    assert_array_equal(paths, 721 * (3 * (ids // 64 % 3 == 0) + (ids >= 230)))
+    paths, ids = np.zeros(329, np.uint32), np.arange(320)
+    buffers = [np.zeros(512, np.int32) for _ in range(4)]
+    numbers = np.int64([272, 1, 1, 7, 328, 2, 134, 5])
+    support.run_kernel(gpu_queue, source, 320, 64, *buffers, paths, *numbers, offset=(9,))
+    groups = ids // 64
+    assert_array_equal(paths[9:], 721 * (3 * (groups % 3 == 0) + (3 * groups + ids + 9 >= 272)))

@@ -21,16 +21,14 @@ from weftcl.compiler.cuda.share_products import share_products
 from weftcl.compiler.cuda.split_addresses import split_addresses
 from weftcl.compiler.cuda.split_coordinates import split_coordinates
 from weftcl.compiler.cuda.unroll import unroll
+from weftcl.compiler.cuda.untangle_loops import untangle_loops
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.edges import clone_function
-from weftcl.compiler.ir.types import I32
-from weftcl.compiler.ir.values import Function, Value
+from weftcl.compiler.ir.values import Function
 from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.llvm.prepare import prepare
 from weftcl.compiler.llvm.promises import ENTRY
 from weftcl.compiler.lower.lower_printf import lower_printf
-from weftcl.compiler.lower.make_reducible import make_reducible
 from weftcl.compiler.lower.place_variables import place_variables
 from weftcl.compiler.pipeline import PassRunner
 from weftcl.protocol import grid
@@ -59,7 +57,7 @@ def generate(
         ir = prepare(module, kernel, _NEUTRAL, variant._replace(effort="most"), _ANSWERS)
     function = ir.functions.pop(ENTRY)
     passes.inspect("prepare", function)
-    passes.run(make_reducible, function, _opaque_zero)
+    passes.run(untangle_loops, function)
     printf_calls = passes.run(lower_printf, function)
     passes.run(place_variables, function, ir)
     passes.optimize(share_products, function)
@@ -142,16 +140,8 @@ def _coarsen(function: Function, variant: Variant, shape: Shape, passes: PassRun
     passes.optimize(split_coordinates, function)
     if not passes.optimize(coarsen, function, shape.items):
         return False
-    passes.run(make_reducible, function, _opaque_zero)
+    passes.run(untangle_loops, function)
     return True
-
-
-def _opaque_zero(build: Builder) -> Value:
-    """Around a loop with several entries, NVIDIA's assembler (13.0) takes a warp to stay together.
-
-    It also threads jumps until a loop has them again. But it does not know the number of SMs.
-    """
-    return build.binary("lshr", build.pure_call("llvm.nvvm.read.ptx.sreg.nsmid", I32), 30)
 
 
 def _remarks(

@@ -88,15 +88,11 @@ class Hub:
         for phi in target.phis():
             add_incoming(phi, self._carried[phi], source)
 
-    def dispatch(self, build: Builder, targets: Sequence[Block], zero: Value | None = None) -> None:
-        """End the builder's block with branches to the target that control was bound for.
-
-        With a `zero` that they cannot foresee, later compilers cannot lead the edges past the hub.
-        """
+    def dispatch(self, build: Builder, targets: Sequence[Block]) -> None:
+        """End the builder's block with branches to the target that control was bound for."""
         numbers = {target: constant(I32, number) for number, target in enumerate(targets)}
         if len(targets) > 1:
-            bound_for: Value = self.phi(numbers.get(aim) or undefined(I32) for _, aim in self.edges)
-            bound_for = build.add(bound_for, zero) if zero else bound_for
+            bound_for = self.phi(numbers.get(aim) or undefined(I32) for _, aim in self.edges)
         for target in targets[:-1]:
             rest = build.function.new_block()
             build.branch(build.icmp("eq", bound_for, numbers[target]), target, rest)

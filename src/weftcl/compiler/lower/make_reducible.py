@@ -1,16 +1,13 @@
 """Lead all edges into a cycle with several entries through one block, its new header."""
 
 from collections import defaultdict
-from collections.abc import Callable
 
-from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph
 from weftcl.compiler.ir.edges import Hub
-from weftcl.compiler.ir.values import Block, Function, Value
+from weftcl.compiler.ir.values import Block, Function
 
 
-def make_reducible(function: Function, zero: Callable[[Builder], Value] | None = None) -> Graph:
-    """`zero` builds one for `Hub.dispatch`, so that the cycles stay reducible."""
+def make_reducible(function: Function) -> Graph:
     while True:
         graph = Graph(function)
         entries = _tangled_entries(graph)
@@ -23,7 +20,7 @@ def make_reducible(function: Function, zero: Callable[[Builder], Value] | None =
             if not graph.dominates(entry, source)
         ]
         hub = Hub(function, edges)
-        hub.dispatch(hub.build, entries, zero(hub.build) if zero else None)
+        hub.dispatch(hub.build, entries)
 
 
 def _tangled_entries(graph: Graph) -> list[Block]:
