@@ -47,20 +47,23 @@ def test_lanes_meet_again_after_a_loop_that_they_leave_one_by_one(gpu_queue, gua
 
 
 def test_a_warp_enters_a_loop_at_two_places(gpu_queue):
-    """NVIDIA's assembler kept one `laps` for the whole warp, but only with the dead table there."""
+    """NVIDIA's assembler kept one `laps` for the whole warp, and small changes here hide that."""
     source = """kernel void k(global const char2 *a, global const char2 *b, global char2 *out,
                               global const int *in, global uint *paths, long split, long one,
                               long last, long seven, long end, long two, long never, long five) {
-        uint table[2] = {1, 1}, path = 0, v = 0;
+        uint table[2], path = 0, v = 0;
         long me = get_global_id(0), id = get_local_id(0), group = get_group_id(0);
-        ushort u = ((long)(ushort)(group + 65533) - 1 >= 0 ? a[1] : (char2)2).y;
+        ushort u = ((long)(ushort)((ushort)group + 65533) - 1 >= 0 ? a[1] : (char2)2).y;
         int laps = 0;
+        for (int i = 0; i < 2; i++) table[i] = 1;
         if (split > group * 3 + me) goto test;
     body:
         path += 721;
         if (group > 1) v = table[0];
-        else table[min(9 ^ one, last)] = (uint)(v ? b[1] : (char2)2).x | (uint)b[id * seven].x;
-        table[end % two] = table[1] + ((uint)a[v & 15].y + (uint)a[id].x * (uint)b[group * 3].y);
+        else table[min(9 ^ one, last)] =
+            (uint)((long)v >= 1 ? b[1] : (char2)2).x | (uint)b[id * seven].x;
+        table[end % two] =
+            table[1] + ((uint)a[(long)v & 15].y + (uint)a[id].x * (uint)b[group * 3].y);
         if (never == 1) *out = (char)in[group];
     test:
         if (laps < 3 && group % 3 == 0) {
