@@ -22,7 +22,7 @@ def reconverge(function: Function) -> bool:
     """Return whether anything changed.
 
     The lanes are counted just behind the branch that selects them, and wait for each other only
-    before such branches. So one that holds a lock does not wait for those that spin on it.
+    before such branches. Waiting at every join would hang a lane that has won a lock from others.
     """
     if not any(inst.calls(_ACTIVE_LANES) for inst in function.instructions()):
         return False
