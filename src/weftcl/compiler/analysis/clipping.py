@@ -5,6 +5,7 @@ region starts. A work-item is idle if each effect of the region lies behind a gu
 """
 
 from collections.abc import Container, Iterator
+from functools import cached_property
 
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.early import early_costs
@@ -77,7 +78,10 @@ def _without_extensions_of_others(chains: dict[tuple[Guard, ...], None]) -> Alte
 class _GuardFinder:
     def __init__(self, graph: Graph, divergence: Divergence, position: Position) -> None:
         self.graph, self.divergence, self.position = graph, divergence, position
-        self.early = early_costs(graph.instructions(), _LIMIT_COST)
+
+    @cached_property
+    def early(self) -> dict[Value, int]:
+        return early_costs(self.graph.instructions(), _LIMIT_COST)
 
     def at_entry(self, block: Block) -> Iterator[Guard]:
         """The guards on the only edge into a block."""

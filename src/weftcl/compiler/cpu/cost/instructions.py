@@ -50,6 +50,7 @@ class Prices:
         self.addresses, self.divergence = addresses, addresses.divergence
         self.width, self.machine, self.callees = width, machine, callees
         self._runs = runs_to_try(addresses, width)
+        self._registers: dict[Value, int] = {}
         self.packed: dict[Instruction, float] = {}
         """The share of its cost that is left to an instruction that will be part of a vector."""
 
@@ -66,6 +67,11 @@ class Prices:
 
     def registers(self, value: Value) -> int:
         """Vector registers. A `float4` that differs between lanes takes them for each element."""
+        if value not in self._registers:
+            self._registers[value] = self._count_registers(value)
+        return self._registers[value]
+
+    def _count_registers(self, value: Value) -> int:
         type = value.type
         if type is I1 and self.machine.has_mask_registers:
             return 0

@@ -1,6 +1,6 @@
 """The two limits on straight code beside its count of operations: dependences and registers."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 
 from weftcl.compiler.analysis.lanes import COLUMN, ROW
@@ -39,7 +39,7 @@ def peak_registers(
     loop: Loop | None,
     prices: Prices,
     patterns: Mapping[Instruction, Pattern],
-) -> Counter[int]:
+) -> defaultdict[int, int]:
     """By axes, at the point where most are live.
 
     Values from outside a loop do not count: instructions can read them from the stack.
@@ -47,10 +47,10 @@ def peak_registers(
     inside, divergence = set(code), prices.divergence
     phis = loop.header.phis() if loop else []
     live = {operand for phi in phis for operand in phi.operands if operand in inside}
-    now: Counter[int] = Counter({0: _SHARED_REGISTERS})
+    now = defaultdict(int, {0: _SHARED_REGISTERS})
     for value in live:
         now[divergence[value] & (COLUMN | ROW)] += prices.registers(value)
-    peak = Counter(now)
+    peak = now.copy()
     for inst in reversed(code):
         if inst.op == "phi":
             continue
@@ -65,5 +65,5 @@ def peak_registers(
                     live.add(operand)
                     now[divergence[operand] & (COLUMN | ROW)] += prices.registers(operand)
         if now[COLUMN | ROW] + now[COLUMN] > peak[COLUMN | ROW] + peak[COLUMN]:
-            peak = Counter(now)
+            peak = now.copy()
     return peak

@@ -28,7 +28,7 @@ def sub_group_dimensions(width: int, local_size: Size | None) -> tuple[int, ...]
 
 def bind_sub_group_ids(
     function: Function, size: int, position: Position | None, local_size: Size | None
-) -> None:
+) -> bool:
     """`position` is given if each vector is a sub-group. Later passes then see what is uniform."""
 
     def expand(build: Builder, inst: Instruction) -> Value | None:
@@ -47,5 +47,7 @@ def bind_sub_group_ids(
             return build.binary("and", linear_id, size - 1)
         return build.binary("lshr", linear_id, size.bit_length() - 1)
 
-    if any(inst.detail in SUB_GROUP_IDS for inst in function.instructions()):
+    has_ids = any(inst.detail in SUB_GROUP_IDS for inst in function.instructions())
+    if has_ids:
         rewrite(function, expand)
+    return has_ids

@@ -24,7 +24,9 @@ class _Comparison(NamedTuple):
     length: int
 
 
-def join_element_tests(function: Function) -> None:
+def join_element_tests(function: Function) -> bool:
+    if not any(inst.op == "extractelement" for inst in function.instructions()):
+        return False
     uses = Counter(operand for inst in function.instructions() for operand in inst.operands)
     links = {
         operand
@@ -42,6 +44,7 @@ def join_element_tests(function: Function) -> None:
         return _join(build, connective, list(_terms(inst, links)))
 
     rewrite(function, expand)
+    return True
 
 
 def _connective(value: Value) -> str | None:

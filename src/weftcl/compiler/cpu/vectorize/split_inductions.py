@@ -5,6 +5,8 @@ between lanes, and after a barrier it is computed again rather than saved for ea
 Needs: normal loops.
 """
 
+from typing import Literal
+
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.induction import Counter, find_counters
 from weftcl.compiler.ir.builder import Builder
@@ -28,7 +30,9 @@ class Split(NamedTuple):
     sum: Value
 
 
-def split_inductions(function: Function, graph: Graph, divergence: Divergence) -> list[Split]:
+def split_inductions(
+    function: Function, graph: Graph, divergence: Divergence
+) -> list[Split] | Literal[False]:
     home: dict[Value, Block] = {inst: block for block in graph.order for inst in block.instructions}
     splits = [
         Split(loop.header, phi, _split(function, loop, phi, counter, home))
@@ -37,7 +41,7 @@ def split_inductions(function: Function, graph: Graph, divergence: Divergence) -
         if divergence[phi] and not divergence[counter.amount]
     ]
     function.replace({split.phi: split.sum for split in splits})
-    return splits
+    return splits or False
 
 
 def join_inductions(function: Function, splits: list[Split]) -> None:

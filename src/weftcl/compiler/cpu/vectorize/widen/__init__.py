@@ -59,6 +59,9 @@ class _Widener:
     ) -> None:
         self.build, self.tile, self.divergence = build, tile, divergence
         self.axes = tile.axes
+        self.is_one_vector = tile.vectors == 1
+        lanes = self.axes & LANE
+        self.wide = {value for value, axes in divergence.varies.items() if axes & lanes}
         self.vectors = Vectors(build, tile.width, machine)
         self.values = dict(bindings)
         self.splats: dict[Value, Value] = {}
@@ -128,7 +131,7 @@ class _Widener:
             self.build.append(terminator)
 
     def _is_wide(self, value: Value) -> bool:
-        return bool(self.divergence[value] & self.axes & LANE)
+        return value in self.wide
 
     def _alike(self, value: Value) -> list[int]:
         return self.first_alike[self.divergence[value] & self.axes & ~LANE]
@@ -147,6 +150,9 @@ class _Widener:
 
     def _instruction(self, inst: Instruction) -> None:
         self.build.place = inst.place
+        if self.is_one_vector:  # Most code is, and needs no search for what vectors share.
+            self.values[inst] = [self._emit(inst, 0)]
+            return
         alike = self._alike(inst)
         made = {part: self._emit(inst, part) for part in dict.fromkeys(alike)}
         self.values[inst] = [made[part] for part in alike]
