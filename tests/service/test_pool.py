@@ -6,9 +6,10 @@ from types import SimpleNamespace
 import pytest
 
 from weftcl.service import pool
-from weftcl.service.pool import AWAITED, EAGER, FORESEEN, HOT, SIBLING, Job, Pool
+from weftcl.service.pool import AWAITED, BEST_TOOLS, EAGER, FORESEEN, HOT, SIBLING, Job, Pool
 
 GIB = 2**30
+START_ON_A_WORKER = Pool._start
 
 
 @pytest.fixture(autouse=True)
@@ -40,6 +41,25 @@ def test_one_core_makes_no_guesses():
 
 def test_hot_variants_leave_half_the_cores_to_the_launches():
     assert started(Pool(8, 64 * GIB, 0), *[HOT] * 8) == [HOT] * 4
+
+
+def test_a_fork_takes_the_hot_variant_and_first_code_keeps_its_running_tools(monkeypatch):
+    def worker(parent):
+        link = SimpleNamespace(send=len)
+        return SimpleNamespace(job=None, programs=[], tools=set(), link=link)
+
+    def run(priority, **tools):
+        job = Job(("", "", ()), priority, pytest.fail, has_company=True, **tools)
+        START_ON_A_WORKER(chosen, job)
+        (index,) = (n for n, each in enumerate(chosen.workers) if each.job is job)
+        chosen.workers[index].job = None
+        return index
+
+    monkeypatch.setattr(pool, "Worker", worker)
+    monkeypatch.setattr(Pool, "attend", lambda self, worker: None)
+    chosen = Pool(1, 64 * GIB, 0)
+    assert [run(AWAITED), run(HOT, tools=BEST_TOOLS)] == [0, 1]
+    assert [run(AWAITED), run(HOT, tools=BEST_TOOLS)] == [0, 1]
 
 
 def test_an_expedited_guess_passes_only_those_of_its_priority():

@@ -37,6 +37,8 @@ _HOT_NS = 1_000_000
 _NEXT_CODE = {"least": (2, 0.8), "low": (3, 0.7), "normal": (2, 0.3), "most": (2, 0.3)}
 """By an offer's effort: how many times as long the next code takes to compile, and the share of the
 running time that it saves, on kernels of public suites."""
+_BEST_TOOLS_NS = 30_000_000
+"""What it takes besides to start the tools that only the best code needs."""
 _STRAIGHT_GAIN = 0.1
 """The share that hot code saves without loops or barriers, where known values fold little."""
 _EXPECTED_SEQUEL = 3
@@ -239,7 +241,8 @@ def ns_to_compile_now(offer: Offer, cores: int, is_repeated: bool = True) -> int
     factor, gain = _NEXT_CODE[offer.variant.effort]
     gain = _STRAIGHT_GAIN if offer.is_straight and offer.variant.effort == "normal" else gain
     sequel = _sequel(cores, is_repeated)
-    return max(_HOT_NS, int(factor * offer.compile_ns / cores / gain / sequel))
+    cost = factor * offer.compile_ns + (0 if is_cheap(offer) else _BEST_TOOLS_NS)
+    return max(_HOT_NS, int(cost / cores / gain / sequel))
 
 
 def may_be_over(usage: Usage) -> bool:

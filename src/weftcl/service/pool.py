@@ -16,6 +16,9 @@ from weftcl.service.worker import Outcome, work
 AWAITED, HOT, FORESEEN, SIBLING, EAGER = range(5)
 """Priorities, which docs/service.md explains. The last three are guesses."""
 
+QUICK_TOOLS, BEST_TOOLS = "quick", "best"
+"""The best code needs other processes of clang than all the rest, and a fork inherits none."""
+
 _WORKER_BYTES = 2**30
 """The memory that is set aside for one worker and its tools. Nearly all need a fifth of it."""
 _FORESIGHT_SECONDS = 0.003
@@ -31,16 +34,19 @@ class Job:
         finish: Callable[[Outcome], None],
         program: bytes = b"",
         has_company: bool = False,
+        tools: str = QUICK_TOOLS,
     ) -> None:
         """`call` names a module of this package, a function, and its arguments.
 
-        A worker that has met `program` is preferred. `has_company` says that like jobs will follow.
+        A worker that has met `program` is preferred, and then one that has the `tools` running.
+        `has_company` says that like jobs will follow.
         """
         self.call = call
         self.priority = priority
         self.finish = finish
         self.program = program
         self.has_company = has_company
+        self.tools = tools
         self.submitted = monotonic()
         self.busy_seconds = 0.0
         """Since it started, but for the time in which it was paused."""
@@ -56,6 +62,7 @@ class Worker:
         self.pid = 0
         self.is_paused = False
         self.programs: list[bytes] = list(parent.programs) if parent else []
+        self.tools: set[str] = set()
         passed = theirs.fileno(), their_lifeline
         with suppress(OSError):  # The worker's socket then closes, and its job fails.
             if parent:
@@ -229,14 +236,17 @@ class Pool:
             self.attend(worker)  # It may have been killed while it was idle.
         idle = [worker for worker in self.workers if not worker.job]
         if idle:
-            worker = max(idle, key=lambda each: job.program in each.programs)
+            worker = max(idle, key=lambda w: (job.program in w.programs, job.tools in w.tools))
             has_company = job.has_company and (self._cores > 1 or job.priority != AWAITED)
             if len(idle) == 1 and has_company and len(self.workers) < self._most:
                 self.workers.append(Worker(worker))  # A busy worker cannot be forked.
+                if job.tools not in worker.tools:  # Its own tools stay free for the company.
+                    worker = self.workers[-1]
         else:
             worker = Worker(None)
             self.workers.append(worker)
         worker.job = job
+        worker.tools.add(job.tools)
         worker.link.send(dumps(job.call))
 
     def _demote(self, worker: Worker) -> None:

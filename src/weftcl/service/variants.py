@@ -8,7 +8,7 @@ from weftcl.protocol.messages import Offer, Plan, Subject
 from weftcl.protocol.program import Program
 from weftcl.protocol.tuples import NamedTuple
 from weftcl.service import policy
-from weftcl.service.pool import EAGER, FORESEEN, Job
+from weftcl.service.pool import BEST_TOOLS, EAGER, FORESEEN, QUICK_TOOLS, Job
 from weftcl.service.session import Session
 from weftcl.service.worker import Outcome
 
@@ -113,7 +113,8 @@ class Variants:
         awaits_eager = priority == FORESEEN and policy.is_eager(self._session.hello)
         has_company = len(self._program.kernels) > 1 or awaits_eager
         call = "steps", "generate", arguments
-        self.jobs[variant] = Job(call, priority, finish, self._subject.program, has_company)
+        tools = BEST_TOOLS if variant.effort == "most" else QUICK_TOOLS
+        self.jobs[variant] = Job(call, priority, finish, self._subject.program, has_company, tools)
         self._session.pool.submit(self.jobs[variant])
         if priority == EAGER:
             for job in self.jobs.values():
