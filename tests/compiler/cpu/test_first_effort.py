@@ -61,3 +61,23 @@ def test_a_few_groups_whose_data_may_keep_them_long_get_normal_code():
 )
 def test_a_program_with_many_kernels_starts_more_of_them_without_vectors(items, kernels, effort):
     assert first_code("int j = 0; j < 1; j++", items, kernels=kernels).earned_effort == effort
+
+
+def test_a_few_work_items_with_much_work_get_the_code_that_many_would():
+    steps = "".join(f"s = turn(s, {n});" for n in range(12))
+    source = f"""typedef struct {{ uint v[4]; }} state;
+    state turn(state s, uint key) {{
+        for (int j = 0; j < 4; j++) s.v[j] = rotate(s.v[j], 7u) * s.v[(j + 1) % 4] + key;
+        return s;
+    }}
+    kernel void k(global uint *x) {{
+        state s = {{{{get_global_id(0), 1, 2, 3}}}};
+        for (int j = 0; j < 10000; j++) {{ {steps} }}
+        x[get_global_id(0)] = s.v[0];
+    }}"""
+    few, many = (
+        generate(source, passes=PassRunner(), demand=Demand(launch, 1), effort="least")
+        for launch in (Variant(global_size=(items, 1, 1)) for items in (4096, 8192))
+    )
+    assert few.earned_effort == "normal"
+    assert few.image == many.image

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from weftcl.compiler.cpu.debug import DebugLevel, debug_level
 from weftcl.compiler.cpu.emit import emit_shared_object, expect_module
-from weftcl.compiler.cpu.first_effort import earned_effort, likely_effort
+from weftcl.compiler.cpu.first_effort import earned_effort, likely_effort, shows_haste
 from weftcl.compiler.cpu.groups.group_loop import GroupLoop
 from weftcl.compiler.cpu.job import Job
 from weftcl.compiler.cpu.lowering import Lowered, lower_kernel
@@ -53,7 +53,8 @@ def generate(
 
 
 def _first_code(job: Job, demand: Demand) -> Code:
-    job = job._replace(variant=job.variant._replace(effort=likely_effort(demand.launch)))
+    likely = likely_effort(demand.launch)
+    job = job._replace(variant=job.variant._replace(effort=likely))
     expect_module(job.target, job.machine, job.effort)
     lowered = lower_kernel(job)
     # A strict run is there to test the passes, so it takes no short cut.
@@ -61,6 +62,8 @@ def _first_code(job: Job, demand: Demand) -> Code:
     width = job.variant.width or (None if effort == "normal" else 1)
     job = job._replace(variant=job.variant._replace(effort=effort, width=width))
     expect_module(job.target, job.machine, job.effort)
+    if likely == "least" and effort == "normal" and shows_haste(lowered):
+        lowered = lower_kernel(job)
     return _vectors_if_possible(job, lowered)._replace(earned_effort=effort)
 
 

@@ -6,6 +6,7 @@ That is likely in a program with few kernels, and less so with each further one.
 
 import math
 
+from weftcl.compiler.analysis.calls import frame_bytes
 from weftcl.compiler.analysis.duration import estimate_duration
 from weftcl.compiler.analysis.ranges import Range
 from weftcl.compiler.cpu.lowering import Lowered
@@ -41,6 +42,11 @@ def earned_effort(lowered: Lowered, kernel: Kernel, demand: Demand) -> EffortLev
         return "least"
     is_brief = runs <= min(_SCALAR_RUNS_PER_KERNEL * demand.kernels, _MOST_SCALAR_RUNS)
     return "low" if is_brief else "normal"
+
+
+def shows_haste(lowered: Lowered) -> bool:
+    """Whether it has calls or private arrays, which more inlining and unrolling may remove."""
+    return bool(lowered.callees or frame_bytes(lowered.function))
 
 
 def _known(lowered: Lowered, kernel: Kernel, launch: Variant) -> dict[Value, Range]:
