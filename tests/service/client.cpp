@@ -95,7 +95,7 @@ void fuzz(int rounds, const std::string& encoded, const std::string& stored) {
 }
 
 void play(double slowness, std::span<char*> times) {
-    Contest contest;
+    Contest contest(false);
     int tries = 0;
     for (const char* time : times) {
         uint32_t trial = contest.enter();

@@ -87,6 +87,24 @@ def test_a_first_launch_gets_code_for_its_shape_and_other_shapes_widen_that(tmp_
     assert run.need(LAUNCH._replace(disjoint=False)) == [Variant(zero_offset=True, effort="least")]
 
 
+@pytest.mark.parametrize(
+    ("target", "code", "is_defended"),
+    [
+        (CPU, {"earned_effort": "normal"}, True),
+        (CPU, {"earned_effort": "normal", "printf_calls": ((b"", ()),)}, False),
+        (cuda_target("sm_90"), {}, False),
+    ],
+)
+def test_a_hot_variant_names_the_first_code_as_its_incumbent(tmp_path, target, code, is_defended):
+    run = Run(tmp_path, target, **code)
+    run.need(LAUNCH)
+    first = run.best_offer(LAUNCH)
+    run.report(LAUNCH, 1000 * MS)
+    hot = run.best_offer(LAUNCH)
+    assert hot.variant.effort == "most"
+    assert hot.incumbent == (first.code if is_defended else b"")
+
+
 def test_on_a_gpu_small_integers_are_promised_until_one_changes(tmp_path):
     run = Run(tmp_path, cuda_target("sm_90"))
     assert [each.integers for each in run.need(LAUNCH)] == [((1, 5),)]

@@ -65,7 +65,8 @@ def test_the_second_run_starts_with_the_best_code_and_no_service(folder):
     assert any(offer.variant.integers == ((1, ROUNDS),) for offer in best)
     second, variants_loaded = support.call_in_child(churn, env=NO_SERVICE)
     assert second == first
-    assert variants_loaded == 1
+    assert variants_loaded == 1 + bool(best[-1].incumbent)
+    assert support.call_in_child(churn, env=NO_SERVICE) == (first, 1)
 
 
 def launch_after_the_guess():
@@ -146,6 +147,36 @@ def test_one_launch_settles_a_contest_and_needs_no_service_for_it(folder, tmp_pa
     second = support.call_in_child(count_steps_to_one, env=env | NO_SERVICE)
     assert second == first == [111] * len(first)
     assert not any(offer.rival for offer in offers_in(folder))
+
+
+def iterate_a_map():
+    source = """kernel void k(global float *out) {
+        float x = get_global_id(0);
+        for (int i = 0; i < 50; i++) x = exp(-x) + sin(x);
+        out[get_global_id(0)] = x;
+    }"""
+    queue, out = support.open_queue(), np.zeros(2**17, np.float32)
+    kernel = support.build(queue.context, source).k
+    for _ in range(10):
+        support.launch(queue, kernel, out.size, 64, out)
+    return out[::1000].tolist()
+
+
+@pytest.mark.parametrize("is_hot_slower", [True, False])
+def test_a_hot_variant_must_hold_its_own_against_the_first_code(folder, is_hot_slower):
+    """Code without vectors stands for that of a cost model which has been misled."""
+    expected = support.call_in_child(iterate_a_map, env={"WEFTCL_WIDTH": "1"})
+    wait_for_services(folder)
+    others, slow = plans_in(folder), offers_in(folder)[-1].code
+    support.call_in_child(iterate_a_map, env={"WEFTCL_WIDTH": "8"})
+    wait_for_services(folder)
+    (key,) = plans_in(folder).keys() - others.keys()
+    hot = max(plans_in(folder)[key].offers, key=lambda offer: offer.rank)
+    code, incumbent = (slow, hot.code) if is_hot_slower else (hot.code, slow)
+    doubted = hot._replace(code=code, rival=b"", incumbent=incumbent)
+    assert cache_in(folder).write(key, Plan((doubted,)))
+    assert support.call_in_child(iterate_a_map, env={"WEFTCL_WIDTH": "8"} | NO_SERVICE) == expected
+    assert plans_in(folder)[key] == Plan((hot._replace(rival=b"", incumbent=b""),))
 
 
 def one_long_launch():

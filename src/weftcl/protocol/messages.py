@@ -152,7 +152,7 @@ class Offer(NamedTuple):
     code: bytes
     """Its key in the cache."""
     rival: bytes = b""
-    """The key of code in another width, until the driver has timed both and stored the winner."""
+    """The key of other code for it, until the driver has timed both and stored the winner."""
     report_ns: int = 0
     """The running time at which the driver sends `Usage`, or 0 for never."""
     compile_ns: int = 0
@@ -160,6 +160,8 @@ class Offer(NamedTuple):
     """A width that is worth trying once the code has run for long enough."""
     is_straight: bool = False
     """The CPU's code has no loop, and does not work in groups."""
+    incumbent: bytes = b""
+    """The key of the first code, which the driver makes the rival once this has run for a while."""
 
 
 class Plan(NamedTuple):

@@ -236,6 +236,17 @@ def rival_variant(usage: Usage, offer: Offer) -> Variant | None:
     return None
 
 
+def best_incumbent(hot: Variant, offers: Iterable[Offer]) -> Offer | None:
+    """The first code that a hot variant takes over from, and may after all be slower than."""
+    first = (offer for offer in offers if offer.variant.effort in ("low", "normal"))
+    fitting = (offer for offer in first if keeps(hot, offer.variant))
+    return max(fitting, key=lambda offer: offer.rank, default=None)
+
+
+def can_take_turns(one: Code, other: Code) -> bool:
+    return (one.free_tile is None) == (other.free_tile is None) and not one.printf_calls
+
+
 def ns_to_compile_now(offer: Offer, cores: int, is_repeated: bool = True) -> int:
     """The running time that earns a compile beside the launches, which lose one of their cores."""
     factor, gain = _NEXT_CODE[offer.variant.effort]

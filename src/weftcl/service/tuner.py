@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from weftcl.protocol.features import is_cuda
 from weftcl.protocol.kernel import Code, Demand, Kernel, Variant
 from weftcl.protocol.messages import Offer, Subject, Supply, Usage
 from weftcl.service import policy
@@ -237,15 +238,24 @@ class Tuner:
             offer = Offer(
                 offered, rank, made.key, b"", 0, made.compile_ns, rival_width, is_straight
             )
+            if may_compete and not is_cuda(self._target) and not self._mode.is_checked:
+                offer = offer._replace(incumbent=self._incumbent(offered, made.code))
             answer(self._supply_of(offer, (made.code,)))
             return self._remember(offer)
 
         self._variants.make(variant, priority, finish, demand)
 
+    def _incumbent(self, hot: Variant, code: Code) -> bytes:
+        offer = policy.best_incumbent(hot, self._variants.offers())
+        first = offer and self._variants.code(offer.code)
+        return offer.code if offer and first and policy.can_take_turns(first, code) else b""
+
     def _challenge(self, offer: Offer, rival: Variant, answer: Answer) -> None:
         def finish(made: Made) -> None:
             is_fit = made.code and not made.code.fallback
-            contested = offer._replace(rival=made.key if is_fit else b"", rival_width=0)
+            contested = self._current(offer)._replace(
+                rival=made.key if is_fit else b"", rival_width=0
+            )
             answer((self._supply(contested) if is_fit else None) or Supply())
             self._remember(contested)
 

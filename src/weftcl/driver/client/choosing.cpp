@@ -9,6 +9,8 @@ namespace {
 
 constexpr uint64_t BRIEF_NS = 10'000;
 constexpr uint32_t BRIEF_LAUNCHES_PER_SAMPLE = 32;
+/// A kernel that has run for this long will probably go on until a contest has its verdict.
+constexpr uint64_t PROVING_NS = 10'000'000;
 
 /// At random, since a fixed stride could fall in step with the program's cycle of kernels.
 bool is_sampled() {
@@ -58,7 +60,7 @@ Choice KernelCode::select(const LaunchFacts& launch, Readiness* device) {
         if (older && !device->is_ready(*route->code)) route = older;
     }
     Choice choice{.code = route->code, .rival = route->rival, .kernel = this, .route = route};
-    if (!choice.rival && route->report_ns) watch(choice, launch);
+    if (!choice.rival && (route->report_ns || route->is_unproven)) watch(choice, launch);
     bool may_have_better = choice.is_timed() && awaits_reply_;
     return may_have_better && poll_replies() ? select(launch, device) : choice;
 }
@@ -126,6 +128,7 @@ void KernelCode::record(const Choice& choice, uint64_t nanoseconds) {
     route.launches += choice.weight;
     // A sample that was held up must not speak for the launches that were not timed.
     route.nanoseconds += nanoseconds + (choice.weight - 1) * std::min(nanoseconds, BRIEF_NS);
+    if (route.nanoseconds >= PROVING_NS && route.is_unproven.exchange(false)) prove(route);
     report_if_due(route, 0);
 }
 

@@ -38,6 +38,7 @@ void Contest::finish(uint32_t trial, uint64_t items, uint64_t nanoseconds) {
 }
 
 std::optional<bool> Contest::verdict() const {
+    if (is_long_shot_ && gains_ < 0) return false;
     // A rival that takes twice as long is soon dismissed.
     if (-gains_ > std::clamp(favourite_ns_, LEAST_NS, MAX_LOSS_NS)) return false;
     bool is_over = pairs_ >= MOST_PAIRS;

@@ -1,4 +1,4 @@
-// Settle by timing what the compiler could only guess: which of two widths is faster.
+// Settle by timing what the compiler could only guess: which of two codes is faster.
 //
 // That depends on the data, as when few lanes stay long in a loop. Both codes give the same bits,
 // so they take turns at the work-groups of the program's own launches. Whole launches would not
@@ -11,6 +11,9 @@ namespace weftcl::client {
 
 class Contest {
 public:
+    /// A long shot is dismissed as soon as it is not ahead.
+    explicit Contest(bool is_long_shot) : is_long_shot_(is_long_shot) {}
+
     /// Gives a run of work-groups its number as a trial, counted from 1, or 0 if it is to be none.
     uint32_t enter();
     static bool runs_rival(uint32_t trial);
@@ -23,6 +26,7 @@ private:
         double items = 0, nanoseconds = 0;
     };
 
+    const bool is_long_shot_;
     /// One that has not ended has no items.
     std::vector<Trial> trials_;
     /// Over the pairs that have ended. A gain is the time that the rival saved beyond what it must.

@@ -175,6 +175,23 @@ void KernelCode::accept(Request& request) {
     }
 }
 
+/// Launches that are under way have made no room for a rival, so the contest gets a new route.
+void KernelCode::prove(const Route& route) {
+    Lock lock(mutex_);
+    for (const Route* newer = routes_; newer != &route; newer = newer->next)
+        if (newer->offer.variant == route.offer.variant) return;
+    protocol::Offer offer = route.offer;
+    offer.rival = offer.incumbent;
+    auto contested = std::make_unique<Route>(std::move(offer), launched_description());
+    try {
+        equip(*contested, {});
+    } catch (const Error&) {  // The first code has left the cache.
+        return;
+    }
+    amend_plan(route.offer, contested->offer);  // This run may have no launch left.
+    add_route(std::move(contested));
+}
+
 void KernelCode::add_route(std::unique_ptr<Route> route) {
     std::atomic<Route*>* link = &routes_;
     while (*link && link->load()->offer.rank > route->offer.rank) link = &link->load()->next;
@@ -200,12 +217,21 @@ LoadedCode* KernelCode::load(const protocol::Blob& key, protocol::Code* supplied
 }
 
 void KernelCode::store_verdict(const protocol::Offer& contested, bool rival_wins) const {
+    protocol::Offer settled = contested;
+    if (rival_wins) settled.code = contested.rival;
+    if (contested.rival == contested.incumbent) settled.incumbent.clear();
+    settled.rival.clear();
+    amend_plan(contested, settled);
+}
+
+void KernelCode::amend_plan(const protocol::Offer& before, const protocol::Offer& after) const {
     std::optional<protocol::Plan> plan = cache::read<protocol::Plan>(plan_key());
     if (!plan) return;
     for (protocol::Offer& offer : plan->offers) {
-        if (offer.rival != contested.rival) continue;
-        if (rival_wins) offer.code = offer.rival;
-        offer.rival.clear();
+        if (offer.variant != before.variant || offer.rival != before.rival) continue;
+        offer.code = after.code;
+        offer.rival = after.rival;
+        offer.incumbent = after.incumbent;
     }
     cache::replace(plan_key(), protocol::encode(*plan));
 }

@@ -43,7 +43,7 @@ struct Choice {
     Trial begin_trial() const;
     void end_trial(const Trial& trial, uint64_t trial_items, uint64_t nanoseconds) const;
 
-    /// The same variant in another width, while it is open which is faster.
+    /// The first code, or this variant in another width, while it is open which is faster.
     LoadedCode* rival = nullptr;
     KernelCode* kernel = nullptr;
     Route* route = nullptr;
@@ -93,6 +93,8 @@ private:
     void track(Route& route, const LaunchFacts& launch);
     void watch(Choice& choice, const LaunchFacts& launch);
     void record(const Choice& choice, uint64_t nanoseconds);
+    /// Begins a contest with the route's incumbent.
+    void prove(const Route& route);
     /// `unrecorded_ns` is the time of a launch that has not ended.
     void report_if_due(Route& route, uint64_t unrecorded_ns);
 
@@ -108,6 +110,8 @@ private:
     void equip(Route& route, std::span<protocol::Code> supplied);
     LoadedCode* load(const protocol::Blob& key, protocol::Code* supplied);
     void store_verdict(const protocol::Offer& contested, bool rival_wins) const;
+    /// Stores the codes of `after`, unless another contest has begun or ended meanwhile.
+    void amend_plan(const protocol::Offer& before, const protocol::Offer& after) const;
     std::string plan_key() const;
     void notify(const std::string& sentence);
     protocol::Subject subject() const;

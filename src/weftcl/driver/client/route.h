@@ -10,7 +10,11 @@ namespace weftcl::client {
 /// Launches read the atomic members without a lock. The rest need that of the `KernelCode`.
 struct Route : Pinned {
     Route(protocol::Offer given, const protocol::Kernel& kernel)
-        : offer(std::move(given)), promises(offer.variant, kernel), report_ns(offer.report_ns) {}
+        : offer(std::move(given)),
+          promises(offer.variant, kernel),
+          report_ns(offer.report_ns),
+          is_unproven(offer.rival.empty() && !offer.incumbent.empty()),
+          contest(offer.rival == offer.incumbent) {}
 
     /// Whether the service may yet replace it by code that it has spent more on.
     bool is_provisional() const {
@@ -31,6 +35,8 @@ struct Route : Pinned {
 
     /// The time at which the service wants to hear of it, or 0 if it does not.
     std::atomic<uint64_t> report_ns;
+    /// It has yet to meet the code that it took over from.
+    std::atomic<bool> is_unproven;
     /// Set while there is a contest.
     std::atomic<LoadedCode*> rival{nullptr};
     /// Launches of up to this many work-items have lately been too short to be worth the clock.
