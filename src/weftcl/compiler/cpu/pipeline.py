@@ -30,6 +30,7 @@ from weftcl.compiler.cpu.required_lanes import find_wait, required_lanes
 from weftcl.compiler.cpu.tune.distribute_sums import distribute_sums
 from weftcl.compiler.cpu.tune.join_element_tests import join_element_tests
 from weftcl.compiler.cpu.tune.keep_broadcasts_in_loops import keep_broadcasts_in_loops
+from weftcl.compiler.cpu.tune.narrow_products import lower_products, narrow_products
 from weftcl.compiler.cpu.tune.outline_stretches import outline_stretches
 from weftcl.compiler.cpu.tune.shorten_extremes import shorten_extremes
 from weftcl.compiler.cpu.tune.skip_idle_atomics import skip_idle_atomics
@@ -111,6 +112,8 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
     if lanes.width > 1:
         passes.run(scalarize, function)
         passes.optimize(unwrap_masks, function)
+        if job.machine.is_x86:
+            passes.optimize(narrow_products, function)
     elif not scalar:
         passes.optimize(join_element_tests, function)
         if effort.optimizes:
@@ -196,6 +199,7 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
     module.functions = {each.name: each for each in callees_first(loop.entry, module)}
     for each in module.functions.values():
         passes.run(lower_dot_products, each, job.machine)
+        passes.run(lower_products, each)
         passes.optimize(unlock_local_atomics, each)
         passes.optimize(skip_idle_atomics, each)
         if job.effort.optimizes:

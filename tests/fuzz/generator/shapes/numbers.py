@@ -16,7 +16,16 @@ from tests.fuzz.language.datatypes import (
     ULONG,
     vector,
 )
-from tests.fuzz.language.expressions import Argument, Binary, Select, at, binary, cast, constant
+from tests.fuzz.language.expressions import (
+    Argument,
+    Binary,
+    Select,
+    at,
+    binary,
+    cast,
+    compare,
+    constant,
+)
 from tests.fuzz.language.statements import Assign, If
 from tests.fuzz.language.unspecified import ContractedAssign, Formula
 
@@ -125,8 +134,20 @@ def conversions(rng):
     return frame.kernel([*frame.sometimes(body), frame.store_path()])
 
 
+def _long_products(frame, seed):
+    """Halves of products feed the next ones, as in Philox. A few factors outgrow 32 bits."""
+    words = [cast(ULONG, cast(UINT, each)) for each in (seed, _operand(frame, UINT))]
+    for _ in range(frame.pick(1, 2, 3)):
+        multiplier = constant(ULONG, frame.pick(0xD2511F53, 2**32 - 1, 2**32, 7))
+        product = words[-1] * frame.pick(words[0], multiplier)
+        high, low = product >> frame.pick(32, 32, 32, 31), product & (2**32 - 1)
+        words += [low, frame.pick(high, high ^ words[0], high + words[0], high ^ low)]
+    order = compare(frame.pick("<", ">=", "=="), words[-1], words[-2])
+    return [mix(cast(UINT, words[-1])), If(order, (mix(cast(UINT, words[-2])),))]
+
+
 def integers(rng):
-    """Hashes that overflow signed types, and division of any numbers."""
+    """Hashes that overflow signed types, products in 64 bits, and division of any numbers."""
     frame = Frame(rng, random_geometry(rng, False, 1))
     choose, type_ = frame.choose, frame.pick(INT, INT, INT, LONG, UINT, ULONG)
     state, body = choose.variable("state", type_), []
@@ -161,6 +182,8 @@ def integers(rng):
                 return digest(binary(frame.pick("/", "%"), hashed, binary("max", state, 1)))
             case 5:
                 return [Assign(state, hashed)]
+            case 6:
+                return _long_products(frame, hashed)
         return digest(binary(frame.pick("/", "%"), frame.pick(hashed, state), divisor))
 
     start = frame.pick(cast(type_, frame.me), _operand(frame, type_))

@@ -8,6 +8,7 @@ from weftcl.compiler.analysis.lanes import LANE
 from weftcl.compiler.analysis.reductions import Reductions
 from weftcl.compiler.cpu.cost.calls import Work
 from weftcl.compiler.cpu.machines import LINE_BYTES, Machine
+from weftcl.compiler.cpu.tune.narrow_products import UPPER_HALF
 from weftcl.compiler.cpu.tune.share_atomics import is_likely_shared
 from weftcl.compiler.cpu.tune.tally_atomics import is_tallied
 from weftcl.compiler.cpu.vectorize.choose_plan import choose_plan, runs_to_try
@@ -148,7 +149,7 @@ class Prices:
             return 20
         if inst.op == "load":
             return 6
-        if inst.op == "mul":
+        if inst.op == "mul" or inst.detail == UPPER_HALF:
             return 8
         if isinstance(inst.type.scalar, FloatType) or inst.op == "fcmp":
             return 4

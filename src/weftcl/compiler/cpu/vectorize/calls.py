@@ -8,6 +8,7 @@ from weftcl.compiler.analysis.cached import Analyses
 from weftcl.compiler.analysis.lanes import LANE, Position, PrivateLayout, Tile
 from weftcl.compiler.cpu.groups.place_private import place_private
 from weftcl.compiler.cpu.machines import Machine
+from weftcl.compiler.cpu.tune.narrow_products import narrow_products
 from weftcl.compiler.cpu.vectorize.expand_division import expand_division
 from weftcl.compiler.cpu.vectorize.linearize import linearize
 from weftcl.compiler.cpu.vectorize.plan_accesses import plan_accesses
@@ -67,6 +68,8 @@ def _widened(
     passes.run(normalize_loops, function)
     passes.optimize(split_inductions, function, facts.graph, facts.divergence(LANE))
     passes.run(scalarize, function)
+    if machine.is_x86:
+        passes.optimize(narrow_products, function)
     passes.run(place_private, function, position, tile.width, layout)
     passes.optimize(expand_division, function, facts.divergence(LANE), machine)
     passes.run(linearize, function, facts.graph, facts.divergence(LANE), LANE)

@@ -14,6 +14,7 @@ from weftcl.compiler.analysis.lanes import COLUMN, LANE, ROW, Tile
 from weftcl.compiler.cpu.lower_dot_products import DOT_PRODUCTS
 from weftcl.compiler.cpu.lower_estimates import ESTIMATES
 from weftcl.compiler.cpu.machines import Machine
+from weftcl.compiler.cpu.tune.narrow_products import UPPER_HALF
 from weftcl.compiler.cpu.vectorize.widen.lane_by_lane import in_turn
 from weftcl.compiler.cpu.vectorize.widen.memory import access
 from weftcl.compiler.cpu.vectorize.widen.sub_groups import SUB_GROUP_OPERATIONS
@@ -27,7 +28,7 @@ from weftcl.compiler.ir.values import TRUE, Block, Function, Instruction, Value
 
 WIDE = ".wide."
 """After the name of a callee, and before a digit for each argument that tells if it is a vector."""
-_WIDE_AS_THEY_ARE = {*ESTIMATES, *DOT_PRODUCTS}
+_WIDE_AS_THEY_ARE = {*ESTIMATES, *DOT_PRODUCTS, UPPER_HALF}
 _SCALAR_LAST_ARGUMENT = {"llvm.abs", "llvm.ctlz", "llvm.cttz", "llvm.is.fpclass", "llvm.powi"}
 
 
