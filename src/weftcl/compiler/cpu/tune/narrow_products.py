@@ -55,8 +55,9 @@ def _upper_half(build: Builder, call: Instruction) -> Value:
     if not isinstance(type, VectorType):
         left, right = (build.cast("zext", factor, I64) for factor in call.operands)
         return build.cast("trunc", build.binary("lshr", build.mul(left, right), 32), I32)
-    count = type.count
-    left, right = (build.cast("bitcast", each, vector(I64, count // 2)) for each in call.operands)
+    count, pairs = type.count, vector(I64, type.count // 2)
+    # A lane that is switched off may hold poison, which must not spread to its partner.
+    left, right = (build.cast("bitcast", build.freeze(each), pairs) for each in call.operands)
     even = build.mul(build.binary("and", left, WORD.high), build.binary("and", right, WORD.high))
     odd = build.mul(build.binary("lshr", left, 32), build.binary("lshr", right, 32))
     even, odd = (build.cast("bitcast", products, type) for products in (even, odd))
