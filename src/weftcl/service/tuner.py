@@ -228,7 +228,8 @@ class Tuner:
             if made.code.fallback and priority in (HOT, EAGER):  # The first code is likely faster.
                 return answer(Supply(notice=self._fault("cannot be specialized", made.code)))
             offered = variant._replace(effort=made.code.earned_effort or variant.effort)
-            known = (each for each in self._variants.offers() if each.variant == offered)
+            offers = self._variants.offers()
+            known = (each for each in offers if each.variant == offered)
             if supply := next(filter(None, map(self._supply, known)), None):
                 return answer(supply)  # It may hold the verdict of a contest.
             may_compete = variant.effort == "most" and self._mode.specialize == "when_hot"
@@ -239,14 +240,14 @@ class Tuner:
                 offered, rank, made.key, b"", 0, made.compile_ns, rival_width, is_straight
             )
             if may_compete and not is_cuda(self._target) and not self._mode.is_checked:
-                offer = offer._replace(incumbent=self._incumbent(offered, made.code))
+                offer = offer._replace(incumbent=self._incumbent(offered, made.code, offers))
             answer(self._supply_of(offer, (made.code,)))
             return self._remember(offer)
 
         self._variants.make(variant, priority, finish, demand)
 
-    def _incumbent(self, hot: Variant, code: Code) -> bytes:
-        offer = policy.best_incumbent(hot, self._variants.offers())
+    def _incumbent(self, hot: Variant, code: Code, offers: list[Offer]) -> bytes:
+        offer = policy.best_incumbent(hot, offers)
         first = offer and self._variants.code(offer.code)
         return offer.code if offer and first and policy.can_take_turns(first, code) else b""
 

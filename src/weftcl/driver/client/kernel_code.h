@@ -110,7 +110,7 @@ private:
     void equip(Route& route, std::span<protocol::Code> supplied);
     LoadedCode* load(const protocol::Blob& key, protocol::Code* supplied);
     void store_verdict(const protocol::Offer& contested, bool rival_wins) const;
-    /// Stores the codes of `after`, unless another contest has begun or ended meanwhile.
+    /// Stores the codes of `after`, unless the plan's rival is no longer that of `before`.
     void amend_plan(const protocol::Offer& before, const protocol::Offer& after) const;
     std::string plan_key() const;
     void notify(const std::string& sentence);
