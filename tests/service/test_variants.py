@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -123,6 +124,28 @@ def test_a_slow_service_still_hears_how_long_a_kernel_ran(folder):
     support.call_in_child(launch_while_the_service_is_stopped)
     wait_for_services(folder)
     assert offers_in(folder)[-1].variant.effort == "most"
+
+
+def launch_and_be_stopped():
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    queue = support.open_queue()
+    kernel = support.build(queue.context, CHURN).k
+    out = cl.Buffer(queue.context, cl.mem_flags.WRITE_ONLY, 4 * 1024)
+    kernel(queue, (1024,), (64,), out, np.int32(100_000), np.int32(1)).wait()
+    waking = f"read line; sleep 3; kill -CONT {os.getpid()}"
+    with subprocess.Popen(["sh", "-c", waking], stdin=subprocess.PIPE) as waker:
+        event = kernel(queue, (1024,), (64,), out, np.int32(400_000), np.int32(1))
+        while event.command_execution_status > cl.command_execution_status.RUNNING:
+            time.sleep(0.001)
+        waker.stdin.close()
+        os.kill(os.getpid(), signal.SIGSTOP)
+    event.wait()
+
+
+def test_time_in_which_a_launch_had_no_core_earns_no_compile(folder):
+    support.call_in_child(launch_and_be_stopped)
+    wait_for_services(folder)
+    assert [offer.variant.effort for offer in offers_in(folder)] == ["normal"]
 
 
 def count_steps_to_one():

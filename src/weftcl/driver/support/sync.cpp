@@ -27,11 +27,15 @@ int32_t fork_generation() { return Mutex::held_mark_.load(std::memory_order_rela
 
 bool is_forked_child() { return fork_generation() != FIRST_GENERATION; }
 
-uint64_t now_ns() {
+static uint64_t read_clock(clockid_t clock) {
     timespec time{};
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(clock, &time);
     return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
 }
+
+uint64_t now_ns() { return read_clock(CLOCK_MONOTONIC); }
+
+uint64_t process_ns() { return read_clock(CLOCK_PROCESS_CPUTIME_ID); }
 
 void sleep_on(const std::atomic<int32_t>& word, int32_t seen, uint64_t patience_ns) {
     timespec patience{time_t(patience_ns / NS_PER_SECOND), long(patience_ns % NS_PER_SECOND)};

@@ -7,6 +7,8 @@ namespace weftcl {
 
 /// CLOCK_MONOTONIC.
 uint64_t now_ns();
+/// The processor time of all the threads of this process. Unlike `now_ns`, it takes a system call.
+uint64_t process_ns();
 
 inline constexpr uint64_t FOREVER = UINT64_MAX;
 

@@ -171,7 +171,11 @@ bool Work::suits_caller(const Command& command) {
 }
 
 void Work::start() {
-    if (choice_.code && choice_.is_timed()) started_at_ = now_ns();
+    if (!choice_.code || !choice_.is_timed()) return;
+    std::optional<float> work_ns = expected_ns(*choice_.code, items_);
+    bool is_brief = duration == Duration::IMMEDIATE || choice_.weight > 1 ||
+                    (work_ns && *work_ns < Stopwatch::TICK_NS / 10);
+    stopwatch_.emplace(!is_brief);
 }
 
 void Work::run(Command& command, Units& source) const {
@@ -216,8 +220,8 @@ const client::LoadedCode* Work::run_groups(const client::LoadedCode& loaded, con
     if (is_watched()) watched.emplace(launch.routine->code->description().name, loaded);
     // A printf buffer or a checker's shadow fits only the code that it was set up for.
     bool may_change =
-        is_first && started_at_ && choice_.may_improve() && !equipment_ && !printf_buffer_.data();
-    uint64_t done = 0, last_look = started_at_;
+        is_first && stopwatch_ && choice_.may_improve() && !equipment_ && !printf_buffer_.data();
+    uint64_t done = 0, last_look = may_change ? now_ns() : 0;
     for (uint64_t first = 0, end = 0; source.next(first, end);) {
         loaded.entry(scope.block, first, end, scope.arena);
         done += end - first;
@@ -225,7 +229,7 @@ const client::LoadedCode* Work::run_groups(const client::LoadedCode& loaded, con
         last_look = now_ns();
         double share = double(done * std::min<uint64_t>(threads, units)) / double(units);
         share = std::clamp(share, LEAST_SHARE_DONE, 1.0);
-        auto in_all = uint64_t(double(last_look - started_at_) / share);
+        auto in_all = uint64_t(double(stopwatch_->elapsed_ns()) / share);
         const client::LoadedCode& best = choice_.reconsider(launch.facts(), in_all);
         if (&best != &loaded && can_go_on_with(best.code, launch)) return &best;
     }
@@ -257,7 +261,7 @@ uint64_t Work::run_all(Command& command) const {
 
 void Work::finish(uint64_t work_ns) {
     if (work_ns && choice_.code) note_pace(*choice_.code, items_, work_ns);
-    if (started_at_) choice_.record(now_ns() - started_at_);
+    if (stopwatch_) choice_.record(stopwatch_->elapsed_ns());
     if (auto equipment = std::move(equipment_)) equipment->finish();
     if (printf_buffer_.data()) {
         Allocation buffer = std::move(printf_buffer_);

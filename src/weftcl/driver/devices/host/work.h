@@ -2,6 +2,7 @@
 #pragma once
 
 #include "devices/command.h"
+#include "devices/host/stopwatch.h"
 
 namespace weftcl::host {
 
@@ -58,7 +59,8 @@ private:
 
     bool has_code_ = false;
     client::Choice choice_;
-    uint64_t items_ = 0, arena_bytes_ = 0, started_at_ = 0;
+    uint64_t items_ = 0, arena_bytes_ = 0;
+    std::optional<Stopwatch> stopwatch_;
     Allocation printf_buffer_;
     std::unique_ptr<Equipment> equipment_;
 };
