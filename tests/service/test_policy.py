@@ -188,11 +188,33 @@ def test_a_hot_variant_is_begun_when_the_running_time_has_earned_it(tmp_path):
     assert run.end() == []
 
 
-def test_code_without_loops_or_groups_must_run_longer_to_earn_a_compile(tmp_path):
-    run = Run(tmp_path, earned_effort="normal", is_loop_free=True, free_tile=(16, 1, 1))
+@pytest.mark.parametrize(
+    "code", [{"is_loop_free": True, "free_tile": (16, 1, 1)}, {"is_latency_bound": True}]
+)
+def test_code_that_gains_little_must_run_longer_to_earn_a_compile(tmp_path, code):
+    run = Run(tmp_path, earned_effort="normal", **code)
     run.need(LAUNCH)
     assert run.report(LAUNCH, 2 * COMPILE_NS) == []
     assert run.report(LAUNCH, 4 * COMPILE_NS) == [HOT]
+
+
+@pytest.mark.parametrize(
+    ("value", "data_arguments", "is_promised"),
+    [(1_798_000_000, (2,), False), (1_798_000_000, (1,), True), (2**32 - 700, (2,), True)],
+)
+def test_a_seed_is_not_promised_but_a_modulus_is(tmp_path, value, data_arguments, is_promised):
+    run = Run(tmp_path, earned_effort="normal", data_arguments=data_arguments)
+    launch = LAUNCH._replace(integers=((1, 5), (2, value)))
+    run.need(launch)
+    (hot,) = run.report(launch, 1000 * MS)
+    assert hot.integers == (launch.integers if is_promised else ((1, 5),))
+    assert run.report(launch, 100_000 * MS) == []
+
+
+def test_no_hot_variant_is_guessed_for_what_may_be_a_seed():
+    launch = LAUNCH._replace(global_size=(2**20, 1, 1))
+    assert policy.eager_variant(launch, KERNEL)
+    assert not policy.eager_variant(launch._replace(integers=((1, 2**31),)), KERNEL)
 
 
 def test_a_kernel_that_was_launched_once_must_run_longer_to_earn_a_compile(tmp_path):

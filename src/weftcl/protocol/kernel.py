@@ -130,6 +130,10 @@ class Code(NamedTuple):
     """JSON: what the checking mode needs to put a finding into words."""
     is_loop_free: bool = False
     """No work-item runs a loop, so a launch of few items is brief."""
+    is_latency_bound: bool = False
+    """It mostly waits for locked atomics or for chains of results, as any other variant would."""
+    data_arguments: tuple[int, ...] = ()
+    """The indices of the integer arguments that it takes for no bound and no divisor."""
     rival_width: int = 0
     """Another width that may be faster, if the compiler could not tell."""
     flushes_denormals: bool = False

@@ -158,8 +158,8 @@ class Offer(NamedTuple):
     compile_ns: int = 0
     rival_width: int = 0
     """A width that is worth trying once the code has run for long enough."""
-    is_straight: bool = False
-    """The CPU's code has no loop, and does not work in groups."""
+    gains_little: bool = False
+    """A hot variant of the CPU's code will save less than most do."""
     incumbent: bytes = b""
     """The key of the first code, which the driver makes the rival once this has run for a while."""
 

@@ -33,14 +33,15 @@ _GPU_SMALL_INTEGER = 64
 _FEW_ITEMS = 4096
 _FIRST_COUNTS = (0, 1)
 """An integer argument that has been seen only once, with one of these, may well count the steps."""
+_LEAST_SEED = 2**24
+"""Few sizes are this far from zero, but nearly all random numbers and readings of a clock are."""
 _HOT_NS = 1_000_000
 _NEXT_CODE = {"least": (2, 0.8), "low": (3, 0.7), "normal": (2, 0.3), "most": (2, 0.3)}
 """By an offer's effort: how many times as long the next code takes to compile, and the share of the
 running time that it saves, on kernels of public suites."""
 _BEST_TOOLS_NS = 30_000_000
 """What it takes besides to start the tools that only the best code needs."""
-_STRAIGHT_GAIN = 0.1
-"""The share that hot code saves without loops or barriers, where known values fold little."""
+_LITTLE_GAIN = 0.1
 _EXPECTED_SEQUEL = 3
 """A kernel that is launched repeatedly is expected to go on this many times as long again. A
 single core takes no such bet, since its launches stand still for the whole compile."""
@@ -95,8 +96,10 @@ def is_cheap(offer: Offer) -> bool:
     return offer.variant.effort in ("least", "low")
 
 
-def is_straight(code: Code, target: Target) -> bool:
-    return code.is_loop_free and code.free_tile is not None and not is_cuda(target)
+def gains_little(code: Code, target: Target) -> bool:
+    """Without loops or barriers known values fold little, and they shorten no wait."""
+    is_straight = code.is_loop_free and code.free_tile is not None
+    return (is_straight or code.is_latency_bound) and not is_cuda(target)
 
 
 def is_costly_to_guess(kernel: Kernel) -> bool:
@@ -111,9 +114,14 @@ def has_formats(kernel: Kernel) -> bool:
 
 
 def eager_variant(launch: Variant, kernel: Kernel) -> Variant | None:
-    """The hot variant that a kernel will probably earn, given its first launches."""
+    """The hot variant that a kernel will probably earn, given its first launches.
+
+    Only its first code will tell a seed from a modulus.
+    """
     is_small = launch.global_size and prod(launch.global_size) <= _FEW_ITEMS
-    return None if is_small else without_counters(launch, kernel)._replace(effort="most")
+    if is_small or _large_arguments(launch, kernel):
+        return None
+    return without_counters(launch, kernel)._replace(effort="most")
 
 
 def without_counters(variant: Variant, kernel: Kernel) -> Variant:
@@ -124,6 +132,14 @@ def without_counters(variant: Variant, kernel: Kernel) -> Variant:
         if value not in _FIRST_COUNTS or index % WORD_INDEX_STEP >= len(kernel.arguments)
     )
     return variant._replace(integers=integers)
+
+
+def without_seeds(usage: Usage, kernel: Kernel, code: Code) -> Variant:
+    """The promises of its launches, but for values that the next run will probably not repeat."""
+    seeds = _large_arguments(usage.common, kernel) & set(code.data_arguments)
+    promised = usage.offer.variant.integers
+    integers = tuple(p for p in usage.common.integers if p[0] not in seeds or p in promised)
+    return usage.common._replace(integers=integers)
 
 
 def without_values(variant: Variant) -> Variant:
@@ -250,7 +266,7 @@ def can_take_turns(one: Code, other: Code) -> bool:
 def ns_to_compile_now(offer: Offer, cores: int, is_repeated: bool = True) -> int:
     """The running time that earns a compile beside the launches, which lose one of their cores."""
     factor, gain = _NEXT_CODE[offer.variant.effort]
-    gain = _STRAIGHT_GAIN if offer.is_straight and offer.variant.effort == "normal" else gain
+    gain = _LITTLE_GAIN if offer.gains_little and offer.variant.effort == "normal" else gain
     sequel = _sequel(cores, is_repeated)
     cost = factor * offer.compile_ns + (0 if is_cheap(offer) else _BEST_TOOLS_NS)
     return max(_HOT_NS, int(cost / cores / gain / sequel))
@@ -303,6 +319,12 @@ def outgrown_report_ns(usage: Usage, hello: Hello) -> int:
     """
     earned = max(usage.nanoseconds // 2, ns_to_compile_later(usage.offer, hello.cores))
     return min(earned, later_report_ns(usage.offer, hello))
+
+
+def _large_arguments(launch: Variant, kernel: Kernel) -> set[int]:
+    limits = {n: 256**each.size for n, each in enumerate(kernel.arguments) if each.is_integer}
+    values = ((n, value) for n, value in launch.integers if n in limits)
+    return {n for n, value in values if _LEAST_SEED <= value <= limits[n] - _LEAST_SEED}
 
 
 def _thin_share(launch: Variant, cores: int) -> int | None:

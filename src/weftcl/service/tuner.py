@@ -175,6 +175,8 @@ class Tuner:
     def _next_variant(self, usage: Usage) -> Variant | None:
         if policy.is_cheap(usage.offer) and not self._session.is_lingering:
             return self._for_launches(policy.interim_variant(usage), usage)
+        if code := self._variants.code(usage.offer.code):
+            usage = usage._replace(common=policy.without_seeds(usage, self.kernel, code))
         if self._hot_variants >= policy.MAX_HOT_VARIANTS:
             usage = usage._replace(common=policy.without_values(usage.common))
         elif usage.launches == 1 and not self._session.is_lingering:
@@ -235,9 +237,9 @@ class Tuner:
             may_compete = variant.effort == "most" and self._mode.specialize == "when_hot"
             rival_width = made.code.rival_width if may_compete else 0
             rank = policy.rank_of(offered)
-            is_straight = policy.is_straight(made.code, self._target)
+            gains_little = policy.gains_little(made.code, self._target)
             offer = Offer(
-                offered, rank, made.key, b"", 0, made.compile_ns, rival_width, is_straight
+                offered, rank, made.key, b"", 0, made.compile_ns, rival_width, gains_little
             )
             if may_compete and not is_cuda(self._target) and not self._mode.is_checked:
                 offer = offer._replace(incumbent=self._incumbent(offered, made.code, offers))

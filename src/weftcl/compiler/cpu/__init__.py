@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from weftcl.compiler.analysis.data_arguments import find_data_arguments
 from weftcl.compiler.cpu.debug import DebugLevel, debug_level
 from weftcl.compiler.cpu.emit import emit_shared_object, expect_module
 from weftcl.compiler.cpu.first_effort import earned_effort, likely_effort, shows_haste
@@ -116,6 +117,8 @@ def _finish(job: Job, lowered: Lowered, scalar: Lanes | None = None) -> Code:
         start_step=plan.start_step,
         printf_calls=lowered.printf_calls,
         is_loop_free=_is_loop_free(lowered),
+        is_latency_bound=plan.lanes.is_latency_bound,
+        data_arguments=find_data_arguments(lowered.function, len(job.kernel.arguments)),
         rival_width=plan.lanes.rival_width if has_rival else 0,
         flushes_denormals=job.source.denormals_are_zero,
     )

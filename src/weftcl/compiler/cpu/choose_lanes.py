@@ -79,7 +79,9 @@ def choose_lanes(
     scalar = scalars[0] if scalars[-1].model.is_transposing else min(scalars, key=_turned_cycles)
     if not may_turn:
         scalar = scalar._replace(dimensions=(0, 1, 2))
-    return _vectors_or_scalar(best, scalar, graph, extent, is_awaited=not effort.unrolls)
+    lanes = _vectors_or_scalar(best, scalar, graph, extent, is_awaited=not effort.unrolls)
+    chosen = best if lanes.width > 1 else scalar
+    return lanes._replace(is_latency_bound=chosen.model.share_waiting() > _MOSTLY)
 
 
 def _vectors_or_scalar(

@@ -26,6 +26,7 @@ class Lanes(NamedTuple):
     rival_width: int = 0
     """The width that was turned down, if it may be faster all the same."""
     are_sub_groups: bool = False
+    is_latency_bound: bool = False
 
 
 class Version(NamedTuple):

@@ -164,8 +164,7 @@ class Prices:
         return 0 < self._private_bytes(access) < _LARGE_TABLE_BYTES
 
     def _atomic_cost(self, atomic: Instruction) -> float:
-        is_own = space_of(ops.address(atomic).type) == LOCAL or is_tallied(atomic)
-        one = 2 if is_own else _LOCKED_COST
+        one = _LOCKED_COST if is_locked(atomic) else 2
         if self.width == 1:
             return one
         is_combined = is_likely_shared(atomic, self.addresses)
@@ -174,6 +173,13 @@ class Prices:
     def _private_bytes(self, access: Instruction) -> int:
         root = self.addresses.of(access).root
         return root.numbers[0] if isinstance(root, Instruction) and root.op == "alloca" else 0
+
+
+def is_locked(access: Instruction) -> bool:
+    """Atomics on local memory or on a thread's own tally need no lock."""
+    if access.op not in ops.ATOMICS:
+        return False
+    return space_of(ops.address(access).type) != LOCAL and not is_tallied(access)
 
 
 def _is_slow(inst: Instruction) -> bool:

@@ -106,6 +106,11 @@ class CostModel:
             lambda _, inst: self.prices.is_wide(inst) and inst.type.scalar.bits in (8, 16)
         )
 
+    def share_waiting(self) -> float:
+        """The share of the cycles that goes to pieces which fewer operations would not speed up."""
+        cycles = {piece: piece.cycles(Tile(self.width), fills_rows=False) for piece in self.pieces}
+        return sum(n for piece, n in cycles.items() if piece.waits) / (sum(cycles.values()) or 1)
+
     def cycles(self, tile: Tile, extent: Extent) -> float:
         """For each work-item."""
         fills_rows = self.width * tile.columns == extent[0]

@@ -7,7 +7,7 @@ from weftcl.compiler.analysis.addresses import CLAMPS
 from weftcl.compiler.analysis.induction import find_counters, trip_counts
 from weftcl.compiler.analysis.lanes import COLUMN, ROW, Tile
 from weftcl.compiler.analysis.row_walks import RowWalk, find_row_walk
-from weftcl.compiler.cpu.cost.instructions import Pattern, Prices
+from weftcl.compiler.cpu.cost.instructions import Pattern, Prices, is_locked
 from weftcl.compiler.cpu.cost.pressure import lasting_registers, longest_path, peak_registers
 from weftcl.compiler.cpu.cost.traffic import STALL_CYCLES, Traffic, reads_beside_stores
 from weftcl.compiler.cpu.vectorize.group_accesses import group_accesses
@@ -77,6 +77,19 @@ class Piece:
             self.live[COLUMN | ROW] += 1 if self.machine.has_mask_registers else 2
         is_left_to_llvm = unrolls and self.width == 1 and self._is_straight(blocks)
         self.lanes_along_loop = self._lanes_along_loop(code, phis) if is_left_to_llvm else 1
+
+    @property
+    def waits(self) -> bool:
+        """Whether its pace is that of locked atomics, or of a chain such as a sparse row's sum.
+
+        With known sizes, the sums of dense rows can go side by side.
+        """
+        operations = sum(self.work.values())
+        locked = sum(self.costs[inst] for inst in self.patterns if is_locked(inst))
+        is_chained = self.carried > max(1, operations / self.machine.operations_per_cycle)
+        terms = (term for inst in self.patterns for term in self.addresses.of(inst).bytes.terms)
+        is_sparse = self.width == 1 and any(term in self.patterns for term in terms)
+        return 2 * locked > operations or (is_chained and is_sparse)
 
     def cycles(self, tile: Tile, fills_rows: bool) -> float:
         machine = self.machine
