@@ -160,11 +160,14 @@ class Addresses:
         (root, ours), (other_root, theirs) = self.of(first), self.of(second)
         if root is not other_root:
             return not are_separate(root, other_root)
-        terms, offset = theirs.plus(ours, -1)
-        distance = self.ranges.of_sum(Sum(terms, signed(offset, self.bits)))
-        return not distance.lies_in(Range.of_width(self.bits)) or (
-            -ops.accessed_value(second).type.size < distance.high
-            and distance.low < ops.accessed_value(first).type.size
+        low = high = offset = signed(theirs.offset - ours.offset, self.bits)
+        if theirs.terms != ours.terms:
+            low, high = distance = self.ranges.of_sum(Sum(theirs.plus(ours, -1).terms, offset))
+            if not distance.lies_in(Range.of_width(self.bits)):
+                return True
+        return (
+            -ops.accessed_value(second).type.size < high
+            and low < ops.accessed_value(first).type.size
         )
 
     def _guess_pointer(self, pointer: Value, added: int, seen: dict[Value, int]) -> set[int | None]:

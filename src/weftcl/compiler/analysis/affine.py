@@ -23,6 +23,8 @@ class Sum(NamedTuple):
     offset: int = 0
 
     def plus(self, other: "Sum", factor: int = 1) -> "Sum":
+        if not other.terms:
+            return Sum(self.terms, self.offset + other.offset * factor)
         terms = dict(self.terms)
         for term, coefficient in other.terms.items():
             terms[term] = terms.get(term, 0) + coefficient * factor

@@ -59,38 +59,58 @@ def choose_lanes(
     if is_brief and is_short and machine.has_mask_registers:
         machine = machine._replace(register_bits=128)
     ids = inputs.working_ids()
+    layouts: list[_Layout] = []
     options: list[_Option] = []
-    scalars: list[_Option] = []
     for dim in sorted({0, *ids}):
         width = variant.width or _width_for(machine, extent[dim] if extent else None)
         if dim == 0 or may_turn or (extent and extent[dim] % width == 0):
             order = (dim, *sorted({0, 1, 2} - {dim}, key=lambda other: other not in ids))
-            layout = _Layout(graph, inputs, order, extent, machine, callees)
-            option = layout.option(width, effort)
-            # Only memory can make one order of single work-items better than another.
-            if not variant.width and (not scalars or scalars[-1].model.is_transposing):
-                scalars.append(layout.option(1, effort))
-            if effort.unrolls and not variant.width:
-                option = _best_width(layout, option, scalars[0], effort)
-            options.append(option)
+            layouts.append(_Layout(graph, inputs, order, extent, machine, callees))
+            options.append(layouts[-1].option(width, effort))
     best = min(options, key=_turned_cycles)
-    if not scalars:
-        return Lanes(best.model.width, best.dimensions)
+    if variant.width or (not effort.unrolls and _wins_clearly(best, graph, extent)):
+        return Lanes(best.model.width, best.dimensions, is_latency_bound=_mostly_waits(best))
+    scalars = [layouts[0].option(1, effort)]
+    for layout in layouts[1:]:
+        # Only memory can make one order of single work-items better than another.
+        if scalars[-1].model.is_transposing:
+            scalars.append(layout.option(1, effort))
+    if effort.unrolls:
+        pairs = zip(layouts, options, strict=True)
+        best = min((_best_width(*pair, scalars[0], effort) for pair in pairs), key=_turned_cycles)
     scalar = scalars[0] if scalars[-1].model.is_transposing else min(scalars, key=_turned_cycles)
     if not may_turn:
         scalar = scalar._replace(dimensions=(0, 1, 2))
     lanes = _vectors_or_scalar(best, scalar, graph, extent, is_awaited=not effort.unrolls)
-    chosen = best if lanes.width > 1 else scalar
-    return lanes._replace(is_latency_bound=chosen.model.share_waiting() > _MOSTLY)
+    return lanes._replace(is_latency_bound=_mostly_waits(best if lanes.width > 1 else scalar))
+
+
+def _wins_clearly(best: "_Option", graph: Graph, extent: Size | None) -> bool:
+    """Then a waiting program is spared the model of scalar code."""
+    if _has_short_rows(best, extent) or _goes_many_ways(best, graph):
+        return False
+    return best.cycles < _CLEARLY_WORTHWHILE * best.model.least_scalar_cycles()
+
+
+def _has_short_rows(option: "_Option", extent: Size | None) -> bool:
+    return bool(extent and extent[option.dimensions[0]] < 4)
+
+
+def _goes_many_ways(option: "_Option", graph: Graph) -> bool:
+    return any(len(graph.predecessors[join]) > _MANY_WAYS for join in option.model.divergence.joins)
+
+
+def _mostly_waits(option: "_Option") -> bool:
+    return option.model.share_waiting() > _MOSTLY
 
 
 def _vectors_or_scalar(
     best: "_Option", scalar: "_Option", graph: Graph, extent: Size | None, is_awaited: bool
 ) -> Lanes:
     model, width = best.model, best.model.width
-    if any(len(graph.predecessors[join]) > _MANY_WAYS for join in model.divergence.joins):
+    if _goes_many_ways(best, graph):
         return Lanes(1, scalar.dimensions, "its work-items go too many different ways")
-    has_short_rows = bool(extent and extent[best.dimensions[0]] < 4)
+    has_short_rows = _has_short_rows(best, extent)
     frame = sum(inst.numbers[0] for inst in graph.instructions() if inst.op == "alloca")
     # A transposition needs tiles, whatever its lanes cost.
     is_scattered = model.share_apart() > _MOSTLY and not scalar.model.is_transposing

@@ -266,7 +266,7 @@ def rewrite(function: Function, expand: Callable[[Builder, Instruction], Value |
             build.place = inst.place
             replacement = expand(build, inst)
             if replacement is None:
-                build.append(inst)
+                build.block.instructions.append(inst)
             else:
                 replacements[inst] = replacement
         if build.block is not block:

@@ -10,21 +10,18 @@ from collections.abc import Sequence
 class Type:
     """`size` is the distance between array elements, in bytes."""
 
-    __slots__ = ("align", "bits", "size", "text")
+    __slots__ = ("align", "bits", "scalar", "size", "text")
 
     def __init__(self, text: str, size: int = 0, align: int = 1, bits: int = 0) -> None:
         self.text = text
         self.size = size
         self.align = align
         self.bits = bits
+        self.scalar = self
+        """The element of a vector; any other type itself."""
 
     def __repr__(self) -> str:
         return self.text
-
-    @property
-    def scalar(self) -> "Type":
-        """The element of a vector; any other type itself."""
-        return self
 
     def with_scalar(self, scalar: "Type") -> "Type":
         """A type with as many elements as this one."""
@@ -53,12 +50,8 @@ class VectorType(Type):
     def __init__(self, element: Type, count: int) -> None:
         size = _storage_bytes(count * element.bits)
         super().__init__(f"<{count} x {element.text}>", size, size, count * element.bits)
-        self.element = element
+        self.element = self.scalar = element
         self.count = count
-
-    @property
-    def scalar(self) -> Type:
-        return self.element
 
     def with_scalar(self, scalar: Type) -> Type:
         return vector(scalar, self.count)

@@ -13,6 +13,7 @@ import functools
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from weftcl.compiler.ir.plans import Plan
@@ -73,6 +74,7 @@ TRUE = Constant(I1, "true", 1)
 FALSE = Constant(I1, "false", 0)
 
 
+@functools.lru_cache(maxsize=1 << 12)
 def constant(type: Type, number: int) -> Constant:
     """An integer, wrapped to fit, or a vector of them."""
     if isinstance(type, VectorType):
@@ -274,8 +276,7 @@ class Function:
         """What `analysis/cached.py` has found, until the pass runner drops it."""
 
     def instructions(self) -> Iterator[Instruction]:
-        for block in self.blocks:
-            yield from block.instructions
+        return chain.from_iterable(block.instructions for block in self.blocks)
 
     def users(self) -> defaultdict[Value, list[Instruction]]:
         """A snapshot of the use lists, with an entry for each use."""
@@ -293,12 +294,12 @@ class Function:
         """Use each value in place of its key, following chains, and drop the replaced."""
         if not replacements:
             return
+        is_untouched = replacements.keys().isdisjoint
         for block in self.blocks:
             block.instructions = [inst for inst in block.instructions if inst not in replacements]
             for inst in block.instructions:
-                for index, operand in enumerate(inst.operands):
-                    if operand in replacements:
-                        inst.operands[index] = resolve(operand, replacements)
+                if not is_untouched(inst.operands):
+                    inst.operands[:] = [resolve(each, replacements) for each in inst.operands]
 
 
 def resolve(value: Value, replacements: Mapping[Value, Value]) -> Value:

@@ -31,8 +31,8 @@ _MANGLED_TYPES = {"half": "Dh", "float": "f", "double": "d", "i32": "i"}
 _FLAGS = r"(?:(?:fast|nnan|ninf|nsz|arcp|contract|afn|reassoc) )*"
 _INTRINSIC = Pattern(
     rf"call {_FLAGS}({NUMERIC_TYPE}) @llvm\.({'|'.join(LIBRARY_INTRINSICS)})\.[\w.]+\((.*)\)",
-    *(f"@llvm.{name}." for name in LIBRARY_INTRINSICS),
 )
+_INTRINSIC_NAME = Pattern(r"@llvm\.(\w+)")
 _TO_INTEGER = Pattern(
     rf"\n  ({NAME}) = call {_FLAGS}(i\d+) @llvm\.ll?(round|rint)[\w.]*\((\w+) ({OPERAND})\)",
     "lround.",
@@ -111,8 +111,9 @@ def use_library(code: str) -> str:
         )
 
     code = _TO_INTEGER.sub(in_two_steps, code)
-    code = _REMAINDER.sub(for_remainder, _INTRINSIC.sub(for_intrinsic, code))
-    return code + library.declarations()
+    if not LIBRARY_INTRINSICS.keys().isdisjoint(_INTRINSIC_NAME.findall(code)):
+        code = _INTRINSIC.sub(for_intrinsic, code)
+    return _REMAINDER.sub(for_remainder, code) + library.declarations()
 
 
 def settle_multiply_adds(text: str, fused: Container[str]) -> str:

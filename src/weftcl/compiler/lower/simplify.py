@@ -28,15 +28,22 @@ def simplify(function: Function) -> None:
 
 
 def remove_dead_code(function: Function) -> None:
-    pending = [inst for inst in function.instructions() if ops.has_effect(inst)]
-    live: set[Value] = set(pending)
-    while pending:
-        for operand in pending.pop().operands:
-            if operand not in live and isinstance(operand, Instruction):
-                live.add(operand)
-                pending.append(operand)
-    for block in function.blocks:
-        block.instructions = [inst for inst in block.instructions if inst in live]
+    """Backwards, most uses come before their definitions, so few values need a second look."""
+    live: set[Value] = set()
+    dead: set[Value] = set()
+    for block in reversed(function.blocks):
+        for inst in reversed(block.instructions):
+            if inst in live or ops.has_effect(inst):
+                live.update(inst.operands)
+            else:
+                dead.add(inst)
+    revived = list(dead & live)
+    while revived:
+        if (value := revived.pop()) in dead and isinstance(value, Instruction):
+            dead.remove(value)
+            revived += value.operands
+    for block in function.blocks if dead else ():
+        block.instructions = [inst for inst in block.instructions if inst not in dead]
 
 
 def _fold_once(function: Function) -> bool:
@@ -46,7 +53,7 @@ def _fold_once(function: Function) -> bool:
     again = False
     for block in function.blocks:
         for inst in block.instructions:
-            if replacements:
+            if replacements and not replacements.keys().isdisjoint(inst.operands):
                 inst.operands = [resolve(operand, replacements) for operand in inst.operands]
             if (folded := fold(inst)) is not None:
                 replacements[inst] = folded

@@ -90,6 +90,11 @@ class CostModel:
         """The size of one vector's code."""
         return sum(sum(piece.costs.values()) for piece in self.pieces)
 
+    def least_scalar_cycles(self) -> float:
+        """What one work-item at a time would take, if it waited for nothing."""
+        operations = sum(piece.runs * piece.scalar_operations for piece in self.pieces)
+        return operations / self.prices.machine.operations_per_cycle
+
     def share_apart(self) -> float:
         """The share of the operations that goes to gathers and scatters that may miss the cache."""
         return self._share(

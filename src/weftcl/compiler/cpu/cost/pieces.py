@@ -24,6 +24,7 @@ _REFILL_ITERATIONS = 64
 then entered once for about as many turns as it has itself."""
 _TAKEN = 0.7
 """How often one work-item takes a side of a branch on data, for each time that a vector does."""
+_LEAST_SCALAR_COST = 0.375
 _MISPREDICTION_COST = 4
 _IDLE_LANES = 1.5
 """The price of a loop that lanes leave at different times."""
@@ -43,11 +44,14 @@ class Piece:
         """`depths` says how deep each block lies under branches on data."""
         self.loop, self.prices, self.addresses = loop, prices, prices.addresses
         self.width, self.machine, self.divergence = prices.width, prices.machine, prices.divergence
-        self.weight = self._weight(depths)
+        self.runs, idle = self._runs_and_idling(depths)
+        self.weight = self.runs * idle
         self.diverges = bool(loop and self._diverges(loop))
         self.patterns: dict[Instruction, Pattern] = {}
         self.traffic = Traffic(loop, self.addresses, self.width, row)
         self.costs: dict[Instruction, float] = {}
+        self.scalar_operations = 0.0
+        """The fewest that one work-item's code can have."""
         walk = find_row_walk(loop, self.addresses, PIECE_BYTES) if loop and self.width > 1 else None
         for block in blocks:
             self._price(block, depths[block], walk, unrolls)
@@ -113,19 +117,20 @@ class Piece:
             idle += 0.15 * (tile.columns - 1) + 0.1 * (tile.rows - 1)
         return float(self.weight * idle * cycles)
 
-    def _weight(self, depths: Mapping[Block, int]) -> float:
-        weight, idle, loop, addresses = 1.0, 1.0, self.loop, self.addresses
+    def _runs_and_idling(self, depths: Mapping[Block, int]) -> tuple[float, float]:
+        """How often a work-item runs it, and how many times as often a vector does."""
+        runs, idle, loop, addresses = 1.0, 1.0, self.loop, self.addresses
         while loop:
             fewest, most = trip_counts(loop, addresses.affine, addresses.ranges) or (1, _ITERATIONS)
             is_fixed = fewest == most
             trips = max(fewest, min(most, _ITERATIONS))
             is_conditional = loop.parent and depths[loop.header] > depths[loop.parent.header]
             if not (is_conditional and trips >= _REFILL_ITERATIONS):
-                weight *= trips
+                runs *= trips
             if self.width > 1 and not is_fixed and self._diverges(loop):
                 idle = _IDLE_LANES
             loop = loop.parent
-        return weight * idle
+        return runs, idle
 
     def _diverges(self, loop: Loop) -> bool:
         return bool(self.divergence[loop.latches[0].terminator])
@@ -146,6 +151,8 @@ class Piece:
             cost = prices.access_cost(inst, pattern, fields * copies)
             in_pieces = unrolls and copies > 1 and not (walk and walk.is_ragged)
             self.costs[inst] = share * cost + self.traffic.add(inst, step, fields, in_pieces)
+        costly = sum(self.costs[inst] > 0 for inst in block.instructions)
+        self.scalar_operations += costly * _TAKEN**depth * _LEAST_SCALAR_COST
         if is_scalar and depth:
             self.costs[block.terminator] += taken * _MISPREDICTION_COST
 
