@@ -18,6 +18,10 @@ WAITS = {
         for (int j = i - 1; j >= 0;) { int s = p[j]; if (s) { sum += s; if (s & 1) break; j--; } }
         p[i] = sum | 1;""",
     "dependencies": "for (int j = 0; j < n; j++) while (!p[out[i * n + j]]); p[i] = 1;",
+    "patient lock": """for (int j = 0; j < n; j++)
+        if (!atomic_xchg(p, 1)) { *out += 1; atomic_xchg(p, 0); break; }""",
+    "bound in memory": "for (int j = 0; j < out[i]; j++) if (!*p) out[i]++; *p = 1;",
+    "step taken back": "for (int j = 0; j < n; j++) if (atomic_or(p, 0) != i) j--; atomic_inc(p);",
     "address in memory": "while (!p[out[i]]) out[n + i]++; p[i] = 1;",
 }
 PROGRESS = {
@@ -26,6 +30,8 @@ PROGRESS = {
         do { seen = old; old = atomic_cmpxchg(p, seen, as_int(as_float(seen) + i)); }
         while (old != seen);""",
     "queue": "for (int j; (j = atomic_inc(p)) < n;) out[j] = i;",
+    "report": """for (int j = 0; j < n; j++)
+        if (out[i + j] == 7 && !(atomic_or(p, 1 << j) & 1 << j)) out[atomic_inc(p + 1)] = i;""",
     "hash table": "int h = i * 77 & n; while (atomic_cmpxchg(p + h, 0, i + 1)) h = h + 1 & n;",
 }
 

@@ -6,7 +6,7 @@ from weftcl.compiler.analysis.addresses import address_steps
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.cfg import Graph, Loop
 from weftcl.compiler.ir.edges import incoming
-from weftcl.compiler.ir.types import GENERIC, PRIVATE, space_of
+from weftcl.compiler.ir.types import CONSTANT, GENERIC, PRIVATE, space_of
 from weftcl.compiler.ir.values import Function, Instruction, Value, is_undefined, number_of
 
 _COPIES = ("bitcast", "freeze", "phi", "extractvalue", "ptrtoint", "inttoptr")
@@ -15,16 +15,17 @@ _COPIES = ("bitcast", "freeze", "phi", "extractvalue", "ptrtoint", "inttoptr")
 def find_spin_wait(graph: Graph, informers: Container[str] = ()) -> Instruction | None:
     """An atomic or volatile read that decides a loop's branches, and that it may simply repeat.
 
-    Three kinds of loop make progress by themselves: one that draws its work from a counter; one
-    that reads another address each time, in a table that nothing else writes; and one that retries
-    a compare-and-swap with what it last saw, in which some lane succeeds in each round.
+    Four kinds of loop make progress by themselves: one whose end depends on its counters alone; one
+    that draws its work from a shared counter; one that reads another address each time, in a table
+    that nothing else writes; and one that retries a compare-and-swap with what it last saw, in
+    which some lane succeeds in each round.
     `informers` names the functions for which `informs_caller` holds. Needs normal loops.
     """
     for loop in graph.loops:
         inside = list(loop.instructions())
         reads = [inst for inst in inside if _sees_other_items(inst)]
         calls = [inst for inst in inside if inst.op == "call" and inst.detail in informers]
-        if not reads and not calls:
+        if (not reads and not calls) or _ends_by_itself(loop, {*inside}):
             continue
         deciding = _feeding([inst for inst in inside if inst.op == "br"], {*inside})
         if calls and any(map(_may_reach_variables, deciding)):
@@ -51,6 +52,19 @@ def informs_caller(function: Function, informers: Container[str]) -> bool:
         return True
     outlets = [inst for inst in code if inst.op in ("br", "ret") or _may_reach_variables(inst)]
     return any(map(_sees_other_items, _feeding(outlets, {*code})))
+
+
+def _ends_by_itself(loop: Loop, inside: set[Instruction]) -> bool:
+    """A phi at a join, or memory that can change, would let the loop's branches have a say."""
+    carried, end = loop.header.phis(), loop.latches[0].terminator
+    return bool(end.operands) and all(
+        inst in carried or ops.is_speculatable(inst) or _reads_constant_memory(inst)
+        for inst in _feeding([end], inside, passes_retries=True)
+    )
+
+
+def _reads_constant_memory(inst: Instruction) -> bool:
+    return inst.op == "load" and not inst.flags and space_of(ops.address(inst).type) == CONSTANT
 
 
 def _may_reach_variables(inst: Instruction) -> bool:
@@ -80,12 +94,14 @@ def _counts(read: Instruction) -> bool:
     return is_sum and number_of(read.operands[1]) != 0
 
 
-def _feeding(pending: list[Instruction], inside: set[Instruction]) -> set[Instruction]:
-    """What instructions depend on, other than through the success of a retried swap."""
+def _feeding(
+    pending: list[Instruction], inside: set[Instruction], passes_retries: bool = False
+) -> set[Instruction]:
+    """What instructions depend on, by default other than through the success of a retried swap."""
     found: set[Instruction] = set()
     while pending:
         user = pending.pop()
-        if _tests_retry(user, inside):
+        if not passes_retries and _tests_retry(user, inside):
             continue
         for operand in user.operands:
             if isinstance(operand, Instruction) and operand in inside and operand not in found:
