@@ -501,3 +501,14 @@ def test_sparse_sums_and_locked_atomics_are_bound_by_latency(statement, is_bound
         out[row] = sum;
     }}"""
     assert generate(source, items_per_thread=1).is_latency_bound == is_bound
+
+
+@pytest.mark.parametrize(("rounds", "width"), [("rounds", 16), ("16", 1)])
+def test_a_hash_of_unknown_length_outweighs_the_scattered_work_around_it(rounds, width):
+    source = f"""kernel void k(global uint *table, int rounds) {{
+        uint x = get_global_id(0), y = 1, z = 2;
+        for (int i = 0; i < {rounds}; i++) {{ {"x += y ^ z; y = rotate(y, 7u) + x; z ^= y;" * 5} }}
+        global uint *own = table + 4096 * get_global_id(0);
+        for (int i = 0; i < 90; i++) own[(i * i + x) % 4096] += y;
+    }}"""
+    assert generate(source).width == width

@@ -116,7 +116,8 @@ def _vectors_or_scalar(
     is_scattered = model.share_apart() > _MOSTLY and not scalar.model.is_transposing
     is_large = model.operations() > _MANY_OPERATIONS
     is_costly = is_scattered or (is_large and is_awaited) or frame * width > CACHE_BYTES
-    worthwhile = _CLEARLY_WORTHWHILE if is_costly else _WORTHWHILE
+    is_risky = is_costly and not _may_gain_much(best, scalar)
+    worthwhile = _CLEARLY_WORTHWHILE if is_risky else _WORTHWHILE
     if has_short_rows or best.cycles > worthwhile * scalar.cycles:
         cause, place = _main_cause(model, has_short_rows)
         doubt = _WORTHWHILE if is_large else _DOUBT  # A tie is not worth seconds of compiling.
@@ -131,6 +132,12 @@ def _vectors_or_scalar(
     has_idle_lanes = any(model.divergence[b] and b.operands[0] not in on_ids for b in branches)
     is_doubtful = has_idle_lanes or best.cycles * _DOUBT > scalar.cycles
     return Lanes(width, best.dimensions, rival_width=1 if is_doubtful else 0)
+
+
+def _may_gain_much(best: "_Option", scalar: "_Option") -> bool:
+    """Whether lanes speed up a loop that may be all of the work, such as the rounds of a hash."""
+    pairs = zip(best.model.cycles_in_open_loops(), scalar.model.cycles_in_open_loops(), strict=True)
+    return any(_DOUBT * wide < single and _DOUBT * single > scalar.cycles for wide, single in pairs)
 
 
 def _width_to_overlap_loads(option: "_Option", extent: Size | None) -> int:

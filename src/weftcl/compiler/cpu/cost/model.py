@@ -116,6 +116,11 @@ class CostModel:
         cycles = {piece: piece.cycles(Tile(self.width), fills_rows=False) for piece in self.pieces}
         return sum(n for piece, n in cycles.items() if piece.waits) / (sum(cycles.values()) or 1)
 
+    def cycles_in_open_loops(self) -> list[float]:
+        """For each work-item, in each loop that may be far longer than it is taken to be."""
+        tile, pieces = Tile(self.width), filter(lambda piece: piece.is_open, self.pieces)
+        return [piece.cycles(tile, fills_rows=False) / self.width for piece in pieces]
+
     def cycles(self, tile: Tile, extent: Extent) -> float:
         """For each work-item."""
         fills_rows = self.width * tile.columns == extent[0]

@@ -83,6 +83,14 @@ class Piece:
         self.lanes_along_loop = self._lanes_along_loop(code, phis) if is_left_to_llvm else 1
 
     @property
+    def is_open(self) -> bool:
+        """Whether it is a loop with one count for all work-items, which may be of any size."""
+        if not self.loop or self.diverges:
+            return False
+        counts = trip_counts(self.loop, self.addresses.affine, self.addresses.ranges)
+        return bool(counts and counts.high > _ITERATIONS**3 > counts.low)
+
+    @property
     def waits(self) -> bool:
         """Whether its pace is that of locked atomics, or of a chain such as a sparse row's sum.
 
