@@ -1,5 +1,7 @@
 """A kernel gets only what it reaches of the library, and of its own program."""
 
+import re
+
 import pytest
 
 from tests.compiler.support import target
@@ -52,3 +54,13 @@ def test_a_stored_program_opens_though_one_kernel_cannot_run():
     assert operations.generate(program.bitcode, False, good, target(), Variant()).image
     with pytest.raises(BuildError, match=":2: error: the type __bf16 is not supported"):
         operations.generate(program.bitcode, False, bad, target(), Variant())
+
+
+def test_the_library_comes_with_callees_first_so_that_inlining_folds_its_branches():
+    read = "_Z12read_imageui14ocl_image2d_ro11ocl_samplerDv2_i"
+    linked = link_builtins(f"\ndeclare <4 x i32> @{read}(ptr, ptr, <2 x i32>)\n")
+    functions = [re.findall(r"@([\w.]+)\(", each) for each in linked.split("\ndefine ")[1:]]
+    places = {name: place for place, (name, *_) in enumerate(functions)}
+    calls = [(name, callee) for name, *callees in functions for callee in callees]
+    assert len(calls) > 10
+    assert all(places.get(callee, -1) < places[name] for name, callee in calls)

@@ -3,6 +3,7 @@
 LLVM's own linker pays for every function of a file, used or not, and the library has 15,000.
 """
 
+import functools
 import re
 from collections.abc import Iterable, Mapping
 
@@ -34,7 +35,7 @@ def link_builtins(text: str, primitives: Mapping[str, str] = {}) -> str:
     wanted = (symbol for symbol in declared if symbol in primitives or builtins.defines(symbol))
     found = _closure(wanted, defined, primitives)
     text = _DECLARATION.sub(lambda line: "" if line[1] in found else line[0], text)
-    return "\n".join([text, *map(_internal, found.values()), ""])
+    return "\n".join([text, *map(_internal, _callees_first(found)), ""])
 
 
 def exported_builtins(*symbols: str) -> str:
@@ -55,6 +56,20 @@ def _closure(
             found[symbol] = builtins.entry(symbol)
             pending += _SYMBOL.findall(found[symbol])
     return found
+
+
+def _callees_first(entities: Mapping[str, str]) -> list[str]:
+    """LLVM inlines in the order of the module, and drops what constants make dead as it copies.
+
+    With callers first, each of a kernel's image reads would keep the branches for all samplers.
+    """
+
+    @functools.cache
+    def height(symbol: str) -> int:
+        used = set(_SYMBOL.findall(entities[symbol])) & entities.keys() - {symbol}
+        return 1 + max(map(height, used), default=0)
+
+    return [entities[symbol] for symbol in sorted(entities, key=height)]
 
 
 def _internal(entity: str) -> str:
