@@ -14,6 +14,7 @@ from weftcl.compiler.analysis.affine import Affine
 from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.early import early_costs, recompute
 from weftcl.compiler.analysis.lanes import EVERY_ITEM, Position
+from weftcl.compiler.cpu.vectorize.thin_out_tests import thin_out_tests
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.cfg import Graph
@@ -26,11 +27,15 @@ from weftcl.compiler.ir.values import (
     Instruction,
     Value,
     constant,
+    number_of,
     signed,
 )
-from weftcl.compiler.lower.simplify import simplify
+from weftcl.compiler.lower.simplify import remove_dead_code, simplify
 
 _COST_LIMIT = 64
+_LIGHT_SIDE = 6
+"""So few instructions only fold an index back, and do not show which side has the work."""
+_NEAR_EDGE = 64
 _KEEPS_FIRST = {"llvm.smin": "sle", "llvm.smax": "sge", "llvm.umin": "ule", "llvm.umax": "uge"}
 
 
@@ -43,16 +48,20 @@ def assume_interior(
     """
     guesser = _Guesser(region, position, axes, narrow_axes)
     guesser.run()
-    if not guesser.holds:
+    if not guesser.tests:
         return None
     region.replace(guesser.replacements)
     simplify(region)
     build = guesser.build
     leaves: Value = FALSE
-    for holds in guesser.holds.values():
+    for tests in guesser.tests.values():
+        holds: Value = TRUE
+        for test in thin_out_tests(build, tests):
+            holds = build.binary("and", holds, test)
         broken = Instruction("any", I1, [build.invert(build.freeze(holds))], numbers=(EVERY_ITEM,))
         leaves = build.binary("or", leaves, build.append(broken))
     build.ret(leaves)
+    remove_dead_code(build.function)
     return build.function
 
 
@@ -77,6 +86,10 @@ def _indices(region: Function) -> set[Value]:
     return found
 
 
+def _reaches_memory(block: Block) -> bool:
+    return any(inst.op in ops.ACCESSES for inst in block.instructions)
+
+
 class _Guesser:
     def __init__(self, region: Function, position: Position, axes: int, narrow_axes: int) -> None:
         self.graph = Graph(region)
@@ -89,7 +102,7 @@ class _Guesser:
         self.indices = _indices(region)
         self.build = Builder(Function(f"{region.name}.leaves_interior", I1))
         self.computed: dict[Value, Value] = {}
-        self.holds: dict[int, Value] = {}
+        self.tests: dict[int, list[Value]] = {}
         """By the axes that they vary along: a tile tests each row and each column only once."""
         self.replacements: dict[Value, Value] = {}
         self.weights: dict[Block, int] = {}
@@ -115,6 +128,10 @@ class _Guesser:
         condition = branch.operands[0]
         weights = [self.weights[to] if self._only_from(block, to) else 0 for to in branch.blocks]
         preferred = weights[0] >= weights[1]
+        sides = (to for to, weight in zip(branch.blocks, weights, strict=True) if weight)
+        only_folds = max(weights) <= _LIGHT_SIDE and not any(map(_reaches_memory, sides))
+        if only_folds and (inside := self._outcome_inside(condition)) is not None:
+            preferred = inside
         # A side that is marked as rare is never the interior, however much code it has.
         for outcome in map(bool, branch.numbers or (preferred, not preferred)):
             if condition in self.early and self._can_hold(condition, outcome):
@@ -122,6 +139,18 @@ class _Guesser:
                 branch.operands[0] = constant(I1, outcome)
                 return [branch.blocks[not outcome]]
         return branch.blocks
+
+    def _outcome_inside(self, test: Value) -> bool | None:
+        """Of a comparison with a bound: a small constant is the near edge, all else the far one."""
+        if not isinstance(test, Instruction) or test.op != "icmp" or test.detail in ("eq", "ne"):
+            return None
+        (place, bound), predicate = test.operands, test.detail
+        if self.divergence[bound]:
+            place, bound, predicate = bound, place, ops.SWAPPED[predicate]
+        if self.divergence[bound] or not isinstance(place.type, IntType) or self._slope(place) <= 0:
+            return None
+        number = number_of(bound)
+        return (predicate[1] == "g") == (number is not None and number < _NEAR_EDGE)
 
     def _only_from(self, block: Block, successor: Block) -> bool:
         forward = (p for p in self.graph.predecessors[successor] if p is not block)
@@ -134,6 +163,8 @@ class _Guesser:
             if self._slope(place) > 0 and self._is_position(place) and not self._is_local(place):
                 self._require(self.build.icmp("sge", self._compute(place), 0), inst)
                 self.replacements[inst] = place
+        if inst.detail == "llvm.usub.sat":
+            self._guess_difference(inst)
         if inst.detail not in CLAMPS and inst.op != "select":
             return
         first, second = inst.operands[-2:]
@@ -153,6 +184,16 @@ class _Guesser:
         else:
             return
         self.replacements[inst] = first
+        self.computed[inst] = self._compute(first)  # Where that is wrong, the test fails already.
+
+    def _guess_difference(self, inst: Instruction) -> None:
+        """LLVM makes a saturating one of `max(x - 1, 0)`, since ids are not negative."""
+        place, step = inst.operands
+        if not isinstance(inst.type, IntType) or self.divergence[step] or self._slope(place) <= 0:
+            return
+        if self._is_position(place) and not self._is_local(place):
+            self._require(self.build.icmp("uge", self._compute(place), self._compute(step)), inst)
+            inst.op, inst.detail, inst.flags = "sub", "", ""
 
     def _can_hold(self, condition: Value, outcome: bool) -> bool:
         """Whether a condition can plausibly have one outcome over long runs of work-items."""
@@ -218,4 +259,4 @@ class _Guesser:
 
     def _require(self, condition: Value, origin: Value) -> None:
         axes = self.divergence[origin] & self.axes
-        self.holds[axes] = self.build.binary("and", self.holds.get(axes, TRUE), condition)
+        self.tests.setdefault(axes, []).append(condition)
