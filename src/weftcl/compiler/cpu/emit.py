@@ -113,6 +113,8 @@ def _arguments(target: Target, machine: Machine, effort: Effort, vectorize: bool
     arguments += _optimization(effort, vectorize)
     if machine.is_x86:  # Its time grows with the square of a block, and the processor reorders.
         arguments += for_llvm("-disable-post-ra")
+    # With -g, variables have fixed slots, and a search for them in registers would only take time.
+    arguments += for_llvm("-experimental-debug-variable-locations=false")
     if machine.has_mask_registers and not effort.unrolls:
         arguments += _WITHOUT_PEEPHOLE
     return arguments

@@ -26,6 +26,7 @@ class Metadata:
         self._copies: dict[tuple[Function | None, int], int] = {}
         self._pending: list[tuple[Function | None, int]] = []
         self._locations: dict[tuple[Function, tuple[int, ...]], int] = {}
+        self._chains: dict[int, tuple[int, ...]] = {}
         self._homes: dict[Function, int] = {}
         self._unit = self._add("")
         self._bodies = {_name_of(node) for node in nodes.values() if _is_body(node)}
@@ -97,12 +98,14 @@ class Metadata:
 
     def _chain(self, place: int) -> tuple[int, ...]:
         """The place, and those of the calls that it was inlined at, without the kernel's stub."""
-        chain = []
-        while place:
-            chain.append(place)
-            place = self.field(place, "inlinedAt")
-        is_in_stub = bool(chain) and self._is_stub(self.subprogram_of(chain[-1]))
-        return tuple(chain[:-1] if is_in_stub else chain)
+        if place not in self._chains:
+            chain, caller = [], place
+            while caller:
+                chain.append(caller)
+                caller = self.field(caller, "inlinedAt")
+            is_in_stub = bool(chain) and self._is_stub(self.subprogram_of(chain[-1]))
+            self._chains[place] = tuple(chain[:-1] if is_in_stub else chain)
+        return self._chains[place]
 
     def _is_stub(self, subprogram: int) -> bool:
         """Clang makes a kernel a function that calls its body, which has the same name."""
