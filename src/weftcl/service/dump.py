@@ -13,7 +13,10 @@ from weftcl.protocol.messages import Build
 from weftcl.service import options
 from weftcl.service.errors import InvalidOptions
 
-_KERNEL = re.compile(rb"kernel\b[^;{]{0,300}?\bvoid\s+(\w{1,60})\s*\(")
+_KERNEL = re.compile(
+    rb"(?:kernel\b[^;{]{0,300}?\bvoid|void\s+_*kernel)\s+"
+    rb"(?:__attribute__[^;{]{0,300}?\)\)\s+)?(?!__attribute__)(\w{1,60})\s*\("
+)
 
 
 def dump(request: Build, folder: str) -> None:
