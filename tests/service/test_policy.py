@@ -304,6 +304,14 @@ def test_launches_that_end_before_the_reply_count_for_the_next_run(tmp_path):
     assert run.end() == [varying._replace(effort="most")]
 
 
+def test_on_a_single_core_a_longer_run_reports_soon_after_it_has_earned_a_compile(tmp_path):
+    run = Run(tmp_path, cores=1, earned_effort="normal")
+    run.need(LAUNCH)
+    offer = run.best_offer(LAUNCH)
+    earning_ns = policy.ns_to_compile_now(offer, cores=1)
+    assert earning_ns < offer.report_ns <= 2 * earning_ns
+
+
 def test_on_a_single_core_the_time_beside_a_compile_earns_no_further_one(tmp_path):
     run = Run(tmp_path, cores=1)
     run.need(LAUNCH)

@@ -50,9 +50,9 @@ _REPORT_SLACK = 3
 _COMPILE_PER_RUN = 50
 """The most nanoseconds of compiling, after the program's end, that one of running is worth. Not
 so on a single core, where that time is taken from whatever runs next."""
-_MARGIN = 20
+_MARGIN, _SINGLE_CORE_MARGIN = 20, 2
 """A later process reports at this many times what the first found too little. Else noise alone
-would make some third or fourth run compile."""
+would make some third or fourth run compile. On a single core that time is long, and so steady."""
 _LONG_RUN_COMPILES = 20
 """A run that lasts as long as this many compiles repays code that no other run may use."""
 _CONTEST_NS = 10_000_000
@@ -308,7 +308,8 @@ def later_report_ns(offer: Offer, hello: Hello) -> int:
     if hello.mode.specialize != "when_hot":
         return 0
     if offer.variant.effort != "most":
-        return _MARGIN * ns_to_compile_later(offer, hello.cores)
+        margin = _MARGIN if hello.cores > 1 else _SINGLE_CORE_MARGIN
+        return margin * ns_to_compile_later(offer, hello.cores)
     return _long_run_ns(offer) if offer.rival_width or not offer.variant.global_size else 0
 
 
