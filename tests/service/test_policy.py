@@ -188,11 +188,8 @@ def test_a_hot_variant_is_begun_when_the_running_time_has_earned_it(tmp_path):
     assert run.end() == []
 
 
-@pytest.mark.parametrize(
-    "code", [{"is_loop_free": True, "free_tile": (16, 1, 1)}, {"is_latency_bound": True}]
-)
-def test_code_that_gains_little_must_run_longer_to_earn_a_compile(tmp_path, code):
-    run = Run(tmp_path, earned_effort="normal", **code)
+def test_code_that_gains_little_must_run_longer_to_earn_a_compile(tmp_path):
+    run = Run(tmp_path, earned_effort="normal", gains_little=True)
     run.need(LAUNCH)
     assert run.report(LAUNCH, 2 * COMPILE_NS) == []
     assert run.report(LAUNCH, 4 * COMPILE_NS) == [HOT]

@@ -130,8 +130,8 @@ class Code(NamedTuple):
     """JSON: what the checking mode needs to put a finding into words."""
     is_loop_free: bool = False
     """No work-item runs a loop, so a launch of few items is brief."""
-    is_latency_bound: bool = False
-    """It mostly waits for locked atomics or for chains of results, as any other variant would."""
+    gains_little: bool = False
+    """A hot variant will probably save less than most do."""
     data_arguments: tuple[int, ...] = ()
     """The indices of the integer arguments that it takes for no bound and no divisor."""
     rival_width: int = 0

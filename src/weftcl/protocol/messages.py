@@ -159,7 +159,7 @@ class Offer(NamedTuple):
     rival_width: int = 0
     """A width that is worth trying once the code has run for long enough."""
     gains_little: bool = False
-    """A hot variant of the CPU's code will save less than most do."""
+    """As in its `Code`."""
     incumbent: bytes = b""
     """The key of the first code, which the driver makes the rival once this has run for a while."""
 

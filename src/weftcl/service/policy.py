@@ -42,6 +42,7 @@ running time that it saves, on kernels of public suites."""
 _BEST_TOOLS_NS = 30_000_000
 """What it takes besides to start the tools that only the best code needs."""
 _LITTLE_GAIN = 0.1
+"""In place of that share, if the compiler expects little."""
 _EXPECTED_SEQUEL = 3
 """A kernel that is launched repeatedly is expected to go on this many times as long again. A
 single core takes no such bet, since its launches stand still for the whole compile."""
@@ -94,12 +95,6 @@ def is_eager(hello: Hello) -> bool:
 
 def is_cheap(offer: Offer) -> bool:
     return offer.variant.effort in ("least", "low")
-
-
-def gains_little(code: Code, target: Target) -> bool:
-    """Without loops or barriers known values fold little, and they shorten no wait."""
-    is_straight = code.is_loop_free and code.free_tile is not None
-    return (is_straight or code.is_latency_bound) and not is_cuda(target)
 
 
 def is_costly_to_guess(kernel: Kernel) -> bool:

@@ -237,9 +237,15 @@ class Tuner:
             may_compete = variant.effort == "most" and self._mode.specialize == "when_hot"
             rival_width = made.code.rival_width if may_compete else 0
             rank = policy.rank_of(offered)
-            gains_little = policy.gains_little(made.code, self._target)
             offer = Offer(
-                offered, rank, made.key, b"", 0, made.compile_ns, rival_width, gains_little
+                offered,
+                rank,
+                made.key,
+                b"",
+                0,
+                made.compile_ns,
+                rival_width,
+                made.code.gains_little,
             )
             if may_compete and not is_cuda(self._target) and not self._mode.is_checked:
                 offer = offer._replace(incumbent=self._incumbent(offered, made.code, offers))

@@ -500,7 +500,25 @@ def test_sparse_sums_and_locked_atomics_are_bound_by_latency(statement, is_bound
         for (int j = starts[row]; j < starts[row + 1]; j++) {statement};
         out[row] = sum;
     }}"""
-    assert generate(source, items_per_thread=1).is_latency_bound == is_bound
+    assert generate(source, items_per_thread=1).gains_little == is_bound
+
+
+@pytest.mark.parametrize(
+    ("value", "gains_little"),
+    [
+        ("in[i] * 2", True),
+        ("in[clamp(i + 1, 0, n)]", True),
+        ("in[i % n] * in[i / n]", False),
+        (" + ".join(f"in[clamp(i + {tap}, 0, n)]" for tap in range(200)), False),
+    ],
+    ids=["plain", "clamp", "flat index", "long filter"],
+)
+def test_straight_code_gains_little_unless_it_divides_or_keeps_its_clamps(value, gains_little):
+    source = f"""kernel void k(global float *in, global float *out, int n) {{
+        int i = get_global_id(0);
+        out[i] = {value};
+    }}"""
+    assert generate(source).gains_little == gains_little
 
 
 @pytest.mark.parametrize(("rounds", "width"), [("rounds", 16), ("16", 1)])

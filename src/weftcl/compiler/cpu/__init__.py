@@ -12,6 +12,7 @@ from weftcl.compiler.cpu.lowering import Lowered, lower_kernel
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.pipeline import plan_kernel, widen_kernel
 from weftcl.compiler.cpu.plan import Lanes, Plan
+from weftcl.compiler.cpu.prospects import gains_little
 from weftcl.compiler.cpu.remarks import write_remarks
 from weftcl.compiler.errors import BuildError, NotVectorizableError
 from weftcl.compiler.ir import values
@@ -105,6 +106,7 @@ def _finish(job: Job, lowered: Lowered, scalar: Lanes | None = None) -> Code:
             is_interleaved=any(each.usual.tile.vectors > 1 for each in plan.versions),
         )
     has_rival = not (job.variant.width or job.variant.check)
+    is_loop_free = _is_loop_free(lowered)
     code = Code(
         image=image,
         symbol=loop.entry.name,
@@ -116,8 +118,8 @@ def _finish(job: Job, lowered: Lowered, scalar: Lanes | None = None) -> Code:
         inner_dimension=(plan.lanes.dimensions or (0,))[0],
         start_step=plan.start_step,
         printf_calls=lowered.printf_calls,
-        is_loop_free=_is_loop_free(lowered),
-        is_latency_bound=plan.lanes.is_latency_bound,
+        is_loop_free=is_loop_free,
+        gains_little=gains_little(lowered, plan, is_loop_free),
         data_arguments=find_data_arguments(lowered.function, len(job.kernel.arguments)),
         rival_width=plan.lanes.rival_width if has_rival else 0,
         flushes_denormals=job.source.denormals_are_zero,
