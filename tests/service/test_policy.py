@@ -208,6 +208,21 @@ def test_a_seed_is_not_promised_but_a_modulus_is(tmp_path, value, data_arguments
     assert run.report(launch, 100_000 * MS) == []
 
 
+@pytest.mark.parametrize(("running_ns", "kernels"), [(COMPILE_NS // 2, 30), (2 * COMPILE_NS, 6)])
+def test_scalar_code_that_ran_long_makes_later_kernels_count_for_more(
+    tmp_path, running_ns, kernels
+):
+    run = Run(tmp_path, earned_effort="low")
+    run.need(LAUNCH)
+    run.session.launched_kernels = 30
+    offer = run.best_offer(LAUNCH)
+    for _ in range(2):
+        run.report(LAUNCH, running_ns, offer=offer)
+    run.tuner.need(LAUNCH._replace(large=True), run.supplies.append)
+    (job,) = run.variants.jobs.values()
+    assert job.call[-1][-1].kernels == kernels
+
+
 def test_no_hot_variant_is_guessed_for_what_may_be_a_seed():
     launch = LAUNCH._replace(global_size=(2**20, 1, 1))
     assert policy.eager_variant(launch, KERNEL)

@@ -90,7 +90,7 @@ class Demand(NamedTuple):
 
     launch: Variant
     kernels: int = 1
-    """How many the program has launched, with this one."""
+    """How many the program has launched, with this one, or fewer if some were underrated."""
 
 
 class Entry(NamedTuple):

@@ -35,6 +35,7 @@ _FIRST_COUNTS = (0, 1)
 """An integer argument that has been seen only once, with one of these, may well count the steps."""
 _LEAST_SEED = 2**24
 """Few sizes are this far from zero, but nearly all random numbers and readings of a clock are."""
+_UNDERRATED_WEIGHT = 4
 _HOT_NS = 1_000_000
 _NEXT_CODE = {"least": (2, 0.8), "low": (3, 0.7), "normal": (2, 0.3), "most": (2, 0.3)}
 """By an offer's effort: how many times as long the next code takes to compile, and the share of the
@@ -210,6 +211,15 @@ def cheap_variant(first: Variant, kernel: Kernel, habits: Variant) -> Variant:
     """
     is_disjoint = first.disjoint and (habits.disjoint or not is_costly_to_guess(kernel))
     return first._replace(effort="least", disjoint=is_disjoint)
+
+
+def is_underrated(usage: Usage) -> bool:
+    return usage.offer.variant.effort == "low" and usage.nanoseconds > usage.offer.compile_ns
+
+
+def discounted_kernels(launched: int, underrated: int) -> int:
+    """The more kernels a program has, the less each runs. That fails in a sweep over options."""
+    return max(1, launched // (1 + _UNDERRATED_WEIGHT * underrated))
 
 
 def combined(usage: Usage, earlier: Usage) -> Usage:

@@ -20,6 +20,8 @@ class Session:
         self.can_store = self.cache.attend()
         self.pool = Pool(hello.cores, hello.memory_bytes, hello.build_seconds)
         self.launched_kernels = 0
+        self.underrated_kernels = 0
+        """Those that got scalar code to save a compile, and then ran for longer than that takes."""
         self.is_lingering = False
         """The program has ended, and work goes on for the sake of its next run."""
 

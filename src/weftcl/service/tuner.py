@@ -30,6 +30,7 @@ class Tuner:
         self._eager: Variant | None = None
         self._starts_cheaply = policy.starts_cheaply(session.hello, subject.target)
         self._is_launched = False
+        self._is_underrated = False
         self._hot_variants = 0
         self._unserved: dict[Variant, Usage] = {}
         """By offer: the latest report, if nothing has been compiled for it."""
@@ -97,7 +98,8 @@ class Tuner:
             self._session.pool.give_way(policy.seconds_to_next_report(policy.FIRST_REPORT_NS))
             answer(supply)
 
-        self._offer(first, AWAITED, finish, Demand(launch, self._session.launched_kernels))
+        counts = self._session.launched_kernels, self._session.underrated_kernels
+        self._offer(first, AWAITED, finish, Demand(launch, policy.discounted_kernels(*counts)))
         is_eager = self._starts_cheaply and policy.is_eager(hello)
         eager = policy.eager_variant(launch, self.kernel) if is_eager else None
         if eager and first in self._variants.jobs and not any(e.effort == "most" for e in known):
@@ -110,6 +112,9 @@ class Tuner:
             self._note(usage)
 
     def _note(self, usage: Usage) -> None:
+        if policy.is_underrated(usage) and not self._is_underrated:
+            self._is_underrated = True
+            self._session.underrated_kernels += 1
         earlier = self._inherited.get(usage.offer.variant)
         self._unserved[usage.offer.variant] = policy.combined(usage, earlier) if earlier else usage
 
