@@ -27,6 +27,8 @@ using protocol::launch::WIDEST_VECTOR;
 constexpr uint64_t LONG_ROW = 8 * WIDEST_VECTOR;
 /// Arenas up to this size are not weighed against the machine's memory.
 constexpr uint64_t MODEST_ARENA = 1 << 20;
+/// A launch that has taken less than this is not worth a look at the processor's clock.
+constexpr uint64_t BRIEF_NS = 1'000'000;
 /// How often a long launch asks whether better code has arrived.
 constexpr uint64_t LOOK_FOR_CODE_NS = 1'000'000;
 /// A launch is taken to have done at least this share of its work. Its first chunks also wait for
@@ -173,8 +175,8 @@ bool Work::suits_caller(const Command& command) {
 void Work::start() {
     if (!choice_.code || !choice_.is_timed()) return;
     std::optional<float> work_ns = expected_ns(*choice_.code, items_);
-    bool is_brief = duration == Duration::IMMEDIATE || choice_.weight > 1 ||
-                    (work_ns && *work_ns < Stopwatch::TICK_NS / 10);
+    bool is_brief =
+        duration == Duration::IMMEDIATE || choice_.weight > 1 || (work_ns && *work_ns < BRIEF_NS);
     stopwatch_.emplace(!is_brief);
 }
 
