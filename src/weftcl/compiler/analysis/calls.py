@@ -7,6 +7,8 @@ from weftcl.compiler.ir.values import Function, Module
 
 def callees_first(root: Function, module: Module) -> list[Function]:
     """The defined functions that `root` reaches, each after those that it calls, then `root`."""
+    if not any(each.blocks for each in module.functions.values() if each is not root):
+        return [root]
     order, seen = [], {root}
     path = [(root, root.instructions())]
     while path:

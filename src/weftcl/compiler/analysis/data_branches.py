@@ -20,8 +20,10 @@ def decided_by_ids(graph: Graph, divergence: Divergence) -> Container[Value]:
 
 
 def depth_under_data_branches(graph: Graph, divergence: Divergence) -> dict[Block, int]:
-    on_ids = decided_by_ids(graph, divergence)
     depths = dict.fromkeys(graph.order, 0)
+    if not divergence.partial:
+        return depths
+    on_ids = decided_by_ids(graph, divergence)
     for block in graph.order[1:]:
         dominator = graph.idom[block]
         branch = dominator.terminator

@@ -44,7 +44,7 @@ _VALUE_WORDS = (
 )
 _TYPE_SUFFIX = re.compile(r"(?:\.(?:v\d+)?[ifp]\d+)+$")
 _TARGET_INTRINSICS = ("llvm.nvvm.", "llvm.x86.", "llvm.aarch64.")
-_HINT = re.compile(r"@llvm\.(?:lifetime\.|assume|experimental\.noalias\.)|#dbg_")
+_HINTS = ("@llvm.lifetime.", "@llvm.assume", "@llvm.experimental.noalias.", "#dbg_")
 _LONGEST_CHAIN = 48
 """The analyses of branches take time in the square of a chain's length."""
 _SWITCH = re.compile(r"  switch .*\[\n(?:    .*\n)*  \]")
@@ -58,9 +58,10 @@ def parse_body(
     source = _SWITCH.sub(lambda match: match[0].replace("\n", " "), function.source)
     if source.startswith(" "):  # The entry has the first number that no parameter took.
         source = f"{sum(name[1:].isdigit() for name in names)}:\n{source}"
+    hints = [hint for hint in _HINTS if hint in source]
     for line in source.split("\n"):
         if line[:1] == " ":
-            if line.strip() and not _HINT.search(line):
+            if line.strip() and not any(map(line.__contains__, hints)):
                 reader.read_line(line, named_type)
         elif line and line[0] != ";":
             reader.start_block("%" + Tokens(line, named_type).take())
