@@ -29,6 +29,11 @@ kernel void b() {} kernel void c() {}
 ROUNDS = 2_000_000
 """Enough to earn a compile on a fast processor, even if a busy machine makes compiling slow."""
 
+needs_spare_core = pytest.mark.skipif(
+    len(os.sched_getaffinity(0)) < 2,
+    reason="one core makes no guesses, and takes far longer runs to earn a compile",
+)
+
 
 def plans_in(folder):
     """By their keys."""
@@ -59,6 +64,7 @@ def churn():
     return out.tolist(), variants_in_memory()
 
 
+@needs_spare_core
 def test_the_second_run_starts_with_the_best_code_and_no_service(folder):
     first, _ = support.call_in_child(churn)
     wait_for_services(folder)
@@ -83,7 +89,7 @@ def launch_after_the_guess():
         support.launch(queue, kernel, 1024, 64, out, np.int32(ROUNDS), np.int32(step))
 
 
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="one core makes no guesses")
+@needs_spare_core
 def test_a_kernel_that_was_compiled_ahead_is_specialized_for_the_next_run(folder):
     support.call_in_child(launch_after_the_guess)
     wait_for_services(folder)
@@ -98,6 +104,7 @@ def launch_briefly_and_then_at_length():
         kernel(queue, (items,), (64,), out, np.int32(500), np.int32(1)).wait()
 
 
+@needs_spare_core
 def test_a_large_launch_is_timed_though_those_before_it_were_brief(folder):
     support.call_in_child(launch_briefly_and_then_at_length)
     wait_for_services(folder)
@@ -120,6 +127,7 @@ def launch_while_the_service_is_stopped():
     os.kill(service, signal.SIGCONT)
 
 
+@needs_spare_core
 def test_a_slow_service_still_hears_how_long_a_kernel_ran(folder):
     support.call_in_child(launch_while_the_service_is_stopped)
     wait_for_services(folder)
@@ -161,6 +169,7 @@ def count_steps_to_one():
 
 
 @pytest.mark.parametrize("is_profiled", [False, True])
+@needs_spare_core
 def test_one_launch_settles_a_contest_and_needs_no_service_for_it(folder, tmp_path, is_profiled):
     (spans := tmp_path / "spans").touch()
     env = {"WEFTCL_PROFILE": spans} if is_profiled else {}
@@ -226,6 +235,7 @@ def one_long_launch():
     return variants_in_memory(), bool((out == np.arange(out.size) ^ 63).all())
 
 
+@needs_spare_core
 def test_a_long_launch_goes_on_with_better_code(folder):
     assert support.call_in_child(one_long_launch) == (2, True)
 
