@@ -12,7 +12,7 @@ from weftcl.service.link import Link
 from weftcl.service.pool import Worker
 
 _OPEN_FILES = 1024
-"""The program may have lowered its limit, and a worker keeps a hundred pipes."""
+"""The program may have lowered its limit, and a worker keeps over two hundred pipes."""
 
 
 def serve() -> None:

@@ -145,10 +145,13 @@ def _immediate_dominators(
     """Cooper, Harvey and Kennedy's iteration. The entry is its own dominator."""
     number = {block: index for index, block in enumerate(order)}
     idom = {order[0]: order[0]}
-    changed = True
+    open_blocks, changed = order[1:], True
     while changed:
         changed = False
-        for block in order[1:]:
+        for block in open_blocks:
+            if len(predecessors[block]) == 1:
+                idom[block] = predecessors[block][0]
+                continue
             # Latest first, so that a long chain of predecessors is climbed only once.
             *others, common = [p for p in predecessors[block] if p in idom]
             for other in reversed(others):
@@ -159,4 +162,5 @@ def _immediate_dominators(
                         common = idom[common]
             if idom.get(block) is not common:
                 idom[block], changed = common, True
+        open_blocks = [block for block in open_blocks if len(predecessors[block]) > 1]
     return idom

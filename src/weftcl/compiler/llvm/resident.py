@@ -13,7 +13,7 @@ from contextlib import suppress
 
 from weftcl.compiler.llvm import toolchain
 
-_MODULES = 16
+_MODULES = 32
 """For one process. LLVM keeps the types and constants of all that it has read."""
 _MAX_IDLE = 7
 _MAX_KEPT_BYTES = 2**20
