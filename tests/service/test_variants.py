@@ -156,6 +156,26 @@ def test_time_in_which_a_launch_had_no_core_earns_no_compile(folder):
     assert [offer.variant.effort for offer in offers_in(folder)] == ["normal"]
 
 
+def outgrow_the_cheapest_code():
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    queue = support.open_queue()
+    kernel = support.build(queue.context, CHURN).k
+    out = cl.Buffer(queue.context, cl.mem_flags.WRITE_ONLY, 4 * 1024)
+    kernel(queue, (64,), (64,), out, np.int32(2), np.int32(1)).wait()
+    kernel(queue, (1024,), (64,), out, np.int32(2_000), np.int32(1)).wait()
+    os.kill(service := service_process(), signal.SIGSTOP)
+    queued = [kernel(queue, (1024,), (64,), out, np.int32(2_000), np.int32(1)) for _ in range(20)]
+    time.sleep(1)
+    has_paused = queued[-1].command_execution_status > cl.command_execution_status.COMPLETE
+    os.kill(service, signal.SIGCONT)
+    queued[-1].wait()
+    return has_paused
+
+
+def test_on_a_single_core_the_cheapest_code_leaves_the_core_to_the_service(folder):
+    assert support.call_in_child(outgrow_the_cheapest_code, env={"WEFTCL_STRICT": "0"})
+
+
 def count_steps_to_one():
     """Each lane leaves the loop when its data says so, which the cost model cannot judge."""
     source = """kernel void k(global uint *numbers) {

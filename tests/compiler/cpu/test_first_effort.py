@@ -46,9 +46,14 @@ def first_code(loop, items, n=None, kernels=1):
     ],
 )
 def test_the_effort_follows_the_length_of_the_loops(loop, n, effort):
-    code = first_code(loop, 1024, n)
+    code = first_code(loop, 1024, n, kernels=20)
     assert code.earned_effort == effort
     assert effort == "normal" or code.width == 1
+
+
+def test_a_programs_first_kernel_is_left_unoptimized_only_for_the_slightest_work():
+    efforts = [first_code("int j = 0; j < n; j++", 256, n).earned_effort for n in (2, 200)]
+    assert efforts == ["least", "low"]
 
 
 def test_a_few_groups_whose_data_may_keep_them_long_get_normal_code():

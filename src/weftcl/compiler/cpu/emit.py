@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from weftcl.compiler.cpu.debug.describe import Description
 
 _WITHOUT_RUNTIME_LIBRARY = ("-expand-div-rem-bits=64", "-expand-fp-convert-bits=64")
+"""Only i128 needs these, but other arguments for its modules would take another start of clang."""
 _WITHOUT_PEEPHOLE = ("-mllvm", "-disable-peephole")
 """LLVM 22's peephole pass folds a masked load into its user, even one such as `vpmaddwd` that reads
 the lanes that are off, and so faults past the end of a buffer."""
@@ -79,8 +80,6 @@ def emit_shared_object(
     # From interleaved work-items, LLVM would make the very vectors that the cost model turned down.
     if vectorize and effort.unrolls and not is_interleaved:
         compile.append("-vectorize-slp")
-    if "i128" in printed:
-        compile += for_llvm(*_WITHOUT_RUNTIME_LIBRARY)
     if observe:
         observe("optimize", toolchain.pipe([*compile, "-emit-llvm", "-o", "-", "-"], text).decode())
     if machine.has_mask_registers and effort.unrolls:
@@ -110,7 +109,7 @@ def _has_vast_join(function: Function) -> bool:
 def _arguments(target: Target, machine: Machine, effort: Effort, vectorize: bool) -> list[str]:
     arguments = ["-cc1", "-triple", target.triple, "-target-cpu", target.cpu, "-w", "-x", "ir"]
     arguments += ["-ffp-contract=off", "-mrelocation-model", "pic"]
-    arguments += _optimization(effort, vectorize)
+    arguments += [*_optimization(effort, vectorize), *for_llvm(*_WITHOUT_RUNTIME_LIBRARY)]
     if machine.is_x86:  # Its time grows with the square of a block, and the processor reorders.
         arguments += for_llvm("-disable-post-ra")
     # With -g, variables have fixed slots, and a search for them in registers would only take time.

@@ -6,6 +6,7 @@
 #include "client/program.h"
 #include "client/route.h"
 #include "support/error.h"
+#include "support/machine.h"
 #include "support/settings.h"
 
 namespace weftcl::client {
@@ -136,6 +137,23 @@ void KernelCode::report(Route& route, protocol::Usage usage) {
     route.reported = &route.commons.back();
     route.awaits_reply = true;
     awaits_reply_ = true;
+    calls_for_pause_ = find_pausing() != nullptr;
+}
+
+std::shared_ptr<KernelCode::Request> KernelCode::find_pausing() const {
+    static const bool has_one_core = usable_cores() == 1;
+    for (const std::shared_ptr<Request>& request : requests_)
+        if (has_one_core && request->route && request->route->is_cheap()) return request;
+    return nullptr;
+}
+
+void KernelCode::pause() {
+    Lock lock(mutex_);
+    if (std::shared_ptr<Request> request = find_pausing()) {
+        Unlock unlock(mutex_);
+        request->reply->wait();
+    }
+    collect_replies();
 }
 
 bool KernelCode::collect_replies() {
@@ -148,6 +166,7 @@ bool KernelCode::collect_replies() {
         collected++;
     }
     awaits_reply_ = !requests_.empty();
+    calls_for_pause_ = find_pausing() != nullptr;
     return collected;
 }
 

@@ -78,6 +78,10 @@ public:
     bool expect(const LaunchFacts& launch);
     /// The best code for a launch that is about to run. It waits only if there is none yet.
     Choice choose(const LaunchFacts& launch, Readiness* device = nullptr);
+    /// On a single core, launches of the cheapest code pause while the service answers a report.
+    /// They would take half of the core from the compile, for work that its code does far sooner.
+    bool calls_for_pause() const { return calls_for_pause_; }
+    void pause();
     /// The sentence for a launch that got no code. It has been printed once.
     std::string failure() const;
 
@@ -104,6 +108,7 @@ private:
     void report(Route& route, protocol::Usage usage);
     /// Gives whether there were any.
     bool collect_replies();
+    std::shared_ptr<Request> find_pausing() const;
     void accept(Request& request);
     void add_route(std::unique_ptr<Route> route);
     /// These two throw `Error`.
@@ -123,6 +128,7 @@ private:
     /// The best first. Launches walk this list without the lock, so no route ever leaves it.
     std::atomic<Route*> routes_{nullptr};
     std::atomic<bool> awaits_reply_{false};
+    std::atomic<bool> calls_for_pause_{false};
     std::atomic<bool> is_foreseen_{false};
     /// Queued launches that have not begun, counted while the kernel lacks its best code.
     std::atomic<int64_t> backlog_{0};

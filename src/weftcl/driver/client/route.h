@@ -21,6 +21,11 @@ struct Route : Pinned {
         return offer.variant.effort != protocol::EffortLevel::most && report_ns;
     }
 
+    bool is_cheap() const {
+        using enum protocol::EffortLevel;
+        return offer.variant.effort == least || offer.variant.effort == low;
+    }
+
     bool is_brief(const LaunchFacts& launch) const {
         return volume(launch.global_size) <= brief_items;
     }

@@ -97,6 +97,10 @@ void Work::prepare_transfer(const Size& extent) {
 
 void Work::prepare_launch(Launch& launch, bool is_starting) {
     if (!has_code_ && !is_starting) return;
+    if (!choice_.code && launch.routine->code->calls_for_pause()) {
+        if (!is_starting) return;
+        launch.routine->code->pause();
+    }
     if (!choice_.code) choice_ = launch.routine->code->choose(launch.facts());
     if (!choice_.code) throw Error{CL_OUT_OF_RESOURCES, {}};  // `choose` has printed why.
     const protocol::Code& code = choice_.code->code;
