@@ -134,15 +134,20 @@ def test_a_slow_service_still_hears_how_long_a_kernel_ran(folder):
     assert offers_in(folder)[-1].variant.effort == "most"
 
 
-def launch_and_be_stopped():
+def churn_on_one_core():
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     queue = support.open_queue()
     kernel = support.build(queue.context, CHURN).k
     out = cl.Buffer(queue.context, cl.mem_flags.WRITE_ONLY, 4 * 1024)
-    kernel(queue, (1024,), (64,), out, np.int32(100_000), np.int32(1)).wait()
+    return lambda items, rounds: kernel(queue, (items,), (64,), out, np.int32(rounds), np.int32(1))
+
+
+def launch_and_be_stopped():
+    launch = churn_on_one_core()
+    launch(1024, 100_000).wait()
     waking = f"read line; sleep 3; kill -CONT {os.getpid()}"
     with subprocess.Popen(["sh", "-c", waking], stdin=subprocess.PIPE) as waker:
-        event = kernel(queue, (1024,), (64,), out, np.int32(400_000), np.int32(1))
+        event = launch(1024, 400_000)
         while event.command_execution_status > cl.command_execution_status.RUNNING:
             time.sleep(0.001)
         waker.stdin.close()
@@ -157,14 +162,11 @@ def test_time_in_which_a_launch_had_no_core_earns_no_compile(folder):
 
 
 def outgrow_the_cheapest_code():
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-    queue = support.open_queue()
-    kernel = support.build(queue.context, CHURN).k
-    out = cl.Buffer(queue.context, cl.mem_flags.WRITE_ONLY, 4 * 1024)
-    kernel(queue, (64,), (64,), out, np.int32(2), np.int32(1)).wait()
-    kernel(queue, (1024,), (64,), out, np.int32(2_000), np.int32(1)).wait()
+    launch = churn_on_one_core()
+    launch(64, 2).wait()
+    launch(1024, 2_000).wait()
     os.kill(service := service_process(), signal.SIGSTOP)
-    queued = [kernel(queue, (1024,), (64,), out, np.int32(2_000), np.int32(1)) for _ in range(20)]
+    queued = [launch(1024, 2_000) for _ in range(20)]
     time.sleep(1)
     has_paused = queued[-1].command_execution_status > cl.command_execution_status.COMPLETE
     os.kill(service, signal.SIGCONT)
