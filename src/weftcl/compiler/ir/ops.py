@@ -39,7 +39,7 @@ def address_index(access: Instruction) -> int:
 
 
 def address(access: Instruction) -> Value:
-    return access.operands[access.op == "store"]
+    return access.operands[address_index(access)]
 
 
 def accessed_value(access: Instruction) -> Value:

@@ -160,7 +160,7 @@ class _Guesser:
         """Of a position and a bound, the position wins. So does an index over its mirror image."""
         if inst.detail == "llvm.abs" and inst in self.indices:
             place = inst.operands[0]
-            if self._slope(place) > 0 and self._is_position(place) and not self._is_local(place):
+            if self._rises_steadily(place):
                 self._require(self.build.icmp("sge", self._compute(place), 0), inst)
                 self.replacements[inst] = place
         if inst.detail == "llvm.usub.sat":
@@ -189,9 +189,9 @@ class _Guesser:
     def _guess_difference(self, inst: Instruction) -> None:
         """LLVM makes a saturating one of `max(x - 1, 0)`, since ids are not negative."""
         place, step = inst.operands
-        if not isinstance(inst.type, IntType) or self.divergence[step] or self._slope(place) <= 0:
+        if not isinstance(inst.type, IntType) or self.divergence[step]:
             return
-        if self._is_position(place) and not self._is_local(place):
+        if self._rises_steadily(place):
             self._require(self.build.icmp("uge", self._compute(place), self._compute(step)), inst)
             inst.op, inst.detail, inst.flags = "sub", "", ""
 
@@ -212,6 +212,9 @@ class _Guesser:
         if condition.detail == ("eq" if outcome else "ne"):
             return False
         return all(map(self._is_position, operands)) and not any(map(self._is_local, operands))
+
+    def _rises_steadily(self, value: Value) -> bool:
+        return self._slope(value) > 0 and self._is_position(value) and not self._is_local(value)
 
     def _slope(self, value: Value) -> int:
         """Its sign tells whether an integer rises or falls with the ids."""
