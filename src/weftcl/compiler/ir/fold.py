@@ -48,9 +48,19 @@ def fold(inst: Instruction) -> Value | None:
         if op == "zext":
             number %= 1 << source.type.bits
         return constant(inst.type, -number if op == "sext" and source.type is I1 else number)
+    if op == "extractvalue":
+        return _inserted_field(inst.operands[0], inst.numbers)
     if op == "phi":
         others = [operand for operand in inst.operands if operand is not inst]
         return others[0] if all(other is others[0] for other in others) else None
+    return None
+
+
+def _inserted_field(whole: Value, indices: tuple[int, ...]) -> Value | None:
+    while isinstance(whole, Instruction) and whole.op == "insertvalue":
+        if whole.numbers[0] == indices[0]:
+            return whole.operands[1] if whole.numbers == indices else None
+        whole = whole.operands[0]
     return None
 
 

@@ -170,7 +170,8 @@ class GroupLoop:
         ):
             for cell in region.reads:
                 shared[cell.value] = build.load(cell.value.type, shared[cell.address])
-            build.store(constant(I32, FINISHED), following)
+            if len(region.successors) > 1:
+                build.store(constant(I32, FINISHED), following)
             ItemLoops(build, plan.setting, sizes, memory, shared).run(versions)
             targets = {n: done if n == FINISHED else entries[n] for n in region.successors}
             _dispatch(build, build.load(I32, following), targets or {FINISHED: done})

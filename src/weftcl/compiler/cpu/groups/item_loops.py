@@ -1,7 +1,7 @@
 """The loops that run one region for every work-item of a group."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 
 from weftcl.compiler.analysis.lanes import COLUMN, ROW
 from weftcl.compiler.cpu.groups.busy_range import busy_range
@@ -10,7 +10,7 @@ from weftcl.compiler.cpu.vectorize.widen import widen
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.loop_hints import NO_REMAINDER
 from weftcl.compiler.ir.types import I1, integer
-from weftcl.compiler.ir.values import TRUE, Block, Value, constant, constant_vector
+from weftcl.compiler.ir.values import TRUE, Block, Value, constant, constant_vector, number_of
 from weftcl.protocol.tuples import NamedTuple
 
 
@@ -65,7 +65,10 @@ class ItemLoops:
     def _count(
         self, start: Value | int, end: Value, step: int = 1
     ) -> AbstractContextManager[Value]:
-        """Tiles are unrolled already. LLVM would copy them again, with the loops inside."""
+        start = constant(end.type, start) if isinstance(start, int) else start
+        if number_of(start) == 0 and 0 < (number_of(end) or 0) <= step:
+            return nullcontext(start)  # First code gets none of the passes that delete a loop.
+        # Tiles are unrolled already. LLVM would copy them again, with the loops inside.
         return self.build.count(start, end, step, NO_REMAINDER)
 
     def _range(self, versions: Versions, axis: int, size: Value, step: int) -> tuple[Value, Value]:

@@ -120,6 +120,8 @@ class _Placer:
         """For a variable with a copy for each lane: its start and size."""
         self.interleaved: dict[Value, tuple[int, int]] = {}
         """For each pointer into any other variable: its start and word size."""
+        self.first_words: dict[tuple[int, int], Value] = {}
+        """By those two, the address of the lane's first word."""
         self.offsets: dict[Value, Value] = {}
         self.phis: list[tuple[Instruction, Instruction]] = []
         self.replaced: dict[Value, Value] = {}
@@ -143,6 +145,10 @@ class _Placer:
             return build.gep(build.gep(self.position.memory, start), self.position.lane, size)
         if inst in self.interleaved:
             self.offsets[inst] = self._offset(build, inst)
+            if inst.op == "alloca":
+                start, word = self.interleaved[inst]
+                variable = build.gep(self.position.memory, start)
+                self.first_words[start, word] = build.gep(variable, self.position.lane, word)
         elif inst.op in ("load", "store") and ops.address(inst) in self.interleaved:
             self.replaced[inst] = self._access(build, inst)
             return self.replaced[inst]
@@ -166,7 +172,7 @@ class _Placer:
     def _access(self, build: Builder, inst: Instruction) -> Value:
         start, word = self.interleaved[ops.address(inst)]
         offset, type = self.offsets[ops.address(inst)], ops.accessed_value(inst).type
-        base = build.gep(build.gep(self.position.memory, start), self.position.lane, word)
+        base = self.first_words[start, word]
         if type.size < word:
             base = build.gep(base, build.binary("and", offset, word - 1))
             offset = build.binary("and", offset, -word)

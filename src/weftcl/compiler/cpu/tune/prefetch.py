@@ -41,7 +41,8 @@ def prefetch(
         offsets |= _streams(function, addresses, tile, setting.machine.prefetch_reach)
     if (columns := setting.extent[0]) and tile.rows > 1:
         offsets |= _short_rows(function, addresses.divergence, tile, columns)
-    offsets |= _next_run(graph, addresses, tile, setting.advances)
+    if setting.unrolls:  # There can be dozens of these, which first code does not repay.
+        offsets |= _next_run(graph, addresses, tile, setting.advances)
     offsets |= _later_iterations(graph, addresses, tile, setting.machine)
 
     def expand(build: Builder, inst: Instruction) -> None:

@@ -7,12 +7,13 @@ Needs: blocks with definitions before uses.
 
 import functools
 import math
+from collections.abc import Sequence
 
 from weftcl.compiler.errors import NotVectorizableError
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.bits import regroup
 from weftcl.compiler.ir.builder import Builder, rewrite
-from weftcl.compiler.ir.types import I32, ArrayType, StructType, Type, VectorType, integer
+from weftcl.compiler.ir.types import I32, PRIVATE, ArrayType, StructType, Type, VectorType, integer, space_of
 from weftcl.compiler.ir.values import (
     Constant,
     Function,
@@ -44,6 +45,8 @@ class _Splitter:
         self.split: dict[Value, list[Value]] = {}
         self.scalars: dict[Value, Value] = {}
         self.phis: list[tuple[Instruction, list[Instruction]]] = []
+        self.in_memory: dict[Value, list[Value]] = {}
+        """The elements at private addresses, as loaded since the block's last effect."""
         entry = function.blocks[0]
         rest, entry.instructions = entry.instructions, []
         for parameter in function.parameters:
@@ -66,8 +69,13 @@ class _Splitter:
 
     def expand(self, build: Builder, inst: Instruction) -> Value | None:
         values = (inst, *inst.operands)
-        if inst in self._kept or not any(isinstance(value.type, _COMPOSITE) for value in values):
-            return None
+        is_split = inst not in self._kept and any(isinstance(v.type, _COMPOSITE) for v in values)
+        replacement = self._split(build, inst) if is_split else None
+        if self.in_memory and ops.has_effect(inst):
+            self.in_memory = {}
+        return replacement
+
+    def _split(self, build: Builder, inst: Instruction) -> Value:
         results = self._results(build, inst)
         if isinstance(inst.type, _COMPOSITE):
             self.split[inst] = results
@@ -86,8 +94,14 @@ class _Splitter:
         operands = [self.elements(operand) for operand in inst.operands]
         if op == "bitcast":
             return regroup(build, operands[0], scalar)
-        if op in ("load", "store") and isinstance(ops.accessed_value(inst).type, VectorType):
-            return _access(build, inst, operands[0], len(types if op == "load" else operands[0]))
+        if op == "load" and isinstance(inst.type, VectorType):
+            loaded = _load(build, inst)
+            if ops.is_plain_access(inst) and space_of(ops.address(inst).type) == PRIVATE:
+                self.in_memory[ops.address(inst)] = loaded
+            return loaded
+        if op == "store" and isinstance(inst.operands[0].type, VectorType):
+            _store(build, inst, operands[0], self.in_memory.get(ops.address(inst), ()))
+            return []
         if op == "extractvalue":
             return [operands[0][inst.numbers[0]]]
         if op == "insertvalue":
@@ -136,27 +150,38 @@ def _element_types(value: Value) -> list[Type]:
     return fields
 
 
-def _access(build: Builder, inst: Instruction, stored: list[Value], count: int) -> list[Value]:
-    whole = ops.accessed_value(inst).type
-    piece: Type = whole.scalar
-    if piece.bits % 8:
-        raise NotVectorizableError("a vector of bits is kept in memory", inst.place)
-    if piece.size < 4:  # Small elements move faster as words, and come apart by shifts.
-        piece = integer(8 * math.gcd(4, piece.size * count))
-        count = whole.bits // piece.bits
-    if inst.op == "store" and piece is not whole.scalar:
-        stored = regroup(build, stored, piece)
-    loaded: list[Value] = []
-    for index in range(count):
-        address = build.gep(ops.address(inst), index * piece.size)
-        if inst.op == "load":
-            access = inst.copy([address], piece)
-            loaded.append(access)
-        else:
-            access = inst.copy([stored[index], address])
-        access.align = math.gcd(inst.align, index * piece.size)
-        build.append(access)
-    return regroup(build, loaded, whole.scalar) if loaded and piece is not whole.scalar else loaded
+def _load(build: Builder, load: Instruction) -> list[Value]:
+    piece, scalar = _piece(load), load.type.scalar
+    offsets = range(0, load.type.bits // 8, piece.size)
+    loaded: list[Value] = [_access(build, load, offset, [], piece) for offset in offsets]
+    return loaded if piece is scalar else regroup(build, loaded, scalar)
+
+
+def _store(
+    build: Builder, store: Instruction, elements: list[Value], present: Sequence[Value]
+) -> None:
+    """Clang makes `v.x = x` write the other elements back, which are `present` in memory."""
+    piece = _piece(store)
+    pieces = elements if piece is elements[0].type else regroup(build, elements, piece)
+    for index, value in enumerate(pieces):
+        if store.flags or index >= len(present) or value is not present[index]:
+            _access(build, store, index * piece.size, [value], store.type)
+
+
+def _piece(access: Instruction) -> Type:
+    """Small elements move faster as words, and come apart by shifts."""
+    whole = ops.accessed_value(access).type
+    if whole.scalar.bits % 8:
+        raise NotVectorizableError("a vector of bits is kept in memory", access.place)
+    return whole.scalar if whole.scalar.size >= 4 else integer(math.gcd(32, whole.bits))
+
+
+def _access(
+    build: Builder, whole: Instruction, offset: int, stored: list[Value], type: Type
+) -> Instruction:
+    access = whole.copy([*stored, build.gep(ops.address(whole), offset)], type)
+    access.align = math.gcd(whole.align, offset)
+    return build.append(access)
 
 
 def _call(

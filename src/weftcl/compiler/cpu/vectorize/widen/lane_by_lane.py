@@ -54,10 +54,13 @@ def in_turn(
         return _update_once(vectors, single, given, mask)
     every = constant(I32, (1 << vectors.width) - 1)
     lanes = build.resize(vectors.bits(mask), I32) if mask else every
-    if inst.op == "call" and inst.type is VOID and not inst.detail.startswith("llvm."):
-        # Checked code has hundreds of such calls, and LLVM is slow over as many loops.
+    if isinstance(inst.type, StructType) and inst.op != "cmpxchg":
+        raise NotVectorizableError(f"`{inst.detail}` returns a struct", inst.place)
+    if inst.op == "call" and not inst.detail.startswith("llvm."):
+        # Each sine has such a call, checked code has hundreds, and LLVM is slow over as many loops.
         digits = "".join(str(int(is_wide)) for is_wide in wide[: len(operands)])
-        return build.call(inst.detail + IN_TURN + digits, VOID, *operands, lanes)
+        name = inst.detail + IN_TURN + digits
+        return build.call(name, vectors.widened(inst.type), *operands, lanes)
     if inst.op != "cmpxchg":
         return _loop(vectors, single, wide, lanes, inst.type)
     old = _loop(vectors, single, wide, lanes, inst.operands[1].type)
@@ -69,11 +72,11 @@ def define_turns(call: Instruction, width: int, machine: Machine) -> Function:
     """The function that a call with `IN_TURN` in its name stands for."""
     callee, _, digits = call.detail.rpartition(IN_TURN)
     parameters = [Parameter(operand.type) for operand in call.operands]
-    build = Builder(Function(call.detail, VOID, parameters, attributes="noinline"))
-    single = Instruction("call", VOID, parameters[:-1], callee)
+    build = Builder(Function(call.detail, call.type, parameters, attributes="noinline"))
+    single = Instruction("call", call.type.scalar, parameters[:-1], callee)
     wide = [digit == "1" for digit in digits]
-    _loop(Vectors(build, width, machine), single, wide, parameters[-1], VOID)
-    build.ret()
+    results = _loop(Vectors(build, width, machine), single, wide, parameters[-1], single.type)
+    build.ret(*([] if call.type is VOID else [results]))
     return build.function
 
 
@@ -111,8 +114,6 @@ def _loop(
 ) -> Value:
     """Operands and results pass through the stack, from where a lane's are quick to reach."""
     build, width = vectors.build, vectors.width
-    if isinstance(result, StructType):
-        raise NotVectorizableError(f"`{inst.detail}` returns a struct", inst.place)
     spilled = {}
     for index, operand in enumerate(inst.operands):
         if wide[index]:

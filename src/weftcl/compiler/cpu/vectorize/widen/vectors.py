@@ -54,7 +54,7 @@ class Vectors:
         if not isinstance(value.type, StructType):
             return [value]
         return [
-            self.build.append(Instruction("extractvalue", type, [value], numbers=(index,)))
+            self.build.emit(Instruction("extractvalue", type, [value], numbers=(index,)))
             for index, type in enumerate(value.type.fields)
         ]
 
