@@ -40,6 +40,9 @@ _TURNED = 1.3
 _MANY_NARROW = 0.15
 _OTHER_WIDTH = 0.75
 """It must bring the time of the processor's natural one down to this."""
+_NARROWEST = 4
+_IS_FASTER = "one work-item at a time is faster"
+_TOO_SMALL = "the work-groups are too small to fill a vector"
 _BRIEF_ITEMS = 512
 """For so little work, 512-bit instructions cost the program more in clock speed than they gain."""
 
@@ -59,6 +62,10 @@ def choose_lanes(
     if is_brief and is_short and machine.has_mask_registers:
         machine = machine._replace(register_bits=128)
     ids = inputs.working_ids()
+    if extent and max(extent) < _NARROWEST and not variant.width:
+        alone = _Layout(graph, inputs, (0, 1, 2), extent, machine, callees).option(1, effort)
+        reason = f"{_IS_FASTER}: {_TOO_SMALL}"
+        return Lanes(1, alone.dimensions, reason, is_latency_bound=_mostly_waits(alone))
     layouts: list[_Layout] = []
     options: list[_Option] = []
     for dim in sorted({0, *ids}):
@@ -93,7 +100,7 @@ def _wins_clearly(best: "_Option", graph: Graph, extent: Size | None) -> bool:
 
 
 def _has_short_rows(option: "_Option", extent: Size | None) -> bool:
-    return bool(extent and extent[option.dimensions[0]] < 4)
+    return bool(extent and extent[option.dimensions[0]] < _NARROWEST)
 
 
 def _goes_many_ways(option: "_Option", graph: Graph) -> bool:
@@ -124,7 +131,7 @@ def _vectors_or_scalar(
         may_win = model.chases_loads or best.cycles < doubt * scalar.cycles
         # Lanes cannot beat full registers, and their code would keep a core compiling for long.
         has_rival = may_win and not has_short_rows and not _fills_registers(scalar.model)
-        reason = f"one work-item at a time is faster: {cause}"
+        reason = f"{_IS_FASTER}: {cause}"
         rival_width = _width_to_overlap_loads(best, extent) if has_rival else 0
         return Lanes(1, scalar.dimensions, reason, place, rival_width)
     on_ids = decided_by_ids(graph, model.divergence)
@@ -169,7 +176,7 @@ def _turned_cycles(option: "_Option") -> float:
 def _width_for(machine: Machine, items: int | None) -> int:
     if items is None:
         return machine.natural_width
-    return min(machine.natural_width, max(4, 1 << (items - 1).bit_length()))
+    return min(machine.natural_width, max(_NARROWEST, 1 << (items - 1).bit_length()))
 
 
 class _Option(NamedTuple):
@@ -221,7 +228,7 @@ class _Layout:
 def _main_cause(model: CostModel, has_short_rows: bool) -> tuple[str, int]:
     """Why vectors are slow, and where."""
     if has_short_rows:
-        return "the work-groups are too small to fill a vector", 0
+        return _TOO_SMALL, 0
     pieces = model.pieces
     shares = {inst: piece.weight * cost for piece in pieces for inst, cost in piece.costs.items()}
     apart = [

@@ -31,7 +31,8 @@ _TILE_AXES = LANE | COLUMN | ROW
 
 def make_interior(
     region: Function, setting: Setting, guarded_axes: Container[int], passes: PassRunner
-) -> tuple[Version, Version | None]:
+) -> tuple[Version | None, Version | None]:
+    """The interior version, and the test for it if not all tiles pass."""
     position, width, (columns, rows) = setting.position, setting.width, setting.extent
     budget = int(setting.growth * sum(len(block.instructions) for block in region.blocks))
     facts, tile, narrow_axes = setting.analyses(region), Tile(width), 0
@@ -65,6 +66,8 @@ def make_interior(
                 setting.unrolls,
             )
             tile = model.best_tile((columns, rows), budget)
+    if test and tile.width * tile.vectors == 1:  # The test would cost what it saves.
+        return None, None
     version = fit_to_tile(region, tile, setting, passes, setting.unrolls)
     return version, _version_of(test, tile, setting)
 
@@ -88,9 +91,9 @@ def _version_of(test: Function | None, tile: Tile, setting: Setting) -> Version 
 def fit_to_tile(
     region: Function, tile: Tile, setting: Setting, passes: PassRunner, peel: bool = False
 ) -> Version:
+    """Needs normal loops."""
     facts, axes = setting.analyses(region), tile.axes
     if axes:
-        passes.run(normalize_loops, region)
         if (
             peel
             and tile.width > 1
@@ -117,7 +120,6 @@ def fit_to_tile(
         passes.optimize(prefetch, region, facts.graph, facts.addresses(), tile, setting)
         passes.optimize(keep_element_order, region, facts.divergence(), tile.width)
     elif any(loop.parent for loop in facts.graph.loops):
-        passes.run(normalize_loops, region)
         passes.optimize(jam_sums, region, facts.graph, facts.addresses())
     if setting.width == 1 and setting.unrolls:
         if setting.prefetches_streams and not axes:

@@ -9,6 +9,7 @@ from weftcl.compiler.cpu.vectorize.mask_tail import mask_tail
 from weftcl.compiler.cpu.vectorize.split_lane_bits import split_lane_bits
 from weftcl.compiler.ir.edges import clone_function
 from weftcl.compiler.ir.values import Function, Value
+from weftcl.compiler.lower.normalize_loops import normalize_loops
 from weftcl.compiler.lower.simplify import simplify
 from weftcl.compiler.pipeline import PassRunner
 
@@ -35,8 +36,10 @@ def make_versions(
     interior = test = sieve = None
     if setting.width == 1 and setting.unrolls:
         sieve = make_sieve(clone_function(region), setting, passes)
-    if setting.growth >= 1 and not sieve:
+    has_company = setting.width > 1 or setting.extent != (1, 1)
+    if setting.growth >= 1 and has_company and not sieve:
         interior, test = make_interior(clone_function(region), setting, busy, passes)
+    if interior:
         tile = interior.tile
         whole = setting.is_exact and all(
             n and n % step == 0
@@ -44,8 +47,7 @@ def make_versions(
         )
         if test is None and (whole or (tile == single and not has_tail)):
             return Versions(None, interior, None, busy)
-        if tile.width * tile.vectors == 1:  # The test would cost what it saves.
-            interior = test = None
     if has_tail:
         passes.run(mask_tail, region, position.lane, setting.remaining)
+    passes.run(normalize_loops, region)
     return Versions(fit_to_tile(region, single, setting, passes), interior, test, busy, sieve)

@@ -186,12 +186,12 @@ class Instruction(Value):
     ) -> None:
         self.op = op
         self.type = type
-        self.operands = list(operands)
+        self.operands = [*operands]
         self.detail = detail
         self.flags = flags
         self.numbers = numbers
         self.align = align
-        self.blocks = list(blocks)
+        self.blocks = [*blocks]
         self.place = place
         self.ordering = ""
         self.masked = False

@@ -17,9 +17,12 @@ def longest_path(latencies: dict[Instruction, int], phis: list[Instruction] | No
     """Cycles along dependent instructions: any, or from a loop's phis round to them again."""
     finish: dict[Value, int] = dict.fromkeys(phis or (), 0)
     for inst, latency in latencies.items():
-        ready = [finish[operand] for operand in inst.operands if operand in finish]
-        if inst not in finish and (ready or phis is None):
-            finish[inst] = max(ready, default=0) + latency
+        ready = 0 if phis is None else -1
+        for operand in inst.operands:
+            if operand in finish and finish[operand] > ready:
+                ready = finish[operand]
+        if ready >= 0 and inst not in finish:
+            finish[inst] = ready + latency
     ends = [operand for phi in phis for operand in phi.operands] if phis else latencies
     return max((finish.get(end, 0) for end in ends), default=0)
 
