@@ -5,7 +5,7 @@
 #define PURE __attribute__((const))
 #define COLLECTIVE __attribute__((convergent))
 
-/* `dim` is 0, 1 or 2, and a constant once calls are inlined. */
+/* Any `dim` above 2 counts as 2. */
 PURE size_t __weft_global_id(uint dim);
 PURE size_t __weft_local_id(uint dim);
 PURE size_t __weft_group_id(uint dim);

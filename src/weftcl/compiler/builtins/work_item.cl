@@ -1,11 +1,11 @@
 /* Work-item functions. */
 #include "overloads.h"
 
-/* The primitives take a constant dimension, and programs may pass any number. */
+/* The primitives know three dimensions, and programs may pass any number. */
 #define BY_DIMENSION(name, primitive, beyond) \
     BUILTIN size_t name(uint dim) { \
-        size_t x = primitive(0), y = primitive(1), z = primitive(2); \
-        return dim == 0 ? x : dim == 1 ? y : dim == 2 ? z : beyond; \
+        size_t answer = primitive(dim); \
+        return dim < 3 ? answer : beyond; \
     }
 
 BY_DIMENSION(get_global_id, __weft_global_id, 0)

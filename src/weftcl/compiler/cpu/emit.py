@@ -32,6 +32,7 @@ _HALF_ROUTINES = ("__extendhfsf2", "__truncsfhf2", "__truncdfhf2")
 _REPEATED_PASSES = (
     *("instcombine", "reassociate", "vector-combine", "ipsccp", "sccp", "bdce", "memcpyopt"),
     *("float2int", "function-attrs", "tailcallelim", "libcalls-shrinkwrap", "infer-alignment"),
+    "called-value-propagation",
 )
 """These find little that `prepare` has not found."""
 _LOOP_PASSES = (

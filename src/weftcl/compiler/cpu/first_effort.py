@@ -15,7 +15,7 @@ from weftcl.compiler.llvm.promises import possible_answers
 from weftcl.protocol.kernel import Demand, EffortLevel, Kernel, Variant
 
 _FEW_ITEMS = 4096
-_UNOPTIMIZED_RUNS_PER_KERNEL, _MOST_UNOPTIMIZED_RUNS = 1000, 20_000
+_MOST_UNOPTIMIZED_RUNS = 1000
 _SCALAR_RUNS_PER_KERNEL, _MOST_SCALAR_RUNS = 10_000, 300_000
 """How many instructions a launch may run for each one that is compiled."""
 _FIXED_INSTRUCTIONS = 100
@@ -39,8 +39,7 @@ def earned_effort(lowered: Lowered, kernel: Kernel, demand: Demand) -> EffortLev
     if duration.is_guess and items < _FEWEST_GROUPS * max(_SMALL_GROUP, group):
         return "normal"
     runs = items * duration.instructions // (_FIXED_INSTRUCTIONS + duration.size)
-    is_slight = runs <= min(_UNOPTIMIZED_RUNS_PER_KERNEL * demand.kernels, _MOST_UNOPTIMIZED_RUNS)
-    if is_slight and items <= _FEW_ITEMS and not duration.is_guess:
+    if runs <= _MOST_UNOPTIMIZED_RUNS and items <= _FEW_ITEMS and not duration.is_guess:
         return "least"
     is_brief = runs <= min(_SCALAR_RUNS_PER_KERNEL * demand.kernels, _MOST_SCALAR_RUNS)
     return "low" if is_brief else "normal"
