@@ -124,6 +124,8 @@ class Code(NamedTuple):
     """The one whose work-items follow each other, so that groups should be longest in it."""
     start_step: int = 1
     """With a `free_tile`, groups must start at multiples of this along the inner dimension."""
+    flat_dimensions: tuple[int, ...] = ()
+    """With a `free_tile`, groups must be one work-item thick along these."""
     printf_calls: tuple[tuple[bytes, tuple[str, ...]], ...] = ()
     """For each printf call: its format, and how its arguments lie in a record."""
     check_sites: str = ""

@@ -43,6 +43,16 @@ def test_restrict_keeps_no_value_across_a_barrier(queue):
     assert data.tolist() == [9, 9]
 
 
+@pytest.mark.parametrize("size", [(5, 3, 2), (300, 70, 9), (1, 1, 4000)])
+@pytest.mark.parametrize("used", [0, 1, 2])
+def test_work_items_run_along_dimensions_that_the_kernel_ignores(queue, size, used):
+    source = f"kernel void k(global int *n) {{ atomic_inc(n + get_global_id({used})); }}"
+    assert {1, 2} - {used} <= set(generate(source).flat_dimensions)
+    counts = np.zeros(size[used], np.int32)
+    launch(queue, build(queue.context, source).k, size, None, counts)
+    assert_array_equal(counts, np.prod(size) // size[used])
+
+
 ALONE = """kernel __attribute__((reqd_work_group_size(1, 1, 1))) void k(global int *out) {
     local int squares[16], count;
     int x = get_group_id(0), y = get_group_id(1);

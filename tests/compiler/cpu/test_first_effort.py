@@ -32,7 +32,7 @@ def first_code(loop, items, n=None, kernels=1):
         ("int j = 0; j < n; j++", 50, "least"),
         ("int j = 0; j < n; j++", 10**9, "normal"),
         ("int j = n; j < 0; j++", -(10**6), "normal"),
-        ("int j = i; j < n; j += get_global_size(0)", 20_000, "least"),
+        ("int j = i; j < n; j += get_global_size(0)", 5000, "least"),
         ("int j = i; j < n; j += get_global_size(0)", 10**9, "normal"),
         ("int j = i; j < n; j += get_global_size(0)", 0, "least"),
         ("int j = 0; j + 4096 <= n; j += 4096", 4, "least"),
@@ -40,19 +40,29 @@ def first_code(loop, items, n=None, kernels=1):
         ("int j = 0; j < n && j < 10 * i + 100000; j++", 50, "least"),
         ("int j = 0; j < 100000 / n; j++", 5000, "least"),
         ("int j = 0; n < 0 && v > 1; j++", 50, "least"),
-        ("uint j = n - 1; j < n; j--", 10**6, "low"),
-        ("int j = 0; j < n; j++", None, "low"),
-        ("int j = 0; v > 1; j++", None, "low"),
     ],
 )
 def test_the_effort_follows_the_length_of_the_loops(loop, n, effort):
-    code = first_code(loop, 1024, n, kernels=20)
+    code = first_code(loop, 64, n)
     assert code.earned_effort == effort
     assert effort == "normal" or code.width == 1
 
 
-def test_a_programs_first_kernel_is_left_unoptimized_only_for_the_slightest_work():
-    efforts = [first_code("int j = 0; j < n; j++", 256, n).earned_effort for n in (2, 200)]
+@pytest.mark.parametrize(
+    ("loop", "n"),
+    [
+        ("uint j = n - 1; j < n; j--", 10**6),
+        ("int j = 0; j < n; j++", None),
+        ("int j = 0; v > 1; j++", None),
+    ],
+)
+def test_a_loop_of_unknown_length_is_optimized(loop, n):
+    assert first_code(loop, 1024, n, kernels=20).earned_effort == "low"
+
+
+@pytest.mark.parametrize("kernels", [1, 20])
+def test_a_kernel_is_left_unoptimized_only_for_the_slightest_work(kernels):
+    efforts = [first_code("int j = 0; j < n; j++", 256, n, kernels).earned_effort for n in (2, 200)]
     assert efforts == ["least", "low"]
 
 

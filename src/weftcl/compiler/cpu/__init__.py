@@ -117,6 +117,7 @@ def _finish(job: Job, lowered: Lowered, scalar: Lanes | None = None) -> Code:
         free_tile=_free_tile(plan),
         inner_dimension=(plan.lanes.dimensions or (0,))[0],
         start_step=plan.start_step,
+        flat_dimensions=plan.flat_dimensions,
         printf_calls=lowered.printf_calls,
         is_loop_free=is_loop_free,
         gains_little=gains_little(lowered, plan, is_loop_free),

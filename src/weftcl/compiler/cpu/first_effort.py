@@ -15,9 +15,10 @@ from weftcl.compiler.llvm.promises import possible_answers
 from weftcl.protocol.kernel import Demand, EffortLevel, Kernel, Variant
 
 _FEW_ITEMS = 4096
-_MOST_UNOPTIMIZED_RUNS = 1000
 _SCALAR_RUNS_PER_KERNEL, _MOST_SCALAR_RUNS = 10_000, 300_000
 """How many instructions a launch may run for each one that is compiled."""
+_MOST_UNOPTIMIZED_RUNS = 1000
+"""Unoptimized code saves only milliseconds, and many small kernels run hundreds of times."""
 _FIXED_INSTRUCTIONS = 100
 """The loops around a kernel take as long to compile as this many of its own."""
 _FEWEST_GROUPS, _SMALL_GROUP = 8, 32

@@ -115,3 +115,9 @@ class Plan(NamedTuple):
     tallies: list[Tally]
     start_step: int
     """What the device is asked to start the groups of a free kernel at multiples of."""
+
+    @property
+    def flat_dimensions(self) -> tuple[int, ...]:
+        """A free kernel gets no loop over rows or planes whose ids it ignores."""
+        outer = self.lanes.dimensions[1:] if self.setting.is_free and self.lanes.dimensions else ()
+        return tuple(dim for dim in outer if dim not in self.inputs.local_ids())

@@ -151,10 +151,12 @@ class GroupLoop:
             if name != "local_id"
         }
         sizes = [each["local_size"] for each in facts]
+        one = constant(sizes[0].type, 1)
         if plan.lanes.dimensions:
-            sizes = [sizes[dim] for dim in plan.lanes.dimensions]
+            sizes = [
+                one if dim in plan.flat_dimensions else sizes[dim] for dim in plan.lanes.dimensions
+            ]
         else:
-            one = constant(sizes[0].type, 1)
             sizes = [build.mul(build.mul(sizes[0], sizes[1]), sizes[2]), one, one]
         for cell in regions.cells:
             shared[cell.address] = build.alloca(cell.value.type.size, cell.value.type.align)

@@ -13,7 +13,16 @@ from weftcl.compiler.errors import NotVectorizableError
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.bits import regroup
 from weftcl.compiler.ir.builder import Builder, rewrite
-from weftcl.compiler.ir.types import I32, PRIVATE, ArrayType, StructType, Type, VectorType, integer, space_of
+from weftcl.compiler.ir.types import (
+    I32,
+    PRIVATE,
+    ArrayType,
+    StructType,
+    Type,
+    VectorType,
+    integer,
+    space_of,
+)
 from weftcl.compiler.ir.values import (
     Constant,
     Function,

@@ -44,6 +44,11 @@ uint64_t arena_bytes(const protocol::Code& code, const Size& local, uint64_t loc
     return bytes + code.item_bytes * round_up(local[0], code.width) * local[1] * local[2];
 }
 
+Size flattened(Size local, const protocol::Code& code) {
+    for (uint64_t d : code.flat_dimensions) local[d % local.size()] = 1;
+    return local;
+}
+
 unsigned threads_with_room(const Launch& launch, uint64_t arena, unsigned threads) {
     static const uint64_t memory = usable_memory();
     if (arena > memory)
@@ -148,7 +153,16 @@ Size Work::local_size_for(const Range& range) const {
         // for.
         return dividing_local_size(range.global_size, protocol::launch::SUB_GROUP_SIZE, threads);
     }
-    if (duration == Duration::IMMEDIATE) return range.global_size;  // One thread runs it all.
+    // One thread runs all of an immediate launch.
+    Size local = duration == Duration::IMMEDIATE ? range.global_size : shared_local_size(range);
+    for (const client::LoadedCode* each : {choice_.code, choice_.rival})
+        if (each) local = flattened(local, each->code);
+    return local;
+}
+
+/// For free code, whose groups the threads share out.
+Size Work::shared_local_size(const Range& range) const {
+    const protocol::Code& code = choice_.code->code;
     auto choose = code.is_loop_free ? free_local_size : spread_local_size;
     // Both make groups longest in dimension 0.
     auto turn = [&](Size size) {
@@ -254,6 +268,7 @@ bool Work::can_go_on_with(const protocol::Code& code, const Launch& launch) cons
     bool starts_right =
         local[inner] % code.start_step == 0 || local[inner] >= launch.range.global_size[inner];
     return (code.free_tile || !choice_.code->code.free_tile) && starts_right &&
+           flattened(local, code) == local &&
            arena_for(code, launch) <= std::max(arena_bytes_, MODEST_ARENA);
 }
 

@@ -56,6 +56,7 @@ private:
     uint64_t arena_for(const protocol::Code& code, const Launch& launch) const;
     bool can_go_on_with(const protocol::Code& code, const Launch& launch) const;
     Size local_size_for(const Range& range) const;
+    Size shared_local_size(const Range& range) const;
 
     bool has_code_ = false;
     client::Choice choice_;
