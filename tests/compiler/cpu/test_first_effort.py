@@ -78,6 +78,18 @@ def test_a_program_with_many_kernels_starts_more_of_them_without_vectors(items, 
     assert first_code("int j = 0; j < 1; j++", items, kernels=kernels).earned_effort == effort
 
 
+def test_a_kernel_with_loops_and_a_few_groups_is_prepared_once():
+    source = """kernel void k(global int *x) {
+        int seen[40] = {0};
+        for (int j = 0; j < 100000; j++) seen[x[j] % 40]++;
+        x[get_global_id(0)] = seen[3];
+    }"""
+    stages = []
+    passes = PassRunner(lambda stage, _: stages.append(stage))
+    generate(source, passes=passes, demand=Demand(Variant(global_size=(512, 1, 1))), effort="least")
+    assert stages.count("prepare") == 1
+
+
 def test_a_few_work_items_with_much_work_get_the_code_that_many_would():
     steps = "".join(f"s = turn(s, {n});" for n in range(12))
     source = f"""typedef struct {{ uint v[4]; }} state;

@@ -46,6 +46,25 @@ def test_scalarize_leaves_no_vector_and_the_same_bytes():
     np.testing.assert_array_equal(out, expected)
 
 
+@pytest.mark.parametrize(("between", "stores"), [("", 1), ("store i32 9, ptr %second, align 4", 3)])
+def test_setting_one_private_element_writes_the_others_only_if_they_may_have_changed(
+    between, stores
+):
+    function, position = item_function(f"""
+  %p = getelementptr <2 x i32>, ptr %out, i32 %id
+  %second = getelementptr i32, ptr %p, i32 1
+  %old = load <2 x i32>, ptr %p, align 8
+  {between}
+  %new = insertelement <2 x i32> %old, i32 %id, i32 0
+  store <2 x i32> %new, ptr %p, align 8
+  ret void""")
+    scalarize(function)
+    assert count(function, "store") == stores
+    out = np.full((8, 2), 7, np.int32)
+    run_tiles(function, position, Tile(8), 8, out, out)
+    assert out.tolist() == [[item, 7] for item in range(8)]
+
+
 @pytest.mark.parametrize("bits", [32, 64])
 @pytest.mark.parametrize("op", ["sdiv", "srem", "udiv", "urem"])
 def test_division_by_doubles_is_exact(op, bits):

@@ -55,7 +55,7 @@ def generate(
 
 
 def _first_code(job: Job, demand: Demand) -> Code:
-    likely = likely_effort(demand.launch)
+    likely = likely_effort(demand.launch, job.source)
     job = job._replace(variant=job.variant._replace(effort=likely))
     expect_module(job.target, job.machine, job.effort)
     lowered = lower_kernel(job)

@@ -20,7 +20,7 @@ class Effort(NamedTuple):
     unrolls: bool
     """Whether loops are worked on: peeled, unrolled, and given to all of LLVM's passes."""
     outlines: bool
-    """Whether a very large kernel is cut into functions, which LLVM compiles sooner."""
+    """Whether parts of a large kernel become functions, which LLVM compiles sooner."""
 
     def interior_budget(self, width: int) -> int:
         return self.interior_instructions if width > 1 else self.scalar_interior_instructions

@@ -11,10 +11,11 @@ from weftcl.compiler.analysis.duration import estimate_duration
 from weftcl.compiler.analysis.ranges import Range
 from weftcl.compiler.cpu.lowering import Lowered
 from weftcl.compiler.ir.values import Value, signed
+from weftcl.compiler.llvm.module import Module
 from weftcl.compiler.llvm.promises import possible_answers
 from weftcl.protocol.kernel import Demand, EffortLevel, Kernel, Variant
 
-_FEW_ITEMS = 4096
+_FEW_ITEMS, _FEW_LOOPING_ITEMS = 4096, 256
 _SCALAR_RUNS_PER_KERNEL, _MOST_SCALAR_RUNS = 10_000, 300_000
 """How many instructions a launch may run for each one that is compiled."""
 _MOST_UNOPTIMIZED_RUNS = 1000
@@ -25,9 +26,10 @@ _FEWEST_GROUPS, _SMALL_GROUP = 8, 32
 """With fewer, a launch that outlasts a guess could not change to better code midway."""
 
 
-def likely_effort(launch: Variant) -> EffortLevel:
-    """For the steps that come before any estimate."""
-    is_small = launch.global_size and math.prod(launch.global_size) <= _FEW_ITEMS
+def likely_effort(launch: Variant, module: Module) -> EffortLevel:
+    """For the steps that come before any estimate. If it is too low, they are done again."""
+    most_items = _FEW_LOOPING_ITEMS if "!llvm.loop" in module.text else _FEW_ITEMS
+    is_small = launch.global_size and math.prod(launch.global_size) <= most_items
     return "least" if is_small else "normal"
 
 

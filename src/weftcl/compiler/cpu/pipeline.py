@@ -12,6 +12,7 @@ from weftcl.compiler.analysis.calls import callees_first, frame_bytes
 from weftcl.compiler.analysis.footprint import outgrows_caches
 from weftcl.compiler.analysis.lanes import EVERY_ITEM, Position, PrivateLayout
 from weftcl.compiler.cpu.cost.calls import count_work
+from weftcl.compiler.cpu.debug import DebugLevel
 from weftcl.compiler.cpu.groups.bind_ids import Inputs
 from weftcl.compiler.cpu.groups.group_loop import GroupLoop
 from weftcl.compiler.cpu.groups.place_lanes import place_lanes
@@ -40,6 +41,7 @@ from weftcl.compiler.cpu.vectorize.calls import define_wide_functions
 from weftcl.compiler.cpu.vectorize.scalarize import scalarize
 from weftcl.compiler.cpu.vectorize.split_inductions import join_inductions, split_inductions
 from weftcl.compiler.cpu.vectorize.split_selected_arrays import split_selected_arrays
+from weftcl.compiler.cpu.vectorize.widen.shared_accesses import SharedAccesses
 from weftcl.compiler.cpu.versions import make_versions
 from weftcl.compiler.cpu.wrapping_indices import keep_wrapping_loops_scalar
 from weftcl.compiler.ir import values
@@ -184,8 +186,11 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
     """The module that LLVM is to finish."""
     passes = job.passes
     with passes.timing("widen"):
-        loop = GroupLoop(job.kernel, plan)
-        module = lowered.module.with_functions(loop.entry, loop.body)
+        may_share = job.effort.outlines and job.debug_level is not DebugLevel.LINES
+        accesses = SharedAccesses(plan.instructions()) if may_share else None
+        loop = GroupLoop(job.kernel, plan, accesses)
+        shared = accesses.functions if accesses else []
+        module = lowered.module.with_functions(loop.entry, loop.body, *shared)
         remove_dead_code(loop.body)
     passes.inspect("widen", loop.body)
     if plan.tallies:

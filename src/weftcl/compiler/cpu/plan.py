@@ -1,6 +1,6 @@
 """How a kernel's work-items will run: what the passes decide, and the group loop carries out."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from weftcl.compiler.analysis.cached import Analyses
 from weftcl.compiler.analysis.clipping import Alternatives
@@ -12,7 +12,7 @@ from weftcl.compiler.cpu.groups.split_regions import Regions
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.tune.stream_outputs import Outputs
 from weftcl.compiler.cpu.tune.tally_atomics import Tally
-from weftcl.compiler.ir.values import Function, Parameter, Value
+from weftcl.compiler.ir.values import Function, Instruction, Parameter, Value
 from weftcl.protocol.kernel import Size
 from weftcl.protocol.tuples import NamedTuple
 
@@ -115,6 +115,12 @@ class Plan(NamedTuple):
     tallies: list[Tally]
     start_step: int
     """What the device is asked to start the groups of a free kernel at multiples of."""
+
+    def instructions(self) -> Iterator[Instruction]:
+        """Those of each region's main versions."""
+        for versions in self.versions:
+            for version in filter(None, (versions.edge, versions.interior)):
+                yield from version.function.instructions()
 
     @property
     def flat_dimensions(self) -> tuple[int, ...]:

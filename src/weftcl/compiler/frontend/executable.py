@@ -20,9 +20,12 @@ class Executable:
         self.text = self._pieces.whole_program()
         self._outline = Outline(self.text)
         self._kernel_texts: dict[str, str] = {}
+        self._is_known_to_run = False
+        """Otherwise each kernel is checked when it is cut out."""
 
     def is_runnable(self) -> bool:
-        return not self._obstacles
+        self._is_known_to_run = not self._obstacles
+        return self._is_known_to_run
 
     def simplified(self) -> "Executable":
         """What no device can run may not outlast this."""
@@ -56,8 +59,9 @@ class Executable:
 
     def _cut_out(self, kernel: str) -> str:
         symbol = self._outline.kernels[kernel]
-        obstacles = refusals.find_obstacles(self._outline, [symbol])
-        refusals.refuse_unrunnable(self._outline, obstacles, (), None)
+        if not self._is_known_to_run:
+            obstacles = refusals.find_obstacles(self._outline, [symbol])
+            refusals.refuse_unrunnable(self._outline, obstacles, (), None)
         text = own_code.settle(self._layout.rewrite(self._pieces.needed_by(symbol)))
         if (printf := self._outline.functions.get("@printf")) and not printf.source:
             # LLVM would take it for the C library's, and turn some calls into `puts`.

@@ -14,7 +14,8 @@ from weftcl.compiler.frontend.invocation import Invocation
 from weftcl.compiler.llvm.bitcode import take_embedded
 from weftcl.compiler.llvm.symbols import function_symbols, make_weak
 
-_INLINE_KERNEL = rb"inline_*\s+_*kernel\b|kernel\s+(?:void\s+)?_*inline"
+_INLINE_KERNELS = (rb"inline_*\s+_*kernel\b", rb"kernel\s+(?:void\s+)?_*inline")
+"""One pattern for both would have no fixed start, and be slow on headers of megabytes."""
 
 
 def define_inline_functions(
@@ -39,5 +40,4 @@ def define_inline_functions(
 
 
 def _has_inline_kernel(source: bytes) -> bool:
-    """Headers can have megabytes, in which a plain search is much the faster."""
-    return b"kernel" in source and b"inline" in source and bool(re.search(_INLINE_KERNEL, source))
+    return b"inline" in source and any(re.search(form, source) for form in _INLINE_KERNELS)

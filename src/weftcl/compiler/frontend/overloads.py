@@ -15,7 +15,7 @@ from weftcl.compiler.llvm.symbols import function_symbols, source_name
 from weftcl.compiler.llvm.toolchain import Outcome
 
 _FILE = "<built-in functions>"
-_CALLED = re.compile(rb"\b(\w+) *\(")
+_CALLED_BACKWARDS = re.compile(rb"\( *(\w+)")
 _CLASH = rf"{_FILE}:(\d+):\d+: (?:error|note: previous)".encode()
 _NOT_A_FUNCTION = rb"redefinition of '(\w+)' as different kind of symbol"
 _ERROR = b" error: "
@@ -28,8 +28,7 @@ def with_frequent_builtins(invocation: Invocation) -> Invocation:
 
     In generated code with thousands of calls, that takes a quarter of the translation.
     """
-    counts = Counter(_CALLED.findall(invocation.source))
-    names = (name.decode() for name, count in counts.items() if count >= _FREQUENT)
+    names = (name for name, count in _count_calls(invocation.source).items() if count >= _FREQUENT)
     declarations = [
         (name, "\n".join([f"#ifndef {name}", *prototypes, "#endif"]))
         for name in names
@@ -61,10 +60,16 @@ def restore_hidden_builtins(first: Invocation, outcome: Outcome) -> tuple[Invoca
     return best
 
 
+def _count_calls(text: bytes) -> dict[str, int]:
+    """Backwards, the search stops only at parentheses, and not at each number of a table."""
+    counts = Counter(_CALLED_BACKWARDS.findall(text[::-1]))
+    return {name[::-1].decode(): count for name, count in counts.items()}
+
+
 def _suspects(outcome: Outcome) -> set[str]:
     """The names of built-ins that the program may have hidden."""
     if outcome.returncode:
-        names = {name.decode() for name in _CALLED.findall(outcome.stderr)}
+        names = set(_count_calls(outcome.stderr))
     else:
         functions = function_symbols(outcome.stdout.decode())
         unknown = [name for name in functions.declared if not builtins.is_provided(name)]

@@ -11,7 +11,7 @@ from weftcl.compiler.ir.values import Function, Global, Module, Parameter
 # A pattern that starts with a newline is found five times as fast as one that starts with `^`.
 _FUNCTION = re.compile(r"\n(?:(define .*) \{\n((?:.*\n)*?)\}$|(declare .*))", re.MULTILINE)
 _TYPE = re.compile(r'\n(%(?:"[^"]*"|\S+)) = type (.*)')
-_GLOBAL = re.compile(r"\n(@.*)")
+_GLOBAL = re.compile(r'\n(@(?:"[^"]*"|\S+))(.*)')
 _ATTRIBUTES = re.compile(r"\nattributes (#\d+) = \{(.*)\}")
 _METADATA = re.compile(r"\n!(\d+) = (.*)")
 _ATTACHMENT = re.compile(r" !([\w.]+) !(\d+)")
@@ -31,8 +31,9 @@ def parse(text: str, bodies: Container[str] | None = None) -> Module:
             named[name] = Tokens(spelled[name], named_type).type(name)
         return named[name]
 
-    for line in _GLOBAL.findall(text):
-        if variable := _parse_global(line, Tokens(line, named_type)):
+    for name, rest in _GLOBAL.findall(text):
+        head = rest.partition("] [")[0]  # Only the type is read, and a table may be huge.
+        if variable := _parse_global(name + rest, Tokens(f"{name}{head}]", named_type)):
             module.globals[variable.text] = variable
 
     groups = dict(_ATTRIBUTES.findall(text))

@@ -19,7 +19,7 @@ IMAGE_TYPES = {
 """As the metadata of a kernel's arguments names them."""
 
 _IN_CODE = re.compile(SYMBOL)
-_IN_DATA = re.compile(rf'({SYMBOL})|"[^"]*"')
+_SYMBOL_OR_STRING = re.compile(rf'({SYMBOL}|"[^"]*")')
 _DATA = re.compile(rf"\n({SYMBOL}) = (.*)")
 _ALLOCA = re.compile(r" = alloca (.*?)(?:, i\d+ \S+)?, align ")
 _PLACE = re.compile(r".*!dbg !(\d+)")
@@ -40,8 +40,7 @@ class Outline:
             if "spir_kernel" in function.linkage and function.source
         }
         self.references: dict[str, list[str]] = {
-            symbol: list(dict.fromkeys(filter(None, _IN_DATA.findall(definition))))
-            for symbol, definition in _DATA.findall(text)
+            symbol: _symbols_in_data(definition) for symbol, definition in _DATA.findall(text)
         }
         for symbol, function in self.functions.items():
             self.references[symbol] = list(dict.fromkeys(_IN_CODE.findall(function.source)))
@@ -95,10 +94,17 @@ class Outline:
         return {type: sized[f"@{n}"].value_type.size for n, type in enumerate(types)}
 
 
+def _symbols_in_data(definition: str) -> list[str]:
+    words = _SYMBOL_OR_STRING.findall(definition) if "@" in definition else ()
+    return [word for word in dict.fromkeys(words) if word[0] == "@"]
+
+
 def is_defined(variable: Global) -> bool:
     return not variable.definition.partition(" = ")[2].startswith(("external ", "extern_weak "))
 
 
 def replace_symbols(text: str, replacements: Mapping[str, str]) -> str:
     """Strings stay as they are."""
-    return _IN_DATA.sub(lambda word: replacements.get(word[0], word[0]), text)
+    pieces = _SYMBOL_OR_STRING.split(text)
+    pieces[1::2] = [replacements.get(word, word) for word in pieces[1::2]]
+    return "".join(pieces)

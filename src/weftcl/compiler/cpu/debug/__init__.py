@@ -15,7 +15,7 @@ _FLAGS = Pattern(rf'{DEBUG_MARK}([^"]*)"', DEBUG_MARK)
 class DebugLevel(IntEnum):
     NONE = 0
     LINES = 1
-    """For a profile. The code is the same as without."""
+    """For a profile. The code is as without, but each access stays on its own line."""
     ARGUMENTS = 2
     """With `-g`. The code is as fast as without."""
     VARIABLES = 3

@@ -11,6 +11,7 @@ from weftcl.compiler.cpu.groups.item_loops import ItemLoops, PrivateMemory
 from weftcl.compiler.cpu.groups.split_regions import FINISHED
 from weftcl.compiler.cpu.plan import Plan
 from weftcl.compiler.cpu.tune.tally_atomics import Tally, clear_table, merge_table
+from weftcl.compiler.cpu.vectorize.widen.shared_accesses import SharedAccesses
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.edges import add_incoming
 from weftcl.compiler.ir.types import I32, I64, PTR, VOID, round_up
@@ -25,7 +26,8 @@ _LAUNCH = "noalias readonly align 128 dereferenceable(%d)"
 
 
 class GroupLoop:
-    def __init__(self, kernel: Kernel, plan: Plan) -> None:
+    def __init__(self, kernel: Kernel, plan: Plan, accesses: SharedAccesses | None) -> None:
+        self.accesses = accesses
         self.kernel, self.plan, self.inputs = kernel, plan, plan.inputs
         self.local_bytes = round_up(plan.inputs.local_bytes, 128)
         self.local_bytes += 0 if plan.setting.is_free else _LOCAL_PADDING
@@ -174,7 +176,7 @@ class GroupLoop:
                 shared[cell.value] = build.load(cell.value.type, shared[cell.address])
             if len(region.successors) > 1:
                 build.store(constant(I32, FINISHED), following)
-            ItemLoops(build, plan.setting, sizes, memory, shared).run(versions)
+            ItemLoops(build, plan.setting, sizes, memory, shared, self.accesses).run(versions)
             targets = {n: done if n == FINISHED else entries[n] for n in region.successors}
             _dispatch(build, build.load(I32, following), targets or {FINISHED: done})
         build.block = done

@@ -7,6 +7,7 @@ from weftcl.compiler.analysis.lanes import COLUMN, ROW
 from weftcl.compiler.cpu.groups.busy_range import busy_range
 from weftcl.compiler.cpu.plan import Setting, Sieve, Version, Versions
 from weftcl.compiler.cpu.vectorize.widen import widen
+from weftcl.compiler.cpu.vectorize.widen.shared_accesses import SharedAccesses
 from weftcl.compiler.ir.builder import Builder
 from weftcl.compiler.ir.loop_hints import NO_REMAINDER
 from weftcl.compiler.ir.types import I1, integer
@@ -29,10 +30,12 @@ class ItemLoops:
         sizes: Sequence[Value],
         memory: PrivateMemory,
         shared: Mapping[Value, Value],
+        accesses: SharedAccesses | None,
     ) -> None:
         """`sizes` counts columns, rows and planes; `shared` binds what all items have in common."""
         self.build, self.setting, self.memory, self.shared = build, setting, memory, shared
         self.columns, self.rows, self.planes = sizes
+        self.accesses = accesses
 
     def run(self, versions: Versions) -> None:
         build = self.build
@@ -155,8 +158,9 @@ class ItemLoops:
             position.memory: [self._memory(n, *place, plane) for n, place in enumerate(places)],
             self.setting.remaining: [build.binary("sub", self.columns, column)],
         }
+        machine = self.setting.machine
         return widen(
-            build, version.function, tile, version.divergence, bindings, self.setting.machine
+            build, version.function, tile, version.divergence, bindings, machine, self.accesses
         )
 
     def _memory(self, number: int, column: Value, row: Value, plane: Value) -> Value:

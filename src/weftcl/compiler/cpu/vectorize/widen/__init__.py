@@ -17,6 +17,7 @@ from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.tune.narrow_products import UPPER_HALF
 from weftcl.compiler.cpu.vectorize.widen.lane_by_lane import in_turn
 from weftcl.compiler.cpu.vectorize.widen.memory import access
+from weftcl.compiler.cpu.vectorize.widen.shared_accesses import SharedAccesses
 from weftcl.compiler.cpu.vectorize.widen.sub_groups import SUB_GROUP_OPERATIONS
 from weftcl.compiler.cpu.vectorize.widen.vectors import Vectors
 from weftcl.compiler.ir import ops
@@ -39,12 +40,13 @@ def widen(
     divergence: Divergence,
     bindings: Mapping[Value, Sequence[Value]],
     machine: Machine,
+    shared: SharedAccesses | None = None,
 ) -> list[Value]:
     """Append the code at `build`, and return the elements of the function's result.
 
     `bindings` has each parameter's value: one for all, or one for each vector, row by row.
     """
-    result = _Widener(build, tile, divergence, bindings, machine).run(function)
+    result = _Widener(build, tile, divergence, bindings, machine, shared).run(function)
     build.place = 0  # What the caller builds next belongs to no source line.
     return result
 
@@ -57,7 +59,9 @@ class _Widener:
         divergence: Divergence,
         bindings: Mapping[Value, Sequence[Value]],
         machine: Machine,
+        shared: SharedAccesses | None,
     ) -> None:
+        self.shared = shared
         self.build, self.tile, self.divergence = build, tile, divergence
         self.axes = tile.axes
         self.is_one_vector = tile.vectors == 1
@@ -169,8 +173,8 @@ class _Widener:
         if op == "first_lane":
             return build.extract(operands[0], 0) if self._is_wide(inst.operands[0]) else operands[0]
         if ops.is_plain_access(inst):
-            wide_operands = [self._is_wide(operand) for operand in inst.operands]
-            return access(self.vectors, inst, operands, wide_operands)
+            given = self.vectors, inst, operands, list(map(self._is_wide, inst.operands))
+            return (self.shared and self.shared.call(*given)) or access(*given)
         is_own = (
             op == "call"
             and not inst.detail.startswith("llvm.")
