@@ -50,11 +50,11 @@ class SharedAccesses:
             size = sum(len(block.instructions) for block in made.blocks)
             repays = size >= _LEAST_SIZE and (count - 1) * size >= _LEAST_SAVING
             self._functions[key] = made if repays else None
-        function = self._functions[key]
-        return function and vectors.build.call(function.name, function.result, *arguments)
+        callee = self._functions[key]
+        return vectors.build.call(callee.name, callee.result, *arguments) if callee else None
 
 
-def _kind(inst: Instruction) -> Hashable:
+def _kind(inst: Instruction) -> tuple[object, ...]:
     moved = ops.accessed_value(inst).type.text
     return inst.op, type(inst.plan), inst.plan, moved, inst.align, inst.masked
 
