@@ -172,7 +172,7 @@ PRIVATE = """
 def test_private_words_of_lanes_lie_side_by_side_unless_the_address_escapes(escape, stride):
     function, position = item_function(PRIVATE.format(escape=escape), ", i32 %n")
     layout = PrivateLayout()
-    place_private(function, position, 8, layout)
+    place_private(function, position, 8, layout, {})
     function.parameters.append(position.memory)
     out, memory = np.zeros(8, np.int32), np.zeros(8 * layout.item_bytes, np.uint8)
     run_tiles(function, position, Tile(8), 8, out, np.zeros(1, np.int64), 2, memory)

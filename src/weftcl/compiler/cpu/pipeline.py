@@ -17,6 +17,7 @@ from weftcl.compiler.cpu.groups.bind_ids import Inputs
 from weftcl.compiler.cpu.groups.group_loop import GroupLoop
 from weftcl.compiler.cpu.groups.place_lanes import place_lanes
 from weftcl.compiler.cpu.groups.place_private import place_private
+from weftcl.compiler.cpu.groups.private_uses import find_parameter_uses
 from weftcl.compiler.cpu.groups.split_regions import has_barrier, split_regions
 from weftcl.compiler.cpu.groups.sub_groups import bind_sub_group_ids
 from weftcl.compiler.cpu.groups.unlock_local_atomics import unlock_local_atomics
@@ -95,7 +96,8 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
     with passes.timing("choose_lanes"):
         is_flat = not (barriers or by_id.graph.loops)
         wait = find_wait(job, lowered, by_id.graph)
-        callees = count_work(function, lowered.module)
+        parameter_uses = find_parameter_uses(lowered.callees)
+        callees = count_work(function, lowered.module, parameter_uses)
         if not (lanes := scalar or required_lanes(job, lowered, wait, extent)):
             from weftcl.compiler.cpu.choose_lanes import choose_lanes
 
@@ -126,7 +128,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         passes.optimize(join_inductions, function, splits)
     stays_on_stack = lanes.width == 1 and frame_bytes(function) <= _MAX_STACK_VARIABLES
     if barriers or inputs.asks_address_space or not stays_on_stack:
-        passes.run(place_private, function, position, lanes.width, layout)
+        passes.run(place_private, function, position, lanes.width, layout, parameter_uses)
     passes.run(place_lanes, function, inputs, position, lanes.dimensions, local_size)
     in_vectors = position if lanes.are_sub_groups else None
     passes.run(bind_sub_group_ids, function, inputs.sub_group_size, in_vectors, local_size)
@@ -155,6 +157,7 @@ def plan_kernel(job: Job, lowered: Lowered, scalar: Lanes | None) -> Plan:
         is_free=is_free,
         is_thin=bool(is_free and variant.items_per_thread and lanes.width > 1),
         callees=callees,
+        parameter_uses=parameter_uses,
         zeros=_known_zeros(position, lanes, inputs, starts if variant.zero_offset else None),
         growth=0 if scalar else effort.interior_budget(lanes.width) / total,
         prefetches_streams=may_be_vast and not (is_one_run and job.machine.follows_streams),
@@ -199,8 +202,7 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
         passes.optimize(
             stream_outputs, loop.body, plan.outputs, plan.inputs.launch, _is_one_row(plan)
         )
-    width, large = plan.lanes.width, lowered.reaches_far
-    define_wide_functions(loop.body, module, width, job.machine, large, passes)
+    define_wide_functions(loop.body, module, plan.setting, passes)
     module.functions = {each.name: each for each in callees_first(loop.entry, module)}
     for each in module.functions.values():
         passes.run(lower_dot_products, each, job.machine)
@@ -213,7 +215,7 @@ def widen_kernel(job: Job, lowered: Lowered, plan: Plan) -> tuple[values.Module,
         passes.run(lower_conversions, each, job.machine)
         if job.effort.optimizes:
             passes.optimize(distribute_sums, each, job.machine)
-        if width > 1:
+        if plan.lanes.width > 1:
             passes.optimize(keep_broadcasts_in_loops, each, job.machine)
         elif job.effort.unrolls:
             passes.run(keep_wrapping_loops_scalar, each)

@@ -8,6 +8,7 @@ from weftcl.compiler.analysis.divergence import Divergence
 from weftcl.compiler.analysis.lanes import Position, Tile
 from weftcl.compiler.cpu.cost.calls import Work
 from weftcl.compiler.cpu.groups.bind_ids import Inputs
+from weftcl.compiler.cpu.groups.private_uses import ParameterUses
 from weftcl.compiler.cpu.groups.split_regions import Regions
 from weftcl.compiler.cpu.machines import Machine
 from weftcl.compiler.cpu.tune.stream_outputs import Outputs
@@ -82,6 +83,7 @@ class Setting(NamedTuple):
     is_free: bool
     """Whether the kernel cannot tell how its work-items are grouped."""
     callees: dict[str, Work]
+    parameter_uses: ParameterUses
     zeros: dict[Value, int]
     """The low bits of parameters that are known to be zero."""
     growth: float

@@ -4,7 +4,7 @@ import math
 
 from weftcl.compiler.errors import NotVectorizableError
 from weftcl.compiler.ir.builder import Builder, rewrite
-from weftcl.compiler.ir.types import I32, integer
+from weftcl.compiler.ir.types import I32, IntType, integer
 from weftcl.compiler.ir.values import Function, Instruction, Value, constant, number_of
 
 _MOVES = ("llvm.memcpy", "llvm.memmove", "llvm.memset")
@@ -12,18 +12,27 @@ _UNROLLED_WORDS = 64
 
 
 def expand_block_moves(function: Function) -> None:
-    if any(inst.detail.startswith(_MOVES) for inst in function.instructions()):
+    if any(map(is_block_move, function.instructions())):
         rewrite(function, _expand)
 
 
+def is_block_move(inst: Instruction) -> bool:
+    return inst.detail.startswith(_MOVES)
+
+
+def moved_word(move: Instruction) -> IntType:
+    """What each of the loads and stores will take."""
+    return integer(8 * math.gcd(4, number_of(move.operands[2]) or 0, move.align or 1))
+
+
 def _expand(build: Builder, inst: Instruction) -> Value | None:
-    if not inst.detail.startswith(_MOVES):
+    if not is_block_move(inst):
         return None
     target, source, length = inst.operands[:3]
     size = number_of(length)
     if size is None:
         raise NotVectorizableError("a block of unknown length is copied", inst.place)
-    word = integer(8 * math.gcd(4, size, inst.align or 1))
+    word = moved_word(inst)
     count = size // word.size
     filler = None
     if inst.detail.startswith("llvm.memset"):

@@ -2,44 +2,50 @@
 
 Word k of lane l lies at `k * width + l`, so that an index which is the same for all lanes makes one
 contiguous access. That needs every use of a variable's address in sight; a variable whose address
-escapes gets one plain copy for each lane.
+escapes gets one plain copy for each lane. A function that is given such an address gets that of
+lane 0's word, and its call has the size of the words of each pointer in `numbers`.
 Needs: blocks with definitions before uses; no vector types or block moves, unless `width` is 1.
 """
 
 import math
-from collections import Counter, defaultdict
+from collections.abc import Sequence
 
-from weftcl.compiler.analysis.affine import trailing_zeros
-from weftcl.compiler.analysis.alignment import low_zeros
 from weftcl.compiler.analysis.lanes import Position, PrivateLayout
+from weftcl.compiler.cpu.groups.private_uses import (
+    ParameterUses,
+    Uses,
+    derived_pointers,
+    find_uses,
+    pointers_among,
+)
 from weftcl.compiler.ir import ops
 from weftcl.compiler.ir.bits import regroup
 from weftcl.compiler.ir.builder import Builder, rewrite
-from weftcl.compiler.ir.types import I32, FloatType, IntType, PointerType, integer, round_up
-from weftcl.compiler.ir.values import (
-    Function,
-    Instruction,
-    Value,
-    constant,
-    is_undefined,
-    undefined,
-)
+from weftcl.compiler.ir.types import I32, PTR, integer, round_up
+from weftcl.compiler.ir.values import Function, Instruction, Value, constant, undefined
 from weftcl.compiler.lower.simplify import remove_dead_code
-
-_DERIVATIONS = ("gep", "addrspacecast", "phi", "select", "freeze")
-_MOST_ZEROS = 4
+from weftcl.protocol.tuples import NamedTuple
 
 
 def place_private(
-    function: Function, position: Position, width: int, layout: PrivateLayout
+    function: Function,
+    position: Position,
+    width: int,
+    layout: PrivateLayout,
+    callees: ParameterUses,
+    words: Sequence[int] = (),
 ) -> None:
+    """`words` are the `numbers` of the call for which the function is made."""
     variables = [inst for inst in function.instructions() if inst.op == "alloca"]
-    if not variables:
+    if not variables and not words:
         return
-    users = function.users()
-    placer = _Placer(position, width)
+    pointers = zip(pointers_among(function.parameters), words, strict=False)
+    given = {_mark_start(function, pointer): word for pointer, word in pointers if word}
+    users, placer = function.users(), _Placer(position, width)
+    for root, word in given.items():
+        placer.interleaved |= dict.fromkeys(derived_pointers(root, users), _Words(root, 0, word))
     for variable in variables:
-        placer.plan(variable, users, layout)
+        placer.plan(variable, find_uses(variable, users, callees) if width > 1 else None, layout)
     rewrite(function, placer.expand)
     for phi, mirror in placer.phis:
         mirror.operands = [placer.offsets.get(value) or undefined(I32) for value in phi.operands]
@@ -48,69 +54,20 @@ def place_private(
     remove_dead_code(function)
 
 
-def _trace(
-    variable: Instruction, users: dict[Value, list[Instruction]]
-) -> tuple[set[Value], list[Instruction]] | None:
-    """The pointers into a variable and the accesses through them, if there are no other uses."""
-    pointers: set[Value] = {variable}
-    accesses, pending = [], [variable]
-    while pending:
-        pointer = pending.pop()
-        for user in users[pointer]:
-            if user.op in _DERIVATIONS:
-                pending += [user] if user not in pointers else []
-                pointers.add(user)
-            elif ops.is_plain_access(user) and _moves_scalar_through(user, pointer):
-                accesses.append(user)
-            else:
-                return None
-    for merge in pointers:
-        assert isinstance(merge, Instruction)
-        merged = {"phi": merge.operands, "select": merge.operands[1:]}.get(merge.op, [])
-        if not all(value in pointers or is_undefined(value) for value in merged):
-            return None
-    return pointers, accesses
+def _mark_start(function: Function, parameter: Value) -> Instruction:
+    """An instruction that stands for the parameter, as an `alloca` does for a variable."""
+    mark = Instruction("freeze", parameter.type, [parameter])
+    function.replace({parameter: mark})
+    function.blocks[0].instructions.insert(0, mark)
+    return mark
 
 
-def _moves_scalar_through(access: Instruction, pointer: Value) -> bool:
-    value = ops.accessed_value(access)
-    return value is not pointer and isinstance(value.type, IntType | FloatType | PointerType)
+class _Words(NamedTuple):
+    """Interleaved memory."""
 
-
-def _offset_zeros(pointers: set[Value]) -> dict[Value, int]:
-    """The low bits of each pointer's distance from its variable that are certain to be zero."""
-    zeros, users = dict.fromkeys(pointers, _MOST_ZEROS), defaultdict[Value, list[Value]](list)
-    for pointer in pointers:
-        assert isinstance(pointer, Instruction)
-        if pointer.op == "gep" and pointer.numbers[0]:
-            step = low_zeros(pointer.operands[1], {}) + trailing_zeros(pointer.numbers[0])
-            zeros[pointer] = min(step, _MOST_ZEROS)
-        for operand in pointer.operands:
-            users[operand].append(pointer)
-    pending = list(pointers)
-    while pending:
-        source = pending.pop()
-        for user in (user for user in users[source] if zeros[user] > zeros[source]):
-            zeros[user] = zeros[source]
-            pending.append(user)
-    return zeros
-
-
-def _word_size(pointers: set[Value], accesses: list[Instruction]) -> int:
-    """The commonest size of access, or less, so that each is whole words or inside one word.
-
-    It is 0 if a pointer that is cast from bytes may break the alignment that its type promises.
-    """
-    zeros = _offset_zeros(pointers)
-    types = [ops.accessed_value(access).type for access in accesses]
-    word = Counter(type.size for type in types).most_common(1)[0][0] if types else 4
-    for access, type in zip(accesses, types, strict=True):
-        may_be_misaligned = 1 << zeros[ops.address(access)] < min(access.align, type.size)
-        if may_be_misaligned or (type.bits != 8 * type.size and type.size > 1):
-            return 0
-        if access.align < type.size:
-            word = min(word, access.align)
-    return word
+    root: Instruction
+    start: int
+    size: int
 
 
 class _Placer:
@@ -118,24 +75,21 @@ class _Placer:
         self.position, self.width = position, width
         self.whole: dict[Value, tuple[int, int]] = {}
         """For a variable with a copy for each lane: its start and size."""
-        self.interleaved: dict[Value, tuple[int, int]] = {}
-        """For each pointer into any other variable: its start and word size."""
-        self.first_words: dict[tuple[int, int], Value] = {}
-        """By those two, the address of the lane's first word."""
+        self.interleaved: dict[Value, _Words] = {}
+        """For each pointer into any other."""
+        self.first_words: dict[_Words, tuple[Value, Value]] = {}
+        """The addresses of lane 0's, and of the lane's own."""
         self.offsets: dict[Value, Value] = {}
         self.phis: list[tuple[Instruction, Instruction]] = []
         self.replaced: dict[Value, Value] = {}
 
-    def plan(
-        self, variable: Instruction, users: dict[Value, list[Instruction]], layout: PrivateLayout
-    ) -> None:
-        traced = _trace(variable, users) if self.width > 1 else None
-        word = _word_size(*traced) if traced else 0
+    def plan(self, variable: Instruction, uses: Uses | None, layout: PrivateLayout) -> None:
+        word = uses.word if uses else 0
         align = max(variable.align, word)
         size = round_up(variable.numbers[0], align)
         start = layout.reserve(size, align) * self.width
-        if traced and word:
-            self.interleaved.update(dict.fromkeys(traced[0], (start, word)))
+        if uses and word:
+            self.interleaved |= dict.fromkeys(uses.pointers, _Words(variable, start, word))
         else:
             self.whole[variable] = (start, size)
 
@@ -143,21 +97,35 @@ class _Placer:
         if inst in self.whole:
             start, size = self.whole[inst]
             return build.gep(build.gep(self.position.memory, start), self.position.lane, size)
-        if inst in self.interleaved:
-            self.offsets[inst] = self._offset(build, inst)
-            if inst.op == "alloca":
-                start, word = self.interleaved[inst]
-                variable = build.gep(self.position.memory, start)
-                self.first_words[start, word] = build.gep(variable, self.position.lane, word)
+        if words := self.interleaved.get(inst):
+            is_root = inst is words.root
+            self.offsets[inst] = self._begin(build, words) if is_root else self._offset(build, inst)
         elif inst.op in ("load", "store") and ops.address(inst) in self.interleaved:
             self.replaced[inst] = self._access(build, inst)
             return self.replaced[inst]
+        elif inst.flags == ops.WIDENABLE:
+            self._pass_on(build, inst)
         return None
+
+    def _begin(self, build: Builder, words: _Words) -> Value:
+        if words.root.op == "alloca":
+            first = build.gep(self.position.memory, words.start)
+        else:
+            first = build.cast("addrspacecast", words.root.operands[0], PTR)
+        self.first_words[words] = first, build.gep(first, self.position.lane, words.size)
+        return constant(I32, 0)
+
+    def _pass_on(self, build: Builder, call: Instruction) -> None:
+        passed = list(map(self.interleaved.get, pointers_among(call.operands)))
+        if any(passed):
+            call.numbers = tuple(words.size if words else 0 for words in passed)
+        for index, argument in enumerate(call.operands):
+            if words := self.interleaved.get(argument):
+                address = build.gep(self.first_words[words][0], self.offsets[argument], self.width)
+                call.operands[index] = build.cast("addrspacecast", address, argument.type)
 
     def _offset(self, build: Builder, pointer: Instruction) -> Value:
         """The bytes from the variable's start, as if it were not interleaved."""
-        if pointer.op == "alloca":
-            return constant(I32, 0)
         if pointer.op == "phi":
             self.phis.append((pointer, build.phi(I32)))
             return self.phis[-1][1]
@@ -170,9 +138,9 @@ class _Placer:
         return known[0]
 
     def _access(self, build: Builder, inst: Instruction) -> Value:
-        start, word = self.interleaved[ops.address(inst)]
+        words = self.interleaved[ops.address(inst)]
         offset, type = self.offsets[ops.address(inst)], ops.accessed_value(inst).type
-        base = self.first_words[start, word]
+        base, word = self.first_words[words][1], words.size
         if type.size < word:
             base = build.gep(base, build.binary("and", offset, word - 1))
             offset = build.binary("and", offset, -word)

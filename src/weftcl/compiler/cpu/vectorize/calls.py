@@ -1,13 +1,14 @@
 """Define the functions that widened code calls: each runs a whole vector of work-items.
 
-A function gets one version for each choice of the arguments that differ between lanes. Unless it is
-pure, its last parameter is the mask of the lanes that call it.
+A function gets one version for each choice of the arguments that differ between lanes, or that
+point to interleaved memory. Unless it is pure, its last parameter is the mask of the lanes that
+call it.
 """
 
 from weftcl.compiler.analysis.cached import Analyses
 from weftcl.compiler.analysis.lanes import LANE, Position, PrivateLayout, Tile
 from weftcl.compiler.cpu.groups.place_private import place_private
-from weftcl.compiler.cpu.machines import Machine
+from weftcl.compiler.cpu.plan import Setting
 from weftcl.compiler.cpu.tune.narrow_products import narrow_products
 from weftcl.compiler.cpu.vectorize.expand_division import expand_division
 from weftcl.compiler.cpu.vectorize.linearize import linearize
@@ -35,7 +36,7 @@ from weftcl.compiler.pipeline import PassRunner
 
 
 def define_wide_functions(
-    root: Function, module: Module, width: int, machine: Machine, large: bool, passes: PassRunner
+    root: Function, module: Module, setting: Setting, passes: PassRunner
 ) -> None:
     pending = [root]
     while pending:
@@ -44,33 +45,29 @@ def define_wide_functions(
                 continue
             if WIDE in call.detail:
                 scalar = module.functions[call.detail.rpartition(WIDE)[0]]
-                pending.append(_widened(call, scalar, Tile(width), machine, large, passes))
+                pending.append(_widened(call, scalar, setting, passes))
                 module.functions[call.detail] = pending[-1]
             elif IN_TURN in call.detail:
-                module.functions[call.detail] = define_turns(call, width, machine)
+                module.functions[call.detail] = define_turns(call, setting.width, setting.machine)
 
 
-def _widened(
-    call: Instruction,
-    scalar: Function,
-    tile: Tile,
-    machine: Machine,
-    large: bool,
-    passes: PassRunner,
-) -> Function:
+def _widened(call: Instruction, scalar: Function, setting: Setting, passes: PassRunner) -> Function:
+    tile, machine = Tile(setting.width), setting.machine
     function, position, layout = clone_function(scalar), Position.create(I32), PrivateLayout()
     passes.run(_take_elements, function, call.flags != "pure")
     sources: dict[Value, int] = {position.lane: LANE}
     for parameter, argument in zip(function.parameters, call.operands, strict=True):
         sources[parameter] = LANE if isinstance(argument.type, VectorType) else 0
-    facts = Analyses(function, sources, position.lane, 64 if large else 32)
+    facts = Analyses(function, sources, position.lane, 64 if setting.large else 32)
     passes.run(expand_block_moves, function)
     passes.run(normalize_loops, function)
     passes.optimize(split_inductions, function, facts.graph, facts.divergence(LANE))
     passes.run(scalarize, function)
     if machine.is_x86:
         passes.optimize(narrow_products, function)
-    passes.run(place_private, function, position, tile.width, layout)
+    passes.run(
+        place_private, function, position, tile.width, layout, setting.parameter_uses, call.numbers
+    )
     passes.optimize(expand_division, function, facts.divergence(LANE), machine)
     passes.run(linearize, function, facts.graph, facts.divergence(LANE), LANE)
     passes.run(plan_accesses, function, facts.addresses(), tile, machine)

@@ -160,7 +160,7 @@ def _element_types(value: Value) -> list[Type]:
 
 
 def _load(build: Builder, load: Instruction) -> list[Value]:
-    piece, scalar = _piece(load), load.type.scalar
+    piece, scalar = access_piece(load), load.type.scalar
     offsets = range(0, load.type.bits // 8, piece.size)
     loaded: list[Value] = [_access(build, load, offset, [], piece) for offset in offsets]
     return loaded if piece is scalar else regroup(build, loaded, scalar)
@@ -170,14 +170,14 @@ def _store(
     build: Builder, store: Instruction, elements: list[Value], present: Sequence[Value]
 ) -> None:
     """Clang makes `v.x = x` write the other elements back, which are `present` in memory."""
-    piece = _piece(store)
+    piece = access_piece(store)
     pieces = elements if piece is elements[0].type else regroup(build, elements, piece)
     for index, value in enumerate(pieces):
         if store.flags or index >= len(present) or value is not present[index]:
             _access(build, store, index * piece.size, [value], store.type)
 
 
-def _piece(access: Instruction) -> Type:
+def access_piece(access: Instruction) -> Type:
     """Small elements move faster as words, and come apart by shifts."""
     whole = ops.accessed_value(access).type
     if whole.scalar.bits % 8:

@@ -28,7 +28,8 @@ from weftcl.compiler.ir.types import I1, I32, Type
 from weftcl.compiler.ir.values import TRUE, Block, Function, Instruction, Value
 
 WIDE = ".wide."
-"""After the name of a callee, and before a digit for each argument that tells if it is a vector."""
+"""After the name of a callee, and before a digit for each argument that tells if it is a vector.
+The sizes of interleaved words follow."""
 _WIDE_AS_THEY_ARE = {*ESTIMATES, *DOT_PRODUCTS, UPPER_HALF}
 _SCALAR_LAST_ARGUMENT = {"llvm.abs", "llvm.ctlz", "llvm.cttz", "llvm.is.fpclass", "llvm.powi"}
 
@@ -202,8 +203,9 @@ class _Widener:
         if inst.flags != ops.PURE:
             operands.append(self._get(inst.mask or TRUE, part, wide=True))
         digits = "".join(str(int(self._is_wide(argument))) for argument in inst.arguments)
+        name = ".".join([inst.detail + WIDE + digits, *map(str, inst.numbers)])
         return self.build.append(
-            Instruction("call", type, operands, inst.detail + WIDE + digits, inst.flags)
+            Instruction("call", type, operands, name, inst.flags, inst.numbers)
         )
 
     def _any(self, inst: Instruction, part: int) -> Value:
