@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.frontend import clang
+from weftcl.compiler.frontend import clang, standby
 from weftcl.compiler.llvm import bitcode, clean_up, toolchain
 from weftcl.protocol.features import CUDA, Features, features_of, is_cuda
 from weftcl.protocol.kernel import Code, Demand, Kernel, Target, Variant
@@ -128,6 +128,11 @@ def expect_program(target: Target) -> None:
     """Have the tool that begins a first kernel get ready."""
     if not is_cuda(target):
         clean_up.expect_kernel(target.triple)
+
+
+def expect_source() -> None:
+    """Have the tool that translates a further source get ready."""
+    standby.get_ready()
 
 
 def refuse_for_gpu(kernels: Sequence[Kernel]) -> None:

@@ -46,6 +46,7 @@ class Requests:
         self._session = session
         self._programs: dict[bytes, _Adopted] = {}
         self._released: list[Tuner] = []
+        self._sources = 0
 
     def handle(self, request: object, answer: Answer) -> None:
         match request:
@@ -93,7 +94,9 @@ class Requests:
             from weftcl.service.dump import dump
 
             dump(request, os.fsdecode(session.hello.dump_folder))
-        job = Job(("steps", "build", (session.cache, request)), AWAITED, finish)
+        self._sources += bool(step.text)
+        expects_more = self._sources > 1 and session.hello.cores > 1
+        job = Job(("steps", "build", (session.cache, request, expects_more)), AWAITED, finish)
         session.pool.submit(job)
 
     def _foresee_siblings(self, subject: Subject) -> None:

@@ -23,11 +23,11 @@ _BITCODE_MAGICS = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _resolved: dict[Target, Target] = {}
 
 
-def build(cache: Cache, request: Build) -> tuple[Built, bool]:
+def build(cache: Cache, request: Build, expects_more: bool = False) -> tuple[Built, bool]:
     """The result, and whether it was made here, as opposed to found."""
     try:
         with (
-            _ready_tools(cache, request.step),
+            _ready_tools(cache, request.step, expects_more),
             _in_folder(request.working_folder),
             cache.claim(request.key),
         ):
@@ -75,8 +75,8 @@ def _in_folder(folder: bytes) -> Iterator[None]:
 
 
 @contextmanager
-def _ready_tools(cache: Cache, step: Step) -> Iterator[None]:
-    """Start, on another core, what the build and its first kernel will need.
+def _ready_tools(cache: Cache, step: Step, expects_more: bool) -> Iterator[None]:
+    """Start, on another core, what the build, its first kernel and the next build will need.
 
     Some tools stay, so they must not be started in the program's folder.
     """
@@ -85,6 +85,8 @@ def _ready_tools(cache: Cache, step: Step) -> Iterator[None]:
     try:
         operations.expect_program(target)
         yield
+        if expects_more:
+            operations.expect_source()
     finally:
         if question:
             with suppress(BuildError):  # A launch will ask again, and report it.

@@ -9,12 +9,13 @@ from contextlib import ExitStack
 
 from weftcl.compiler.builtins import EXTENSIONS_HEADER
 from weftcl.compiler.errors import BuildError
-from weftcl.compiler.frontend import includes, inline_ptx
+from weftcl.compiler.frontend import includes, inline_ptx, standby
 from weftcl.compiler.frontend.inline_functions import define_inline_functions
 from weftcl.compiler.frontend.invocation import Invocation
 from weftcl.compiler.frontend.overloads import restore_hidden_builtins, with_frequent_builtins
 from weftcl.compiler.llvm import bitcode, toolchain
 from weftcl.protocol.features import Features
+from weftcl.protocol.memory_files import open_memory_file
 from weftcl.protocol.program import FileStates, Options, Source
 from weftcl.protocol.tuples import NamedTuple
 
@@ -68,7 +69,9 @@ def translate(
     started = time.time_ns()
     folders = (*(["."] if source.headers else []), *options.include_folders, ".")
     with ExitStack() as stack:
-        listing = stack.enter_context(toolchain.memory_file())
+        ready = None if source.headers else standby.take()
+        file = ready.listing if ready else open_memory_file("weftcl", inheritable=True)
+        listing = toolchain.path_of(stack.enter_context(file))
         arguments = (
             *_ALWAYS,
             *_debugging(options),
@@ -80,7 +83,7 @@ def translate(
         )
         invocation = Invocation(arguments, _pragmas(source, features), _named(source))
         quicker = with_frequent_builtins(invocation)
-        job = quicker.start()
+        job = quicker.start(ready)
         try:
             meanwhile(job)
         finally:

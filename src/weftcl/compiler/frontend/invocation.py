@@ -1,6 +1,7 @@
 """One run of clang on a program. Some programs need a second, with more help."""
 
 from weftcl.compiler.builtins import HEADER
+from weftcl.compiler.frontend.standby import Standby
 from weftcl.compiler.llvm import toolchain
 from weftcl.protocol.tuples import NamedTuple
 
@@ -11,9 +12,9 @@ class Invocation(NamedTuple):
     """What comes between the built-in header and the source."""
     source: bytes
 
-    def start(self) -> toolchain.Job:
+    def start(self, standby: Standby | None = None) -> toolchain.Job:
         arguments = ["-cc1", "-include", HEADER, *self.arguments, "-emit-llvm", "-o", "-", "-"]
-        return toolchain.Job(arguments, self.prelude + self.source)
+        return (standby.start if standby else toolchain.Job)(arguments, self.prelude + self.source)
 
     def run(self) -> toolchain.Outcome:
         return self.start().wait()

@@ -63,7 +63,11 @@ def _open_memory(content: bytes = b"", inheritable: bool = False) -> BinaryIO:
 def memory_file(content: bytes = b"") -> Iterator[str]:
     """A path that this process and its tools can open, for as long as the block lasts."""
     with _open_memory(content, inheritable=True) as file:
-        yield f"/proc/self/fd/{file.fileno()}"
+        yield path_of(file)
+
+
+def path_of(file: BinaryIO) -> str:
+    return f"/proc/self/fd/{file.fileno()}"
 
 
 class Job:
@@ -81,6 +85,11 @@ class Job:
             self._pid = os.posix_spawn(zig(), [zig(), *arguments], os.environ, file_actions=actions)
         except OSError as error:
             raise BuildError(f"error: cannot run {zig()}: {error.strerror}") from None
+
+    def set_input(self, content: bytes) -> None:
+        """For a tool that has yet to read it."""
+        self._streams[0].write(content)
+        self._streams[0].seek(0)
 
     @property
     def is_running(self) -> bool:
