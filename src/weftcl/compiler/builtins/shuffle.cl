@@ -1,10 +1,14 @@
 /* shuffle and shuffle2, from M elements to N. */
 #include "overloads.h"
 
-#define PICK(M, i) x[mask[i] & (M - 1)]
+#define PICK(x, i) x[mask[i]]
 
+/* LLVM sees one permutation only if the indices come straight from a vector. */
 #define SHUFFLE(T, M, N) \
-    BUILTIN T##N shuffle(T##M x, UNSIGNED(T, N) mask) { return (T##N)(ELEMENTS(N, PICK, M)); } \
+    BUILTIN T##N shuffle(T##M x, UNSIGNED(T, N) mask) { \
+        mask &= (UNSIGNED(T, N))(M - 1); \
+        return (T##N)(ELEMENTS(N, PICK, x)); \
+    } \
     BUILTIN T##N shuffle2(T##M x, T##M y, UNSIGNED(T, N) mask) { \
         const UNSIGNED(T, N) second = M; \
         return (mask & second) == second ? shuffle(y, mask) : shuffle(x, mask); \

@@ -33,6 +33,12 @@ HELPER angle reduce_huge_angle(double x) {
 }
 
 SLOW_PATH double __weft_math_huge_sin(double x, uint quarter_turns) {
+    /* A float that is this small, as in the hashes of shaders, needs only double's usual way. */
+    if (x <= REDUCTION_LIMIT) {
+        double offset = 0.5 * quarter_turns, shifted = mad(x, INVERSE_PI, offset) + SHIFTER;
+        double result = reduced_sin(minus_half_turns(x, shifted - SHIFTER - offset));
+        return flip_sign(result, sign_of_parity(shifted));
+    }
     if (x == INF)
         return NOT_A_NUMBER;
     angle a = reduce_huge_angle(x);

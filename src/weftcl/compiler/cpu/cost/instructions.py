@@ -1,10 +1,11 @@
 """What one instruction costs for a vector of work-items: operations, latency and registers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 
 from weftcl.compiler.analysis.addresses import Addresses
 from weftcl.compiler.analysis.lanes import LANE
+from weftcl.compiler.analysis.permutations import permutation_steps
 from weftcl.compiler.analysis.reductions import Reductions
 from weftcl.compiler.cpu.cost.calls import Work
 from weftcl.compiler.cpu.machines import LINE_BYTES, Machine
@@ -63,6 +64,10 @@ class Prices:
             steps = sum(self.packed[pack[0]] * len(pack) for pack in packs) + len(single)
             self.packed |= dict.fromkeys(links[1:], (steps + _HORIZONTAL_COST) / len(links))
 
+    def pack_permutations(self, code: Iterable[Instruction]) -> None:
+        for steps in permutation_steps(code):
+            self.packed |= dict.fromkeys(steps, 1 / len(steps) / _elements(steps[0]))
+
     def is_wide(self, value: Value) -> bool:
         return self.width > 1 and bool(self.divergence[value] & LANE)
 
@@ -77,8 +82,7 @@ class Prices:
         if type is I1 and self.machine.has_mask_registers:
             return 0
         if self.is_wide(value):
-            count = type.count if isinstance(type, VectorType) else 1
-            return count * self.machine.registers_for(self.width * type.scalar.bits)
+            return _elements(value) * self.machine.registers_for(self.width * type.scalar.bits)
         return (
             self.machine.registers_for(type.bits) if isinstance(type, VectorType | FloatType) else 0
         )
@@ -112,7 +116,7 @@ class Prices:
             if self._private_bytes(access) * self.width > CACHE_BYTES and self.width > 1:
                 return registers * _MISS_COST
             return registers * (0.75 if is_load else 1) * (2 if pattern is Pattern.FIELD else 1)
-        count = value.type.count if isinstance(value.type, VectorType) else 1
+        count = _elements(value)
         per_lane = self.machine.gather_cost if is_load else self.machine.scatter_cost
         if private_bytes := self._private_bytes(access):
             per_lane = _LARGE_TABLE_COST if private_bytes >= _LARGE_TABLE_BYTES else per_lane
@@ -122,7 +126,11 @@ class Prices:
 
     def cost(self, inst: Instruction) -> float:
         """Of anything but an access."""
-        if inst.op in _FREE or (inst.op in _SWIZZLES and self.is_wide(inst)):
+        if inst.op in _SWIZZLES and self.is_wide(inst):
+            # With an index that is not constant, each element takes a test and a blend.
+            is_fixed = inst.op == "shufflevector" or isinstance(inst.operands[-1], Constant)
+            return 0 if is_fixed else 2 * _elements(inst.operands[0])
+        if inst.op in _FREE:
             return 0
         if work := self.callees.get(inst.detail):
             if not self.is_wide(inst):
@@ -180,6 +188,10 @@ def is_locked(access: Instruction) -> bool:
     if access.op not in ops.ATOMICS:
         return False
     return space_of(ops.address(access).type) != LOCAL and not is_tallied(access)
+
+
+def _elements(value: Value) -> int:
+    return value.type.count if isinstance(value.type, VectorType) else 1
 
 
 def _is_slow(inst: Instruction) -> bool:

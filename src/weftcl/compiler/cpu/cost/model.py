@@ -55,6 +55,7 @@ class CostModel:
         self.prices = Prices(addresses, width, machine, callees)
         if width == 1:
             self.prices.pack(Reductions(graph, addresses))
+            self.prices.pack_permutations(graph.instructions())
         # Code without any vectors is better off with its branches than with masks.
         vector_bits = min(256, machine.register_bits)
         has_vectors = width > 1 or any(i.type.bits >= vector_bits for i in graph.instructions())
