@@ -98,6 +98,8 @@ def generate(
     from weftcl.compiler.pipeline import PassRunner
 
     refusals.refuse_sub_group_size(kernel, features_of(target))
+    if variant.effort != "most":  # A worker that has just been forked has no tool running.
+        expect_program(target)
     executable = _recent.pop(program, None) or (
         _spirv_executable(program) if is_spirv(program) else _executable(bitcode.read_own(program))
     )

@@ -45,6 +45,7 @@ def build(out_dir: Path, cache: Path | None = None) -> None:
         for name, declaration in prototypes:
             overloads[name][declaration] = None
     entries |= {f"{name}()": "\n".join(lines) for name, lines in overloads.items()}
+    entries["()"] = " ".join(overloads)
     out_dir.mkdir(parents=True, exist_ok=True)
     _replace(out_dir / LIBRARY, "".join(f"\0{key}\n{entries[key]}" for key in sorted(entries)))
 
