@@ -57,7 +57,7 @@ def _input(source):
 def _perform(operation, options, **given):
     step, folder = Step(operation, host_target(), os.fsencode(options), **given), os.getcwdb()
     try:
-        built, _ = steps.build(NO_CACHE, Build(step, b"", folder))
+        built, _ = steps.build(NO_CACHE, Build(step, b"", folder), False, False)
     finally:
         os.chdir(folder)
     if built.refusal != "none":

@@ -37,8 +37,12 @@ _recent: "dict[bytes, Executable | SpirvExecutable]" = {}
 """By bitcode. Requests for a program's kernels mostly follow its build."""
 
 
-def translate(source: Source, options: Options, features: Features, kind: Kind) -> Result:
-    text, written, log, files = clang.translate(source, options, features, meanwhile=_import_rest)
+def translate(
+    source: Source, options: Options, features: Features, kind: Kind, has_idle_cores: bool = False
+) -> Result:
+    text, written, log, files = clang.translate(
+        source, options, features, _import_rest, has_idle_cores
+    )
     flushes = options.denormals_are_zero
     if kind != "executable":
         return Program(kind, written or bitcode.write(text), flushes), log, files

@@ -96,7 +96,8 @@ class Requests:
             dump(request, os.fsdecode(session.hello.dump_folder))
         self._sources += bool(step.text)
         expects_more = self._sources > 1 and session.hello.cores > 1
-        job = Job(("steps", "build", (session.cache, request, expects_more)), AWAITED, finish)
+        arguments = session.cache, request, expects_more, policy.is_eager(session.hello)
+        job = Job(("steps", "build", arguments), AWAITED, finish)
         session.pool.submit(job)
 
     def _foresee_siblings(self, subject: Subject) -> None:

@@ -23,7 +23,9 @@ _BITCODE_MAGICS = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _resolved: dict[Target, Target] = {}
 
 
-def build(cache: Cache, request: Build, expects_more: bool = False) -> tuple[Built, bool]:
+def build(
+    cache: Cache, request: Build, expects_more: bool, has_idle_cores: bool
+) -> tuple[Built, bool]:
     """The result, and whether it was made here, as opposed to found."""
     try:
         with (
@@ -32,7 +34,7 @@ def build(cache: Cache, request: Build, expects_more: bool = False) -> tuple[Bui
             cache.claim(request.key),
         ):
             found = _find(cache, request.key)
-            return found or _make(cache, request), not found
+            return found or _make(cache, request, has_idle_cores), not found
     except InvalidOptions as error:
         return Built("options", str(error)), False
     except InvalidBinary as error:
@@ -113,13 +115,13 @@ def _find(cache: Cache, key: bytes) -> Built | None:
     return None
 
 
-def _make(cache: Cache, request: Build) -> Built:
+def _make(cache: Cache, request: Build, has_idle_cores: bool) -> Built:
     step = request.step
     if step.operation == "check_options":
         options.for_compiler(options.split(os.fsdecode(step.options)))
         cache.write(cache.key("options", step.options), True)
         return Built("none", "")
-    program, log, files = _perform(step, cache.version)
+    program, log, files = _perform(step, cache.version, has_idle_cores)
     if is_cuda(step.target):
         operations.refuse_for_gpu(program.kernels)
     data = stored.pack(program, cache.version)
@@ -138,7 +140,7 @@ def _make(cache: Cache, request: Build) -> Built:
     return built
 
 
-def _perform(step: Step, version: str) -> operations.Result:
+def _perform(step: Step, version: str, has_idle_cores: bool) -> operations.Result:
     if step.operation == "read_binary":
         return _read_binary(step.inputs[0], version)
     if step.operation == "read_il":
@@ -155,7 +157,7 @@ def _perform(step: Step, version: str) -> operations.Result:
     if not inputs:
         headers = tuple((os.fsdecode(name), text) for name, text in step.headers)
         source = Source(step.text, headers)
-        return operations.translate(source, parsed, features_of(step.target), kind)
+        return operations.translate(source, parsed, features_of(step.target), kind, has_idle_cores)
     if kind == "object":
         return Program(kind, *inputs[0][1:3]), "", ()
     if inputs[0].kind == "executable":

@@ -2,8 +2,12 @@ import pytest
 
 from tests.support.building import build, compile, link, result_of, storing
 from weftcl.compiler.errors import BuildError
+from weftcl.compiler.frontend import clang
+from weftcl.compiler.llvm import bitcode
 from weftcl.protocol.features import C_VERSIONS, CPU
 from weftcl.protocol.launch import HEADER_BYTES
+from weftcl.protocol.program import Source
+from weftcl.service import options
 
 
 def failure(step, *arguments):
@@ -180,3 +184,23 @@ def test_a_library_that_no_kernel_calls_stays_out_of_the_binary():
 def test_a_builtin_with_many_calls_means_what_it_does_with_few(before, options, value):
     many = build(storing(" + ".join(["min(2, 3)"] * 150), before), options)
     assert (result_of(many), many.log) == (150 * value, "")
+
+
+@pytest.mark.parametrize(
+    ("start", "is_kept"),
+    [
+        ("", True),
+        ("constant char t[] = __TIME__;", False),
+        ("uint log2(uint x) { return x; }", False),
+    ],
+)
+def test_a_large_sources_bitcode_comes_from_a_twin_only_if_it_must_be_the_same(start, is_kept):
+    text = f"{start} kernel void k(global float *x) {{ *x = log2(*x); }} //{'.' * 2**16}"
+    parsed = options.for_compiler([])
+    done = clang.translate(Source(text.encode()), parsed, CPU, lambda _: None, has_idle_cores=True)
+    assert (done.bitcode is not None) == is_kept
+    if is_kept:
+        assert (
+            bitcode.read_own(done.bitcode).partition("\ndefine")[2]
+            == done.text.partition("\ndefine")[2]
+        )

@@ -24,7 +24,6 @@ _ALWAYS = (
     *("-x", "cl", "-fdeclare-opencl-builtins", "-cl-kernel-arg-info", "-O2"),
     "-debug-info-kind=line-tables-only",
     *("-disable-llvm-verifier", "-disable-free", "-ferror-limit", "20"),
-    bitcode.EMBEDDING,
     # Real kernels read floats through int pointers, and other platforms let them.
     "-relaxed-aliasing",
     # No device has wider floats, or the C library's routines for complex numbers.
@@ -40,6 +39,8 @@ _WITHOUT_PRAGMA = (
 """Programs enable these extensions, whose functions are there anyway, and clang would warn."""
 DEBUG_MARK = "weftcl-debug"
 """Starts the flags of a compile unit whose code is to have debug information."""
+_LARGE_SOURCE_BYTES = 2**16
+"""From this size, a twin of clang writes the bitcode, which would take a sixth of the time."""
 _LOG_BYTES = 2**20
 _LACKS_EXTENSION = (
     rb"undeclared (?:identifier|function) '(?:intel_sub_group_|work_group_(?:reduce|scan)_)"
@@ -64,16 +65,19 @@ def translate(
     options: Options,
     features: Features,
     meanwhile: Callable[[toolchain.Job], object],
+    has_idle_cores: bool = False,
 ) -> Translation:
     """`meanwhile` is called while clang runs."""
     started = time.time_ns()
     folders = (*(["."] if source.headers else []), *options.include_folders, ".")
+    has_twin = has_idle_cores and len(source.text) >= _LARGE_SOURCE_BYTES
     with ExitStack() as stack:
         ready = None if source.headers else standby.take()
         file = ready.listing if ready else open_memory_file("weftcl", inheritable=True)
         listing = toolchain.path_of(stack.enter_context(file))
         arguments = (
             *_ALWAYS,
+            *([] if has_twin else [bitcode.EMBEDDING]),
             *_debugging(options),
             *_language(options, features),
             *("-header-include-file", listing, "-sys-header-deps"),
@@ -85,9 +89,11 @@ def translate(
         quicker = with_frequent_builtins(invocation)
         job = quicker.start(ready)
         try:
+            twin = quicker.start_for_bitcode() if has_twin else None
             meanwhile(job)
         finally:
-            done = job.wait()
+            done = first = job.wait()
+        twins_outcome = twin and twin.wait()
         if quicker is not invocation and done.returncode:  # The declarations may be at fault.
             done = invocation.run()
         invocation, done = _mend_failure(invocation, done, options, features)
@@ -95,6 +101,10 @@ def translate(
             invocation, done = restore_hidden_builtins(invocation, done)
         included = includes.read_listing(listing)
         text, written = bitcode.take_embedded(done.stdout)
+        files = includes.states(source, options, included, started) if not done.returncode else None
+        # The twin's module may be another if the time or a header has changed between the two.
+        if twins_outcome and not twins_outcome.returncode and done is first and files is not None:
+            written = twins_outcome.stdout
         if done.returncode == 0 and (
             complete := define_inline_functions(
                 invocation, text, includes.contents(source, included)
@@ -106,7 +116,7 @@ def translate(
         log += f"internal compiler error: clang was ended by signal {-done.returncode}\n"
     if done.returncode != 0:
         raise BuildError(log)
-    return Translation(text, written, log, includes.states(source, options, included, started))
+    return Translation(text, written, log, files)
 
 
 def _debugging(options: Options) -> Iterator[str]:
