@@ -93,11 +93,14 @@ void Choice::record(uint64_t nanoseconds) const { kernel->record(*this, nanoseco
 
 bool Choice::may_improve() const { return weight == 1 && route->is_provisional(); }
 
-LoadedCode& Choice::reconsider(const LaunchFacts& launch, uint64_t nanoseconds) const {
+LoadedCode& Choice::reconsider(const LaunchFacts& launch, uint64_t elapsed_ns, double share) const {
     if (kernel->awaits_reply_) kernel->poll_replies();
     Route* best = kernel->find_loaded(launch);
     if (best && best != route) return *best->code;
-    kernel->report_if_due(*route, nanoseconds);
+    // A first report may start a service, which the wait for a few new pages must not bring about.
+    bool is_first_report = route->report_ns == route->offer.report_ns;
+    kernel->report_if_due(*route,
+                          is_first_report ? elapsed_ns : uint64_t(double(elapsed_ns) / share));
     return *code;
 }
 

@@ -33,9 +33,9 @@ struct Choice {
     void record(uint64_t nanoseconds) const;
     /// Whether better code may arrive while the launch runs.
     bool may_improve() const;
-    /// The best code that there is now, for a launch that will take about `nanoseconds` in all.
+    /// The best code that there is now, for a launch that has done a `share` in `elapsed_ns`.
     /// Any thread may call this between work-groups, if `may_improve`. It never waits.
-    LoadedCode& reconsider(const LaunchFacts& launch, uint64_t nanoseconds) const;
+    LoadedCode& reconsider(const LaunchFacts& launch, uint64_t elapsed_ns, double share) const;
 
     /// Any thread may call these, if there is a `rival`. Once the contest is over, a trial has the
     /// winner's code.

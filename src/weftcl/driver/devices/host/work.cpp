@@ -249,8 +249,8 @@ const client::LoadedCode* Work::run_groups(const client::LoadedCode& loaded, con
         last_look = now_ns();
         double share = double(done * std::min<uint64_t>(threads, units)) / double(units);
         share = std::clamp(share, LEAST_SHARE_DONE, 1.0);
-        auto in_all = uint64_t(double(stopwatch_->elapsed_ns()) / share);
-        const client::LoadedCode& best = choice_.reconsider(launch.facts(), in_all);
+        const client::LoadedCode& best =
+            choice_.reconsider(launch.facts(), stopwatch_->elapsed_ns(), share);
         if (&best != &loaded && can_go_on_with(best.code, launch)) return &best;
     }
     return nullptr;
