@@ -40,9 +40,8 @@ class Variants:
 
     def offers(self) -> list[Offer]:
         """Oldest first. Other processes may add to them at any time."""
-        if (fields := self._session.cache.read(self._plan_key)) and fields != (
-            tuple(self._offers),
-        ):
+        fields = self._session.cache.read(self._plan_key)
+        if fields and fields != Plan(tuple(self._offers)):
             stored = rebuild(Plan, fields).offers
             known = {offer.variant for offer in stored}
             self._offers = [*(each for each in self._offers if each.variant not in known), *stored]

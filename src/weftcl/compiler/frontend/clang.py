@@ -15,7 +15,6 @@ from weftcl.compiler.frontend.invocation import Invocation
 from weftcl.compiler.frontend.overloads import restore_hidden_builtins, with_frequent_builtins
 from weftcl.compiler.llvm import bitcode, toolchain
 from weftcl.protocol.features import Features
-from weftcl.protocol.memory_files import open_memory_file
 from weftcl.protocol.program import FileStates, Options, Source
 from weftcl.protocol.tuples import NamedTuple
 
@@ -73,7 +72,7 @@ def translate(
     has_twin = has_idle_cores and len(source.text) >= _LARGE_SOURCE_BYTES
     with ExitStack() as stack:
         ready = None if source.headers else standby.take()
-        file = ready.listing if ready else open_memory_file("weftcl", inheritable=True)
+        file = ready.listing if ready else toolchain.open_memory(inheritable=True)
         listing = toolchain.path_of(stack.enter_context(file))
         arguments = (
             *_ALWAYS,

@@ -10,12 +10,11 @@ from contextlib import suppress
 
 from weftcl.compiler.errors import BuildError
 from weftcl.compiler.llvm import toolchain
-from weftcl.protocol.memory_files import open_memory_file
 
 
 class Standby:
     def __init__(self) -> None:
-        self.listing = open_memory_file("weftcl", inheritable=True)
+        self.listing = toolchain.open_memory(inheritable=True)
         """For clang to list included files in. It can open no file in memory that is made later."""
         reading, self._arguments = os.pipe()
         try:

@@ -52,7 +52,7 @@ def for_llvm(*options: str) -> list[str]:
     return [word for option in options for word in ("-mllvm", option)]
 
 
-def _open_memory(content: bytes = b"", inheritable: bool = False) -> BinaryIO:
+def open_memory(content: bytes = b"", inheritable: bool = False) -> BinaryIO:
     file = open_memory_file("weftcl", inheritable)
     file.write(content)
     file.seek(0)
@@ -62,7 +62,7 @@ def _open_memory(content: bytes = b"", inheritable: bool = False) -> BinaryIO:
 @contextmanager
 def memory_file(content: bytes = b"") -> Iterator[str]:
     """A path that this process and its tools can open, for as long as the block lasts."""
-    with _open_memory(content, inheritable=True) as file:
+    with open_memory(content, inheritable=True) as file:
         yield path_of(file)
 
 
@@ -78,7 +78,7 @@ class Job:
     ) -> None:
         """Each of `pipe_ends` is a descriptor of ours, and the one that it is to be in the tool."""
         self._tool = arguments[0]
-        self._streams = [_open_memory(stdin), _open_memory(), _open_memory()]
+        self._streams = [open_memory(stdin), open_memory(), open_memory()]
         files = [(file.fileno(), n) for n, file in enumerate(self._streams)]
         actions = [(os.POSIX_SPAWN_DUP2, *pair) for pair in (*files, *pipe_ends)]
         try:
